@@ -1,0 +1,102 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+)
+
+// A Method is how a list of tools was obtained.
+type Method string
+
+// The methods, strongest first.
+const (
+	Live    Method = "live"    // the running server answered tools/list
+	Sandbox Method = "sandbox" // likewise, isolated and with placeholder secrets
+	Static  Method = "static"  // read from source code; schemas are inferred
+	Listed  Method = "listed"  // taken from someone else's listing
+)
+
+// Strength orders methods: the more trustworthy has the greater strength.
+func (m Method) Strength() int { return slices.Index([]Method{Listed, Static, Sandbox, Live}, m) + 1 }
+
+// Exact reports whether the definitions are the server's own bytes, and so can be pinned.
+func (m Method) Exact() bool { return m == Live || m == Sandbox }
+
+// A Sighting says when and how a list of tools was obtained.
+type Sighting struct {
+	Version     string    `json:"version,omitempty"`
+	Time        time.Time `json:"time"`
+	Method      Method    `json:"method"`
+	Complete    bool      `json:"complete"`
+	Notes       []string  `json:"notes,omitempty"`       // above all, why it is incomplete
+	Conditional []string  `json:"conditional,omitempty"` // tools that are offered only under some condition
+	Extractor   string    `json:"extractor,omitempty"`   // the extractor's version, for Static
+	Source      Source    `json:"source"`
+}
+
+// A Snapshot is an immutable set of tools. A failed attempt is never an empty snapshot.
+type Snapshot struct {
+	Sighting
+	Tools []Tool `json:"tools"`
+}
+
+// Current returns the index of the sighting whose tools count as the server's,
+// or -1 if there is none: the newest version, then the strongest method, then
+// the latest. One without a version competes with the newest version. A list
+// that broke off does not displace a whole one. Of equals, the last wins.
+func Current(sightings []Sighting) int {
+	newest := ""
+	for _, s := range sightings {
+		if CompareVersions(s.Version, newest) > 0 {
+			newest = s.Version
+		}
+	}
+	best := -1
+	for i, s := range sightings {
+		if s.Version != "" && CompareVersions(s.Version, newest) != 0 {
+			continue
+		}
+		if best < 0 || compareSightings(s, sightings[best]) >= 0 {
+			best = i
+		}
+	}
+	return best
+}
+
+func compareSightings(a, b Sighting) int {
+	// Static lists never break off: an incomplete one is the latest honest reading of the code.
+	whole := func(s Sighting) int {
+		if s.Complete || s.Method == Static {
+			return 1
+		}
+		return 0
+	}
+	return cmp.Or(
+		cmp.Compare(a.Method.Strength(), b.Method.Strength()),
+		cmp.Compare(whole(a), whole(b)),
+		a.Time.Compare(b.Time),
+	)
+}
+
+// CompareVersions orders versions as semantic versions. Those that are not
+// come before those that are, in the order of their text, the empty one first.
+func CompareVersions(a, b string) int {
+	if a == b {
+		return 0
+	}
+	va, errA := semver.NewVersion(a)
+	vb, errB := semver.NewVersion(b)
+	switch {
+	case errA == nil && errB == nil:
+		return va.Compare(vb)
+	case errA == nil:
+		return 1
+	case errB == nil:
+		return -1
+	}
+	return strings.Compare(a, b)
+}
