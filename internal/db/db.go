@@ -1,0 +1,102 @@
+// Package db opens and migrates databases. The SQL is in its subpackages:
+// catalogdb for the catalog and statedb for the gateway's state.
+//
+// Write SQL that SQLite and PostgreSQL both run: $1 placeholders, ON CONFLICT,
+// RETURNING, BIGINT for numbers and times, BOOLEAN, and TEXT passed through [Text].
+package db
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// ErrNotFound means that there is no such row.
+var ErrNotFound = errors.New("not found")
+
+// A Querier runs statements, in a transaction or outside one.
+type Querier interface {
+	Exec(ctx context.Context, query string, args ...any) (sql.Result, error)
+	Query(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	QueryRow(ctx context.Context, query string, args ...any) Row
+}
+
+// A DB is an open, migrated database. It is safe for concurrent use, also by several processes.
+type DB struct {
+	// SQLite takes one writer at a time, so writers queue for the one
+	// connection of their pool while readers carry on in theirs.
+	reader, writer *sql.DB
+}
+
+// Close closes the database.
+func (d *DB) Close() error { return errors.Join(d.reader.Close(), d.writer.Close()) }
+
+// Writer returns the pool that writes, for libraries and hot paths that need database/sql itself.
+func (d *DB) Writer() *sql.DB { return d.writer }
+
+// Rebind turns $1 placeholders into this database's own.
+func (d *DB) Rebind(query string) string {
+	// SQLite numbers $-parameters by first appearance, and ?-parameters as written.
+	return strings.ReplaceAll(query, "$", "?")
+}
+
+// Exec runs one statement that writes.
+func (d *DB) Exec(ctx context.Context, query string, args ...any) (sql.Result, error) {
+	return d.writer.ExecContext(ctx, d.Rebind(query), args...)
+}
+
+// Query runs a query that only reads.
+func (d *DB) Query(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	return d.reader.QueryContext(ctx, d.Rebind(query), args...)
+}
+
+// QueryRow runs a query that only reads, for its first row.
+func (d *DB) QueryRow(ctx context.Context, query string, args ...any) Row {
+	return Row{d.reader.QueryRowContext(ctx, d.Rebind(query), args...)}
+}
+
+// Write runs f in a transaction, which commits unless f fails. f must not write through d.
+func (d *DB) Write(ctx context.Context, f func(*Tx) error) error {
+	return d.transact(ctx, d.writer, f)
+}
+
+// Read runs f on one consistent view of the database.
+func (d *DB) Read(ctx context.Context, f func(*Tx) error) error {
+	return d.transact(ctx, d.reader, f)
+}
+
+func (d *DB) transact(ctx context.Context, pool *sql.DB, f func(*Tx) error) error {
+	tx, err := pool.BeginTx(ctx, nil)
+	if err != nil {
+		return fmt.Errorf("begin transaction: %w", err)
+	}
+	defer tx.Rollback() //nolint:errcheck // does nothing after a commit, and f's error matters more
+	if err := f(&Tx{SQL: tx, db: d}); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// A Tx is a transaction. Cancelling the context that it began with ends it between
+// statements; the statements themselves ignore cancellation, which would cost a goroutine each.
+type Tx struct {
+	SQL *sql.Tx // for libraries that join the transaction
+	db  *DB
+}
+
+// Exec runs one statement.
+func (t *Tx) Exec(ctx context.Context, query string, args ...any) (sql.Result, error) {
+	return t.SQL.ExecContext(context.WithoutCancel(ctx), t.db.Rebind(query), args...)
+}
+
+// Query runs a query. Close its rows before the next statement.
+func (t *Tx) Query(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	return t.SQL.QueryContext(context.WithoutCancel(ctx), t.db.Rebind(query), args...)
+}
+
+// QueryRow runs a query for its first row.
+func (t *Tx) QueryRow(ctx context.Context, query string, args ...any) Row {
+	return Row{t.SQL.QueryRowContext(context.WithoutCancel(ctx), t.db.Rebind(query), args...)}
+}

@@ -1,0 +1,107 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A Scanner is one row of a result.
+type Scanner interface{ Scan(dest ...any) error }
+
+// A Row is the first row of a result.
+type Row struct{ row *sql.Row }
+
+// Scan copies the row's columns into dest, or returns [ErrNotFound].
+func (r Row) Scan(dest ...any) error {
+	err := r.row.Scan(dest...)
+	if errors.Is(err, sql.ErrNoRows) {
+		return ErrNotFound
+	}
+	return err
+}
+
+// Collect runs a query and returns what scan makes of each row.
+func Collect[T any](ctx context.Context, q Querier, scan func(Scanner) (T, error), query string, args ...any) ([]T, error) {
+	rows, err := q.Query(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		item, err := scan(rows)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, item)
+	}
+	return all, rows.Err()
+}
+
+// Column scans a row of one column, for [Collect].
+func Column[T any](row Scanner) (value T, err error) {
+	err = row.Scan(&value)
+	return value, err
+}
+
+// JSONColumn scans a row of one column of JSON, for [Collect].
+func JSONColumn[T any](row Scanner) (value T, err error) {
+	err = row.Scan(JSON(&value))
+	return value, err
+}
+
+// A JSONValue stores a Go value as JSON text.
+type JSONValue[T any] struct{ v *T }
+
+// JSON makes v usable as a statement's argument or as a destination of Scan. NULL leaves v alone.
+func JSON[T any](v *T) JSONValue[T] { return JSONValue[T]{v} }
+
+// Value implements [driver.Valuer].
+func (j JSONValue[T]) Value() (driver.Value, error) {
+	var text strings.Builder
+	enc := json.NewEncoder(&text)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(j.v)
+	return Text(strings.TrimSuffix(text.String(), "\n")), err
+}
+
+// Scan implements [sql.Scanner].
+func (j JSONValue[T]) Scan(src any) error {
+	switch src := src.(type) {
+	case nil:
+		return nil
+	case string:
+		return j.Scan([]byte(src))
+	case []byte:
+		return jsonv2.Unmarshal(src, j.v, jsontext.AllowInvalidUTF8(true))
+	}
+	return fmt.Errorf("a %T is not JSON", src)
+}
+
+// Text makes s fit a TEXT column, which in PostgreSQL holds neither NUL nor invalid UTF-8.
+func Text(s string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
+}
+
+// In returns the placeholders and arguments for "IN (...)", numbered after those in args.
+// With no values it matches nothing.
+func In[T any](values []T, args ...any) (string, []any) {
+	if len(values) == 0 {
+		return "NULL", args
+	}
+	marks := make([]string, len(values))
+	for i, v := range values {
+		args = append(args, v)
+		marks[i] = "$" + strconv.Itoa(len(args))
+	}
+	return strings.Join(marks, ","), args
+}
