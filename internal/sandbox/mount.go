@@ -1,0 +1,82 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A mount shows one file or folder of this machine inside the sandbox.
+type mount struct {
+	source   string // without symbolic links
+	target   string // as it was named
+	writable bool
+}
+
+// mounts checks the spec and returns its paths, each after any that contains it.
+func (s Spec) mounts() ([]mount, error) {
+	if len(s.Command) == 0 || s.Command[0] == "" {
+		return nil, errors.New("there is no command to run")
+	}
+	var all []mount
+	for i, path := range slices.Concat(s.ReadOnly, s.Writable) {
+		m, err := newMount(path, i >= len(s.ReadOnly))
+		if err != nil {
+			return nil, fmt.Errorf("cannot show %s in the sandbox: %w", path, err)
+		}
+		// A path that is named both ways is writable, as those come last.
+		all = slices.DeleteFunc(all, func(other mount) bool { return other.target == m.target })
+		all = append(all, m)
+	}
+	slices.SortFunc(all, func(a, b mount) int { return cmp.Compare(a.target, b.target) })
+	return all, nil
+}
+
+func newMount(path string, writable bool) (mount, error) {
+	if !filepath.IsAbs(path) {
+		return mount{}, errors.New("the path is not absolute")
+	}
+	source, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return mount{}, err
+	}
+	if filepath.Dir(source) == source || within("/proc", source) {
+		return mount{}, errors.New("that would leave nothing isolated; name the folders that the server needs")
+	}
+	return mount{source: source, target: filepath.Clean(path), writable: writable}, nil
+}
+
+// within reports whether path is dir or lies under it, going by the names alone.
+func within(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+func withinAny(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return within(dir, path) })
+}
+
+// passed returns those of the spec's named variables that are set, as NAME=value.
+func (s Spec) passed() []string {
+	env := []string{}
+	for _, name := range s.PassEnv {
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+// fixed returns the defaults and then the spec's own variables, less any that are handed on.
+func (s Spec) fixed(defaults ...string) []string {
+	all := slices.Concat([]string{"HOME=" + home, "LANG=C.UTF-8"}, defaults, s.Env)
+	return slices.DeleteFunc(all, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		_, set := os.LookupEnv(name)
+		return set && slices.Contains(s.PassEnv, name)
+	})
+}
