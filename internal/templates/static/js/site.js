@@ -1,0 +1,96 @@
+// Conveniences for browsers that run scripts. Every page works without them.
+"use strict";
+
+function offerCopying(button) {
+  const code = button.closest("figure").querySelector("code");
+  button.hidden = false;
+  button.addEventListener("click", async () => {
+    try {
+      await navigator.clipboard.writeText(code.textContent + (code.matches(".json") ? "\n" : ""));
+      button.textContent = "Copied";
+    } catch {
+      // Plain HTTP has no clipboard, so leave the text ready for the keyboard.
+      getSelection().selectAllChildren(code);
+      button.textContent = "Selected";
+    }
+    setTimeout(() => (button.textContent = "Copy"), 2000);
+  });
+}
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+function offerSuggestions(input) {
+  const list = element("div", { id: "suggestions", className: "suggestions", role: "listbox", ariaLabel: "Suggestions" });
+  let active = -1;
+  let pending;
+
+  function activate(index) {
+    active = index;
+    [...list.children].forEach((option, i) => (option.ariaSelected = String(i === index)));
+    if (index < 0) input.removeAttribute("aria-activedescendant");
+    else input.setAttribute("aria-activedescendant", list.children[index].id);
+  }
+
+  function show(suggestions) {
+    list.replaceChildren(...suggestions.map((s, i) =>
+      element("a", { id: `suggestion-${i}`, href: s.href, role: "option", tabIndex: -1 },
+        element("b", { className: s.kind }, s.label),
+        element("span", {}, s.detail),
+        element("span", { className: `badge tone-${s.tone}` }, s.verdict))));
+    list.hidden = suggestions.length === 0;
+    input.ariaExpanded = String(!list.hidden);
+    activate(-1);
+  }
+
+  function close() {
+    pending?.abort();
+    show([]);
+  }
+
+  input.addEventListener("input", () => {
+    const query = input.value.trim();
+    if (query.length < 2) return close();
+    pending?.abort();
+    const { signal } = (pending = new AbortController());
+    setTimeout(async () => {
+      try {
+        const response = await fetch("/suggest?q=" + encodeURIComponent(query), { signal });
+        show(response.ok ? await response.json() : []);
+      } catch {
+        if (!signal.aborted) show([]);
+      }
+    }, 90);
+  });
+  input.addEventListener("keydown", (event) => {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    const places = list.children.length + 1; // the box itself is one
+    if (list.hidden || event.isComposing) return;
+    if (step) activate(((active + 1 + step + places) % places) - 1);
+    else if (event.key === "Enter" && active >= 0) list.children[active].click();
+    else if (event.key === "Escape") close();
+    else return;
+    event.preventDefault();
+  });
+  input.addEventListener("blur", close);
+  list.addEventListener("mousedown", (event) => event.preventDefault()); // or the blur would come first
+
+  input.role = "combobox";
+  input.ariaAutoComplete = "list";
+  input.setAttribute("aria-controls", list.id);
+  input.after(list);
+  show([]);
+}
+
+document.querySelectorAll("[data-copy]").forEach(offerCopying);
+document.querySelectorAll("[data-suggest]").forEach(offerSuggestions);
+document.addEventListener("keydown", (event) => {
+  const search = document.getElementById("q");
+  if (search && event.key === "/" && !event.ctrlKey && !event.metaKey && !event.target.matches("input, textarea, select")) {
+    event.preventDefault();
+    search.focus();
+  }
+});
