@@ -19,11 +19,22 @@ type Listing struct {
 	Latest  bool   `json:"latest,omitempty"` // the source calls this version the latest
 
 	Facts
+	Links Links `json:"links,omitzero"`
 
 	// Failure says why this attempt got no tools, or not all of them.
 	Failure string `json:"failure,omitempty"`
 	// Deleted means that the source has withdrawn this version.
 	Deleted bool `json:"deleted,omitempty"`
+}
+
+// Links are what a package or repository says, in its own contents, about its
+// other names. A link is evidence of identity only when the other end agrees.
+type Links struct {
+	// Names are IDs: the registry name that a package gives for itself, or the
+	// packages and registry name that a repository's manifests declare.
+	Names []string `json:"names,omitempty"`
+	// BuiltFrom is the repository that a provenance statement for this very release names.
+	BuiltFrom string `json:"built_from,omitempty"`
 }
 
 // Facts describe a server. An empty one is not known.
@@ -40,6 +51,9 @@ type Facts struct {
 	InstallScripts []string   `json:"install_scripts,omitempty"`
 	Advisories     []Advisory `json:"advisories,omitempty"`
 	Warnings       []string   `json:"warnings,omitempty"` // oddities in the source's data
+
+	// AdvisoriesChecked is false if nobody was asked, or nobody answered: then an empty Advisories means nothing.
+	AdvisoriesChecked bool `json:"advisories_checked"`
 }
 
 // A SourceKind is a kind of place that servers are learned from, such as "npm", "registry" or "file".
