@@ -1,0 +1,223 @@
+package jsonrpc
+
+import (
+	"bytes"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// The functions in this file look into JSON that has already been validated, such as the parts
+// of a Message. They treat a value of the wrong kind, or none, as empty.
+
+// IsObject reports whether value is an object.
+func IsObject(value []byte) bool { return len(value) > 0 && value[0] == '{' }
+
+// IsArray reports whether value is an array.
+func IsArray(value []byte) bool { return len(value) > 0 && value[0] == '[' }
+
+// IsNull reports whether value is null or absent.
+func IsNull(value []byte) bool { return len(value) == 0 || value[0] == 'n' }
+
+// String returns the text of value if it is a string.
+func String(value []byte) (string, bool) {
+	if len(value) < 2 || value[0] != '"' {
+		return "", false
+	}
+	return string(unquote(value)), true
+}
+
+func unquote(quoted []byte) []byte {
+	if bytes.IndexByte(quoted, '\\') < 0 {
+		return quoted[1 : len(quoted)-1]
+	}
+	text, _ := jsontext.AppendUnquote(nil, quoted) // the only error is invalid Unicode, which it replaces
+	return text
+}
+
+// A Field tells Pick where to put one member.
+type Field struct {
+	name  string
+	value *[]byte
+}
+
+// Into returns the Field that puts the member called name into value, which must be nil so far.
+func Into(name string, value *[]byte) Field { return Field{name, value} }
+
+// Pick finds members of an object. It fails if one of them is repeated, or if another key is the
+// same but for letter case: a peer might then read a different value from the one found here.
+func Pick(object []byte, fields ...Field) error {
+	for m := range members(object) {
+		exact := slices.IndexFunc(fields, func(f Field) bool { return f.name == string(m.name) })
+		if exact >= 0 && *fields[exact].value == nil {
+			*fields[exact].value = object[m.value:m.end:m.end]
+			continue
+		}
+		for _, f := range fields {
+			if Resembles(string(m.name), f.name) {
+				return fmt.Errorf("the key %.80q is repeated or differs only in case from %q", m.name, strings.Clone(f.name))
+			}
+		}
+	}
+	return nil
+}
+
+// Resembles reports whether some parser could take s for name: it may ignore case, in any
+// of the usual ways, or stop at a NUL.
+func Resembles(s, name string) bool {
+	for _, want := range name {
+		r, size := utf8.DecodeRuneInString(s)
+		if size == 0 || unicode.ToLower(unicode.ToUpper(r)) != unicode.ToLower(want) {
+			return false
+		}
+		s = s[size:]
+	}
+	return s == "" || s[0] == 0
+}
+
+// Get follows a path of keys through objects, and returns nil if it leads nowhere.
+// Use Pick for a value that a decision rests on.
+func Get(value []byte, path ...string) []byte {
+	for _, name := range path {
+		m, ok := find(value, name)
+		if !ok {
+			return nil
+		}
+		value = value[m.value:m.end:m.end]
+	}
+	return value
+}
+
+// Set returns a copy of object in which the member called name has the given value.
+func Set(object []byte, name string, value []byte) []byte {
+	if m, ok := find(object, name); ok {
+		return slices.Concat(object[:m.value], value, object[m.end:])
+	}
+	if !IsObject(object) || object[skipSpace(object, 1)] == '}' {
+		return slices.Concat([]byte("{"), Quote(name), []byte(":"), value, []byte("}"))
+	}
+	return slices.Concat(object[:len(object)-1], []byte(","), Quote(name), []byte(":"), value, []byte("}"))
+}
+
+// SetPath is Set for a member of nested objects, which are made where they are missing.
+func SetPath(object, value []byte, path ...string) []byte {
+	if len(path) > 1 {
+		value = SetPath(Get(object, path[0]), value, path[1:]...)
+	}
+	return Set(object, path[0], value)
+}
+
+// Without returns a copy of object that lacks the named members.
+func Without(object []byte, names ...string) []byte {
+	var kept [][]byte
+	for m := range members(object) {
+		if !slices.Contains(names, string(m.name)) {
+			kept = append(kept, object[m.start:m.end])
+		}
+	}
+	return slices.Concat([]byte("{"), bytes.Join(kept, []byte(",")), []byte("}"))
+}
+
+// Members yields the names and values of an object, in order.
+func Members(object []byte) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		for m := range members(object) {
+			if !yield(string(m.name), object[m.value:m.end:m.end]) {
+				return
+			}
+		}
+	}
+}
+
+// Elements yields the values of an array.
+func Elements(array []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		if !IsArray(array) {
+			return
+		}
+		for i := skipSpace(array, 1); array[i] != ']'; {
+			end := skipValue(array, i)
+			if !yield(array[i:end:end]) {
+				return
+			}
+			i = skipSpace(array, end)
+		}
+	}
+}
+
+// A member locates a key and its value in an object.
+type member struct {
+	name              []byte
+	start, value, end int
+}
+
+func members(object []byte) iter.Seq[member] {
+	return func(yield func(member) bool) {
+		if !IsObject(object) {
+			return
+		}
+		for i := skipSpace(object, 1); object[i] != '}'; {
+			keyEnd := skipString(object, i)
+			m := member{name: unquote(object[i:keyEnd]), start: i, value: skipSpace(object, keyEnd)}
+			m.end = skipValue(object, m.value)
+			if !yield(m) {
+				return
+			}
+			i = skipSpace(object, m.end)
+		}
+	}
+}
+
+func find(object []byte, name string) (member, bool) {
+	for m := range members(object) {
+		if string(m.name) == name {
+			return m, true
+		}
+	}
+	return member{}, false
+}
+
+// skipSpace passes white space and the separators between tokens.
+func skipSpace(data []byte, i int) int {
+	for data[i] <= ' ' || data[i] == ',' || data[i] == ':' {
+		i++
+	}
+	return i
+}
+
+func skipString(data []byte, i int) int {
+	for {
+		i += 1 + bytes.IndexByte(data[i+1:], '"')
+		backslashes := 0
+		for data[i-1-backslashes] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 {
+			return i + 1
+		}
+	}
+}
+
+func skipValue(data []byte, i int) int {
+	if c := data[i]; c != '"' && c != '{' && c != '[' {
+		return i + bytes.IndexAny(data[i:], ",]} \t\r\n")
+	}
+	for depth := 0; ; {
+		switch data[i] {
+		case '"':
+			i = skipString(data, i) - 1
+		case '{', '[':
+			depth++
+		case '}', ']':
+			depth--
+		}
+		if i++; depth == 0 {
+			return i
+		}
+	}
+}
