@@ -80,3 +80,11 @@ func (s Spec) fixed(defaults ...string) []string {
 		return set && slices.Contains(s.PassEnv, name)
 	})
 }
+
+// Entrust makes a folder that we own writable from a sandbox, which for root means giving it away.
+func Entrust(dir string) error {
+	if os.Geteuid() != 0 {
+		return nil
+	}
+	return os.Chown(dir, nobody, nobody)
+}

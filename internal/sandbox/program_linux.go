@@ -117,6 +117,10 @@ func locate(name string) (string, error) {
 	if !strings.Contains(path, "/shims/") && !strings.Contains(path, "/.volta/bin/") {
 		return filepath.Abs(path)
 	}
+	if name == "npm" {
+		node, err := locate("node")
+		return filepath.Join(filepath.Dir(node), "npm"), err
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	switch runtimeOf(path) {
