@@ -1,0 +1,118 @@
+package catalogdb
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/db"
+)
+
+// What a server is looked up by, strongest first.
+const (
+	byID = iota
+	byPackage
+	byAddressOrName
+	bySlug
+)
+
+const (
+	maxCandidates = 25
+	maxTerm       = 1000 // bytes; PostgreSQL cannot index much more
+)
+
+// An AmbiguousError means that a query fits several servers equally well.
+type AmbiguousError struct {
+	Query      string
+	Candidates []catalog.Summary // the first few
+}
+
+func (e *AmbiguousError) Error() string {
+	ids := make([]string, len(e.Candidates))
+	for i, c := range e.Candidates {
+		ids[i] = c.ID
+	}
+	return fmt.Sprintf("%q fits several servers: %s", e.Query, strings.Join(ids, ", "))
+}
+
+// Lookup returns the server with that id, else package, else repository, URL or
+// name, else slug. The error is [db.ErrNotFound] if there is none, and an
+// [*AmbiguousError] if there are several.
+func (c *Catalog) Lookup(ctx context.Context, query string) (catalog.Summary, error) {
+	asPackage := query
+	if registry, name, ok := strings.Cut(strings.TrimSpace(query), ":"); ok {
+		asPackage = catalog.Package{Registry: registry, Identifier: name}.Key()
+	}
+	found, err := db.Collect(ctx, c.db, db.JSONColumn[catalog.Summary], `SELECT summary FROM servers WHERE id IN (
+			SELECT server_id FROM lookup_terms WHERE term IN ($1, $2) AND tier = (SELECT MIN(tier) FROM lookup_terms WHERE term IN ($1, $2))
+		) ORDER BY id LIMIT $3`, lookupTerm(query), lookupTerm(asPackage), maxCandidates)
+	switch {
+	case err != nil:
+		return catalog.Summary{}, err
+	case len(found) == 0:
+		return c.Summary(ctx, query) // the slug of a server that was merged
+	case len(found) > 1:
+		return catalog.Summary{}, &AmbiguousError{query, found}
+	}
+	return found[0], nil
+}
+
+// lookupTerm brings the spellings of one name or address together.
+func lookupTerm(s string) string {
+	s = strings.ToLower(strings.TrimSpace(s))
+	if rest, ok := strings.CutPrefix(s, "git@"); ok {
+		s = strings.Replace(rest, ":", "/", 1)
+	}
+	for _, prefix := range []string{"git+", "https://", "http://", "git://", "ssh://git@", "www."} {
+		s = strings.TrimPrefix(s, prefix)
+	}
+	s = strings.TrimSuffix(strings.TrimRight(s, "/"), ".git")
+	return db.Text(s[:min(len(s), maxTerm)])
+}
+
+func (w *writer) storeLookupTerms(ctx context.Context, s state) error {
+	if _, err := w.tx.Exec(ctx, `DELETE FROM lookup_terms WHERE server_id = $1`, s.id); err != nil || !s.listed {
+		return err
+	}
+	for term, tier := range lookupTerms(s.summary) {
+		if _, err := w.tx.Exec(ctx, `INSERT INTO lookup_terms (term, tier, server_id) VALUES ($1, $2, $3)`, term, tier, s.id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lookupTerms maps each term that finds the server to its strongest tier.
+func lookupTerms(s catalog.Summary) map[string]int {
+	terms := map[string]int{}
+	add := func(tier int, texts ...string) {
+		for _, text := range texts {
+			term := lookupTerm(text)
+			if had, ok := terms[term]; term != "" && (!ok || tier < had) {
+				terms[term] = tier
+			}
+		}
+	}
+	for _, id := range append([]string{s.ID}, s.Aliases...) {
+		add(byID, id)
+		switch scheme, name, _ := strings.Cut(id, ":"); scheme {
+		case "registry":
+			add(byID, name)
+		case "npm", "pypi", "oci", "nuget":
+			add(byPackage, name)
+		default:
+			add(byAddressOrName, name)
+		}
+	}
+	for _, p := range s.Packages {
+		_, name, _ := strings.Cut(p.Key(), ":")
+		add(byPackage, p.Key(), p.Identifier, name)
+	}
+	for _, r := range s.Remotes {
+		add(byAddressOrName, r.URL)
+	}
+	add(byAddressOrName, s.Repository, s.Name)
+	add(bySlug, s.Slug)
+	return terms
+}

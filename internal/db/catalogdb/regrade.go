@@ -1,0 +1,54 @@
+package catalogdb
+
+import (
+	"context"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/db"
+)
+
+// regradeBatch is how many servers one transaction regrades, so that other writers get their turn.
+const regradeBatch = 200
+
+// Regrade assesses again the servers that another version of the classifier
+// assessed, and returns how many there were. It needs no crawl and can be resumed.
+func (c *Catalog) Regrade(ctx context.Context) (int, error) {
+	cause := &catalog.Change{Kind: catalog.Regraded, Severity: catalog.RiskLow, Summary: "Assessed again by a new version of the classifier."}
+	stale, err := db.Collect(ctx, c.db, db.Column[int64], `SELECT id FROM servers WHERE listed AND classifier <> $1`, c.classifier.Version)
+	for done := 0; done < len(stale) && err == nil; done += regradeBatch {
+		err = c.write(ctx, func(w *writer) error {
+			return w.refreshAll(ctx, stale[done:min(done+regradeBatch, len(stale))], cause)
+		})
+	}
+	return len(stale), err
+}
+
+func (w *writer) refreshAll(ctx context.Context, ids []int64, cause *catalog.Change) error {
+	for _, id := range ids {
+		server, err := scanServerRow(w.tx.QueryRow(ctx, `SELECT `+serverColumns+` FROM servers WHERE id = $1`, id))
+		if err != nil {
+			return err
+		}
+		if _, err := w.refresh(ctx, server, cause); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Reassess replaces the assessment of one definition wherever it occurs, until the classifier's version changes.
+func (c *Catalog) Reassess(ctx context.Context, a catalog.Assessment) error {
+	return c.write(ctx, func(w *writer) error {
+		if _, err := w.putAssessment(ctx, a); err != nil {
+			return err
+		}
+		servers, err := db.Collect(ctx, w.tx, db.Column[int64], `SELECT DISTINCT t.server_id
+			FROM definitions d JOIN tools t ON t.definition_id = d.id WHERE d.digest = $1 AND t.listed`, a.Digest)
+		if err != nil {
+			return err
+		}
+		return w.refreshAll(ctx, servers, &catalog.Change{
+			Kind: catalog.Regraded, Severity: catalog.RiskLow, Tool: a.Name, Summary: "Assessed again with a second opinion.",
+		})
+	})
+}

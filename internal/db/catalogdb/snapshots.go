@@ -1,0 +1,153 @@
+package catalogdb
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/db"
+)
+
+// putSnapshot stores a snapshot and reports true, unless it repeats the latest of its
+// series or one of the same date, or is an attempt that failed before its first tool.
+func (w *writer) putSnapshot(ctx context.Context, server int64, l catalog.Listing, s catalog.Snapshot) (bool, error) {
+	if len(s.Tools) == 0 && !s.Complete {
+		return false, nil
+	}
+	s.Source, s.Version = cmp.Or(s.Source, l.Source), cmp.Or(s.Version, l.Version)
+	series := db.Text(fmt.Sprintf("%s %s %s %s", l.ID, sourceKey(s.Source), s.Version, s.Method))
+	content, err := fingerprint(s)
+	if err != nil {
+		return false, err
+	}
+	s.Time = cmp.Or(s.Time, w.now).UTC().Truncate(time.Millisecond)
+
+	var previous string
+	err = w.tx.QueryRow(ctx, `SELECT fingerprint FROM snapshots WHERE server_id = $1 AND series = $2 AND observed_at <= $3
+		ORDER BY observed_at DESC, id DESC LIMIT 1`, server, series, s.Time.UnixMilli()).Scan(&previous)
+	if previous == content || err != nil && !errors.Is(err, db.ErrNotFound) {
+		return false, err
+	}
+	var id int64
+	if err := w.tx.QueryRow(ctx, `INSERT INTO snapshots (server_id, series, fingerprint, observed_at, sighting)
+		VALUES ($1, $2, $3, $4, $5) RETURNING id`, server, series, content, s.Time.UnixMilli(), db.JSON(&s.Sighting)).Scan(&id); err != nil {
+		return false, err
+	}
+	for position, tool := range s.Tools {
+		definition, err := w.putDefinition(ctx, tool)
+		if err != nil {
+			return false, err
+		}
+		if _, err := w.tx.Exec(ctx, `INSERT INTO snapshot_tools (snapshot_id, position, definition_id) VALUES ($1, $2, $3)`, id, position, definition); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// fingerprint is the same for snapshots that differ only in time or in the order of their tools or keys.
+func fingerprint(s catalog.Snapshot) (string, error) {
+	digests := make([]catalog.Digest, len(s.Tools))
+	for i, t := range s.Tools {
+		digests[i] = t.Digest
+	}
+	slices.Sort(digests)
+	s.Time = time.Time{}
+	hash := sha256.New()
+	enc := json.NewEncoder(hash)
+	err := errors.Join(enc.Encode(s.Sighting), enc.Encode(digests))
+	return hex.EncodeToString(hash.Sum(nil)[:16]), err
+}
+
+func (w *writer) putDefinition(ctx context.Context, t catalog.Tool) (id int64, err error) {
+	text := db.Text(string(t.Raw))
+	err = w.tx.QueryRow(ctx, `SELECT id FROM definitions WHERE digest = $1 AND definition = $2`, t.Digest, text).Scan(&id)
+	if errors.Is(err, db.ErrNotFound) {
+		err = w.tx.QueryRow(ctx, `INSERT INTO definitions (digest, definition) VALUES ($1, $2) RETURNING id`, t.Digest, text).Scan(&id)
+	}
+	w.parsed[id] = t
+	return id, err
+}
+
+// A history is a server's snapshots in the order stored, without their tools.
+type history struct {
+	ids       []int64
+	sightings []catalog.Sighting
+}
+
+func loadHistory(ctx context.Context, q db.Querier, server int64) (h history, err error) {
+	h.ids, err = db.Collect(ctx, q, func(row db.Scanner) (id int64, err error) {
+		var s catalog.Sighting
+		err = row.Scan(&id, db.JSON(&s))
+		h.sightings = append(h.sightings, s)
+		return id, err
+	}, `SELECT id, sighting FROM snapshots WHERE server_id = $1 ORDER BY id`, server)
+	return h, err
+}
+
+// loadSnapshot returns a snapshot's tools, not yet assessed. Definitions in parsed are not parsed again.
+func loadSnapshot(ctx context.Context, q db.Querier, snapshot int64, parsed map[int64]catalog.Tool) ([]toolRow, error) {
+	return db.Collect(ctx, q, func(row db.Scanner) (t toolRow, err error) {
+		var raw []byte
+		if err := row.Scan(&t.position, &t.definitionID, &raw); err != nil {
+			return t, err
+		}
+		var known bool
+		if t.Tool, known = parsed[t.definitionID]; !known {
+			t.Tool, err = catalog.ParseTool(raw)
+		}
+		return t, err
+	}, `SELECT s.position, d.id, d.definition FROM snapshot_tools s JOIN definitions d ON d.id = s.definition_id
+		WHERE s.snapshot_id = $1 ORDER BY s.position`, snapshot)
+}
+
+// Sightings returns every snapshot of a server, without its tools, in the order stored.
+func (c *Catalog) Sightings(ctx context.Context, slug string) ([]catalog.Sighting, error) {
+	server, err := findServer(ctx, c.db, slug)
+	if err != nil {
+		return nil, err
+	}
+	h, err := loadHistory(ctx, c.db, server.id)
+	return h.sightings, err
+}
+
+// RecordAt returns a server's record with the tools and grade of one version.
+// If no snapshot has that version its tools are unknown: another version's never stand in.
+func (c *Catalog) RecordAt(ctx context.Context, slug, version string) (record catalog.Record, err error) {
+	err = c.db.Read(ctx, func(tx *db.Tx) error {
+		server, err := findServer(ctx, tx, slug)
+		if err != nil {
+			return err
+		}
+		stored, err := loadState(ctx, tx, server)
+		if err != nil {
+			return err
+		}
+		all, err := loadHistory(ctx, tx, server.id)
+		if err != nil {
+			return err
+		}
+		var h history
+		for i, s := range all.sightings {
+			if s.Version != "" && catalog.CompareVersions(s.Version, version) == 0 {
+				h.ids, h.sightings = append(h.ids, all.ids[i]), append(h.sightings, s)
+			}
+		}
+		facts := stored.summary.Server
+		facts.Version, facts.Failures = version, nil
+		derived, err := derivation{q: tx, classifier: c.classifier}.state(ctx, stored, facts, h)
+		if derived.summary.Observed == nil {
+			derived.summary.Unknown = "The tools of this version have not been obtained."
+		}
+		record = derived.record()
+		return err
+	})
+	return record, err
+}
