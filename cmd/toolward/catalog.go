@@ -1,0 +1,14 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/toolward/toolward/classify"
+	"github.com/toolward/toolward/internal/db/catalogdb"
+)
+
+// openCatalog opens the catalog that --db names.
+func openCatalog(cmd *cobra.Command) (*catalogdb.Catalog, error) {
+	classifier := catalogdb.Classifier{Version: classify.Version, Tool: classify.Tool, Grade: classify.Grade}
+	return catalogdb.Open(cmd.Context(), databaseLocation(cmd), classifier)
+}
