@@ -1,8 +1,11 @@
 package catalogdb
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
@@ -56,6 +59,39 @@ func (c *Catalog) Lookup(ctx context.Context, query string) (catalog.Summary, er
 		return catalog.Summary{}, &AmbiguousError{query, found}
 	}
 	return found[0], nil
+}
+
+// LookupRecord is [Catalog.Lookup] with the server's tools: those of a version if
+// one is given, or if the query ends in one as in "name@1.2.3" or "name==1.2.3".
+func (c *Catalog) LookupRecord(ctx context.Context, query, version string) (catalog.Record, error) {
+	summary, err := c.Lookup(ctx, query)
+	if name, pinned, ok := cutVersion(query); ok && errors.Is(err, db.ErrNotFound) {
+		summary, err = c.Lookup(ctx, name)
+		version = cmp.Or(version, pinned)
+	}
+	if err != nil {
+		return catalog.Record{}, err
+	}
+	return c.RecordOf(ctx, summary.Slug, version)
+}
+
+// RecordOf is [Catalog.RecordAt], or [Catalog.Record] if version is empty or "latest".
+func (c *Catalog) RecordOf(ctx context.Context, slug, version string) (catalog.Record, error) {
+	if version = strings.TrimSpace(version); version == "" || version == "latest" {
+		return c.Record(ctx, slug)
+	}
+	return c.RecordAt(ctx, slug, version)
+}
+
+// versioned matches a name and its version. The "@" that opens a scope starts no version.
+var versioned = regexp.MustCompile(`^(.*[^:/])(?:@|==)([0-9A-Za-z][0-9A-Za-z.+!_-]*)$`)
+
+func cutVersion(query string) (name, version string, ok bool) {
+	match := versioned.FindStringSubmatch(strings.TrimSpace(query))
+	if match == nil {
+		return query, "", false
+	}
+	return match[1], match[2], true
 }
 
 // lookupTerm brings the spellings of one name or address together.
