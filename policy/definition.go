@@ -1,0 +1,175 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"math/big"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/plain"
+)
+
+// References can make validation take exponential time, so one call may follow only so many.
+const (
+	baseSteps     = 20_000
+	stepsPerValue = 50
+)
+
+// A Definition is a tool as its server lists it, ready to check calls against.
+// Its input schema is compiled on first use. It is safe for concurrent use.
+type Definition struct {
+	tool catalog.Tool
+
+	once       sync.Once
+	schema     *jsonschema.Schema // nil if there is nothing to check
+	properties map[string]any     // the top-level arguments that the schema names
+	warnings   []string
+	metered    bool // the schema has references
+
+	meter sync.Mutex // held while a metered schema validates
+	steps int        // the references that may still be followed
+}
+
+// NewDefinition wraps a tool. Keep the result for as long as the tool's digest stays the same.
+func NewDefinition(tool catalog.Tool) *Definition { return &Definition{tool: tool} }
+
+// Tool returns the tool that d was made from.
+func (d *Definition) Tool() catalog.Tool { return d.tool }
+
+// Warnings lists the parts of the input schema that are not checked, or are read in an older dialect's sense.
+func (d *Definition) Warnings() []string {
+	d.once.Do(d.compile)
+	return slices.Clone(d.warnings)
+}
+
+func (d *Definition) compile() {
+	if d.tool.InputSchema == nil {
+		return
+	}
+	t, err := translateSchema(d.tool.InputSchema)
+	if err == nil {
+		d.warnings, d.metered = t.warnings, len(t.defs) > 0
+		d.properties, _ = t.result["properties"].(map[string]any)
+		d.schema, err = d.compileTranslated(t.result)
+	}
+	if err != nil {
+		d.warnings = []string{"the input schema is not checked: " + plain.Clip(plain.Line(err.Error()), 300)}
+	}
+}
+
+func (d *Definition) compileTranslated(schema map[string]any) (*jsonschema.Schema, error) {
+	const name = "urn:toolward:input"
+	c := jsonschema.NewCompiler()
+	c.UseLoader(jsonschema.SchemeURLLoader{}) // which loads nothing
+	c.AssertFormat()
+	c.RegisterFormat(&jsonschema.Format{Name: stepFormat, Validate: d.step})
+	if err := c.AddResource(name, schema); err != nil {
+		return nil, err
+	}
+	return c.Compile(name)
+}
+
+var errTooManySteps = errors.New("checking them takes more steps than the limit allows; nest them less deeply")
+
+// step is called by the validator each time that it follows a reference.
+func (d *Definition) step(any) error {
+	if d.steps--; d.steps < 0 {
+		return errTooManySteps
+	}
+	return nil
+}
+
+func (d *Definition) validate(args Arguments) error {
+	if !d.metered {
+		return d.schema.Validate(args.object)
+	}
+	d.meter.Lock()
+	defer d.meter.Unlock()
+	d.steps = baseSteps + stepsPerValue*min(args.values, baseSteps)
+	if err := d.schema.Validate(args.object); d.steps >= 0 {
+		return err
+	}
+	return errTooManySteps
+}
+
+// objection says why the arguments do not fit the input schema, if they do not.
+func (d *Definition) objection(args Arguments) (rule, why string) {
+	if d.once.Do(d.compile); d.schema == nil {
+		return "", ""
+	}
+	if found, read := d.twin(args); found != "" {
+		return "arguments", twinMessage(found, read)
+	}
+	err := d.validate(args)
+	if err == nil {
+		return "", ""
+	}
+	faults := []string{err.Error()}
+	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
+		faults = appendFaults(nil, invalid)
+		slices.Sort(faults)
+		faults = slices.Compact(faults)
+	}
+	return "schema", "the arguments do not fit the tool's input schema: " + strings.Join(faults[:min(len(faults), 5)], "; ") + "."
+}
+
+// twin finds an argument that the schema does not name, beside one that it names in another letter case.
+func (d *Definition) twin(args Arguments) (found, read string) {
+	for key := range args.object {
+		if d.properties[key] != nil {
+			continue
+		}
+		for name := range d.properties {
+			if _, given := args.object[name]; given && sameLetters(key, name) {
+				return key, name
+			}
+		}
+	}
+	return "", ""
+}
+
+var english = sync.OnceValue(func() *message.Printer { return message.NewPrinter(language.English) })
+
+// appendFaults words the innermost causes of a failed validation. They quote no
+// value, because a message is kept in logs where values may not be.
+func appendFaults(faults []string, e *jsonschema.ValidationError) []string {
+	const enough = 100
+	for i := 0; i < len(e.Causes) && len(faults) < enough; i++ {
+		faults = appendFaults(faults, e.Causes[i])
+	}
+	if len(e.Causes) > 0 {
+		return faults
+	}
+	var text string
+	switch k := e.ErrorKind.(type) {
+	case *kind.Pattern:
+		text = "must match " + k.Want
+	case *kind.Minimum:
+		text = "must be at least " + ratText(k.Want)
+	case *kind.Maximum:
+		text = "must be at most " + ratText(k.Want)
+	case *kind.ExclusiveMinimum:
+		text = "must be more than " + ratText(k.Want)
+	case *kind.ExclusiveMaximum:
+		text = "must be less than " + ratText(k.Want)
+	case *kind.MultipleOf:
+		text = "must be a multiple of " + ratText(k.Want)
+	default:
+		text = k.LocalizedString(english())
+	}
+	at := strings.Join(append([]string{"args"}, e.InstanceLocation...), ".")
+	return append(faults, plain.Line(fmt.Sprintf("%s: %s", plain.Clip(at, 100), plain.Clip(text, 300))))
+}
+
+func ratText(r *big.Rat) string {
+	digits, _ := r.FloatPrec()
+	return r.FloatString(digits)
+}

@@ -1,0 +1,204 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/toolward/toolward/catalog"
+)
+
+// An Outcome is what becomes of a request. The zero value is Deny.
+type Outcome int
+
+// The outcomes.
+const (
+	Deny Outcome = iota
+	Allow
+	NeedsApproval
+)
+
+// String returns "deny", "allow" or "require_approval".
+func (o Outcome) String() string {
+	switch o {
+	case Allow:
+		return string(ActionAllow)
+	case NeedsApproval:
+		return string(ActionRequireApproval)
+	}
+	return string(ActionDeny)
+}
+
+// A Decision is a policy's answer. The zero value denies.
+type Decision struct {
+	Outcome Outcome
+	// Rule names what decided, such as "hide", "deny_if[0]" or "all_tools.limits[1]".
+	Rule string
+	// Message tells the agent why a call is denied, or a person why it needs approval.
+	Message string
+	// Charges must be reserved, all or none, before an allowed call is sent. With
+	// NeedsApproval they are what the call would cost. Decisions share them: do not modify them.
+	Charges []Charge
+}
+
+func deny(rule, why string) Decision {
+	return Decision{Rule: rule, Message: "Denied by policy (rule " + rule + "): " + why}
+}
+
+// A Call is a tools/call request, with what is known about its tool.
+type Call struct {
+	Tool      string
+	Arguments Arguments
+	// Definition is the tool as the server lists it now. If it is nil and
+	// [Policy.NeedsDefinition] is true, the call is denied.
+	Definition *Definition
+	// Resolve follows links for "within". It is nil if the server is on another machine.
+	Resolve Resolver
+	// Approved says that a person has approved this very call.
+	Approved bool
+}
+
+// find returns the entry for a tool, or else the rule that leaves it out.
+func (p *Policy) find(tool string) (e *entry, rule string) {
+	switch {
+	case p == nil:
+		return nil, "default"
+	case p.hidden[tool] || matchesAny(p.patterns, tool):
+		return nil, "hide"
+	}
+	return cmp.Or(p.named[tool], p.unnamed), "default"
+}
+
+// Lists reports whether a tool, whose live definition has the given digest, belongs in tools/list.
+func (p *Policy) Lists(tool string, digest catalog.Digest) bool {
+	e, _ := p.find(tool)
+	return e != nil && (e.pin == "" || e.pin == digest)
+}
+
+// NeedsDefinition reports whether a call of the tool can be allowed only with [Call.Definition] set.
+func (p *Policy) NeedsDefinition(tool string) bool {
+	e, _ := p.find(tool)
+	return e != nil && e.action != ActionDeny && (e.pin != "" || e.validate)
+}
+
+// Evaluate judges a call by all but the state of its counts, which is left to whoever reserves [Decision.Charges].
+func (p *Policy) Evaluate(call Call) Decision {
+	e, rule := p.find(call.Tool)
+	if e == nil {
+		return deny(rule, "the tool "+quote(call.Tool)+" is not available.")
+	}
+	if e == p.unnamed && !e.validate && p.namesTwinOf(call.Tool) {
+		return deny("default", "the policy spells the tool "+quote(call.Tool)+" in another letter case.")
+	}
+	if rule, why := e.objection(&call); rule != "" {
+		return deny(rule, why)
+	}
+	var d Decision
+	if e.fixedPrice != nil {
+		d = *e.fixedPrice
+	} else {
+		d = priceAll(e.limits, call.Arguments)
+	}
+	if d.Outcome == Deny {
+		return d
+	}
+	d.Rule = e.allowedBy
+	if rule, why := e.question(&call); rule != "" {
+		if d.Rule = rule; !call.Approved {
+			d.Outcome, d.Message = NeedsApproval, "Needs approval (rule "+rule+"): "+why
+		}
+	}
+	return d
+}
+
+// namesTwinOf reports whether the policy names a tool but for letter case. With
+// no list to check a name against, a lenient server could run that tool unjudged.
+func (p *Policy) namesTwinOf(tool string) bool {
+	for name := range p.named {
+		if sameLetters(name, tool) {
+			return true
+		}
+	}
+	for _, name := range p.doc.Hide {
+		if sameLetters(name, tool) || strings.Contains(name, "*") && matches(strings.ToLower(name), strings.ToLower(tool)) {
+			return true
+		}
+	}
+	return false
+}
+
+// objection returns the first rule that denies a call, short of the limits.
+func (e *entry) objection(call *Call) (rule, why string) {
+	def := call.Definition
+	switch {
+	case e.action == ActionDeny:
+		return "action", cmp.Or(e.reason, "the tool "+quote(call.Tool)+" may not be called.")
+	case (e.pin != "" || e.validate) && (def == nil || def.tool.Name != call.Tool):
+		return "definition", "the server does not list the tool " + quote(call.Tool) + ", or its list cannot be had, so the call cannot be checked."
+	case e.pin != "" && e.pin != def.tool.Digest:
+		return "pin", "the definition of " + quote(call.Tool) + " has changed since it was pinned. A person must review the change."
+	case call.Arguments.err != nil:
+		return "arguments", fmt.Sprintf("the arguments cannot be read: %v.", call.Arguments.err)
+	}
+	for _, path := range e.reads {
+		if found, read := path.twin(call.Arguments.object); found != "" {
+			return "arguments", twinMessage(found, read)
+		}
+	}
+	if e.validate {
+		if rule, why = def.objection(call.Arguments); rule != "" {
+			return rule, why
+		}
+	}
+	if rule, why = firstAgainst(e.require, holds, call); rule != "" {
+		return rule, why
+	}
+	return firstAgainst(e.denyIf, fails, call)
+}
+
+func twinMessage(found, read string) string {
+	return fmt.Sprintf("the argument %s differs from %s only in letter case, so the call can be read in two ways. Use %[2]s alone.", quote(found), quote(read))
+}
+
+// question returns the first rule that wants a person to approve a call.
+func (e *entry) question(call *Call) (rule, why string) {
+	if e.action == ActionRequireApproval {
+		return "action", cmp.Or(e.reason, "every call of "+quote(call.Tool)+" does.")
+	}
+	return firstAgainst(e.approveIf, fails, call)
+}
+
+// Resource judges reading, subscribing to, completing or listing the resource, or template, with this URI.
+func (p *Policy) Resource(uri string) Decision {
+	if p == nil || p.doc.Resources == nil {
+		return p.byDefault("resource", uri)
+	}
+	for _, allowed := range p.doc.Resources {
+		if matches(allowed, uri) && (!strings.Contains(allowed, "*") || !climbs(uri)) {
+			return Decision{Outcome: Allow, Rule: "resources"}
+		}
+	}
+	return deny("resources", "the resource "+quote(uri)+" is not available.")
+}
+
+// Prompt judges getting, completing or listing a prompt.
+func (p *Policy) Prompt(name string) Decision {
+	if p == nil || p.doc.Prompts == nil {
+		return p.byDefault("prompt", name)
+	}
+	if matchesAny(p.doc.Prompts, name) {
+		return Decision{Outcome: Allow, Rule: "prompts"}
+	}
+	return deny("prompts", "the prompt "+quote(name)+" is not available.")
+}
+
+// Method judges a request of a kind that policies have no key for, and that
+// the protocol does not need in order to work. It follows the default.
+func (p *Policy) Method(method string) Decision { return p.byDefault("method", method) }
+
+func (p *Policy) byDefault(kind, name string) Decision {
+	if p != nil && p.doc.Default == ActionAllow {
+		return Decision{Outcome: Allow, Rule: "default"}
+	}
+	return deny("default", "the "+kind+" "+quote(name)+" is not available.")
+}
