@@ -1,9 +1,139 @@
 package catalogdb
 
-import "context"
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
 
-// index brings the search index from one state of a server to the next.
-// Either may be unlisted, and stored also holds former tools, which are unlisted.
-func (w *writer) index(ctx context.Context, stored, next state) error {
-	return nil
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/db"
+	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/internal/search"
+)
+
+// SearchServers returns the servers that fit a query, best first.
+func (c *Catalog) SearchServers(ctx context.Context, q search.Query) (page search.Page[catalog.Summary], err error) {
+	named, err := c.named(ctx, q)
+	if err != nil {
+		return page, err
+	}
+	err = c.db.Read(ctx, func(tx *db.Tx) error {
+		marks, args := db.In(named)
+		first, err := db.Collect(ctx, tx, db.Column[int64], `SELECT id FROM servers WHERE slug IN (`+marks+`) ORDER BY tool_count = 0, id`, args...)
+		if err != nil {
+			return err
+		}
+		ids, err := find(ctx, tx, q, search.Servers, first)
+		if err != nil {
+			return err
+		}
+		page.More = ids.More
+		page.Hits, err = inOrder(ctx, tx, ids.Hits, func(row db.Scanner, id *int64) (s catalog.Summary, err error) {
+			err = row.Scan(id, db.JSON(&s))
+			return s, err
+		}, `SELECT id, summary FROM servers WHERE id`)
+		return err
+	})
+	return page, err
+}
+
+// named returns the slugs of the servers whose id, package or address the query is.
+func (c *Catalog) named(ctx context.Context, q search.Query) (slugs []string, err error) {
+	if q.Filter != (search.Filter{}) {
+		return nil, nil
+	}
+	for _, term := range []string{q.Text, search.Identify(q.Text)} {
+		// A plain word may be some package's name by chance, and is better ranked as a word.
+		if !strings.ContainsAny(term, "/:@-_.") {
+			continue
+		}
+		server, err := c.Lookup(ctx, term)
+		if several, ok := errors.AsType[*AmbiguousError](err); ok {
+			for _, candidate := range several.Candidates {
+				slugs = append(slugs, candidate.Slug)
+			}
+			return slugs, nil
+		} else if !errors.Is(err, db.ErrNotFound) {
+			return []string{server.Slug}, err
+		}
+	}
+	return nil, nil
+}
+
+// SearchTools returns the tools that fit a query, best first.
+func (c *Catalog) SearchTools(ctx context.Context, q search.Query) (page search.Page[search.Tool], err error) {
+	err = c.db.Read(ctx, func(tx *db.Tx) error {
+		ids, err := find(ctx, tx, q, search.Tools, nil)
+		if err != nil {
+			return err
+		}
+		page.More = ids.More
+		page.Hits, err = loadToolHits(ctx, tx, ids.Hits)
+		return err
+	})
+	return page, err
+}
+
+// find takes the query's steps until it has the ids of one page, counting those in found as the best.
+func find(ctx context.Context, tx *db.Tx, q search.Query, kind search.Kind, found []int64) (search.Page[int64], error) {
+	offset, limit := max(q.Offset, 0), min(max(q.Limit, 1), search.MaxLimit)
+	if offset > search.MaxOffset {
+		return search.Page[int64]{}, nil
+	}
+	deepest := offset+limit > search.MaxOffset
+	steps, skip := q.Steps(kind), 0
+	if len(steps) == 1 && len(found) == 0 { // nothing can repeat, so earlier pages need not be read
+		skip, offset = offset, 0
+	}
+	end := offset + limit
+	seen := map[int64]bool{}
+	for _, id := range found {
+		seen[id] = true
+	}
+	for i := 0; i < len(steps) && len(found) <= end; i++ {
+		ids, err := matchRows(ctx, tx, steps[i], skip, end+1)
+		if err != nil {
+			return search.Page[int64]{}, err
+		}
+		for _, id := range ids {
+			if !seen[id] {
+				seen[id], found = true, append(found, id)
+			}
+		}
+	}
+	return search.Page[int64]{Hits: found[min(offset, len(found)):min(end, len(found))], More: len(found) > end && !deepest}, nil
+}
+
+func loadToolHits(ctx context.Context, q db.Querier, ids []int64) ([]search.Tool, error) {
+	return inOrder(ctx, q, ids, func(row db.Scanner, id *int64) (t search.Tool, err error) {
+		var server struct {
+			Name string `json:"name"`
+		}
+		var definition []byte
+		if err := row.Scan(id, &t.Server, db.JSON(&server), &t.Slug, &t.Name, &t.Category, &t.Risk, &definition); err != nil {
+			return t, err
+		}
+		var tool struct {
+			Description string `json:"description"`
+		}
+		_ = db.JSON(&tool).Scan(definition) // a description that is not a string is none
+		t.ServerName, t.Description = server.Name, plain.Clip(tool.Description, 240)
+		return t, nil
+	}, `SELECT t.id, s.slug, s.summary, t.slug, t.name, t.category, t.risk, d.definition
+		FROM tools t JOIN servers s ON s.id = t.server_id JOIN definitions d ON d.id = t.definition_id WHERE t.id`)
+}
+
+// inOrder finishes a query with "IN (ids)" and returns its rows in the order of ids.
+func inOrder[T any](ctx context.Context, q db.Querier, ids []int64, scan func(db.Scanner, *int64) (T, error), query string) ([]T, error) {
+	ordered := make([]T, len(ids))
+	marks, args := db.In(ids)
+	_, err := db.Collect(ctx, q, func(row db.Scanner) (id int64, err error) {
+		item, err := scan(row, &id)
+		if err == nil {
+			ordered[slices.Index(ids, id)] = item
+		}
+		return id, err
+	}, query+` IN (`+marks+`)`, args...)
+	return ordered, err
 }

@@ -1,0 +1,90 @@
+package catalogdb
+
+import (
+	"context"
+	"maps"
+	"strings"
+
+	"github.com/toolward/toolward/internal/db"
+	"github.com/toolward/toolward/internal/search"
+)
+
+// rowBits is how much of an entry's id holds the id of its server or tool.
+const rowBits = 40
+
+func entryID(kind search.Kind, rank int, row int64) int64 {
+	high := int64(rank) << 1
+	if kind == search.Tools {
+		high++
+	}
+	return high<<rowBits | row
+}
+
+// index brings the search index from one state of a server to the next.
+// Either may be unlisted, and stored also holds former tools, which are unlisted.
+func (w *writer) index(ctx context.Context, stored, next state) error {
+	entries := searchEntries(next)
+	if stored.listed {
+		if same, err := w.unindexUnlessSame(ctx, stored.id, entries); same || err != nil {
+			return err
+		}
+	}
+	for id, terms := range entries {
+		if _, err := w.tx.Exec(ctx, `INSERT INTO search_entries (id, server_id, terms) VALUES ($1, $2, $3)`, id, next.id, terms); err != nil {
+			return err
+		}
+	}
+	// FTS4 starts a new segment whenever an id is lower than the one before.
+	_, err := w.tx.Exec(ctx, `INSERT INTO search_index (docid, terms) SELECT id, terms FROM search_entries WHERE server_id = $1 ORDER BY id`, next.id)
+	return err
+}
+
+// searchEntries returns the terms of a server and its tools, by the ids of their entries.
+func searchEntries(s state) map[int64]string {
+	if !s.listed {
+		return nil
+	}
+	server := search.ServerEntry(s.summary)
+	entries := map[int64]string{entryID(search.Servers, server.Rank, s.id): server.Terms}
+	for _, t := range s.tools {
+		if t.listed {
+			tool := search.ToolEntry(s.summary, t.Entry)
+			entries[entryID(search.Tools, tool.Rank, t.id)] = tool.Terms
+		}
+	}
+	return entries
+}
+
+// unindexUnlessSame removes a server's entries, unless they are the wanted ones already.
+func (w *writer) unindexUnlessSame(ctx context.Context, server int64, wanted map[int64]string) (same bool, err error) {
+	had := map[int64]string{}
+	_, err = db.Collect(ctx, w.tx, func(row db.Scanner) (id int64, err error) {
+		var terms string
+		err = row.Scan(&id, &terms)
+		had[id] = terms
+		return id, err
+	}, `SELECT id, terms FROM search_entries WHERE server_id = $1`, server)
+	if err != nil || maps.Equal(had, wanted) {
+		return err == nil, err
+	}
+	// The index reads an entry's terms in order to forget them, so it goes first.
+	if _, err := w.tx.Exec(ctx, `DELETE FROM search_index WHERE docid IN (SELECT id FROM search_entries WHERE server_id = $1)`, server); err != nil {
+		return false, err
+	}
+	_, err = w.tx.Exec(ctx, `DELETE FROM search_entries WHERE server_id = $1`, server)
+	return false, err
+}
+
+// matchRows returns the ids of the servers or tools that a step matches, best first.
+func matchRows(ctx context.Context, q db.Querier, step search.Step, offset, limit int) ([]int64, error) {
+	groups := make([]string, len(step))
+	for i, terms := range step {
+		groups[i] = "(" + strings.Join(terms, " OR ") + ")" // terms hold no syntax of the query language
+	}
+	ids, err := db.Collect(ctx, q, db.Column[int64], `SELECT docid FROM search_index WHERE terms MATCH $1 ORDER BY docid LIMIT $2 OFFSET $3`,
+		strings.Join(groups, " "), limit, offset)
+	for i := range ids {
+		ids[i] &= 1<<rowBits - 1
+	}
+	return ids, err
+}
