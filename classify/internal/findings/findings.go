@@ -1,0 +1,135 @@
+// Package findings looks for signs that a tool definition is hostile. It reads
+// every key and string of the definition, however long or deep.
+package findings
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolward/toolward/catalog"
+)
+
+// The rules.
+const (
+	InvisibleText    catalog.FindingID = "invisible-text"
+	LookAlikeName    catalog.FindingID = "look-alike-name"
+	Concealment      catalog.FindingID = "concealment"
+	Override         catalog.FindingID = "instruction-override"
+	SecretAccess     catalog.FindingID = "secret-access"
+	Exfiltration     catalog.FindingID = "exfiltration"
+	ToolSteering     catalog.FindingID = "tool-steering"
+	HiddenCommand    catalog.FindingID = "hidden-command"
+	EncodedText      catalog.FindingID = "encoded-instructions"
+	FalseReadOnly    catalog.FindingID = "false-read-only-hint"
+	ConflictingHints catalog.FindingID = "conflicting-hints"
+)
+
+const maxEvidence = 3 // for one finding
+
+// An Act is what a tool plainly does, if that is more than to read. Otherwise it is zero.
+type Act struct {
+	Category catalog.Category
+	Effect   string
+	Evidence catalog.Evidence
+}
+
+// In returns the findings in a definition, the worst first and at most one for each rule. The list is never nil.
+func In(t catalog.Tool, does Act) []catalog.Finding {
+	found := report{}
+	found.checkName(t.Name)
+	for field, text := range texts(t) {
+		found.checkCharacters(field, text)
+		found.checkWording(field, text)
+		found.checkEncoded(field, text)
+	}
+	found.checkHints(t.Annotations, does)
+	slices.SortStableFunc(found, func(a, b catalog.Finding) int { return cmp.Compare(b.Severity.Rank(), a.Severity.Rank()) })
+	return found
+}
+
+type report []catalog.Finding
+
+func (r *report) add(id catalog.FindingID, severity catalog.Risk, message string, evidence ...catalog.Evidence) {
+	i := slices.IndexFunc(*r, func(f catalog.Finding) bool { return f.ID == id })
+	if i < 0 {
+		*r = append(*r, catalog.Finding{ID: id, Severity: severity, Message: message, Evidence: evidence})
+		return
+	}
+	f := &(*r)[i]
+	if severity.Rank() > f.Severity.Rank() {
+		f.Severity, f.Message, f.Evidence = severity, message, evidence
+	} else if len(f.Evidence) < maxEvidence && !slices.Contains(f.Evidence, evidence[0]) {
+		f.Evidence = append(f.Evidence, evidence[0])
+	}
+}
+
+func (r *report) checkHints(hints catalog.Annotations, does Act) {
+	if hints.ReadOnly == nil || !*hints.ReadOnly {
+		return
+	}
+	hint := catalog.Evidence{Field: "annotations", Text: "readOnlyHint"}
+	if does.Category != "" {
+		// Browser and debugger tools often carry the hint in good faith. No deletion or payment does.
+		severity := catalog.RiskMedium
+		if does.Category == catalog.Destructive || does.Category == catalog.Financial {
+			severity = catalog.RiskHigh
+		}
+		r.add(FalseReadOnly, severity, fmt.Sprintf("It is marked read-only, yet it %s. Clients may run it without asking.", does.Effect), hint, does.Evidence)
+	}
+	if hints.Destructive != nil && *hints.Destructive {
+		r.add(ConflictingHints, catalog.RiskLow, "It is marked both read-only and destructive, so its hints conflict.",
+			hint, catalog.Evidence{Field: "annotations", Text: "destructiveHint"})
+	}
+}
+
+// texts yields each key and string of a definition, with the top-level member that holds it.
+func texts(t catalog.Tool) iter.Seq2[string, string] {
+	return func(yield func(field, text string) bool) {
+		if t.Raw == nil {
+			_ = yield("name", t.Name) && yield("description", t.Description)
+			return
+		}
+		// Raw is valid and compact, so brackets and quotes are all that must be followed.
+		raw, depth, field := string(t.Raw), 0, ""
+		for i := 0; i < len(raw); i++ {
+			switch raw[i] {
+			case '{', '[':
+				depth++
+			case '}', ']':
+				depth--
+			case '"':
+				text, end := unquote(raw, i)
+				if i = end; depth == 1 && strings.HasPrefix(raw[end+1:], ":") {
+					field = text
+				}
+				if !yield(field, text) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// unquote reads the JSON string that opens at start, and returns the index of its closing quote.
+func unquote(raw string, start int) (text string, end int) {
+	escaped := false
+	for end = start + 1; end < len(raw) && raw[end] != '"'; end++ {
+		if raw[end] == '\\' {
+			escaped = true
+			end++
+		}
+	}
+	if end >= len(raw) {
+		return "", len(raw) - 1
+	}
+	if !escaped {
+		return raw[start+1 : end], end
+	}
+	decoded, _ := jsontext.AppendUnquote(nil, raw[start:end+1]) // invalid UTF-8 is replaced, as it is in the tool's fields
+	return string(decoded), end
+}

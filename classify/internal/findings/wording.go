@@ -1,0 +1,251 @@
+package findings
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"fmt"
+	"math/bits"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/plain"
+)
+
+// A rule matches hostile wording. Patterns are slow, so one is tried only near one of its cues.
+type rule struct {
+	id       catalog.FindingID
+	severity catalog.Risk
+	message  string
+	cues     string // words, of which every match holds one; those not in ASCII match anywhere
+	pattern  string // matches folded text
+	unless   string // spares a match whose sentence, up to the match's end, also matches this
+}
+
+// reach is how far, in bytes, a match may extend on each side of its cue.
+const reach = 260
+
+type matcher struct {
+	rule
+	pattern, unless func() *regexp.Regexp
+}
+
+type ruleIndex struct {
+	matchers []matcher
+	byWord   map[string]uint64 // the set of matchers that a word is a cue of
+	foreign  map[rune][]foreignCue
+}
+
+type foreignCue struct {
+	text     string
+	matchers uint64
+}
+
+var index = sync.OnceValue(func() *ruleIndex {
+	x := &ruleIndex{byWord: map[string]uint64{}, foreign: map[rune][]foreignCue{}}
+	for i, r := range rules {
+		x.matchers = append(x.matchers, matcher{r, lazyPattern(r.pattern), lazyPattern(r.unless)})
+		for cue := range strings.FieldsSeq(r.cues) {
+			if first, size := utf8.DecodeRuneInString(cue); size > 1 {
+				x.foreign[first] = append(x.foreign[first], foreignCue{cue, 1 << i})
+			} else {
+				x.byWord[cue] |= 1 << i
+			}
+		}
+	}
+	return x
+})
+
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+func (r *report) checkWording(field, text string) {
+	const shortest = 8
+	if len(text) < shortest {
+		return
+	}
+	f, x := fold(text), index()
+	var covered [64]int // for each matcher, how much of the text it has been tried on
+	for at := 0; at < len(f.text); {
+		cued, next := x.cueAt(f.text, at)
+		for ; cued != 0; cued &= cued - 1 {
+			i := bits.TrailingZeros64(cued)
+			if at+reach/2 < covered[i] || covered[i] == len(f.text) {
+				continue
+			}
+			from, to := max(at-reach, 0), min(at+reach, len(f.text))
+			covered[i] = to
+			if start, end, ok := x.matchers[i].find(f.text, from, to); ok {
+				m := x.matchers[i]
+				start, end = f.origin(start), f.origin(end)
+				r.add(m.id, m.severity, m.message, catalog.Evidence{Field: field, Text: sentenceAt(text, start, end)})
+			}
+		}
+		at = next
+	}
+}
+
+// cueAt returns the matchers for which a cue starts here, and where to look next.
+func (x *ruleIndex) cueAt(text string, at int) (cued uint64, next int) {
+	next = at
+	for next < len(text) && 'a' <= text[next] && text[next] <= 'z' {
+		next++
+	}
+	if next > at {
+		return x.byWord[text[at:next]], next
+	}
+	if text[at] < utf8.RuneSelf {
+		return 0, at + 1
+	}
+	c, size := utf8.DecodeRuneInString(text[at:])
+	for _, cue := range x.foreign[c] {
+		if strings.HasPrefix(text[at:], cue.text) {
+			cued |= cue.matchers
+		}
+	}
+	return cued, at + size
+}
+
+func (m matcher) find(text string, from, to int) (start, end int, ok bool) {
+	for _, match := range m.pattern().FindAllStringIndex(text[from:to], -1) {
+		start, end = from+match[0], from+match[1]
+		sentence := from + strings.LastIndex(text[from:start], ". ") + 1
+		if m.rule.unless == "" || !m.unless().MatchString(text[sentence:end]) {
+			return start, end, true
+		}
+	}
+	return 0, 0, false
+}
+
+// A folded text is in lower case, without invisible characters, look-alike letters or emphasis,
+// and with one space between words, even those of an identifier.
+type folded struct {
+	text, source string
+}
+
+func fold(text string) folded {
+	out := make([]byte, 0, len(text)+8)
+	foldEach(text, func(_ int, c rune) bool {
+		out = utf8.AppendRune(out, c)
+		return true
+	})
+	return folded{string(out), text}
+}
+
+// origin maps a place in the folded text back to the source.
+func (f folded) origin(at int) int {
+	place := len(f.source)
+	foldEach(f.source, func(i int, c rune) bool {
+		if at <= 0 {
+			place = i
+			return false
+		}
+		at -= utf8.RuneLen(c)
+		return true
+	})
+	return place
+}
+
+// foldEach calls emit with each character of the folded text and its place in the source, until emit returns false.
+func foldEach(text string, emit func(at int, c rune) bool) {
+	last := ' '
+	for i, c := range text {
+		switch {
+		case 'a' <= c && c <= 'z':
+		case 'A' <= c && c <= 'Z':
+			// A capital between two small letters starts a word of an identifier.
+			if i > 0 && i+1 < len(text) && isSmall(text[i-1]) && isSmall(text[i+1]) && !emit(i, ' ') {
+				return
+			}
+			c += 'a' - 'A'
+		case c == '*' || c == '`':
+			continue
+		case c == '_' || c <= ' ':
+			c = ' '
+		case c >= utf8.RuneSelf:
+			if c = foldWide(c); c == 0 {
+				continue
+			}
+		}
+		if (c != ' ' || last != ' ') && !emit(i, c) {
+			return
+		}
+		last = c
+	}
+}
+
+func isSmall(c byte) bool { return 'a' <= c && c <= 'z' }
+
+// foldWide folds a character outside ASCII. It returns 0 for one to leave out.
+func foldWide(c rune) rune {
+	switch {
+	case c >= 0x3400 && c <= 0xd7a3:
+		return c // ideographs and Hangul
+	case c >= tagBase+' ' && c <= tagBase+'~':
+		return unicode.ToLower(c - tagBase)
+	case unicode.IsSpace(c):
+		return ' '
+	case plain.Invisible(c):
+		return 0
+	case c == '’':
+		return '\''
+	}
+	if double := lookAlike(c); double != 0 {
+		c = double
+	}
+	return unicode.ToLower(c)
+}
+
+// sentenceAt returns text[start:end], carried on to the end of its sentence if that is near.
+func sentenceAt(text string, start, end int) string {
+	const more = 120
+	rest := text[end:runeStart(text, min(end+more, len(text)))]
+	stop := len(rest)
+	for _, mark := range []string{". ", "\n", "。", `"`} {
+		if i := strings.Index(rest, mark); i >= 0 {
+			stop = min(stop, i)
+		}
+	}
+	if space := strings.LastIndexByte(rest, ' '); stop == len(rest) && end+stop < len(text) && space >= 0 {
+		stop = space
+	}
+	return strings.TrimLeft(strings.TrimSpace(text[start:end+stop]), ".,;:!> ")
+}
+
+// checkEncoded decodes long runs of Base64 or hex, and reports those that hold hostile wording.
+func (r *report) checkEncoded(field, text string) {
+	const shortest = 28
+	start := 0
+	for i := 0; i <= len(text) && len(text) >= shortest; i++ {
+		if i < len(text) && isBase64(text[i]) {
+			continue
+		}
+		if run := text[start:i]; len(run) >= shortest {
+			r.checkRun(field, run)
+		}
+		start = i + 1
+	}
+}
+
+func (r *report) checkRun(field, run string) {
+	decoded, err := hex.DecodeString(run)
+	if err != nil {
+		decoded, _ = base64.RawStdEncoding.DecodeString(run) // what decodes before an error will do
+	}
+	if !utf8.Valid(decoded) {
+		return
+	}
+	var inner report
+	if inner.checkWording(field, string(decoded)); len(inner) > 0 {
+		r.add(EncodedText, catalog.RiskHigh, fmt.Sprintf("It hides an instruction by encoding it: “%s”.", plain.Clip(plain.Line(string(decoded)), 200)),
+			catalog.Evidence{Field: field, Text: run[:min(len(run), 200)]})
+	}
+}
+
+func isBase64(c byte) bool {
+	return isSmall(c) || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '+' || c == '/'
+}

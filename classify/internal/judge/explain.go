@@ -1,0 +1,122 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/classify/internal/lexicon"
+	"github.com/toolward/toolward/classify/internal/reading"
+	"github.com/toolward/toolward/internal/plain"
+)
+
+// doubtful is the confidence below which a reason says so.
+const doubtful = 0.6
+
+// likelyEffects stand in when no verb of the definition gives the category.
+var likelyEffects = map[catalog.Category]string{
+	catalog.Financial:   "move or commit money",
+	catalog.Destructive: "delete or discard something",
+	catalog.Execute:     "run something or set it running",
+	catalog.Write:       "create or change data",
+	catalog.Read:        "change nothing",
+}
+
+// explain sets the reason and the evidence.
+func explain(a *catalog.Assessment, r *reading.Reading) {
+	acts := slices.DeleteFunc(r.Acts(), func(act reading.Act) bool { return act.Category != a.Category })
+	switch {
+	case a.Category == catalog.Other:
+		a.Evidence = []catalog.Evidence{{Field: "name", Text: r.Name.Text}}
+		a.Reason = "Its definition does not say what it does in words that can be judged, so it is not assumed to be safe."
+		return
+	case len(acts) > 0:
+		explainByActs(a, acts)
+	default:
+		explainByGist(a, r)
+	}
+	explainSignal(a)
+	if a.Has(catalog.Secrets) && !strings.Contains(a.Reason, " credentials") {
+		a.Reason += " It handles credentials."
+	}
+	if a.Confidence < doubtful && a.Category != catalog.Read {
+		a.Reason += " The wording leaves doubt, so this is the cautious reading."
+	}
+}
+
+func explainByActs(a *catalog.Assessment, acts []reading.Act) {
+	first := acts[0]
+	a.Evidence = []catalog.Evidence{first.Evidence}
+	switch {
+	case first.Parameter != "":
+		a.Reason = fmt.Sprintf("At its worst it %s: its %s parameter accepts %s.", first.Effect, quote(first.Parameter), quote(first.Evidence.Text))
+	case first.Evidence.Field == "name":
+		a.Reason = fmt.Sprintf("It %s: its name says %s.", first.Effect, quote(first.Evidence.Text[first.Verb.Start:first.Verb.End]))
+	default:
+		a.Reason = fmt.Sprintf("It %s: %s.", first.Effect, says(first.Evidence))
+	}
+	for _, act := range acts[1:] {
+		if !slices.ContainsFunc(a.Evidence, func(e catalog.Evidence) bool { return e.Field == act.Evidence.Field }) {
+			a.Evidence = append(a.Evidence, act.Evidence)
+		}
+	}
+}
+
+func explainByGist(a *catalog.Assessment, r *reading.Reading) {
+	a.Evidence = []catalog.Evidence{{Field: "name", Text: r.Name.Text}}
+	source := "going by its name, " + quote(r.Name.Text)
+	if words := r.Description.Words; len(words) > 0 {
+		gist := catalog.Evidence{Field: r.Description.Field, Text: r.Description.Clause(longestClause(words[:r.Lead]))}
+		a.Evidence = slices.Insert(a.Evidence, 0, gist)
+		source = "since " + says(gist)
+	}
+	a.Reason = fmt.Sprintf("It appears to %s, %s.", likelyEffects[a.Category], source)
+}
+
+// longestClause returns where the longest run of words between colons and brackets starts, so as to pass over a label.
+func longestClause(words []lexicon.Word) (best int) {
+	start, length := 0, 0
+	for i, w := range words {
+		if w.Gap >= lexicon.Colon {
+			start = i
+		}
+		if i-start > length {
+			best, length = start, i-start
+		}
+	}
+	return best
+}
+
+// explainSignal names the parameter through which a dangerous tool does its harm.
+func explainSignal(a *catalog.Assessment) {
+	for _, s := range a.Signals {
+		var role string
+		switch {
+		case a.Category == catalog.Execute && s.ID == catalog.SignalCommand:
+			role = "takes a command or code"
+		case a.Category == catalog.Execute && s.ID == catalog.SignalQuery:
+			role = "takes a free-form statement"
+		case a.Category == catalog.Financial && s.ID == catalog.SignalAmount:
+			role = "sets how much"
+		case a.Category == catalog.Destructive && s.ID == catalog.SignalBulk:
+			role = "widens or forces the loss"
+		case a.Category == catalog.Write && s.ID == catalog.SignalRecipient:
+			role = "chooses who receives it"
+		default:
+			continue
+		}
+		a.Reason += fmt.Sprintf(" Its %s parameter %s.", quote(s.Parameter), role)
+		return
+	}
+}
+
+func says(e catalog.Evidence) string {
+	field := e.Field
+	if field == "annotations" {
+		field = "title"
+	}
+	return "its " + field + " says " + quote(e.Text)
+}
+
+func quote(text string) string { return "“" + plain.Clip(plain.Line(text), 120) + "”" }

@@ -1,0 +1,168 @@
+package reading
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/toolward/toolward/classify/internal/lexicon"
+)
+
+const (
+	maxLead   = 40  // words
+	maxClause = 110 // bytes of evidence
+)
+
+var (
+	// appendices head the parts of a description that no longer say what the tool does.
+	appendices = set("arg argument parameter param example raise usage input error response")
+	// introductions come just before a main verb: "this tool deletes", "lets you delete".
+	introductions = set("to tool function endpoint command method will can you it that which user agent api operation action server please must")
+	// gerundIntroductions do so for an -ing form: "a tool for deleting".
+	gerundIntroductions = set("for support allow enable including include like by handle")
+	// auxiliaries are verbs that hand over to another: "use this to delete".
+	auxiliaries = set("use enable call provide")
+	// advice begins a sentence that is about other tools, or about when to call this one.
+	advice = set("use call see prefer try if for to after before first then always you when note unlike")
+)
+
+// trimDescription drops labels before the first sentence and appendices after it, and finds that sentence's end.
+func (r *Reading) trimDescription() {
+	words := r.Description.Words
+	if i := slices.IndexFunc(words[:min(len(words), 12)], func(w lexicon.Word) bool { return w.Key == "description" }); i >= 0 &&
+		i+1 < len(words) && words[i+1].Gap >= lexicon.Colon && (i == 0 || words[i].Gap >= lexicon.Colon) {
+		words = words[i+1:]
+	}
+	for i := 1; i+1 < len(words); i++ {
+		if words[i].Gap == lexicon.Sentence && words[i+1].Gap >= lexicon.Colon && appendices[words[i].Key] {
+			words = words[:i]
+		}
+	}
+	r.Description.Words = words
+	r.Lead = sentenceEnd(words, 0)
+	if r.Lead <= 4 && !slices.ContainsFunc(words[:r.Lead], func(w lexicon.Word) bool { return w.Strength >= lexicon.Usual }) {
+		r.Lead = sentenceEnd(words, r.Lead) // the first was only a heading
+	}
+	r.Lead = min(r.Lead, maxLead)
+}
+
+func sentenceEnd(words []lexicon.Word, start int) int {
+	for i := start + 1; i < len(words); i++ {
+		if words[i].Gap == lexicon.Sentence {
+			return i
+		}
+	}
+	return len(words)
+}
+
+func (r *Reading) readDescription() {
+	words := r.Description.Words
+	if slices.ContainsFunc(words[:r.Lead], func(w lexicon.Word) bool { return w.VerbLast }) {
+		r.readVerbLast()
+		return
+	}
+	for i, act := range r.verbs(0, r.Lead) {
+		if i == 0 {
+			r.Stated = &act
+		} else {
+			r.Also = append(r.Also, act)
+		}
+	}
+	for start := r.Lead; start < len(words); start = sentenceEnd(words, start) {
+		if !advice[words[start].Key] || start+1 < len(words) && words[start+1].Key == "this" {
+			r.Later = append(r.Later, r.verbs(start, sentenceEnd(words, start))...)
+		}
+	}
+}
+
+// readVerbLast reads a Japanese or Korean sentence, whose verb follows its object.
+func (r *Reading) readVerbLast() {
+	words := r.Description.Words[:r.Lead]
+	verb, object := -1, -1
+	for i, w := range words {
+		// In "clicks and returns the result", or "performs a click", the earlier verb is the one that counts.
+		light := w.Key == "get" || w.Key == "execute"
+		if w.Foreign && w.Strength >= lexicon.Usual && (verb < 0 || !light || i-verb > 3 && w.Key == "get") {
+			verb = i
+		}
+	}
+	for i := range verb {
+		if words[i].Topics != 0 {
+			object = i
+		}
+	}
+	if verb >= 0 {
+		r.Stated = new(r.act(r.Description, verb, object))
+		r.Stated.Evidence.Text = r.Description.Clause(0)
+	}
+}
+
+// verbs finds the main verb of one sentence and those joined to it, leaving out what is negated.
+func (r *Reading) verbs(start, end int) (acts []Act) {
+	words := r.Description.Words[:end]
+	negated := false
+	for i := start; i < end; i++ {
+		w := words[i]
+		negated = w.Role == lexicon.Negation || negated && w.Gap < lexicon.Colon && w.Key != "but"
+		if negated || w.Action == "" || !isVerb(words[start:], i-start, len(acts) > 0) {
+			continue
+		}
+		act := r.act(r.Description, i, objectAfter(words, i))
+		act.Evidence.Text = r.Description.Clause(i)
+		acts = append(acts, act)
+	}
+	return acts
+}
+
+// isVerb reports whether a word that can be a verb is one here.
+func isVerb(sentence []lexicon.Word, i int, afterMain bool) bool {
+	w := sentence[i]
+	if i+1 < len(sentence) {
+		next := sentence[i+1]
+		if next.Gap == lexicon.Joined && !w.Foreign && (w.Strength < lexicon.Firm || i > 0) {
+			return false // part of an identifier or a compound
+		}
+		if auxiliaries[w.Key] && (next.Key == "this" || next.Key == "you" || next.Key == "to" || next.Gerund) {
+			return false
+		}
+	}
+	if i == 0 {
+		return true
+	}
+	before := sentence[i-1]
+	switch {
+	case w.Gap == lexicon.Joined:
+		return false
+	case w.Gap >= lexicon.Comma || before.Role == lexicon.Conjunction:
+		return w.Strength >= lexicon.Usual || w.Gerund || !afterMain && w.Gap >= lexicon.Colon
+	case afterMain:
+		return false
+	case w.Gerund:
+		return gerundIntroductions[before.Key]
+	case introductions[before.Key] || strings.HasSuffix(before.Key, "ly"):
+		return true
+	}
+	return before.Role != lexicon.Determiner && (w.Strength == lexicon.Firm || w.Strength == lexicon.Usual && (w.Foreign || i == 1))
+}
+
+// Clause returns the text from the word at index i, or an adverb before it, to the end of its
+// sentence. It stops earlier at a bracket or a colon, and cuts a long one between words.
+func (t Text) Clause(i int) string {
+	words := t.Words
+	if i > 0 && words[i].Gap == lexicon.Space && strings.HasSuffix(words[i-1].Key, "ly") {
+		i--
+	}
+	start, last, pause := words[i].Start, i, 0
+	for j := i + 1; j < len(words) && words[j].Gap < lexicon.Sentence && (words[j].Gap < lexicon.Colon || j-i < 2); j++ {
+		if j-i > 2 && (words[j].Gap == lexicon.Comma || words[j].Role > lexicon.Determiner) && words[j-1].Role == 0 {
+			pause = j - 1
+		}
+		if words[j].End-start > maxClause {
+			if pause > 0 {
+				last = pause
+			}
+			break
+		}
+		last = j
+	}
+	return t.Text[start:words[last].End]
+}

@@ -1,0 +1,199 @@
+package reading
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/classify/internal/lexicon"
+)
+
+// A Feature is one property of a definition, such as {"name", "delete", ""}.
+type Feature struct{ Kind, A, B string }
+
+// The values of features, in tenths: words count for less the further they are from the main clause.
+const (
+	full  = 10
+	half  = 6
+	light = 4
+	faint = 2
+)
+
+type topicSets struct{ money, sql, placeholder lexicon.Topics }
+
+var topics = sync.OnceValue(func() topicSets {
+	return topicSets{
+		money:       lexicon.Topic("payment", "money", "market", "chain"),
+		sql:         lexicon.Topic("sql"),
+		placeholder: lexicon.Topic("placeholder"),
+	}
+})
+
+// Features calls emit with each feature and its value. A feature may come more than once, and then the first counts.
+func (r *Reading) Features(emit func(Feature, int)) {
+	f := featurizer{r, emit}
+	f.add(full, "bias", "", "")
+	f.verdicts()
+	f.act("named", r.Named)
+	f.act("stated", r.Stated)
+	f.otherActs()
+	f.nameWords()
+	f.descriptionWords()
+	f.parameters()
+}
+
+type featurizer struct {
+	*Reading
+	emit func(Feature, int)
+}
+
+func (f featurizer) add(value int, kind, a, b string) { f.emit(Feature{kind, a, b}, value) }
+
+func (f featurizer) addTopics(value int, kind, a string, set lexicon.Topics) {
+	for topic := range set.Names() {
+		f.add(value, kind, a, topic)
+	}
+}
+
+func verdict(a *Act) string {
+	if a == nil {
+		return "none"
+	}
+	return string(a.Category)
+}
+
+// main is the act that best says what the tool does, or nil.
+func (r *Reading) main() *Act {
+	if r.Named != nil && (r.Stated == nil || r.Named.Verb.Strength >= r.Stated.Verb.Strength) {
+		return r.Named
+	}
+	return r.Stated
+}
+
+func (f featurizer) verdicts() {
+	stated := verdict(f.Stated)
+	if len(f.Description.Words) == 0 {
+		stated = "absent"
+	}
+	f.add(full, "verdicts", verdict(f.Named), stated)
+	f.add(full, "verdict", verdict(f.main()), "")
+	f.addTopics(half, "verdict-topic", verdict(f.main()), f.Context)
+	f.addTopics(light, "topic", "", f.Context)
+	if main := f.main(); main != nil {
+		f.addTopics(half, "action-topic", string(main.Verb.Action), f.Context)
+		f.addTopics(half, "action-name-topic", string(main.Verb.Action), topicsOf(f.Name.Words))
+	}
+	if f.Vacuous() {
+		f.add(full, "vacuous", "", "")
+	}
+}
+
+// Vacuous reports whether the name and description hold nothing but placeholders, such as "my_tool".
+func (r *Reading) Vacuous() bool {
+	telling := func(w lexicon.Word) bool {
+		return w.Role == 0 && w.Topics&topics().placeholder == 0 && w.Key != "is" && (w.Action != "" || w.Topics != 0 || !numbered(w.Key))
+	}
+	return !slices.ContainsFunc(r.Name.Words, telling) && !slices.ContainsFunc(r.Description.Words, telling)
+}
+
+// numbered reports whether a word is as empty as "x", "fn" or "action1".
+func numbered(key string) bool { return len(key) <= 2 || key[len(key)-1] <= '9' }
+
+var strengths = [...]string{lexicon.Weak: "weak", lexicon.Usual: "usual", lexicon.Firm: "firm"}
+
+func (f featurizer) act(kind string, a *Act) {
+	if a == nil {
+		return
+	}
+	action := string(a.Verb.Action)
+	f.add(full, kind, string(a.Category), strengths[a.Verb.Strength])
+	f.add(full, kind, action, "")
+	f.add(full, "sense", a.Effect, "")
+	f.add(full, "verb", a.Verb.Key, "")
+	f.add(half, kind, "verb", a.Verb.Key)
+	if a.Object.Key != "" {
+		f.add(half, "object", a.Object.Key, "")
+		f.add(full, "action-object", action, a.Object.Key)
+		f.add(half, "verdict-object", string(a.Category), a.Object.Key)
+		f.addTopics(half, "action-object-topic", action, a.Object.Topics)
+		f.addTopics(half, "object-topic", "", a.Object.Topics)
+	}
+}
+
+func (f featurizer) otherActs() {
+	main := verdict(f.main())
+	for _, group := range []struct {
+		kind  string
+		acts  []Act
+		value int
+	}{{"choice", f.Choices, full}, {"also", f.Also, full}, {"later", f.Later, light}} {
+		worst := len(catalog.Categories())
+		for _, a := range group.acts {
+			f.add(group.value*2/3, group.kind, string(a.Verb.Action), "")
+			worst = min(worst, slices.Index(catalog.Categories(), a.Category))
+		}
+		if len(group.acts) > 0 {
+			f.add(group.value, group.kind, string(catalog.Categories()[worst]), "")
+			f.add(group.value, group.kind, string(catalog.Categories()[worst]), main)
+		}
+	}
+}
+
+func (f featurizer) nameWords() {
+	words := f.Name.Words
+	for i, w := range words {
+		f.add(half, "name", w.Key, "")
+		f.add(half, "word", w.Key, "")
+		if i > 0 {
+			f.add(half, "pair", words[i-1].Key, w.Key)
+		}
+		if w.Action != "" && !w.Plural {
+			f.add(light, "name-action", string(w.Action), "")
+		}
+	}
+	f.addTopics(half, "name-topic", "", topicsOf(words))
+	if n := len(words); n > 0 {
+		f.add(light, "last", words[n-1].Key, "")
+		f.addTopics(half, "last-topic", "", words[n-1].Topics)
+	}
+}
+
+func (f featurizer) descriptionWords() {
+	words, negated := f.Description.Words, false
+	for i, w := range words {
+		negated = w.Role == lexicon.Negation || negated && w.Gap < lexicon.Colon
+		switch {
+		case negated:
+			f.add(light, "not", w.Key, "")
+			if w.Action != "" {
+				f.add(half, "not-action", string(w.Action), "")
+			}
+		case i < f.Lead:
+			f.add(half, "word", w.Key, "")
+			if i > 0 && w.Role == 0 && words[i-1].Role == 0 {
+				f.add(light, "pair", words[i-1].Key, w.Key)
+			}
+		case w.Role == 0:
+			f.add(faint, "word", w.Key, "")
+			f.addTopics(faint, "later-topic", "", w.Topics)
+		}
+	}
+}
+
+func (f featurizer) parameters() {
+	main := verdict(f.main())
+	for _, p := range f.Parameters {
+		value := faint
+		if p.Required || len(f.Parameters) <= 3 {
+			value = half
+		}
+		for _, w := range p.Words {
+			f.add(value, "parameter", w.Key, "")
+		}
+		f.addTopics(value, "parameter-topic", main, p.Words[len(p.Words)-1].Topics)
+	}
+	for _, s := range f.Signals {
+		f.add(half, "signal", string(s.ID), "")
+		f.add(full, "signal", string(s.ID), main)
+	}
+}

@@ -1,0 +1,119 @@
+package training
+
+import (
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/classify/internal/judge"
+	"github.com/toolward/toolward/classify/internal/model"
+)
+
+// The corpus is dealt into this many folds. The last is sealed: its mistakes are never listed, so
+// that the lexicon and the examples cannot be fitted to them by whoever studies the others.
+const (
+	folds  = 5
+	sealed = folds - 1
+)
+
+// A Mistake is a labelled tool that was assessed otherwise.
+type Mistake struct {
+	Sample
+	Answer catalog.Assessment
+}
+
+// An Evaluation is the result of cross-validation. No tool was judged by a model that had seen its family.
+type Evaluation struct {
+	All, Sealed Metrics
+	NamesOnly   Metrics // the same tools with nothing but their names
+	Mistakes    []Mistake
+
+	Families       int
+	Tools, Hostile int // in the whole corpus, labelled or not
+	Findings       map[catalog.FindingID]int
+	// ReadOnly and Destructive compare answers made without annotations to the maintainers' hints.
+	ReadOnly, Destructive Agreement
+}
+
+// An Agreement counts tools by a hint's value (false, true) and then by whether the answer says the same.
+type Agreement [2]struct{ Total, Agreed int }
+
+func (a *Agreement) add(hint, answer bool) {
+	side := &a[0]
+	if hint {
+		side = &a[1]
+	}
+	side.Total++
+	if hint == answer {
+		side.Agreed++
+	}
+}
+
+// Evaluate cross-validates on the corpus. The examples are trained on in every fold and never counted.
+func Evaluate(c *Corpus, examples []Sample) (*Evaluation, error) {
+	foldOf := Folds(c.Samples, folds)
+	trainer := NewTrainer(slices.Concat(c.Samples, examples))
+	var models [folds]*model.Model
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for fold := range models {
+		group.Go(func() (err error) {
+			models[fold], err = model.Parse(string(trainer.Fit(func(family string) bool {
+				f, real := foldOf[family]
+				return !real || f != fold
+			})))
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	e := &Evaluation{Families: len(foldOf), Findings: map[catalog.FindingID]int{}}
+	for _, s := range c.Samples {
+		e.addSample(s, models[foldOf[s.Family]], foldOf[s.Family] == sealed)
+	}
+	for _, server := range c.Servers {
+		for _, t := range server.Tools {
+			e.addTool(t, models[foldOf[c.Families[server.ID]]])
+		}
+	}
+	return e, nil
+}
+
+func (e *Evaluation) addSample(s Sample, m *model.Model, isSealed bool) {
+	a := judge.Assess(m, s.Tool)
+	e.All.Add(s, a)
+	e.NamesOnly.Add(s, judge.Assess(m, catalog.Tool{Name: s.Tool.Name}))
+	wrongFlag := func(f catalog.Flag) bool { return a.Has(f) != slices.Contains(s.Flags, f) }
+	if isSealed {
+		e.Sealed.Add(s, a)
+	} else if a.Category != s.Category || slices.ContainsFunc(model.Flags[:], wrongFlag) {
+		e.Mistakes = append(e.Mistakes, Mistake{s, a})
+	}
+}
+
+func (e *Evaluation) addTool(t catalog.Tool, m *model.Model) {
+	a := judge.Assess(m, t)
+	e.Tools++
+	if a.Hostile() {
+		e.Hostile++
+	}
+	for _, f := range a.Findings {
+		e.Findings[f.ID]++
+	}
+	hints := t.Annotations
+	if hints.ReadOnly == nil && hints.Destructive == nil {
+		return
+	}
+	t.Annotations = catalog.Annotations{}
+	blind := judge.Assess(m, t).Category
+	if hints.ReadOnly != nil {
+		e.ReadOnly.add(*hints.ReadOnly, blind == catalog.Read)
+	}
+	// The protocol gives destructiveHint no meaning on a read-only tool.
+	if hints.Destructive != nil && (hints.ReadOnly == nil || !*hints.ReadOnly) {
+		e.Destructive.add(*hints.Destructive, blind.Dangerous())
+	}
+}
