@@ -88,3 +88,11 @@ func Entrust(dir string) error {
 	}
 	return os.Chown(dir, nobody, nobody)
 }
+
+// WithWorkingDir starts the program in our own working folder, if that is one that it may see.
+func (s Spec) WithWorkingDir() Spec {
+	if dir, err := os.Getwd(); err == nil && withinAny(slices.Concat(s.ReadOnly, s.Writable), dir) {
+		s.Dir = dir
+	}
+	return s
+}
