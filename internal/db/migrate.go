@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"time"
 
 	"github.com/pressly/goose/v3"
 )
@@ -17,6 +18,8 @@ type Schema struct {
 	FileSuffix string // on SQLite, sets its file apart from the catalog's; see [Beside]
 	// Migrations holds migrations/NNNNN_name.sql. Each is plain SQL, run once in a transaction.
 	Migrations fs.FS
+	// LockTimeout is how long a write waits for another process's before it fails; 30 s if zero.
+	LockTimeout time.Duration
 }
 
 // migrate applies the migrations that the database lacks, and refuses one that a newer release has migrated.

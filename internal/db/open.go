@@ -1,6 +1,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"time"
 
 	"github.com/adrg/xdg"
 	_ "github.com/mattn/go-sqlite3" // the "sqlite3" driver
@@ -54,12 +56,12 @@ func openSQLite(ctx context.Context, path string, schema Schema) (*DB, error) {
 	}
 	defer unlock()
 
-	writer, err := sql.Open("sqlite3", dsn(path, "_journal_mode=WAL&_synchronous=NORMAL&_txlock=immediate&_foreign_keys=on"))
+	writer, err := sql.Open("sqlite3", dsn(path, schema, "_journal_mode=WAL&_synchronous=NORMAL&_txlock=immediate&_foreign_keys=on"))
 	if err != nil {
 		return nil, err
 	}
 	writer.SetMaxOpenConns(1)
-	reader, err := sql.Open("sqlite3", dsn(path, "_query_only=on"))
+	reader, err := sql.Open("sqlite3", dsn(path, schema, "_query_only=on"))
 	if err != nil {
 		return nil, errors.Join(err, writer.Close())
 	}
@@ -92,7 +94,8 @@ func createPrivate(path string) error {
 	return f.Close()
 }
 
-func dsn(path, options string) string {
+func dsn(path string, schema Schema, options string) string {
 	path = "/" + strings.TrimPrefix(filepath.ToSlash(path), "/") // a Windows path starts with its drive
-	return (&url.URL{Scheme: "file", Path: path, RawQuery: "_busy_timeout=30000&_stmt_cache_size=64&" + options}).String()
+	options = fmt.Sprintf("_busy_timeout=%d&_stmt_cache_size=64&%s", cmp.Or(schema.LockTimeout, 30*time.Second).Milliseconds(), options)
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: options}).String()
 }

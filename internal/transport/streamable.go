@@ -54,7 +54,7 @@ func (c *streamableConn) Send(ctx context.Context, m *Outgoing) error {
 		return notSent(errClosed)
 	}
 	var err error
-	if m.Method == "initialize" {
+	if m.Method == "initialize" && m.Version == "" {
 		err = c.initialize(ctx, m)
 	} else {
 		err = c.sendInSession(ctx, m)

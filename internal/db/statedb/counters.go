@@ -1,0 +1,136 @@
+package statedb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/toolward/toolward/internal/db"
+	"github.com/toolward/toolward/internal/gateway"
+)
+
+const maxCachedCounts = 4096
+
+// A count is one row of the counters table.
+type count struct {
+	key, organization string
+	stored            string // the row's buckets, by which a change from another process is noticed
+	changed           bool
+	window
+}
+
+// A tally works on counts at one moment, reading each once.
+type tally struct {
+	q     db.Querier
+	now   time.Time
+	cache map[gateway.Counter]*count // spares decoding what has not changed; may be nil
+	read  map[gateway.Counter]*count
+}
+
+func (t *tally) count(ctx context.Context, id gateway.Counter) (*count, error) {
+	if c := t.read[id]; c != nil {
+		return c, nil
+	}
+	c := t.cache[id]
+	if c == nil {
+		key := fmt.Sprintf("%q %q %s %q %q %d", id.Organization, id.Server, id.Scope, id.Holder, id.Name, id.Window/time.Second)
+		c = &count{key: key, organization: id.Organization, window: window{length: id.Window.Microseconds()}}
+	}
+	var stored string
+	err := t.q.QueryRow(ctx, "SELECT buckets FROM counters WHERE key = $1", c.key).Scan(&stored)
+	if err != nil && !errors.Is(err, db.ErrNotFound) {
+		return nil, err
+	}
+	if stored != c.stored {
+		if c.window, err = decodeWindow(id.Window, stored); err != nil {
+			return nil, err
+		}
+		c.stored = stored
+	}
+	c.expire(t.now.UnixMicro())
+	if t.read == nil {
+		t.read = map[gateway.Counter]*count{}
+	}
+	if t.read[id] = c; t.cache != nil {
+		t.cache[id] = c
+	}
+	return c, nil
+}
+
+// check refuses the entry if a charge does not fit, naming the one that takes longest to.
+func (t *tally) check(ctx context.Context, e *gateway.Entry) error {
+	var longest time.Duration
+	for _, charge := range e.Charges {
+		c, err := t.count(ctx, e.Counter(charge))
+		if err != nil {
+			return err
+		}
+		if wait := c.wait(t.now.UnixMicro(), charge.Amount, charge.Max); wait > longest {
+			longest = wait
+			e.Refuse(charge, wait)
+		}
+	}
+	return nil
+}
+
+func (t *tally) reserve(ctx context.Context, e *gateway.Entry) error {
+	if err := t.check(ctx, e); err != nil || e.Decision != gateway.Allowed {
+		return err
+	}
+	for _, charge := range e.Charges {
+		c := t.read[e.Counter(charge)]
+		c.add(t.now.UnixMicro(), charge.Amount)
+		c.changed, e.ChargedAt = true, t.now
+	}
+	return nil
+}
+
+func (t *tally) refund(ctx context.Context, e *gateway.Entry) error {
+	for _, charge := range e.Charges {
+		c, err := t.count(ctx, e.Counter(charge))
+		if err != nil {
+			return err
+		}
+		c.refund(e.ChargedAt.UnixMicro(), charge.Amount)
+		c.changed = true
+	}
+	return nil
+}
+
+func (t *tally) save(ctx context.Context) error {
+	for _, c := range t.read {
+		if !c.changed {
+			continue
+		}
+		c.stored, c.changed = c.encode(), false
+		_, err := t.q.Exec(ctx, `INSERT INTO counters (key, organization, buckets, expires) VALUES ($1, $2, $3, $4)
+			ON CONFLICT (key) DO UPDATE SET buckets = excluded.buckets, expires = excluded.expires`,
+			c.key, c.organization, c.stored, c.expires())
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Check implements gateway.Ledger.
+func (s *Store) Check(ctx context.Context, entry *gateway.Entry) error {
+	t := tally{q: s.db, now: s.Now()}
+	if err := t.check(ctx, entry); err != nil {
+		return fmt.Errorf("read a limit's count: %w", err)
+	}
+	return nil
+}
+
+// Used returns how much counts against a counter now.
+func (s *Store) Used(ctx context.Context, counter gateway.Counter) (decimal.Decimal, error) {
+	t := tally{q: s.db, now: s.Now()}
+	c, err := t.count(ctx, counter)
+	if err != nil {
+		return decimal.Zero, fmt.Errorf("read the count %q: %w", counter.Name, err)
+	}
+	return c.total, nil
+}

@@ -1,0 +1,50 @@
+// Package statedb stores what gateways need to remember: the counts of limits, the audit log and
+// approvals. On SQLite it is a file beside the catalog, which any number of processes can share.
+// Every row belongs to an organization, which is empty for standalone gateways.
+package statedb
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/toolward/toolward/internal/db"
+	"github.com/toolward/toolward/internal/gateway"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+var schema = db.Schema{Name: "state", FileSuffix: "-state", Migrations: migrations, LockTimeout: 10 * time.Second}
+
+// A Store is an open state database. It is a gateway.Ledger and a gateway.Approvals.
+type Store struct {
+	// Now is the clock. Replace it only before the first use.
+	Now func() time.Time
+
+	db       *db.DB
+	queue    queue
+	counts   map[gateway.Counter]*count // as last read or written; guarded by queue.writing
+	answered sync.Map                   // from an approvalKey to the channel that wakes its Await
+}
+
+var (
+	_ gateway.Ledger    = (*Store)(nil)
+	_ gateway.Approvals = (*Store)(nil)
+)
+
+// Open opens the state that belongs with the catalog at location, the value of --db.
+func Open(ctx context.Context, location string) (*Store, error) {
+	d, err := db.Open(ctx, location, schema)
+	if err != nil {
+		return nil, err
+	}
+	return &Store{Now: time.Now, db: d, counts: map[gateway.Counter]*count{}}, nil
+}
+
+// Close stores the outcomes that are still waiting, and closes the database.
+func (s *Store) Close() error { return errors.Join(s.Flush(), s.db.Close()) }
+
+func fromMicros(micros int64) time.Time { return time.UnixMicro(micros).UTC() }

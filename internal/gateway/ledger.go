@@ -1,0 +1,127 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/toolward/toolward/policy"
+)
+
+// A Ledger keeps the audit log and the counts of limits. It is safe for concurrent use.
+type Ledger interface {
+	// Admit stores the entries, in order, and sets their IDs. It reserves each one's charges all
+	// together or, calling Refuse, not at all. Calls are forwarded only after it has succeeded.
+	Admit(ctx context.Context, entries []*Entry) error
+	// Check calls Refuse if the entry's charges would not fit now. It stores nothing.
+	Check(ctx context.Context, entry *Entry) error
+	// Settle takes the Outcome and Latency of an admitted entry, to store soon, and does not wait.
+	// After NotSent, the charges are given back before any later Admit.
+	Settle(entry *Entry)
+}
+
+// A Verdict is what was decided.
+type Verdict string
+
+// The verdicts.
+const (
+	Allowed Verdict = "allow"
+	Denied  Verdict = "deny"
+)
+
+// An Outcome is what became of a request that was let through. It is empty for one that was not.
+type Outcome string
+
+// The outcomes.
+const (
+	Unknown       Outcome = "unknown" // it is in flight, or its gateway was killed
+	Succeeded     Outcome = "ok"
+	ToolError     Outcome = "tool_error"     // a result with isError
+	ProtocolError Outcome = "error"          // a JSON-RPC error
+	InputRequired Outcome = "input_required" // the server wants the call repeated with more input
+	TaskStarted   Outcome = "task"
+	Cancelled     Outcome = "cancelled"
+	TimedOut      Outcome = "timeout"
+	Lost          Outcome = "lost"     // no usable response came; the call may have run
+	NotSent       Outcome = "not_sent" // the call certainly did not run
+)
+
+// A Record is one decision in the audit log.
+type Record struct {
+	ID           int64     `json:"id"`
+	Time         time.Time `json:"time"` // set by the ledger, if zero
+	Organization string    `json:"organization,omitempty"`
+	Server       string    `json:"server"`
+	Grant        string    `json:"grant"`
+	Session      string    `json:"session,omitempty"` // a label; it cannot be used to join the session
+	Method       string    `json:"method"`
+	Tool         string    `json:"tool"`
+	Target       string    `json:"target,omitempty"` // a resource's URI, a prompt's name or a task's id
+
+	Decision Verdict `json:"decision"`
+	Rule     string  `json:"rule"`
+	Message  string  `json:"message,omitempty"`  // what a denial told the agent
+	Observed bool    `json:"observed,omitempty"` // denied, but let through by observe mode
+	Approver string  `json:"approver,omitempty"` // who answered the request for approval
+	Policy   string  `json:"policy_digest"`
+
+	ToolDigest      string          `json:"tool_digest,omitempty"`
+	ArgumentNames   []string        `json:"argument_names,omitempty"`
+	ArgumentsDigest string          `json:"arguments_digest,omitempty"`
+	Arguments       json.RawMessage `json:"arguments,omitempty"` // only with Config.RecordValues
+
+	Outcome Outcome `json:"outcome,omitempty"`
+	Latency int64   `json:"latency_us,omitempty"` // from forwarding to the response, in microseconds
+}
+
+// Passes reports whether the request was let through.
+func (r *Record) Passes() bool { return r.Decision == Allowed || r.Observed }
+
+// An Entry is a record on its way into a ledger, with what the call costs.
+// It survives a round trip through JSON.
+type Entry struct {
+	Record
+	Charges []policy.Charge `json:"charges,omitempty"`
+	Observe bool            `json:"observe,omitempty"` // the caller is in observe mode
+	// ChargedAt is when the ledger reserved the charges, for it to find them again.
+	ChargedAt time.Time `json:"charged_at,omitzero"`
+}
+
+// Refuse turns the entry into a denial, because the charge does not fit until some time has passed.
+func (e *Entry) Refuse(charge policy.Charge, retryAfter time.Duration) {
+	e.decide(charge.Denial(retryAfter))
+}
+
+func (e *Entry) decide(d policy.Decision) {
+	e.Rule = d.Rule
+	if d.Outcome == policy.Allow {
+		e.Decision, e.Message, e.Observed, e.Charges = Allowed, "", false, d.Charges
+	} else {
+		e.Decision, e.Message, e.Observed, e.Charges = Denied, d.Message, e.Observe, nil
+	}
+}
+
+// A Counter identifies one count. Charges with equal counters share it.
+type Counter struct {
+	Organization string
+	Server       string // empty for the global scope
+	Holder       string // the grant, and the session, where the scope has them
+	Scope        policy.Scope
+	Name         string
+	Window       time.Duration
+}
+
+// Counter returns the count that one of the entry's charges goes to.
+func (e *Entry) Counter(charge policy.Charge) Counter {
+	c := Counter{Organization: e.Organization, Server: e.Server, Scope: charge.Scope, Name: charge.Counter, Window: charge.Window}
+	switch charge.Scope {
+	case policy.ScopeGlobal:
+		c.Server = ""
+	case policy.ScopeServer:
+	case policy.ScopeSession:
+		c.Holder = e.Grant + "/" + e.Session
+	default:
+		c.Holder = e.Grant
+	}
+	return c
+}

@@ -1,0 +1,109 @@
+package gateway
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/toolward/toolward/internal/jsonrpc"
+)
+
+// maxGathered is how many lines that have already arrived are admitted in one write.
+const maxGathered = 128
+
+// ServeStdio serves one client until its input ends or ctx does, which are no errors, or until the
+// session ends for another reason, such as the server's exit. Requests may still be in flight
+// when it returns: Shutdown lets them finish.
+func (g *Gateway) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
+	caller, err := g.config.Authenticate(ctx, "")
+	if err != nil {
+		return err
+	}
+	w := &stdioWriter{out: bufio.NewWriterSize(out, 64<<10)}
+	s, err := g.session(sessionKey{caller.owner(), newLabel()}, origin{Caller: caller}, func(s *session) { s.unasked, s.output = w, w })
+	if err != nil {
+		return err
+	}
+	if _, err := s.upstream(); err != nil {
+		s.close(err)
+		return err
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- s.readStdio(caller, jsonrpc.NewLineReader(in, g.config.MaxSize)) }()
+	select {
+	case err := <-ended:
+		return err
+	case <-s.done:
+		return s.ended
+	case <-ctx.Done():
+		return nil
+	}
+}
+
+func (s *session) readStdio(caller Caller, lines *jsonrpc.LineReader) error {
+	var arrivals []arrival
+	for {
+		line, err := lines.Read()
+		if tooLarge, ok := errors.AsType[*jsonrpc.TooLargeError](err); ok {
+			arrivals = append(arrivals, arrival{outline: tooLarge.Outline, err: tooLarge, reply: s.output})
+		} else if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("read from the client: %w", err)
+		} else if len(bytes.TrimSpace(line)) > 0 {
+			arrivals = append(arrivals, s.split(line, s.output)...)
+		}
+		if lines.Ready() && len(arrivals) < maxGathered {
+			continue
+		}
+		current, err := s.g.config.Authenticate(context.Background(), "")
+		if err != nil { // with no policy, everything that is judged is denied
+			s.g.config.Log.Error("could not check the grant", "error", err)
+			current = Caller{Organization: caller.Organization, Grant: caller.Grant}
+		}
+		s.receive(origin{Caller: current}, arrivals, false)
+		clear(arrivals)
+		arrivals = arrivals[:0]
+	}
+}
+
+// A stdioWriter writes messages as lines. A client that has gone is noticed by the end of its input.
+type stdioWriter struct {
+	mu   sync.Mutex
+	out  *bufio.Writer
+	held bool
+}
+
+func (w *stdioWriter) begin() {}
+
+func (w *stdioWriter) finish(response []byte, _ int) { w.send(response) }
+
+func (w *stdioWriter) send(message []byte) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if message != nil {
+		_, _ = w.out.Write(message)
+		_ = w.out.WriteByte('\n')
+	}
+	if !w.held {
+		_ = w.out.Flush()
+	}
+}
+
+// hold gathers messages until release, so that a burst from the server costs one write.
+func (w *stdioWriter) hold() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.held = true
+}
+
+func (w *stdioWriter) release() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.held = false
+	_ = w.out.Flush()
+}
