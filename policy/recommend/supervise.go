@@ -10,8 +10,8 @@ import (
 	"github.com/toolward/toolward/policy"
 )
 
-// DailyCounter is the counter that the Financial tools share under [Options.DailyCap].
-const DailyCounter = "daily_amount"
+// dailyCounter is the counter that the Financial tools share under [Options.DailyCap].
+const dailyCounter = "daily_amount"
 
 // supervise adds a pin and argument rules for the definitions that share one name.
 func supervise(tool *policy.Tool, entries []catalog.Entry, o Options) {
@@ -83,7 +83,7 @@ func capAmount(tool *policy.Tool, amounts []argument, limit json.Number) {
 	}
 	amount := slices.MaxFunc(amounts, func(a, b argument) int { return likelihood(a) - likelihood(b) })
 	tool.Limits = appendNew(tool.Limits, policy.Limit{
-		Counter: DailyCounter, Window: policy.Day, Max: limit, Scope: policy.ScopeGrant, IncrementFrom: amount.path,
+		Counter: dailyCounter, Window: policy.Day, Max: limit, Scope: policy.ScopeGrant, IncrementFrom: amount.path,
 	})
 }
 
