@@ -37,7 +37,7 @@ func openContainer(ctx context.Context, engine, image string) (Backend, error) {
 	}
 	c := container{engine: engine, path: path, image: image}
 	if err := trial(ctx, c); err != nil {
-		return nil, fmt.Errorf("cannot start a container: %w", err)
+		return nil, fmt.Errorf("cannot start a container (Podman also needs the package catatonit): %w", err)
 	}
 	return c, nil
 }
@@ -102,7 +102,8 @@ func containerLimits(l Limits) []string {
 	args := []string{
 		fmt.Sprint("--memory=", l.Memory), fmt.Sprint("--memory-swap=", l.Memory), fmt.Sprint("--pids-limit=", l.Processes),
 		fmt.Sprint("--shm-size=", l.Scratch), fmt.Sprintf("--tmpfs=%s:rw,exec,nosuid,nodev,mode=1777,size=%d", home, l.Scratch),
-		"--ulimit=core=0:0",
+		// The engines' defaults for the last two are more than some hosts have to give.
+		"--ulimit=core=0:0", "--ulimit=nofile=4096:4096", fmt.Sprintf("--ulimit=nproc=%[1]d:%[1]d", max(l.Processes, 4096)),
 	}
 	if l.CPU > 0 {
 		args = append(args, fmt.Sprintf("--ulimit=cpu=%[1]d:%[1]d", l.cpuSeconds()))
