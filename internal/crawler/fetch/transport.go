@@ -1,0 +1,120 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/toolward/toolward/internal/netguard"
+)
+
+// maxTransfer bounds one request, against a host that sends a byte now and then.
+const maxTransfer = 10 * time.Minute
+
+// terms are what the transport must know about a request, on every hop.
+type terms struct {
+	limit  int64
+	robots bool
+}
+
+type termsKey struct{}
+
+func withTerms(ctx context.Context, t terms) context.Context {
+	return context.WithValue(ctx, termsKey{}, t)
+}
+
+// A transport applies manners and limits below the client, so that they hold for redirects too.
+type transport struct {
+	next    http.RoundTripper
+	rate    float64
+	timeout time.Duration
+	hosts   sync.Map // origin to *host
+}
+
+func (t *transport) host(u *url.URL) *host {
+	origin := netguard.Origin(u)
+	h, ok := t.hosts.Load(origin)
+	if !ok {
+		h, _ = t.hosts.LoadOrStore(origin, newHost(u, t.rate))
+	}
+	return h.(*host)
+}
+
+func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	terms, _ := req.Context().Value(termsKey{}).(terms)
+	h := t.host(req.URL)
+	if terms.robots {
+		if err := t.checkRobots(req.Context(), h, req.URL); err != nil {
+			return nil, err
+		}
+	}
+	if err := h.admit(req.Context()); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancelCause(req.Context())
+	silence := time.AfterFunc(t.timeout, func() { cancel(fmt.Errorf("no answer in %v", t.timeout)) })
+	b := &body{ctx: ctx, url: req.URL, limit: terms.limit, deadline: time.Now().Add(maxTransfer)}
+	b.heard = func() { silence.Reset(t.timeout) }
+	b.release = func() { silence.Stop(); cancel(nil) }
+
+	resp, err := t.next.RoundTrip(req.WithContext(ctx))
+	if err != nil {
+		defer b.release()
+		if req.Context().Err() != nil {
+			return nil, err
+		}
+		return nil, h.failed(req.URL, causeOr(ctx, err))
+	}
+	h.answered(resp)
+	b.ReadCloser, resp.Body = resp.Body, b
+	if resp.ContentLength > terms.limit {
+		b.Close()
+		return nil, b.tooLarge()
+	}
+	return resp, nil
+}
+
+func causeOr(ctx context.Context, err error) error {
+	if cause := context.Cause(ctx); cause != nil {
+		return cause
+	}
+	return err
+}
+
+// A body fails when it grows too large or falls silent.
+type body struct {
+	io.ReadCloser
+	ctx            context.Context
+	url            *url.URL
+	limit, read    int64
+	deadline       time.Time
+	heard, release func()
+}
+
+func (b *body) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	b.heard()
+	switch b.read += int64(n); {
+	case b.read > b.limit:
+		return 0, b.tooLarge()
+	case time.Now().After(b.deadline):
+		return 0, &Error{Host: b.url.Host, Reason: fmt.Sprintf("took more than %v to send its reply", maxTransfer), Transient: true}
+	case err != nil && !errors.Is(err, io.EOF):
+		return n, &Error{Host: b.url.Host, Reason: "broke off its reply", Transient: true, Retry: true, Cause: causeOr(b.ctx, err)}
+	}
+	return n, err
+}
+
+func (b *body) Close() error {
+	defer b.release()
+	return b.ReadCloser.Close()
+}
+
+func (b *body) tooLarge() error {
+	return &Error{Host: b.url.Host, Reason: fmt.Sprintf("sent more than the limit of %d MiB", b.limit>>20)}
+}

@@ -1,0 +1,104 @@
+package crawldb
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riversqlite"
+	"github.com/riverqueue/river/rivermigrate"
+
+	"github.com/toolward/toolward/internal/db"
+)
+
+// MaxAttempts is how often the queue hands out one batch.
+const MaxAttempts = 8
+
+// A Batch is a job: some tasks of a run. One job for each task would make the queue the bottleneck.
+type Batch struct {
+	Number int `json:"number"`
+}
+
+// Kind names the job for River.
+func (Batch) Kind() string { return "crawl_batch" }
+
+// A Queue hands one run's batches to a worker.
+type Queue struct {
+	client *river.Client[*sql.Tx]
+	name   string
+}
+
+// Queue returns the queue of a run. Until it is started it only takes jobs.
+func (s *Store) Queue(ctx context.Context, run int64, worker river.Worker[Batch], concurrency int) (*Queue, error) {
+	driver, quiet := riversqlite.New(s.db.Writer()), slog.New(slog.DiscardHandler)
+	migrator, err := rivermigrate.New(driver, &rivermigrate.Config{Logger: quiet})
+	if err != nil {
+		return nil, err
+	}
+	// Two processes may migrate at once. The one that loses a step finds it done on its next try.
+	for range 10 {
+		if _, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil); err == nil || ctx.Err() != nil {
+			break
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("prepare the job queue: %w", err)
+	}
+	q := &Queue{name: fmt.Sprintf("crawl_%d", run)}
+	workers := river.NewWorkers()
+	river.AddWorker(workers, worker)
+	q.client, err = river.NewClient(driver, &river.Config{
+		Queues: map[string]river.QueueConfig{q.name: {MaxWorkers: concurrency}}, Workers: workers, Logger: quiet,
+		MaxAttempts: MaxAttempts,
+		JobTimeout:  -1, // each step of a task has a limit of its own
+		// Each page is known only from the one before, so a slow poll would slow the whole crawl.
+		PollOnly: true, FetchCooldown: 5 * time.Millisecond, FetchPollInterval: 25 * time.Millisecond,
+	})
+	return q, err
+}
+
+// Add queues a batch with the update's transaction. Urgent ones go before the others.
+func (q *Queue) Add(ctx context.Context, u Update, batch int, urgent bool) error {
+	options := &river.InsertOpts{Queue: q.name, Priority: 2}
+	if urgent {
+		options.Priority = 1
+	}
+	_, err := q.client.InsertTx(ctx, u.Tx.SQL, Batch{batch}, options)
+	return err
+}
+
+// Refill replaces the queue's jobs by one for each batch that is not done. River
+// would leave the jobs of a killed process alone for an hour. If that process is
+// in fact alive, a task may be done twice, but [Update.FinishTask] stores it once.
+func (q *Queue) Refill(ctx context.Context, u Update) error {
+	if err := q.Clear(ctx, u); err != nil {
+		return err
+	}
+	batches, err := db.Collect(ctx, u.Tx, db.Column[int], `SELECT DISTINCT batch FROM crawl_tasks WHERE run_id = $1 AND task IS NOT NULL ORDER BY batch`, u.Run.ID)
+	for i := 0; i < len(batches) && err == nil; i++ {
+		err = q.Add(ctx, u, batches[i], false)
+	}
+	return err
+}
+
+// Clear removes the queue's jobs.
+func (q *Queue) Clear(ctx context.Context, u Update) error {
+	_, err := u.Tx.Exec(ctx, `DELETE FROM river_job WHERE queue = $1`, q.name)
+	return err
+}
+
+// Start hands out jobs until ctx ends. The function that it returns ends it, and waits for the workers.
+func (q *Queue) Start(ctx context.Context) (stop func(), err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	if err := q.client.Start(ctx); err != nil {
+		cancel()
+		return nil, fmt.Errorf("start the job queue: %w", err)
+	}
+	return func() {
+		cancel()
+		<-q.client.Stopped()
+	}, nil
+}
