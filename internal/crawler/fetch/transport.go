@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"sync"
 	"time"
@@ -13,8 +14,12 @@ import (
 	"github.com/toolward/toolward/internal/netguard"
 )
 
-// maxTransfer bounds one request, against a host that sends a byte now and then.
-const maxTransfer = 10 * time.Minute
+const (
+	// maxConnect is short, so that a host that cannot be reached is soon reported.
+	maxConnect = 8 * time.Second
+	// maxTransfer bounds one request, against a host that sends a byte now and then.
+	maxTransfer = 10 * time.Minute
+)
 
 // terms are what the transport must know about a request, on every hop.
 type terms struct {
@@ -62,7 +67,10 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	b.heard = func() { silence.Reset(t.timeout) }
 	b.release = func() { silence.Stop(); cancel(nil) }
 
-	resp, err := t.next.RoundTrip(req.WithContext(ctx))
+	connecting := time.AfterFunc(maxConnect, func() { cancel(fmt.Errorf("no connection in %v", maxConnect)) })
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connecting.Stop() }}
+	resp, err := t.next.RoundTrip(req.WithContext(httptrace.WithClientTrace(ctx, trace)))
+	connecting.Stop()
 	if err != nil {
 		defer b.release()
 		if req.Context().Err() != nil {
