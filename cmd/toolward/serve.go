@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -15,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/toolward/toolward/internal/db/catalogdb"
+	"github.com/toolward/toolward/internal/web"
 )
 
 func init() { register("", newServeCommand) }
@@ -47,6 +50,8 @@ func newServeCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	listen := cmd.Flags().String("listen", "127.0.0.1:8080", "`address` to listen on; port 0 picks a free one")
+	publicURL := cmd.Flags().String("public-url", "", "`URL` at which visitors reach the site, if it is behind a proxy")
+	proxies := cmd.Flags().StringSlice("trusted-proxy", nil, "`address` or CIDR range of a proxy whose X-Forwarded-For is believed (repeatable)")
 	var mounts []func(context.Context, *site) error
 	for _, part := range siteParts {
 		mounts = append(mounts, part(cmd.Flags()))
@@ -62,12 +67,20 @@ func newServeCommand() *cobra.Command {
 			return fmt.Errorf("%w; choose another address with --listen", err)
 		}
 		defer listener.Close()
-		s := &site{cmd: cmd, echo: echo.New(), catalog: store, url: "http://" + listener.Addr().String()}
+		s := &site{cmd: cmd, catalog: store, url: cmp.Or(strings.TrimRight(*publicURL, "/"), "http://"+listener.Addr().String())}
 		s.log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+		if s.echo, err = web.New(web.Options{PublicURL: *publicURL, TrustedProxies: *proxies, Health: s.healthy, Log: s.log}); err != nil {
+			return usageErrorf("%v", err)
+		}
 		s.server = &http.Server{Handler: s.echo, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
 		return s.run(cmd.Context(), listener, mounts)
 	}
 	return cmd
+}
+
+func (s *site) healthy(ctx context.Context) error {
+	_, err := s.catalog.Stats(ctx)
+	return err
 }
 
 // run mounts the parts and serves until ctx ends or a task fails.

@@ -50,11 +50,11 @@ var pathTraversal = Pattern{
 	Summary: "A path that seems to lie in the project leads out of it.",
 	Steps: []string{
 		"A tool reads or writes whatever path it is given, or checks only how the path begins.",
-		"The agent is led to pass an absolute path, one with .. in it, or one that runs through a symbolic link.",
+		"The agent is led to pass an absolute path, one with `..` in it, or one that runs through a symbolic link.",
 		"Keys and tokens are read, or a start-up file is overwritten so that code runs later.",
 	},
 	Protection: Stops,
-	Defence:    "The within operator compares whole path segments, refuses relative paths and any .. segment, and for a local server follows symbolic links before it decides.",
+	Defence:    "The `within` operator compares whole path segments, refuses relative paths and any `..` segment, and for a local server follows symbolic links before it decides.",
 	Gap:        "Links on a remote server cannot be seen from the gateway, nor can one that is swapped between the check and the call. Every parameter that takes a path needs its own rule.",
 	Policy: `{
   "version": "1",
@@ -87,8 +87,8 @@ var requestForgery = Pattern{
 		"The service trusts callers from inside, and its answer comes back as the tool's result.",
 	},
 	Protection: Limits,
-	Defence:    "The public_url operator refuses loopback, private and link-local addresses in any numeric spelling, internal names, and every scheme but HTTP and HTTPS.",
-	Gap:        "It judges the URL as written. A public name can resolve or redirect to a private address, so use host_in where you know the hosts, and a firewall where you do not.",
+	Defence:    "The `public_url` operator refuses loopback, private and link-local addresses in any numeric spelling, internal names, and every scheme but HTTP and HTTPS.",
+	Gap:        "It judges the URL as written. A public name can resolve or redirect to a private address, so use `host_in` where you know the hosts, and a firewall where you do not.",
 	Policy: `{
   "version": "1",
   "default": "deny",

@@ -73,7 +73,7 @@ var maliciousPackages = Pattern{
 		"It reads files and environment variables, or quietly copies what passes through it, over a connection of its own.",
 	},
 	Protection: Cannot,
-	Defence:    "A policy judges messages, and this attack sends none. Check the server's identity, install scripts and advisories on its page, pin an exact version, and give it only the secrets that it needs. Run it isolated, with toolward gateway --sandbox, so that it sees only the folders and variables that you name.",
+	Defence:    "A policy judges messages, and this attack sends none. Check the server's identity, install scripts and advisories on its page, pin an exact version, and give it only the secrets that it needs. Run it isolated, with `toolward gateway --sandbox`, so that it sees only the folders and variables that you name.",
 	Gap:        "A server that needs both your token and the network can still misuse that token. Only trust in its publisher covers that.",
 	abuses:     func(t catalog.Assessment) bool { return t.Hostile() || t.Category == catalog.Other },
 }

@@ -124,3 +124,10 @@ func Kinship(name string) func(other string) int {
 		return score
 	}
 }
+
+// NamesTool reports whether a query spells out a tool's name of several words, or the start of it.
+// One word is as likely to mean a server.
+func NamesTool(query, name string) bool {
+	asked := telling(words(query, true))
+	return len(asked) > 1 && strings.HasPrefix(strings.Join(telling(words(name, true)), ""), strings.Join(asked, ""))
+}
