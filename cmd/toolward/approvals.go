@@ -1,0 +1,99 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os/user"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/toolward/toolward/internal/db/statedb"
+	"github.com/toolward/toolward/internal/gateway"
+	"github.com/toolward/toolward/internal/plain"
+)
+
+func init() { register("", newApprovalsCommand) }
+
+func newApprovalsCommand() *cobra.Command {
+	cmd := newApprovalsListCommand("approvals", "List the calls that wait for a person, and answer them")
+	cmd.AddCommand(
+		newApprovalsListCommand("list", "List the calls that wait for a person"),
+		newApprovalAnswerCommand("approve", "Let a waiting call go ahead, once", gateway.Approved),
+		newApprovalAnswerCommand("deny", "Refuse a waiting call", gateway.Refused),
+	)
+	return cmd
+}
+
+func newApprovalsListCommand(name, short string) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs}
+	asJSON := cmd.Flags().Bool("json", false, "print one JSON object for each call")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		state, err := openState(cmd)
+		if err != nil {
+			return err
+		}
+		defer state.Close()
+		pending, err := state.Pending(cmd.Context(), "")
+		for _, a := range pending {
+			if *asJSON {
+				err = errors.Join(err, json.NewEncoder(cmd.OutOrStdout()).Encode(a))
+			} else {
+				printApproval(cmd.OutOrStdout(), a)
+			}
+		}
+		if err != nil || *asJSON {
+			return err
+		} else if len(pending) == 0 {
+			fmt.Fprintln(cmd.ErrOrStderr(), "No calls are waiting for approval.")
+		} else {
+			fmt.Fprintln(cmd.ErrOrStderr(), `Answer with "toolward approvals approve ID" or "toolward approvals deny ID".`)
+		}
+		return nil
+	}
+	return cmd
+}
+
+func printApproval(w io.Writer, a gateway.Approval) {
+	fmt.Fprintf(w, "%s  %s on %s, by %s; expires in %v\n  %s\n  %s\n", a.ID, plain.Line(a.Tool), plain.Line(a.Server), plain.Line(a.Grant),
+		time.Until(a.Expires).Round(time.Second), plain.Line(a.Reason), plain.Text(string(a.Arguments)))
+}
+
+func newApprovalAnswerCommand(name, short string, status gateway.Status) *cobra.Command {
+	cmd := &cobra.Command{Use: name + " ID...", Short: short, Args: cobra.MinimumNArgs(1)}
+	answer := gateway.Answer{Status: status, By: "command line"}
+	if status == gateway.Refused {
+		cmd.Flags().StringVar(&answer.Note, "note", "", "`text` to tell the agent")
+	}
+	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
+		state, err := openState(cmd)
+		if err != nil {
+			return err
+		}
+		defer state.Close()
+		if me, err := user.Current(); err == nil {
+			answer.By = me.Username
+		}
+		for _, id := range ids {
+			err = errors.Join(err, answerApproval(cmd, state, strings.ToLower(id), answer))
+		}
+		return err
+	}
+	return cmd
+}
+
+func answerApproval(cmd *cobra.Command, state *statedb.Store, id string, answer gateway.Answer) error {
+	err := state.Answer(cmd.Context(), "", id, answer)
+	a, lookupErr := state.Approval(cmd.Context(), "", id)
+	switch {
+	case errors.Is(err, gateway.ErrNotPending) && lookupErr == nil:
+		return fmt.Errorf("%s is no longer waiting: it is %s", id, a.Status)
+	case err != nil:
+		return fmt.Errorf("%s: %w", id, err)
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "%s %s: %s on %s\n", id, answer.Status, plain.Line(a.Tool), plain.Line(a.Server))
+	return nil
+}

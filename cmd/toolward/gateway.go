@@ -1,0 +1,177 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os/exec"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/toolward/toolward/internal/db/statedb"
+	"github.com/toolward/toolward/internal/gateway"
+	"github.com/toolward/toolward/internal/transport"
+)
+
+func init() { register("", newGatewayCommand) }
+
+// A standalone is a gateway being put together, for its parts to adjust.
+type standalone struct {
+	cmd    *cobra.Command
+	config gateway.Config // its Upstream is made last, from command or remote
+
+	argv    []string                  // the server's command line; empty with --upstream
+	command func() (*exec.Cmd, error) // makes the server's process; nil with --upstream
+	remote  *transport.Remote         // nil for a local server
+
+	state   *statedb.Store
+	tasks   []func(context.Context, *gateway.Gateway) // run in the background until the gateway has stopped
+	closers []func() error                            // run after that, last first
+}
+
+// A gatewayPart declares its flags and returns the function that applies them. Parts are applied after
+// the upstream is known. One that sets config.Authenticate stands in for --policy.
+type gatewayPart func(*pflag.FlagSet) (apply func(context.Context, *standalone) error)
+
+// gatewayParts are the optional features of "gateway", a file each.
+var gatewayParts []gatewayPart
+
+type gatewayFlags struct {
+	policy, grant string
+	observe       bool
+	retention     time.Duration
+	upstream      upstreamFlags
+	front         frontFlags
+}
+
+func newGatewayCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "gateway --policy FILE [flags] (--upstream URL | -- CMD...)",
+		Short: "Enforce a policy in front of an MCP server",
+		Long: `Enforce a policy in front of an MCP server.
+
+The gateway speaks stdio, or HTTP at /mcp with --listen. It records every decision
+(see "toolward log") and reloads the policy when its file changes.`,
+		Example: `  toolward gateway --policy policy.json -- npx -y @modelcontextprotocol/server-memory
+  toolward gateway --policy policy.json --listen 127.0.0.1:8931 --upstream https://example.com/mcp`,
+		DisableFlagsInUseLine: true,
+	}
+	s, f := &standalone{cmd: cmd}, new(gatewayFlags)
+	f.declare(cmd.Flags(), &s.config)
+	var parts []func(context.Context, *standalone) error
+	for _, part := range gatewayParts {
+		parts = append(parts, part(cmd.Flags()))
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		defer func() {
+			for _, closer := range slices.Backward(s.closers) {
+				err = errors.Join(err, closer())
+			}
+		}()
+		if err := s.assemble(cmd.Context(), f, args, parts); err != nil {
+			return err
+		}
+		return s.run(cmd.Context(), &f.front)
+	}
+	return cmd
+}
+
+func (f *gatewayFlags) declare(flags *pflag.FlagSet, config *gateway.Config) {
+	flags.StringVar(&f.policy, "policy", "", "policy `file` to enforce")
+	flags.StringVar(&config.Server, "name", "", "the server's `name` in counters and the log (default: from its command or URL)")
+	flags.StringVar(&f.grant, "grant", "local", "the caller's `name` in counters and the log")
+	flags.BoolVar(&f.observe, "observe", false, "log what the policy would deny, and let it through")
+	flags.BoolVar(&config.Elicit, "elicit", false, "let a person approve calls in their own client")
+	flags.BoolVar(&config.RecordValues, "log-values", false, "record the values of arguments, not only their names")
+	f.retention = statedb.DefaultRetention
+	flags.Var((*span)(&f.retention), "retention", "how long to keep this server's log; 0 is for ever")
+	f.upstream.declare(flags)
+	f.front.declare(flags, config)
+
+	limits := &config.Limits
+	*limits = gateway.DefaultLimits()
+	flags.Var((*byteSize)(&limits.MaxSize), "max-message-size", "the largest message, either way")
+	flags.IntVar(&limits.MaxInFlight, "max-in-flight", limits.MaxInFlight, "the most requests in flight in one session")
+	flags.IntVar(&limits.MaxSessions, "max-sessions", limits.MaxSessions, "the most open HTTP sessions")
+	flags.Var((*span)(&limits.Timeout), "call-timeout", "how long the server may take to answer")
+	flags.Var((*span)(&limits.IdleTimeout), "idle-timeout", "how long an unused HTTP session is kept")
+	flags.Var((*span)(&limits.ApprovalExpiry), "approval-timeout", "how long a call waits for approval")
+}
+
+func (s *standalone) assemble(ctx context.Context, f *gatewayFlags, args []string, parts []func(context.Context, *standalone) error) (err error) {
+	s.config.Log = slog.New(slog.NewTextHandler(s.cmd.ErrOrStderr(), nil))
+	s.config.SoleGrant = true
+	if l := s.config.Limits; l.MaxInFlight < 1 || l.MaxSessions < 1 || min(l.Timeout, l.IdleTimeout, l.ApprovalExpiry) <= 0 {
+		return usageErrorf("limits and timeouts must be greater than zero")
+	}
+	if err := errors.Join(f.upstream.apply(s, args), f.front.check(&s.config)); err != nil {
+		return err
+	}
+	if s.state, err = openState(s.cmd); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, s.state.Close)
+	s.config.Ledger, s.config.Approvals = s.state, s.state
+	for _, apply := range parts {
+		if err := apply(ctx, s); err != nil {
+			return err
+		}
+	}
+	if s.config.Authenticate == nil {
+		if err := s.usePolicyFile(f); err != nil {
+			return err
+		}
+	}
+	s.tasks = append(s.tasks, func(ctx context.Context, _ *gateway.Gateway) {
+		s.state.KeepPruning(ctx, statedb.Retention{Keep: f.retention, Standalone: s.config.Server}, s.config.Log)
+	})
+	f.front.requireToken(&s.config)
+	if s.remote != nil {
+		s.config.Upstream = *s.remote
+	} else {
+		s.config.Upstream = transport.Child{Command: s.command, MaxSize: s.config.MaxSize}
+	}
+	return nil
+}
+
+func (s *standalone) usePolicyFile(f *gatewayFlags) error {
+	if f.policy == "" {
+		return usageErrorf(`name a policy with --policy; "toolward policy recommend" writes one`)
+	}
+	file, err := gateway.OpenPolicyFile(f.policy)
+	if err != nil {
+		return err
+	}
+	s.config.Authenticate = func(context.Context, string) (gateway.Caller, error) {
+		return gateway.Caller{Grant: f.grant, Policy: file.Policy(), Observe: f.observe}, nil
+	}
+	s.tasks = append(s.tasks, func(ctx context.Context, g *gateway.Gateway) { file.Watch(ctx, s.config.Log, g.Refresh) })
+	if f.observe {
+		s.config.Log.Warn("observing only: the policy blocks nothing")
+	}
+	return nil
+}
+
+func (s *standalone) run(ctx context.Context, front *frontFlags) error {
+	g := gateway.New(s.config)
+	background, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	defer stop()
+	for _, task := range s.tasks {
+		tasks.Go(func() { task(background, g) })
+	}
+	if front.listen != "" {
+		return listenGateway(ctx, s.cmd, g, front.listen)
+	}
+	return pipeGateway(ctx, s.cmd, g)
+}
+
+// openState opens the file that holds the counts of limits, the audit log and approvals.
+func openState(cmd *cobra.Command) (*statedb.Store, error) {
+	return statedb.Open(cmd.Context(), databaseLocation(cmd))
+}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/toolward/toolward/internal/gateway"
+)
+
+// stdioGrace is how long calls in flight get to finish once the client has closed its end.
+const stdioGrace = 3 * time.Second
+
+// frontFlags say how clients reach a gateway.
+type frontFlags struct{ listen, token string }
+
+func (f *frontFlags) declare(flags *pflag.FlagSet, config *gateway.Config) {
+	flags.StringVar(&f.listen, "listen", "", "serve HTTP on this `address`, instead of stdio; port 0 picks a free one")
+	flags.StringVar(&f.token, "token", "", "bearer `token` that HTTP clients must present; required beyond loopback")
+	flags.StringArrayVar(&config.Hosts, "allow-host", nil, "a `name` that clients may give as Host (default: loopback names; any, beyond loopback)")
+	flags.StringArrayVar(&config.Origins, "allow-origin", nil, "an `origin` whose web pages may call")
+}
+
+func (f *frontFlags) check(config *gateway.Config) error {
+	if f.listen == "" {
+		return nil
+	}
+	if _, _, err := net.SplitHostPort(f.listen); err != nil {
+		return usageErrorf("--listen must be a host and a port, such as 127.0.0.1:8931")
+	}
+	if f.token == "" && !gateway.IsLoopback(f.listen) {
+		return usageErrorf("--listen %s can be reached from other machines, so it needs --token (or TOOLWARD_TOKEN)", f.listen)
+	}
+	if config.Hosts == nil && !gateway.IsLoopback(f.listen) {
+		config.Hosts = []string{"*"}
+	}
+	return nil
+}
+
+func (f *frontFlags) requireToken(config *gateway.Config) {
+	if f.listen == "" || f.token == "" {
+		return
+	}
+	want, identify := sha256.Sum256([]byte(f.token)), config.Authenticate
+	config.Authenticate = func(ctx context.Context, token string) (gateway.Caller, error) {
+		if got := sha256.Sum256([]byte(token)); subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
+			return gateway.Caller{}, gateway.ErrUnauthenticated
+		}
+		return identify(ctx, token)
+	}
+}
+
+func pipeGateway(ctx context.Context, cmd *cobra.Command, g *gateway.Gateway) error {
+	// Writing to a client that has gone must not end the program before the server has been stopped.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	err := g.ServeStdio(ctx, cmd.InOrStdin(), cmd.OutOrStdout())
+	// A signal that follows the end of input is a client losing patience, and cuts the wait short.
+	if ctx.Err() != nil {
+		ctx = context.WithoutCancel(ctx)
+	}
+	grace, stop := context.WithTimeout(ctx, stdioGrace)
+	defer stop()
+	g.Shutdown(grace)
+	return err
+}
+
+func listenGateway(ctx context.Context, cmd *cobra.Command, g *gateway.Gateway, address string) error {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		g.Shutdown(ctx)
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	routes := http.NewServeMux()
+	routes.Handle("/mcp", g)
+	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	fmt.Fprintf(cmd.ErrOrStderr(), "Enforcing the policy at http://%s/mcp\n", listener.Addr())
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
+	}
+	grace, stop := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+	defer stop()
+	g.Shutdown(grace)
+	// What is left are last responses on their way out, and connections that never sent a request.
+	last, stop := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer stop()
+	if server.Shutdown(last) != nil {
+		server.Close()
+	}
+	return err
+}
