@@ -1,0 +1,30 @@
+//go:build e2e && linux
+
+package e2e
+
+import (
+	"testing"
+	"time"
+
+	"github.com/toolward/toolward/internal/crawler/npmrc"
+	"github.com/toolward/toolward/internal/crawler/probe"
+	"github.com/toolward/toolward/internal/crawler/source"
+)
+
+func TestSandboxListsTheStarterPackages(t *testing.T) {
+	backend := bubblewrapBackend(t)
+	config, err := npmrc.Load(t.Context(), "")
+	sandboxOK(t, err)
+	for _, pkg := range source.StarterPackages() {
+		t.Run(pkg.Identifier, func(t *testing.T) {
+			t.Parallel()
+			registry, _ := config.Registry(pkg.Identifier)
+			r, err := probeFrom(t, backend, probe.PackageSpec{Package: pkg, Registry: registry}, 3*time.Minute)
+			sandboxOK(t, err)
+			if !r.Snapshot.Complete || len(r.Snapshot.Tools) == 0 || r.Snapshot.Version != pkg.Version {
+				t.Errorf("got %+v", r.Snapshot.Sighting)
+			}
+			t.Logf("%d tools", len(r.Snapshot.Tools))
+		})
+	}
+}
