@@ -20,6 +20,7 @@ import (
 // Options say what visitors may do.
 type Options struct {
 	// Queue has a package, such as "npm:left-pad", crawled soon. If it is nil, visitors cannot ask for that.
+	// It returns an [echo.HTTPError] for a refusal that the visitor may read.
 	Queue func(ctx context.Context, id string) error
 	// SearchesPerMinute limits each address's searches and suggestions. Zero means no limit.
 	SearchesPerMinute int
@@ -61,6 +62,7 @@ func Mount(e *echo.Echo, store *catalogdb.Catalog, options Options) {
 		"/changes":                s.changes,
 		"/changes.atom":           s.feed,
 		"/method":                 fixed(pages.MethodPage()),
+		"/licence":                fixed(pages.LicencePage()),
 		"/contact":                contactForm,
 		"/contact/sent":           fixed(pages.SentPage()),
 		"/sitemap.xml":            s.sitemapIndex,
