@@ -17,10 +17,14 @@ import (
 	"github.com/toolward/toolward/internal/plain"
 )
 
-// References can make validation take exponential time, so one call may follow only so many.
+// References can make validation take exponential time, so one call may follow
+// only so many. Saying what is wrong costs far more than finding that something is.
 const (
-	baseSteps     = 20_000
-	stepsPerValue = 50
+	baseSteps     = 10_000
+	stepsPerValue = 20
+	maxSteps      = 1_000_000
+	explainSteps  = 2_000
+	explainValues = 20_000
 )
 
 // A Definition is a tool as its server lists it, ready to check calls against.
@@ -30,11 +34,12 @@ type Definition struct {
 
 	once       sync.Once
 	schema     *jsonschema.Schema // nil if there is nothing to check
+	negation   *jsonschema.Schema // holds where schema does not, and collects no faults on the way
 	properties map[string]any     // the top-level arguments that the schema names
 	warnings   []string
 	metered    bool // the schema has references
 
-	meter sync.Mutex // held while a metered schema validates
+	meter sync.Mutex // held while steps is in use
 	steps int        // the references that may still be followed
 }
 
@@ -58,26 +63,33 @@ func (d *Definition) compile() {
 	if err == nil {
 		d.warnings, d.metered = t.warnings, len(t.defs) > 0
 		d.properties, _ = t.result["properties"].(map[string]any)
-		d.schema, err = d.compileTranslated(t.result)
+		t.defs["negation"] = map[string]any{"not": map[string]any{"$ref": "#"}}
+		err = d.compileTranslated(t.result)
 	}
 	if err != nil {
 		d.warnings = []string{"the input schema is not checked: " + plain.Clip(plain.Line(err.Error()), 300)}
 	}
 }
 
-func (d *Definition) compileTranslated(schema map[string]any) (*jsonschema.Schema, error) {
+func (d *Definition) compileTranslated(schema map[string]any) (err error) {
 	const name = "urn:toolward:input"
 	c := jsonschema.NewCompiler()
 	c.UseLoader(jsonschema.SchemeURLLoader{}) // which loads nothing
 	c.AssertFormat()
 	c.RegisterFormat(&jsonschema.Format{Name: stepFormat, Validate: d.step})
 	if err := c.AddResource(name, schema); err != nil {
-		return nil, err
+		return err
 	}
-	return c.Compile(name)
+	if d.negation, err = c.Compile(name + "#/$defs/negation"); err == nil {
+		d.schema, err = c.Compile(name)
+	}
+	return err
 }
 
-var errTooManySteps = errors.New("checking them takes more steps than the limit allows; nest them less deeply")
+var (
+	errTooManySteps = errors.New("checking them follows more references than the limit allows; send less, or nest it less deeply")
+	errUnexplained  = errors.New("they are too large to say where")
+)
 
 // step is called by the validator each time that it follows a reference.
 func (d *Definition) step(any) error {
@@ -88,16 +100,25 @@ func (d *Definition) step(any) error {
 }
 
 func (d *Definition) validate(args Arguments) error {
-	if !d.metered {
+	if !d.metered && args.values <= explainValues {
 		return d.schema.Validate(args.object)
 	}
 	d.meter.Lock()
 	defer d.meter.Unlock()
-	d.steps = baseSteps + stepsPerValue*min(args.values, baseSteps)
-	if err := d.schema.Validate(args.object); d.steps >= 0 {
+	d.steps = min(baseSteps+stepsPerValue*args.values, maxSteps)
+	switch fits := d.negation.Validate(args.object) != nil; {
+	case d.steps < 0:
+		return errTooManySteps
+	case fits:
+		return nil
+	case args.values > explainValues:
+		return errUnexplained
+	}
+	d.steps = explainSteps
+	if err := d.schema.Validate(args.object); err != nil && d.steps >= 0 {
 		return err
 	}
-	return errTooManySteps
+	return errUnexplained
 }
 
 // objection says why the arguments do not fit the input schema, if they do not.

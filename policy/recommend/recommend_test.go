@@ -1,0 +1,180 @@
+package recommend_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/classify"
+	"github.com/toolward/toolward/internal/corpus"
+	"github.com/toolward/toolward/internal/toolfile"
+	"github.com/toolward/toolward/policy"
+	"github.com/toolward/toolward/policy/recommend"
+)
+
+func entry(t *testing.T, name string, category catalog.Category, schema string) catalog.Entry {
+	t.Helper()
+	tool, err := catalog.ParseTool(fmt.Appendf(nil, `{"name":%q,"inputSchema":%s}`, name, schema))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return catalog.Entry{Tool: tool, Assessment: catalog.Assessment{Name: name, Category: category}}
+}
+
+func compile(t *testing.T, doc *policy.Document) *policy.Policy {
+	t.Helper()
+	p, err := policy.Compile(doc)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+// treatment says in a few words what a policy does with a call.
+func treatment(p *policy.Policy, tool catalog.Tool, args string) string {
+	tool.InputSchema = nil // so that the policy's own rules are what decides
+	d := p.Evaluate(policy.Call{Tool: tool.Name, Arguments: policy.ParseArguments([]byte(args)), Definition: policy.NewDefinition(tool)})
+	if d.Outcome == policy.Deny {
+		return d.Rule
+	}
+	words := d.Outcome.String()
+	for _, c := range d.Charges {
+		words += fmt.Sprintf(" %s/%s", c.Amount, c.Max)
+	}
+	return words
+}
+
+func TestProfiles(t *testing.T) {
+	secrets := entry(t, "t", catalog.Read, `{}`)
+	secrets.Flags = []catalog.Flag{catalog.Secrets}
+	hostile := entry(t, "t", catalog.Read, `{}`)
+	hostile.Findings = []catalog.Finding{{Severity: catalog.RiskHigh}}
+	one := func(c catalog.Category) catalog.Entry { return entry(t, "t", c, `{}`) }
+	const ask = "require_approval 1/10"
+	for i, row := range []struct {
+		entries []catalog.Entry
+		want    [3]string
+	}{
+		{[]catalog.Entry{one(catalog.Read)}, [3]string{"allow", "allow", "allow"}},
+		{[]catalog.Entry{secrets}, [3]string{"allow 1/10", ask, "hide"}},
+		{[]catalog.Entry{one(catalog.Write)}, [3]string{"allow 1/30", "allow 1/30", "hide"}},
+		{[]catalog.Entry{one(catalog.Execute)}, [3]string{"allow 1/10", ask, "hide"}},
+		{[]catalog.Entry{one(catalog.Destructive)}, [3]string{"hide", ask, "hide"}},
+		{[]catalog.Entry{one(catalog.Financial)}, [3]string{"deny_if[0]", ask, "hide"}},
+		{[]catalog.Entry{one(catalog.Other)}, [3]string{"allow 1/10", ask, "hide"}},
+		{[]catalog.Entry{hostile}, [3]string{"hide", "hide", "hide"}},
+		{[]catalog.Entry{one(catalog.Write), one(catalog.Execute), one(catalog.Read)}, [3]string{"allow 1/10", ask, "hide"}},
+		{[]catalog.Entry{one(catalog.Destructive), one(catalog.Read)}, [3]string{"hide", ask, "hide"}},
+	} {
+		for j, profile := range recommend.Profiles() {
+			p := compile(t, recommend.Policy(row.entries, recommend.Options{Profile: profile}))
+			if got := treatment(p, row.entries[0].Tool, `{}`); got != row.want[j] {
+				t.Errorf("row %d, %s: got %q, want %q", i, profile, got, row.want[j])
+			}
+		}
+	}
+}
+
+func TestStarInANameHidesNothingElse(t *testing.T) {
+	entries := []catalog.Entry{entry(t, "*", catalog.Destructive, `{}`), entry(t, "get*", catalog.Read, `{}`), entry(t, "get", catalog.Read, `{}`)}
+	p := compile(t, recommend.Policy(entries, recommend.Options{}))
+	if p.Lists("*", "") || p.Lists("get*", "") || !p.Lists("get", "") || len(recommend.Gaps(entries, recommend.Options{})) != 2 {
+		t.Errorf("got %+v", p.Document())
+	}
+}
+
+func TestSupervisedConfinesArguments(t *testing.T) {
+	files := entry(t, "files", catalog.Read, `{"required":["a.b"],"properties":{"a.b":{"type":"string"},
+		"more":{"type":"array","items":{"type":"string"}},"url":{"type":"string"}}}`)
+	files.Signals = []catalog.Signal{{ID: catalog.SignalPath, Parameter: "a.b"}, {ID: catalog.SignalPath, Parameter: "more"}, {ID: catalog.SignalURL, Parameter: "url"}}
+	pay := entry(t, "pay", catalog.Financial, `{"properties":{"fee":{"type":"number"},"amount":{"type":"integer"}}}`)
+	pay.Signals = []catalog.Signal{{ID: catalog.SignalAmount, Parameter: "fee"}, {ID: catalog.SignalAmount, Parameter: "amount"}}
+	entries := []catalog.Entry{files, pay, entry(t, "checkout", catalog.Financial, `{}`)}
+	options := recommend.Options{Profile: recommend.Supervised, Exact: true, Roots: []string{"/srv"}, DailyCap: "2000"}
+	p := compile(t, recommend.Policy(entries, options))
+	for args, want := range map[string]string{
+		`{"a.b":"/srv/x"}`: "allow", `{}`: "require[0]", `{"a.b":"/srv/x","more":["/srv/y","/etc"]}`: "require[1]",
+		`{"a.b":"/srv/x","url":"http://127.1"}`: "require[2]", `{"a.b":"/srv/x","url":"https://example.com"}`: "allow",
+	} {
+		if got := treatment(p, files.Tool, args); got != want {
+			t.Errorf("%s: got %q, want %q", args, got, want)
+		}
+	}
+	if got := treatment(p, pay.Tool, `{"amount":70}`); got != "require_approval 1/10 70/2000" {
+		t.Errorf("pay: got %q", got)
+	}
+	if p.Lists("files", pay.Tool.Digest) {
+		t.Error("the tool is not pinned")
+	}
+	if gaps := recommend.Gaps(entries, options); len(gaps) != 1 || !strings.Contains(gaps[0], `"checkout"`) {
+		t.Errorf("gaps = %q", gaps)
+	}
+}
+
+func TestBaselineEqualsPublishedPolicies(t *testing.T) {
+	// other.json is left out: it allows 60 a minute, and we give an unknown tool 10.
+	for file, e := range map[string]catalog.Entry{
+		"read":             entry(t, "get_attack_pattern", catalog.Read, `{}`),
+		"write":            entry(t, "create-sandbox-inbox", catalog.Write, `{}`),
+		"odd-tool-name":    entry(t, "write_file(file_path, content)", catalog.Write, `{}`),
+		"execute":          entry(t, "install_package_in_sandbox", catalog.Execute, `{}`),
+		"destructive":      entry(t, "k8s_delete_ns", catalog.Destructive, `{}`),
+		"financial":        entry(t, "create_refund", catalog.Financial, `{}`),
+		"dotted-tool-name": entry(t, "agentpact.request_refund", catalog.Financial, `{}`),
+	} {
+		want, err := os.ReadFile(corpus.Path(t, "policies/published/"+file+".json"))
+		got, _ := recommend.Policy([]catalog.Entry{e}, recommend.Options{Exact: true}).Format()
+		if err != nil || string(got) != string(want) {
+			t.Errorf("%s: got %s (%v)", file, got, err)
+		}
+	}
+}
+
+func TestCorpusPoliciesLoadAndRestrict(t *testing.T) {
+	file, err := os.Open(corpus.Path(t, "corpus/servers.jsonl"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	dangerous := 0
+	for item, err := range toolfile.Items(file) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		var entries []catalog.Entry
+		for _, tool := range item.Tools {
+			entries = append(entries, catalog.Entry{Tool: tool, Assessment: classify.Tool(tool)})
+		}
+		for i := 0; i < 3 && len(entries) > 0; i++ {
+			options := recommend.Options{Profile: recommend.Profiles()[i], Exact: true, Roots: []string{"/srv"}, DailyCap: json.Number("100")}
+			doc := recommend.Policy(entries, options)
+			p := compile(t, doc)
+			for _, e := range slices.DeleteFunc(slices.Clone(entries), func(e catalog.Entry) bool { return !e.Category.Dangerous() && !e.Hostile() }) {
+				dangerous++
+				if !restricted(p, doc.Tools[e.Name], e, options.Profile) {
+					t.Errorf("line %d: %s leaves %s (%s) too free", item.Line, options.Profile, e.Name, e.Category)
+				}
+			}
+		}
+	}
+	if dangerous < 1000 {
+		t.Errorf("only %d dangerous tools were checked", dangerous)
+	}
+}
+
+func restricted(p *policy.Policy, rules policy.Tool, e catalog.Entry, profile recommend.Profile) bool {
+	switch {
+	case !p.Lists(e.Name, e.Digest):
+		return true
+	case e.Hostile() || profile == recommend.ReadOnly:
+		return false
+	case profile == recommend.Supervised:
+		return rules.Action == policy.ActionRequireApproval && rules.Pin != "" && rules.Limits[0].Max == "10"
+	}
+	got := treatment(p, e.Tool, `{}`)
+	return got == "deny_if[0]" && e.Category != catalog.Destructive || got == "allow 1/10" && e.Category == catalog.Execute
+}
