@@ -123,6 +123,9 @@ func (t *Trainer) Fit(include func(family string) bool) []byte {
 
 // heldOutScores scores each real row with a model that has not seen its family.
 func (t *Trainer) heldOutScores(rows []row, include func(string) bool) (scored []scoredRow) {
+	if innerFolds == 0 { //EXP
+		return nil //EXP
+	} //EXP
 	folds := Folds(slices.DeleteFunc(slices.Clone(t.samples), func(s Sample) bool { return s.Server == "" || !include(s.Family) }), innerFolds)
 	for fold := range innerFolds {
 		held := func(r row) bool { f, real := folds[r.family]; return real && f == fold }
@@ -204,3 +207,5 @@ func (r row) gradient(s model.Scores) (g [model.Outputs]float64) {
 	}
 	return g
 }
+
+var extra = map[string]*float64{}

@@ -33,7 +33,10 @@ func (c *Catalog) SetOverride(ctx context.Context, slug, tool string, category c
 // ClearOverride returns a tool to the classifier's category.
 func (c *Catalog) ClearOverride(ctx context.Context, slug, tool string) error {
 	return c.changeOverride(ctx, slug, tool, func(w *writer, server int64, t toolRow) (string, error) {
-		_, err := w.tx.Exec(ctx, `DELETE FROM overrides WHERE server_id = $1 AND name = $2`, server, db.Text(t.Name))
+		removed, err := db.Collect(ctx, w.tx, db.Column[string], `DELETE FROM overrides WHERE server_id = $1 AND name = $2 RETURNING digest`, server, db.Text(t.Name))
+		if err == nil && len(removed) == 0 {
+			err = fmt.Errorf("tool %q of %s has no override", t.Name, slug)
+		}
 		return "The operator withdrew the correction of its category.", err
 	})
 }

@@ -2,6 +2,7 @@ package catalogdb
 
 import (
 	"context"
+	"iter"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/db"
@@ -51,4 +52,27 @@ func (c *Catalog) Reassess(ctx context.Context, a catalog.Assessment) error {
 			Kind: catalog.Regraded, Severity: catalog.RiskLow, Tool: a.Name, Summary: "Assessed again with a second opinion.",
 		})
 	})
+}
+
+// Definitions yields each distinct definition that a server now has, with its assessment before any override.
+// It holds no transaction between items, so the caller may write meanwhile.
+func (c *Catalog) Definitions(ctx context.Context) iter.Seq2[catalog.Entry, error] {
+	return func(yield func(catalog.Entry, error) bool) {
+		for after := int64(0); ; {
+			rows, err := db.Collect(ctx, c.db, scanToolRow, `SELECT `+toolColumns+` FROM `+toolTables+` WHERE t.id IN (
+					SELECT MIN(id) FROM tools WHERE listed AND definition_id > $1 GROUP BY definition_id ORDER BY definition_id LIMIT $2
+				) ORDER BY d.id`, after, regradeBatch)
+			if err != nil {
+				yield(catalog.Entry{}, err)
+			}
+			if len(rows) == 0 {
+				return
+			}
+			for _, row := range rows {
+				if after = row.definitionID; !yield(catalog.Entry{Assessment: row.base, Tool: row.Tool}, nil) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -1,32 +1,60 @@
-// Command train fits the classifier's model to the corpus and the project's examples.
+// Command train fits the classifier's model to the corpus and the project's examples,
+// and renews classify.Version. Run it from the top of the checkout.
 package main
 
 import (
 	"flag"
 	"log"
 	"os"
+	"regexp"
 	"slices"
 
 	"github.com/toolward/toolward/classify/internal/training"
 )
 
+const (
+	weightsFile = "classify/internal/model/weights.tsv"
+	versionFile = "classify/version.go"
+)
+
 func main() {
 	dir := flag.String("corpus", "../shared/corpus", "`folder` of servers.jsonl and labels.jsonl")
-	out := flag.String("out", "classify/internal/model/weights.tsv", "`file` to write")
+	keep := flag.Bool("keep-weights", false, "only renew the version, which needs no corpus")
 	flag.Parse()
 	log.SetFlags(0)
 
-	corpus, err := training.LoadCorpus(*dir)
-	if err != nil {
+	if !*keep {
+		if err := fit(*dir); err != nil {
+			log.Fatal(err)
+		}
+	}
+	if err := renewVersion(); err != nil {
 		log.Fatal(err)
+	}
+}
+
+func fit(dir string) error {
+	corpus, err := training.LoadCorpus(dir)
+	if err != nil {
+		return err
 	}
 	examples, err := training.Examples()
 	if err != nil {
-		log.Fatal(err)
+		return err
 	}
+	log.Printf("fitting %d tools and %d examples", len(corpus.Samples), len(examples))
 	weights := training.NewTrainer(slices.Concat(corpus.Samples, examples)).Fit(func(string) bool { return true })
-	if err := os.WriteFile(*out, weights, 0o644); err != nil {
-		log.Fatal(err)
+	return os.WriteFile(weightsFile, weights, 0o644)
+}
+
+func renewVersion() error {
+	fingerprint, err := training.Fingerprint(os.DirFS("classify"))
+	if err != nil {
+		return err
 	}
-	log.Printf("fitted %d tools and %d examples; wrote %s", len(corpus.Samples), len(examples), *out)
+	source, err := os.ReadFile(versionFile)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(versionFile, regexp.MustCompile(`[0-9a-f]{8}"`).ReplaceAll(source, []byte(fingerprint+`"`)), 0o644)
 }

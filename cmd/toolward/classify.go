@@ -1,0 +1,164 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/classify"
+	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/internal/toolfile"
+)
+
+func init() { register("", newClassifyCommand) }
+
+type classifyFlags struct {
+	json   bool
+	failOn string
+	model  modelFlags
+}
+
+func newClassifyCommand() *cobra.Command {
+	var flags classifyFlags
+	cmd := &cobra.Command{
+		Use:   "classify [FILE]",
+		Short: "Assess the tools in a file or on standard input",
+		Long: `Assess the tools in a file or on standard input: a tools/list reply or result,
+an array, or JSON Lines of tools or of servers. It needs no database, and no
+network unless --model asks for a second opinion.`,
+		Example: `  toolward classify tools.json
+  toolward extract ./server --json | toolward classify --json --fail-on critical
+  toolward classify tools.json --model llama3.1 --model-url http://127.0.0.1:11434/v1`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: flags.run,
+	}
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print a line of JSON for each tool")
+	cmd.Flags().StringVar(&flags.failOn, "fail-on", "", "exit with status 3 if a risk or a finding reaches this `level`: low, medium, high or critical")
+	flags.model.add(cmd)
+	return cmd
+}
+
+func (f *classifyFlags) run(cmd *cobra.Command, args []string) error {
+	threshold, err := catalog.ParseRisk(f.failOn)
+	if f.failOn != "" && (err != nil || threshold == catalog.RiskUnknown) {
+		return usageErrorf("--fail-on must be low, medium, high or critical, not %q", f.failOn)
+	}
+	second, err := f.model.open(cmd)
+	if err != nil {
+		return err
+	}
+	tools, faults := readToolsToClassify(cmd, args)
+	if len(tools) == 0 && faults != nil {
+		return faults
+	}
+	assessments := make([]catalog.Assessment, len(tools))
+	for i, t := range tools {
+		if assessments[i] = second.review(cmd.Context(), t, classify.Tool(t)); cmd.Context().Err() != nil {
+			return cmd.Context().Err()
+		}
+	}
+	second.summarize()
+	if err := errors.Join(f.print(cmd.OutOrStdout(), assessments), faults); err != nil {
+		return err
+	}
+	if n := countAtOrAbove(threshold, assessments); threshold != "" && n > 0 {
+		return exitError{exitThreshold, fmt.Errorf("%s at or above %s", plain.Count(n, "tool"), threshold)}
+	}
+	return nil
+}
+
+func readToolsToClassify(cmd *cobra.Command, args []string) ([]catalog.Tool, error) {
+	if len(args) == 1 && args[0] != "-" {
+		return toolfile.ReadFile(args[0])
+	}
+	if stdin, ok := cmd.InOrStdin().(*os.File); ok && len(args) == 0 && term.IsTerminal(int(stdin.Fd())) {
+		return nil, usageErrorf("give a file of tools, or pipe one in")
+	}
+	return toolfile.Read(cmd.InOrStdin(), "standard input")
+}
+
+func countAtOrAbove(threshold catalog.Risk, assessments []catalog.Assessment) (n int) {
+	for _, a := range assessments {
+		worst := a.Risk.Rank()
+		for _, f := range a.Findings {
+			worst = max(worst, f.Severity.Rank())
+		}
+		if worst >= threshold.Rank() {
+			n++
+		}
+	}
+	return n
+}
+
+func (f *classifyFlags) print(out io.Writer, assessments []catalog.Assessment) error {
+	w := bufio.NewWriter(out)
+	if !f.json {
+		printAssessmentTable(w, assessments)
+		printAssessmentFindings(w, assessments)
+		printAssessmentTotals(w, assessments)
+		return w.Flush()
+	}
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	for _, a := range assessments {
+		if err := enc.Encode(a); err != nil {
+			return err
+		}
+	}
+	return w.Flush()
+}
+
+func printAssessmentTable(w io.Writer, assessments []catalog.Assessment) {
+	if len(assessments) == 0 {
+		return
+	}
+	const widest = 40 // a longer name pushes its own row to the right
+	width := len("TOOL")
+	for _, a := range assessments {
+		width = max(width, min(len([]rune(plain.Line(a.Name))), widest))
+	}
+	row := func(name, category, risk, confidence, flags string) {
+		fmt.Fprintln(w, strings.TrimRight(fmt.Sprintf("%-*s  %-11s  %-8s  %4s  %s", width, name, category, risk, confidence, flags), " "))
+	}
+	row("TOOL", "CATEGORY", "RISK", "SURE", "FLAGS")
+	for _, a := range assessments {
+		row(plain.Clip(plain.Line(a.Name), 200), string(a.Category), string(a.Risk), fmt.Sprintf("%.0f%%", 100*a.Confidence), strings.Trim(fmt.Sprint(a.Flags), "[]"))
+		fmt.Fprintf(w, "    %s\n", plain.Line(a.Reason))
+	}
+	fmt.Fprintln(w)
+}
+
+func printAssessmentFindings(w io.Writer, assessments []catalog.Assessment) {
+	for _, a := range assessments {
+		for _, f := range a.Findings {
+			fmt.Fprintf(w, "Finding in %s: %s (%s)\n    %s\n", plain.Clip(plain.Line(a.Name), 200), f.ID, f.Severity, plain.Line(f.Message))
+			for _, e := range f.Evidence {
+				fmt.Fprintf(w, "    %s: %s\n", plain.Line(e.Field), plain.Line(e.Text))
+			}
+			fmt.Fprintln(w)
+		}
+	}
+}
+
+func printAssessmentTotals(w io.Writer, assessments []catalog.Assessment) {
+	counts, findings := map[catalog.Category]int{}, 0
+	for _, a := range assessments {
+		counts[a.Category]++
+		findings += len(a.Findings)
+	}
+	totals := []string{plain.Count(len(assessments), "tool")}
+	for _, c := range catalog.Categories() {
+		if counts[c] > 0 {
+			totals = append(totals, plain.Number(counts[c])+" "+string(c))
+		}
+	}
+	fmt.Fprintf(w, "%s; %s.\n", strings.Replace(strings.Join(totals, ", "), ", ", ": ", 1), plain.Count(findings, "finding"))
+}

@@ -1,0 +1,153 @@
+package llm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/sashabaranov/go-openai"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/plain"
+)
+
+const (
+	maxAttempts     = 4
+	maxWait         = 2 * time.Minute
+	maxReplyBytes   = 1 << 20
+	answerTokens    = 300
+	reasoningTokens = 4000
+	bytesPerToken   = 3 // errs toward more tokens
+)
+
+// ask returns the text of the model's answer, retrying what may pass.
+func (r *Reviewer) ask(ctx context.Context, t catalog.Tool) (string, error) {
+	request := r.request(t)
+	estimate := (len(instructions)+len(request.Messages[1].Content))/bytesPerToken + request.MaxTokens + request.MaxCompletionTokens
+	if r.config.Budget > 0 && r.stats.Tokens+estimate > r.config.Budget {
+		return "", ErrBudget
+	}
+	for attempt := 1; ; attempt++ {
+		response, err := r.client.CreateChatCompletion(ctx, request)
+		if err == nil && len(response.Choices) > 0 {
+			r.outages = 0
+			if response.Usage.TotalTokens > 0 {
+				estimate = response.Usage.TotalTokens
+			}
+			r.stats.Tokens += estimate
+			return answer(response.Choices[0])
+		}
+		status, err := describe(err)
+		wait := retryAfter(response.Header().Get("Retry-After"), attempt)
+		if !passing(status) || attempt == maxAttempts || wait > maxWait {
+			return "", r.outage(status, wait, err)
+		}
+		if err := r.sleep(ctx, wait); err != nil {
+			return "", err
+		}
+	}
+}
+
+func (r *Reviewer) request(t catalog.Tool) openai.ChatCompletionRequest {
+	request := openai.ChatCompletionRequest{
+		Model: r.config.Model,
+		Messages: []openai.ChatCompletionMessage{
+			{Role: openai.ChatMessageRoleSystem, Content: instructions},
+			{Role: openai.ChatMessageRoleUser, Content: excerpt(t)},
+		},
+		ResponseFormat: &openai.ChatCompletionResponseFormat{
+			Type:       openai.ChatCompletionResponseFormatTypeJSONSchema,
+			JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: "assessment", Schema: answerSchema, Strict: true},
+		},
+		// Ollama reads only max_tokens, and the library leaves out a temperature of exactly 0.
+		MaxTokens:   answerTokens,
+		Temperature: 1e-6,
+	}
+	if r.config.Reasoning || openai.NewReasoningValidator().Validate(request) != nil {
+		request.MaxTokens, request.Temperature, request.MaxCompletionTokens = 0, 0, reasoningTokens
+	}
+	return request
+}
+
+func answer(choice openai.ChatCompletionChoice) (string, error) {
+	switch {
+	case choice.FinishReason == openai.FinishReasonLength:
+		return "", errors.New("the model's answer was cut off; one that thinks first needs --model-reasoning")
+	case choice.Message.Content == "":
+		return "", errors.New("the model's answer is empty")
+	}
+	return choice.Message.Content, nil
+}
+
+// describe returns a failed request's HTTP status, or 0 if it got none, and an error that is fit to show.
+func describe(err error) (int, error) {
+	// A RequestError can also match APIError, with no status, so it comes first.
+	if e, ok := errors.AsType[*openai.RequestError](err); ok {
+		return e.HTTPStatusCode, fmt.Errorf("the model's endpoint answered %d: %s", e.HTTPStatusCode, plain.Clip(plain.Line(string(e.Body)), 200))
+	}
+	if e, ok := errors.AsType[*openai.APIError](err); ok {
+		return e.HTTPStatusCode, fmt.Errorf("the model's endpoint answered %d: %s", e.HTTPStatusCode, plain.Clip(plain.Line(e.Message), 200))
+	}
+	if err == nil {
+		return http.StatusOK, errors.New("the model's endpoint answered with no choices")
+	}
+	return 0, fmt.Errorf("ask the model: %w", err)
+}
+
+func passing(status int) bool {
+	return status == 0 || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
+}
+
+// outage records a failure of the endpoint, and stops asking if the next tool would fare no better.
+func (r *Reviewer) outage(status int, wait time.Duration, err error) error {
+	if wait > maxWait {
+		err = fmt.Errorf("%w; it asks for a wait of %s", err, wait.Round(time.Second))
+	}
+	r.outages++
+	refused := status == http.StatusUnauthorized || status == http.StatusForbidden || status == http.StatusNotFound
+	if refused || wait > maxWait || r.outages >= maxOutages {
+		r.stopped = fmt.Errorf("%w: %w", ErrUnavailable, err)
+		return r.stopped
+	}
+	return err
+}
+
+// retryAfter reads a Retry-After header, in seconds or as a date. Without one, the wait doubles with each attempt.
+func retryAfter(header string, attempt int) time.Duration {
+	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds >= 0 {
+		return time.Duration(math.Min(seconds, 1e6) * float64(time.Second))
+	}
+	if date, err := http.ParseTime(header); err == nil {
+		return max(time.Until(date), 0)
+	}
+	return time.Second / 4 << attempt
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
+
+// A cappedClient refuses a reply past maxReplyBytes, and a redirect, which the library would read as an answer.
+type cappedClient struct{ *http.Client }
+
+func (c cappedClient) Do(request *http.Request) (*http.Response, error) {
+	response, err := c.Client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode/100 == 3 {
+		_ = response.Body.Close()
+		return nil, &openai.RequestError{HTTPStatusCode: response.StatusCode, Body: []byte("a redirect, which is not followed")}
+	}
+	response.Body = http.MaxBytesReader(nil, response.Body, maxReplyBytes)
+	return response, nil
+}
