@@ -16,6 +16,7 @@ import (
 	"github.com/toolward/toolward/internal/netguard"
 	"github.com/toolward/toolward/internal/oauth"
 	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/internal/transport"
 )
 
 func init() { register("", newLoginCommand, newLogoutCommand) }
@@ -110,7 +111,7 @@ func signedInClient(ctx context.Context, address string) (*http.Client, error) {
 	store := loginStore(address)
 	saved, err := store.Load(ctx)
 	if err != nil || saved.TokenURL == "" {
-		return nil, err
+		return nil, withLoginAdvice(err)
 	}
 	// The token endpoint passed the guard when the user signed in.
 	guard, err := netguard.New(address, saved.TokenURL)
@@ -120,13 +121,20 @@ func signedInClient(ctx context.Context, address string) (*http.Client, error) {
 	return &http.Client{Transport: loginAdvice{oauth.NewTransport(store, guard.Transport(), guard.Client(0))}}, nil
 }
 
-// loginAdvice says how to sign in again.
+// loginAdvice says how to sign in again, and that the call did not run.
 type loginAdvice struct{ next http.RoundTripper }
 
 func (l loginAdvice) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := l.next.RoundTrip(req)
 	if errors.Is(err, oauth.ErrLoginNeeded) {
-		err = fmt.Errorf(`%w; run "toolward login" with the server's URL`, err)
+		err = fmt.Errorf("%w: %w", transport.ErrNotSent, withLoginAdvice(err))
 	}
 	return resp, err
+}
+
+func withLoginAdvice(err error) error {
+	if errors.Is(err, oauth.ErrLoginNeeded) {
+		return fmt.Errorf(`%w; run "toolward login" with the server's URL`, err)
+	}
+	return err
 }

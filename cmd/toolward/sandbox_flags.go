@@ -75,12 +75,8 @@ func (s *sandboxFlags) check(command []string) (err error) {
 	return err
 }
 
-// launch returns how to start command: as it is without --sandbox, and otherwise isolated or not at all.
-// The caller closes the launch once its processes have been stopped.
+// launch returns how to start command in isolation. The caller closes it once its processes have been stopped.
 func (s *sandboxFlags) launch(ctx context.Context, command []string) (sandbox.Launch, error) {
-	if err := s.check(command); err != nil || !s.enabled {
-		return sandbox.Launch{Command: command, Env: os.Environ()}, err
-	}
 	spec, backend, invocation, err := s.plan(ctx, command)
 	if err != nil {
 		return sandbox.Launch{}, err
