@@ -28,9 +28,13 @@ func installForSandbox(ctx context.Context, backend sandbox.Backend, in install.
 	}
 	client := guard.Client(0)
 	client.Transport = npmCredentials{config, client.Transport}
-	registry, _ := config.Registry(in.Package.Identifier)
+	route := func(name string) string {
+		base, _ := config.Registry(name)
+		return base
+	}
+	request := install.Request{Package: in.Package, Registry: route(in.Package.Identifier), Route: route, Client: client}
 	cache := filepath.Join(xdg.CacheHome, "toolward", "packages")
-	dir, err := install.Cached(ctx, backend, cache, install.Request{Package: in.Package, Registry: registry, Client: client})
+	dir, err := install.Cached(ctx, backend, cache, request)
 	if err != nil {
 		return sandbox.Spec{}, err
 	}

@@ -34,7 +34,9 @@ var installerLimits = sandbox.Limits{Memory: 4 << 30, Scratch: 1 << 30}
 type Request struct {
 	Package  catalog.Package // of the registry type "npm" or "pypi"; no version means the latest
 	Registry string          // the base URL; for PyPI, with or without /simple
-	Client   *http.Client    // makes every request; it should be guarded, and may add credentials
+	// Route, if set, gives the base URL, ending in a slash, for each npm package: for scopes with a registry of their own.
+	Route  func(name string) string
+	Client *http.Client // makes every request; it should be guarded, and may add credentials
 }
 
 // Into installs the package in dir, an empty folder, which the caller removes.

@@ -73,7 +73,13 @@ func TestCrawledNamesCannotNameOtherSources(t *testing.T) {
 func TestRelayReachesOnlyTheRegistry(t *testing.T) {
 	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.RequestURI) }))
 	defer registry.Close()
-	via, err := startRelay(Request{Registry: registry.URL + "/npm", Client: registry.Client()}, relayNPM)
+	route := func(name string) string {
+		if strings.HasPrefix(name, "@corp/") {
+			return registry.URL + "/private/"
+		}
+		return registry.URL + "/npm/"
+	}
+	via, err := startRelay(Request{Registry: registry.URL + "/npm", Route: route, Client: registry.Client()}, relayNPM)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -81,17 +87,20 @@ func TestRelayReachesOnlyTheRegistry(t *testing.T) {
 	proxy, _ := url.Parse(via.origin)
 	client := http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(proxy)}}
 	for address, want := range map[string]string{
-		via.origin + "/npm/@scope%2fname": "/npm/@scope%2fname",
-		via.origin + "/name/-/name.tgz":   "/npm/name/-/name.tgz",
-		via.origin + "/npm/%2e%2e/admin":  "not a path in the registry",
-		registry.URL + "/admin":           "outside the registry",
+		via.origin + "/npm/@scope%2fname":           "/npm/@scope%2fname",
+		via.origin + "/name/-/name.tgz":             "/npm/name/-/name.tgz",
+		via.origin + "/npm/@corp%2fx":               "/private/@corp%2fx",
+		via.origin + "/private/@corp/x/-/x.tgz":     "/private/@corp/x/-/x.tgz",
+		via.origin + "/npm/private/@corp/x/-/x.tgz": "/private/@corp/x/-/x.tgz",
+		via.origin + "/npm/%2e%2e/admin":            "not a path in the registry",
+		registry.URL + "/admin":                     "outside the registry",
 	} {
 		resp, err := client.Get(address)
 		if err != nil {
 			t.Fatal(err)
 		}
 		body, _ := io.ReadAll(resp.Body)
-		if resp.Body.Close(); !strings.Contains(string(body), want) {
+		if resp.Body.Close(); string(body) != want && (resp.StatusCode == http.StatusOK || !strings.Contains(string(body), want)) {
 			t.Errorf("%s: got %q, want %q", address, body, want)
 		}
 	}

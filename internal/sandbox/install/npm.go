@@ -25,6 +25,7 @@ var (
 	npmName = regexp.MustCompile(`^(@[\w~][\w.~-]*/)?[\w~][\w.~-]*$`)
 	// A version, range or tag; never a URL or a path.
 	npmVersion = regexp.MustCompile(`^([\w~^<>=*][\w.+~^<>=*| -]*)?$`)
+	scopedName = regexp.MustCompile(`@[^/]+/[^/]+`)
 	nodeScript = regexp.MustCompile(`^#!.*\bnode\b`)
 )
 
@@ -93,8 +94,21 @@ func npmLaunch(backend sandbox.Backend, dir string, settings []string) (sandbox.
 
 // relayNPM passes a request on to the same path under the registry.
 func relayNPM(r *relay, w http.ResponseWriter, in *http.Request) error {
-	rest := strings.TrimPrefix(in.URL.EscapedPath(), r.registry.EscapedPath())
-	target, err := url.Parse(r.registry.String() + strings.TrimPrefix(rest, "/"))
+	base := r.registry
+	if r.route != nil {
+		var err error
+		if base, err = url.Parse(r.route(scopedName.FindString(in.URL.Path))); err != nil {
+			return errors.New("a scope's registry is not a URL")
+		}
+	}
+	// npm may put the relay's path before that of a tarball in another registry.
+	rest := in.URL.EscapedPath()
+	for _, prefix := range slices.Compact([]string{r.registry.EscapedPath(), base.EscapedPath()}) {
+		if strings.HasPrefix(rest, prefix) {
+			rest = rest[len(prefix)-1:]
+		}
+	}
+	target, err := url.Parse(strings.TrimSuffix(base.String(), "/") + rest)
 	if err != nil || slices.Contains(strings.Split(in.URL.Path, "/"), "..") {
 		return fmt.Errorf("it depends on %q, which is not a path in the registry", in.URL.Path)
 	}

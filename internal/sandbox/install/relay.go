@@ -22,6 +22,7 @@ import (
 type relay struct {
 	origin   string // its own
 	registry *url.URL
+	route    func(name string) string
 	client   *http.Client
 	server   *http.Server
 	received atomic.Int64
@@ -39,7 +40,7 @@ func startRelay(req Request, handle func(*relay, http.ResponseWriter, *http.Requ
 		return nil, err
 	}
 	own := listener.Addr().String()
-	r := &relay{origin: "http://" + own, registry: registry, client: req.Client}
+	r := &relay{origin: "http://" + own, registry: registry, route: req.Route, client: req.Client}
 	r.server = &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, in *http.Request) {
 		err := fmt.Errorf("it depends on code at %s, outside the registry", plain.Line(in.Host))
 		if in.Method == http.MethodGet && in.Host == own {
