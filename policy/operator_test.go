@@ -54,8 +54,8 @@ func TestOperators(t *testing.T) {
 		{
 			"within", `["/srv/docs/", "/tmp"]`,
 			`"/srv/docs" | "/srv/docs/a/b" | "//srv/./docs//a" | "/tmp/..x" | "/tmp/a..b" | "/tmp/100%"`,
-			`"/srv/docs-2/x" | "/srv" | "/" | "/etc/passwd" | "/srv/docs\\x"`,
-			`"docs/a" | "" | "~/x" | "/srv/docs/../x" | "/srv/docs/a/.." | "/srv/docs/..\\x" | "/srv/docs/%2e%2e/x" | "/srv/docs/a\u0000" | ` +
+			`"/srv/docs-2/x" | "/srv" | "/" | "/etc/passwd"`,
+			`"/srv/docs\\x" | "docs/a" | "" | "~/x" | "/srv/docs/../x" | "/srv/docs/a/.." | "/srv/docs/..\\x" | "/srv/docs/%2e%2e/x" | "/srv/docs/a\u0000" | ` +
 				`"file:///srv/docs/a" | "/srv/DOCS/a" | "C:\\srv\\docs" | ["/srv/docs"]`,
 		},
 		{"within", `"/"`, `"/" | "/a"`, ``, `"a"`},
@@ -63,7 +63,7 @@ func TestOperators(t *testing.T) {
 		{
 			"within", `["D:\\My Files", "\\\\nas\\share"]`,
 			`"d:/my files/a" | "D:\\My Files\\a" | "\\\\NAS\\share\\a"`, `"C:\\My Files" | "D:\\My Files 2"`,
-			`"D:My Files" | "\\My Files" | "/My Files" | "D:\\My Files\\.. \\x" | "D:\\My Files.\\a" | "\\\\?\\D:\\My Files"`,
+			`"D:My Files" | "D:\\My Files::$DATA" | "\\My Files" | "/My Files" | "D:\\My Files\\.. \\x" | "D:\\My Files.\\a" | "\\\\?\\D:\\My Files"`,
 		},
 		{
 			"host_in", `["Example.com", "*.corp.example", "bücher.example", "127.0.0.1:3000", "::1"]`,

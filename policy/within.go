@@ -31,10 +31,14 @@ func parseFilePath(text string) (filePath, error) {
 		return p, errors.New("holds a control character")
 	case climbs(text):
 		return p, errors.New(`has a ".." segment`)
+	case !p.windows && strings.Contains(text, `\`):
+		return p, errors.New("holds a backslash, which some servers take for a slash")
+	case p.windows && strings.Contains(text[2:], ":"):
+		return p, errors.New("names a data stream")
 	case strings.HasPrefix(text, `\\?`) || strings.HasPrefix(text, `\\.`):
 		return p, errors.New("is a device path")
 	}
-	for segment := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '/' || p.windows && r == '\\' }) {
+	for segment := range strings.FieldsFuncSeq(text, isSlash) {
 		if segment == "." {
 			continue
 		}

@@ -74,6 +74,8 @@ func TestWhatCannotBeCarriedOverIsAnError(t *testing.T) {
 	const state = ", state: {counter: n, window: day}"
 	for yaml, want := range map[string]string{
 		"":                                      "empty",
+		"tools:\n\ta: {}":                       "not tabs",
+		"```yaml\nversion: 1\n```":              "Markdown fence",
 		"version: 2":                            `"version": "1"`,
 		"version: 1\ndefualt: deny":             `line 2: unknown key "defualt"; did you mean "default"?`,
 		"version: 1\ndefault: denny":            `did you mean "deny"?`,

@@ -67,7 +67,7 @@ func read(data []byte) (file, error) {
 	if err := dec.Decode(&f); errors.Is(err, io.EOF) {
 		return file{}, errors.New("the file is empty")
 	} else if err != nil {
-		return file{}, reword(err)
+		return file{}, reword(err, text)
 	}
 	for {
 		var more any
@@ -85,10 +85,10 @@ var (
 )
 
 // reword takes the names of Go types out of the YAML library's errors.
-func reword(err error) error {
+func reword(err error, source []byte) error {
 	typeErr, ok := errors.AsType[*yaml.TypeError](err)
 	if !ok {
-		return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+		return errors.New(strings.TrimPrefix(err.Error(), "yaml: ") + likelyCause(source))
 	}
 	var faults []error
 	for _, text := range typeErr.Errors {
@@ -106,6 +106,19 @@ func reword(err error) error {
 		faults = append(faults, errors.New(text))
 	}
 	return errors.Join(faults...)
+}
+
+// likelyCause names the mark of copying and pasting, if any, that may have broken the syntax.
+func likelyCause(source []byte) string {
+	switch {
+	case bytes.HasPrefix(bytes.TrimSpace(source), []byte("```")):
+		return "; remove the Markdown fence around the YAML"
+	case bytes.Contains(source, []byte("\n\t")):
+		return "; YAML is indented with spaces, not tabs"
+	case bytes.ContainsRune(source, '\u00a0'):
+		return "; replace the file's no-break spaces with plain ones"
+	}
+	return ""
 }
 
 // valueJSON converts a condition's value: a scalar, or a list of them.

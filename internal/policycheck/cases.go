@@ -148,7 +148,7 @@ func readMembers(object []byte, targets map[string]any) error {
 			return fmt.Errorf("%q appears twice", key)
 		}
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(value, targets[key])); ok {
-			want := map[string]string{"int": "a whole number", "bool": "true or false", "string": "a string"}
+			want := map[string]string{"int": "a whole number, without quotes or a point", "bool": "true or false", "string": "a string"}
 			return fmt.Errorf("%q must be %s", key, want[wrong.Type.String()])
 		}
 		seen[key] = true

@@ -56,6 +56,12 @@ func TestWarnings(t *testing.T) {
 	}
 }
 
+func TestWarnsOfPastedNames(t *testing.T) {
+	if got := Warnings(load(t, `"hide":["drop ","ok"],"tools":{"send\u200b":{},"two words":{}}`), nil); len(got) != 2 {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestRunnerCounts(t *testing.T) {
 	p := load(t, `"tools":{
 		"pay":{"approve_if":[{"conditions":[{"path":"args.n","op":"gt","value":50}]}],

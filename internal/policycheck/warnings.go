@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/plain"
 	"github.com/toolward/toolward/policy"
 )
 
@@ -34,11 +35,15 @@ func (w *warnings) addf(at, format string, args ...any) {
 func Warnings(p *policy.Policy, tools []catalog.Tool) []Warning {
 	var w warnings
 	doc := p.Document()
+	for i, name := range doc.Hide {
+		w.name(fmt.Sprintf("hide[%d]", i), name)
+	}
 	if doc.AllTools != nil {
 		w.rules("all_tools", *doc.AllTools)
 	}
 	for _, name := range slices.Sorted(maps.Keys(doc.Tools)) {
 		t := doc.Tools[name]
+		w.name(toolKey(name), name)
 		if !p.Lists(name, t.Pin) {
 			w.addf(toolKey(name), `"hide" covers this tool, so its entry has no effect`)
 		}
@@ -54,6 +59,12 @@ func Warnings(p *policy.Policy, tools []catalog.Tool) []Warning {
 }
 
 func toolKey(name string) string { return fmt.Sprintf("tools[%q]", name) }
+
+func (w *warnings) name(at, name string) {
+	if name != strings.TrimSpace(name) || strings.ContainsFunc(name, plain.Invisible) {
+		w.addf(at, "the name %+q has outer spaces or invisible characters, so it fits only a tool whose name has them too", name)
+	}
+}
 
 func (w *warnings) rules(at string, rules policy.Rules) {
 	for key, rule := range eachRule(rules) {
