@@ -3,13 +3,22 @@ package extract
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 	"io/fs"
+	"slices"
+	"time"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/crawler/extract/eval"
+	"github.com/toolward/toolward/internal/crawler/extract/project"
 )
 
 // Version changes whenever the same source may give another result.
-const Version = "0"
+const Version = "1"
+
+// maxTime is a backstop. The limits on steps and memory, which do not depend on the machine, come first.
+const maxTime = 2 * time.Minute
 
 // A Result is what the source shows. With no tools, Complete is false and Notes say why.
 type Result struct {
@@ -19,10 +28,43 @@ type Result struct {
 	Conditional []string // names of the tools that are registered only under some condition
 }
 
-// Tools reads the source in fsys. It fails only if fsys cannot be read or ctx ends.
-func Tools(ctx context.Context, fsys fs.FS) (Result, error) {
-	if _, err := fs.ReadDir(fsys, "."); err != nil {
-		return Result{}, err
+// Tools reads the source in fsys. It fails only if fsys cannot be read, ctx ends, or the extractor has a bug.
+func Tools(ctx context.Context, fsys fs.FS) (result Result, err error) {
+	defer func() {
+		if fault := recover(); fault != nil { // one package must not end a crawl
+			result, err = Result{}, fmt.Errorf("the extractor failed on this source: %v", fault)
+		}
+	}()
+	source, err := project.Open(ctx, fsys)
+	if err != nil {
+		return Result{}, fmt.Errorf("list the source: %w", err)
 	}
-	return Result{Notes: []string{"No reader for the language of this source."}}, ctx.Err()
+	limited, cancel := context.WithTimeout(ctx, maxTime)
+	defer cancel()
+	report := eval.Run(limited, source)
+	if ctx.Err() != nil {
+		return Result{}, ctx.Err()
+	}
+	for _, found := range report.Tools {
+		tool, err := toolOf(found)
+		if err != nil {
+			source.Problems = append(source.Problems, fmt.Sprintf("A definition was left out: %v.", err))
+			continue
+		}
+		if result.Tools = append(result.Tools, tool); found.Conditional {
+			result.Conditional = append(result.Conditional, tool.Name)
+		}
+	}
+	doubts := doubtsAbout(report, source)
+	result.Complete = len(result.Tools) > 0 && len(doubts) == 0
+	result.Notes = slices.Concat(remarksOn(result, report, source), doubts)
+	return result, nil
+}
+
+func toolOf(found eval.Tool) (catalog.Tool, error) {
+	name, err := json.Marshal(found.Name)
+	if err != nil {
+		return catalog.Tool{}, err
+	}
+	return catalog.ParseTool(slices.Concat([]byte(`{"name":`), name, []byte(","), found.Body[1:]))
 }

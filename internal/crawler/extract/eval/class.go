@@ -1,0 +1,395 @@
+package eval
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/toolward/toolward/internal/crawler/extract/syntax"
+)
+
+// A class is a class of JavaScript or Python, or a named type of Go.
+type class struct {
+	name, doc string
+	node      *syntax.Node
+	scope     *scope
+	lineage   []*class // itself, then its ancestors in the source
+	base      *term    // its ancestor in a library
+	methods   *object
+	statics   *object // in Python, the same as methods
+	instances []*object
+	isEnum    bool
+}
+
+const maxLineage = 32
+
+func (m *machine) newClass(n *syntax.Node, s *scope) value {
+	c := &class{name: n.Text, node: n, scope: m.newScope(s), methods: m.newObject(), statics: m.newObject()}
+	c.lineage, c.scope.owner, c.scope.this = []*class{c}, c, c
+	if !m.allocate(4 * objectSize) {
+		return unknown
+	}
+	switch s.module.language {
+	case syntax.Go:
+		m.attachMethods(c, s)
+		return c
+	case syntax.Python:
+		c.statics, c.doc = c.methods, n.Z.Text
+	default:
+		if isBundledServer(n) {
+			return m.external("McpServer", "mcp")
+		}
+		m.define(c.scope, c.name, c)
+	}
+	m.inherit(c, m.evalItems(n.X.List, s))
+	m.defineMembers(c)
+	m.classes = append(m.classes, c)
+	if s.module.language == syntax.Python && len(c.lineage) > 1 {
+		if hook, ok := m.inherited(c.lineage[1], "__init_subclass__", true).(*function); ok {
+			m.apply(hook, with(c))
+		}
+	}
+	return c
+}
+
+func (m *machine) inherit(c *class, bases []item) {
+	for _, base := range bases {
+		switch base := settle(base.value).(type) {
+		case *class:
+			c.lineage, c.isEnum = append(c.lineage, base.lineage...), c.isEnum || base.isEnum
+			if c.lineage = c.lineage[:min(len(c.lineage), maxLineage)]; c.base == nil {
+				c.base = base.base
+			}
+		case *term:
+			c.isEnum = c.isEnum || strings.HasSuffix(base.name, "Enum")
+			if c.base == nil && !slices.Contains([]string{"ABC", "Generic", "Protocol", "object"}, base.name) {
+				c.base = base
+			}
+		}
+	}
+}
+
+func (m *machine) defineMembers(c *class) {
+	body := c.scope
+	if c.scope.module.language == syntax.Python { // its body sees its members, and its methods do not
+		body = m.newScope(c.scope)
+		body.variables = c.statics
+	}
+	for _, field := range c.node.List {
+		if field.Flags&(syntax.Static|syntax.IsMethod) == 0 || field.Y == nil {
+			continue
+		}
+		if field.Y.Is(syntax.Block) {
+			m.exec(field.Y, body)
+			continue
+		}
+		key, v, into := m.eval(field.X, body), m.eval(field.Y, body), c.methods
+		if f, ok := v.(*function); ok && f.scope == body {
+			f.scope = c.scope
+		} else if t, ok := v.(*term); ok && c.isEnum && t.name == "auto" {
+			v = str(strings.ToLower(textOf(key)))
+		}
+		if field.Flags&syntax.Static != 0 {
+			into = c.statics
+		}
+		if m.setMember(into, key, v); c.isEnum && isScalar(v) {
+			m.enumNames[v] = textOf(key)
+		}
+	}
+}
+
+func (m *machine) enumValues(c *class) []item {
+	return slices.DeleteFunc(m.entries(c.statics, valueOnly), func(it item) bool { return is[*function](it.value) })
+}
+
+// inherited finds a member in a class or its ancestors, or returns nil.
+func (m *machine) inherited(c *class, name string, static bool) value {
+	return findIn(c.lineage, name, static)
+}
+
+func findIn(lineage []*class, name string, static bool) value {
+	for _, c := range lineage {
+		members := c.methods
+		if static {
+			members = c.statics
+		}
+		if v := members.get(name); v != nil {
+			return v
+		}
+	}
+	return nil
+}
+
+// bindMethod returns what a member of a class gives when it is read from receiver, an instance or the class.
+func (m *machine) bindMethod(v, receiver value) value {
+	f, ok := v.(*function)
+	if !ok {
+		return v
+	}
+	bound := *f
+	m.allocate(termSize)
+	instance, isInstance := receiver.(*object)
+	switch {
+	case f.scope.module.language == syntax.JavaScript:
+		if bound.this = receiver; f.code.Getter {
+			return m.apply(&bound, call{})
+		}
+	case f.role == classMethod && isInstance:
+		bound.bound = []value{instance.class}
+	case f.role == classMethod:
+		bound.bound = []value{receiver}
+	case f.role == staticMethod || !isInstance || len(f.bound) > 0:
+		return f
+	default:
+		if bound.bound, bound.this = []value{receiver}, receiver; f.role == property {
+			return m.apply(&bound, call{})
+		}
+	}
+	return &bound
+}
+
+// instanceMember returns what an instance has from its class, or nil.
+func (m *machine) instanceMember(o *object, name string) value {
+	if v := m.inherited(o.class, name, false); v != nil {
+		if v = m.bindMethod(fieldDefault(v), o); o.open && isScalar(v) {
+			return m.setting(v)
+		}
+		return v
+	}
+	switch name {
+	case "constructor", "__class__":
+		return o.class
+	case "__dict__", "model_dump", "dict":
+		if name == "__dict__" {
+			return m.clone(o)
+		}
+		return &native{func(m *machine, _ call) value { return m.clone(o) }}
+	}
+	if o.class.scope.module.language == syntax.Go {
+		return m.structMember(o, name)
+	}
+	return nil
+}
+
+// fieldDefault returns the default that a Field(...) of pydantic or dataclasses gives, or else v.
+func fieldDefault(v value) value {
+	if t, ok := v.(*term); ok && t.isCall && strings.EqualFold(t.name, "field") {
+		if fallback := (call{args: t.args, named: t.named}).param(0, "default"); fallback != undefined {
+			return fallback
+		}
+	}
+	return v
+}
+
+func (m *machine) classMember(c *class, name string) value {
+	if v := m.inherited(c, name, true); v != nil {
+		return m.bindMethod(v, c)
+	}
+	switch name {
+	case "name", "__name__":
+		return str(c.name)
+	case "__doc__":
+		return str(c.doc)
+	case "prototype":
+		return c.methods
+	case "model_json_schema", "schema":
+		if m.language() == syntax.Python {
+			return &native{func(m *machine, _ call) value { return m.hintSchema(c, c.scope, 0) }}
+		}
+	case "__subclasses__":
+		return &native{func(m *machine, _ call) value { return m.subclasses(c) }}
+	}
+	if c.base != nil {
+		return m.termMember(m.callResult(c.base, call{}), name)
+	}
+	return undefined
+}
+
+func (m *machine) subclasses(c *class) *list {
+	found := m.newList()
+	for _, other := range m.classes {
+		if m.work(1) && len(other.lineage) > 1 && other.lineage[1] == c {
+			m.push(found, item{other, always})
+		}
+	}
+	return found
+}
+
+// construct is JavaScript's new.
+func (m *machine) construct(callee value, c call) value {
+	return m.across(m.present(callee), func(callee value) value {
+		f, ok := callee.(*function)
+		if !ok {
+			return m.call(callee, c)
+		}
+		o := m.clone(m.functionMember(f, "prototype"))
+		c.this = o
+		if result, ok := m.apply(f, c).(*object); ok {
+			return result
+		}
+		return o
+	})
+}
+
+func (m *machine) instantiate(c *class, args call) value {
+	language := c.scope.module.language
+	if language == syntax.Go || c.isEnum { // a conversion
+		return args.arg(0)
+	}
+	o := m.newObject()
+	if o.class = c; len(c.instances) < maxOptions {
+		c.instances = append(c.instances, o)
+	}
+	if c.base != nil {
+		o.base, o.open = m.callResult(c.base, call{}), strings.Contains(c.base.name, "Settings")
+	}
+	if language == syntax.JavaScript {
+		m.initialize(c.lineage, o, args)
+	} else if initializer := m.inherited(c, "__init__", false); initializer != nil {
+		m.call(m.bindMethod(initializer, o), args)
+	} else {
+		m.fillFields(o, args)
+	}
+	return o
+}
+
+// initialize runs the JavaScript constructor of the first class in the lineage.
+func (m *machine) initialize(lineage []*class, o *object, args call) {
+	if len(lineage) == 0 {
+		if o.base != nil && o.class != nil {
+			o.base = m.callResult(o.class.base, args)
+		}
+	} else if constructor, ok := lineage[0].methods.get("constructor").(*function); ok {
+		args.this = o
+		m.apply(constructor, args)
+	} else {
+		m.initialize(lineage[1:], o, args)
+		m.initFields(lineage[0], o)
+	}
+}
+
+func (m *machine) initFields(c *class, this value) {
+	if c == nil {
+		return
+	}
+	s := m.newScope(c.scope)
+	s.this = this
+	for _, field := range c.node.List {
+		if field.Flags&(syntax.Static|syntax.IsMethod) == 0 {
+			m.setMember(this, m.eval(field.X, s), m.eval(field.Y, s))
+		}
+	}
+}
+
+// fillFields is the constructor that dataclasses and pydantic give a Python class.
+func (m *machine) fillFields(o *object, args call) {
+	place := 0
+	for _, c := range slices.Backward(o.class.lineage) {
+		for _, field := range c.node.List {
+			if !m.work(1) || field.Z == nil {
+				continue
+			}
+			name := field.X.Text
+			if t, ok := c.statics.get(name).(*term); ok && t.named.get("default_factory") != nil {
+				m.put(o, name, m.call(t.named.get("default_factory"), call{}))
+			}
+			if place < len(args.args) {
+				m.put(o, name, args.args[place])
+			}
+			place++
+		}
+	}
+	if args.named != nil {
+		m.copyInto(o, args.named)
+	}
+	if hook := m.inherited(o.class, "__post_init__", false); hook != nil {
+		m.call(m.bindMethod(hook, o), call{})
+	}
+}
+
+// callSuper is super(...): JavaScript's call of the parent's constructor, or Python's view of the parent.
+func (m *machine) callSuper(c call) value {
+	s := c.scope
+	if s.module.language == syntax.Python {
+		return m.parentView(s)
+	}
+	if o, ok := s.this.(*object); ok && s.owner != nil {
+		m.initialize(s.owner.lineage[1:], o, c)
+		m.initFields(s.owner, o)
+	}
+	return undefined
+}
+
+// parentView returns the members that the class of the running method inherits, bound to its receiver.
+func (m *machine) parentView(s *scope) value {
+	o, ok := s.this.(*object)
+	if !ok || s.owner == nil || o.class == nil {
+		return unknown
+	}
+	view := m.newObject()
+	view.base = o.base
+	ancestors := o.class.lineage[slices.Index(o.class.lineage, s.owner)+1:]
+	for _, c := range slices.Backward(ancestors) {
+		for name, member := range c.methods.all() {
+			if f, ok := member.value.(*function); ok && f.role != property && !f.code.Getter && m.work(1) {
+				m.put(view, name, m.bindMethod(f, o))
+			}
+		}
+	}
+	if s.module.language == syntax.Python && view.get("__init__") == nil {
+		m.put(view, "__init__", &native{func(m *machine, c call) value {
+			if c.named != nil {
+				m.copyInto(o, c.named)
+			}
+			return null
+		}})
+	}
+	return view
+}
+
+func (m *machine) instanceOf(v, of value) odds {
+	if l, ok := of.(*list); ok {
+		best := never
+		for _, it := range l.items[:min(len(l.items), maxOptions)] {
+			if !is[*list](it.value) {
+				best = min(best, m.instanceOf(v, it.value))
+			}
+		}
+		return best
+	}
+	return oddsOver(v, func(v value) odds {
+		o, isObject := v.(*object)
+		switch of := of.(type) {
+		case *class:
+			if !is[*term](v) && !of.isEnum {
+				return certainty(isObject && o.class != nil && slices.Contains(o.class.lineage, of))
+			}
+		case *term:
+			return instanceOfLibrary(v, of)
+		}
+		return maybe
+	})
+}
+
+func instanceOfLibrary(v value, of *term) odds {
+	var names []string
+	switch v := v.(type) {
+	case str, partial:
+		names = []string{"str"}
+	case boolean:
+		names = []string{"bool"}
+	case num:
+		names = []string{"int", "float"}
+	case *list:
+		names = []string{"list", "tuple", "set", "Array", "Set", "Sequence", "Iterable"}
+	case *class:
+		names = []string{"type"}
+	case *object:
+		if names = []string{"dict", "Mapping", "Object", "Map"}; v.class != nil && v.base != nil {
+			return maybe
+		}
+	case nothing:
+	default:
+		return maybe
+	}
+	return certainty(slices.Contains(names, of.name))
+}

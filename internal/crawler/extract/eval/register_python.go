@@ -1,0 +1,102 @@
+package eval
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/toolward/toolward/internal/crawler/extract/syntax"
+)
+
+// otherHandlers are the decorators whose functions serve requests, and so need not be followed.
+var otherHandlers = []string{
+	"call_tool", "prompt", "resource", "list_prompts", "get_prompt", "list_resources", "read_resource", "list_resource_templates", "custom_route",
+}
+
+func (m *machine) interceptPython(t, server *term, c call) value {
+	if !t.isServer() {
+		return nil
+	}
+	subject := c.param(0, "fn")
+	switch name := t.name; {
+	case name == "tool" && t.isCall:
+		d := m.complete(definition{handler: subject}, t)
+		if d.name == nil && !is[*function](t.arg(0)) {
+			d.name = t.arg(0)
+		}
+		m.register(m.completeFromFunction(d), server, c)
+		return subject
+	case name == "tool" && (functionIn(subject, 2) != nil || c.node.Is(syntax.Decorate)), name == "add_tool" && !t.isCall:
+		m.registerPythonTool(server, c)
+		return subject
+	case name == "list_tools" && t.isCall:
+		m.listers, m.progress = append(m.listers, lister{subject, c, server, m.guard}), m.progress+1
+		return subject
+	case slices.Contains(otherHandlers, name) && functionIn(subject, 1) != nil:
+		return subject
+	case t.isCall:
+	case name == "mount", name == "import_server":
+		m.mountServer(server, c)
+	case name == "remove_tool":
+		m.withdraw(c.param(0, "name"), m.guard.since(server.guard), never)
+	case name == "from_openapi", name == "from_fastapi", name == "FastApiMCP", name == "as_proxy", name == "create_proxy":
+		m.siteOf(c).generated = true
+	default:
+		return m.constructPythonServer(t, c)
+	}
+	return nil
+}
+
+func (m *machine) registerPythonTool(server *term, c call) {
+	subject := c.param(0, "fn")
+	if subject == undefined {
+		subject = c.param(0, "tool")
+	}
+	given := definition{name: c.arg(1)}
+	if c.named != nil {
+		given = m.complete(given, c.named)
+	}
+	m.registerAll([]item{{subject, always}}, server, c, func(d definition) definition {
+		for _, part := range [][2]*value{{&d.name, &given.name}, {&d.title, &given.title}, {&d.description, &given.description}, {&d.annotations, &given.annotations}} {
+			if !missing(*part[1]) {
+				*part[0] = *part[1]
+			}
+		}
+		return d
+	})
+}
+
+// constructPythonServer reads the tools, or their handler, that a server's constructor is given.
+func (m *machine) constructPythonServer(t *term, c call) value {
+	tools, handler := c.named.get("tools"), c.named.get("on_list_tools")
+	if missing(tools) && missing(handler) || t.name != "FastMCP" && t.name != "MCPServer" && t.name != "Server" {
+		return nil
+	}
+	server := m.callResult(t, c)
+	if !missing(handler) {
+		m.listers, m.progress = append(m.listers, lister{handler, c, server, m.guard}), m.progress+1
+	} else {
+		m.registerAll(m.items(tools), server, c, unchanged)
+	}
+	return server
+}
+
+// mountServer reads mount(child, prefix), and the older mount(prefix, child).
+func (m *machine) mountServer(parent *term, c call) {
+	child, prefix := c.param(0, "server"), c.param(1, "prefix")
+	if is[str](child) {
+		child, prefix = prefix, child
+	}
+	if namespace := c.named.get("namespace"); namespace != nil {
+		prefix = namespace
+	}
+	if server := serverIn(child); server != unknown && len(m.mounts) < maxMatches {
+		m.mounts = append(m.mounts, mount{parent, server, strings.Trim(textOf(prefix), "/")})
+	}
+}
+
+// noticeTerm looks at each call of a library, for the definition of a tool.
+func (m *machine) noticeTerm(t *term, c call) {
+	if t.name == "Tool" && t.named.get("name") != nil && t.isServer() {
+		m.consider(t, c.scope)
+	}
+}

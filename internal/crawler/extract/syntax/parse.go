@@ -1,0 +1,221 @@
+package syntax
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"time"
+
+	sitter "github.com/smacker/go-tree-sitter"
+	"github.com/smacker/go-tree-sitter/javascript"
+	"github.com/smacker/go-tree-sitter/python"
+	"github.com/smacker/go-tree-sitter/typescript/tsx"
+	"github.com/smacker/go-tree-sitter/typescript/typescript"
+)
+
+// Limits of one file. Code nested deeper than maxDepth reads as unknown.
+const (
+	maxDepth     = 1000
+	maxNodes     = 3_000_000
+	maxParseTime = 30 * time.Second
+)
+
+// LanguageOf tells a file's language from its name, or returns 0.
+func LanguageOf(name string) Language {
+	switch path.Ext(name) {
+	case ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx":
+		return JavaScript
+	case ".py":
+		return Python
+	case ".go":
+		return Go
+	}
+	return 0
+}
+
+// Parse reads one source file, and as much as it can of one with syntax errors.
+// A name of no known language is taken for a JavaScript program.
+func Parse(ctx context.Context, name, source string) (*File, error) {
+	file := &File{Path: name, Language: JavaScript}
+	grammar := javascript.GetLanguage()
+	switch path.Ext(name) {
+	case ".go":
+		return parseGo(name, source)
+	case ".py":
+		file.Language, grammar = Python, python.GetLanguage()
+	case ".ts", ".mts", ".cts":
+		grammar = typescript.GetLanguage()
+	case ".tsx":
+		grammar = tsx.GetLanguage()
+	}
+	root, err := parseTree(ctx, file, grammar, source)
+	if err != nil {
+		return nil, err
+	}
+	if file.Language == Python {
+		file.Body = (&pyScope{}).statements(root).List
+	} else {
+		file.Body = jsStatements(root.named())
+	}
+	return file, nil
+}
+
+// A tree is a tree-sitter node copied into Go's memory. Its methods accept nil.
+type tree struct {
+	kind, field string
+	text        string
+	line        int32
+	isNamed     bool
+	children    []*tree
+}
+
+func parseTree(ctx context.Context, file *File, grammar *sitter.Language, source string) (*tree, error) {
+	ctx, cancel := context.WithTimeout(ctx, maxParseTime)
+	defer cancel()
+	parser := sitter.NewParser()
+	defer parser.Close()
+	parser.SetLanguage(grammar)
+	parsed, err := parser.ParseCtx(ctx, nil, []byte(source))
+	if err != nil {
+		return nil, fmt.Errorf("parse: %w", err)
+	}
+	defer parsed.Close()
+	cursor := sitter.NewTreeCursor(parsed.RootNode())
+	defer cursor.Close()
+	file.Damaged = parsed.RootNode().HasError()
+	c := copier{cursor: cursor, source: source, file: file, symbols: map[sitter.Symbol]symbol{}}
+	root := c.copy(0)
+	if file.Nodes > maxNodes {
+		return nil, errors.New("has too many syntax nodes")
+	}
+	return root, nil
+}
+
+// A copier walks with a cursor, and remembers what it can, because each call into C is costly.
+type copier struct {
+	cursor  *sitter.TreeCursor
+	source  string
+	file    *File
+	symbols map[sitter.Symbol]symbol
+}
+
+type symbol struct {
+	kind    string
+	isNamed bool
+}
+
+// copy returns the node under the cursor, or nil for a comment or a bracket.
+func (c *copier) copy(depth int) *tree {
+	c.file.Nodes++
+	node := c.cursor.CurrentNode()
+	id := node.Symbol()
+	s, seen := c.symbols[id]
+	if !seen {
+		s = symbol{node.Type(), node.IsNamed()}
+		c.symbols[id] = s
+	}
+	switch s.kind {
+	case "comment", "line_continuation", "(", ")", "{", "}", "[", "]", ".", ";", `"`, "'":
+		return nil
+	}
+	if !s.isNamed {
+		return &tree{kind: s.kind, text: s.kind}
+	}
+	t := &tree{kind: s.kind, isNamed: true, field: c.cursor.CurrentFieldName(), line: int32(node.StartPoint().Row) + 1}
+	if start, end := int(node.StartByte()), int(node.EndByte()); start <= end && end <= len(c.source) {
+		t.text = c.source[start:end]
+	}
+	if depth >= maxDepth {
+		c.file.Damaged, t.kind = true, "ERROR"
+	} else if c.cursor.GoToFirstChild() {
+		for more := true; more && c.file.Nodes <= maxNodes; more = c.cursor.GoToNextSibling() {
+			if child := c.copy(depth + 1); child != nil {
+				t.children = append(t.children, child)
+			}
+		}
+		c.cursor.GoToParent()
+	}
+	return t
+}
+
+func (t *tree) all() []*tree {
+	if t == nil {
+		return nil
+	}
+	return t.children
+}
+
+func (t *tree) source() string {
+	if t == nil {
+		return ""
+	}
+	return t.text
+}
+
+func (t *tree) is(kind string) bool { return t != nil && t.kind == kind }
+
+// get returns the named child in the given field.
+func (t *tree) get(field string) *tree {
+	for _, child := range t.all() {
+		if child.field == field {
+			return child
+		}
+	}
+	return nil
+}
+
+// find returns the first child of the given kind, which may be a keyword.
+func (t *tree) find(kind string) *tree {
+	for _, child := range t.all() {
+		if child.kind == kind {
+			return child
+		}
+	}
+	return nil
+}
+
+func (t *tree) named() []*tree {
+	var named []*tree
+	for _, child := range t.all() {
+		if child.isNamed {
+			named = append(named, child)
+		}
+	}
+	return named
+}
+
+func (t *tree) first() *tree {
+	for _, child := range t.all() {
+		if child.isNamed {
+			return child
+		}
+	}
+	return nil
+}
+
+// operator returns the first keyword or sign among t's children.
+func (t *tree) operator() string {
+	for _, child := range t.all() {
+		if !child.isNamed {
+			return child.kind
+		}
+	}
+	return ""
+}
+
+func lowerAll(trees []*tree, lower func(*tree) *Node) []*Node {
+	nodes := make([]*Node, len(trees))
+	for i, t := range trees {
+		nodes[i] = lower(t)
+	}
+	return nodes
+}
+
+// at gives n the line of t.
+func at(t *tree, n *Node) *Node {
+	if n != nil && n.Line == 0 {
+		n.Line = t.line
+	}
+	return n
+}
