@@ -91,6 +91,9 @@ func (p *planner) each(words []string, fields ...string) (step Step) {
 func (p *planner) byName(text string, words []string) {
 	if p.kind == Tools {
 		p.add(Step{p.anyOf(key(text), fieldKey)})
+		if terse := terseKey(text); terse != key(text) { // "send an email" is send_email
+			p.add(Step{p.anyOf(terse, fieldKey)})
+		}
 		return
 	}
 	// Many servers share a name, and those whose tools are known are the ones worth a visit.

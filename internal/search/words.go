@@ -105,6 +105,11 @@ func key(name string) string {
 	return string(kept)
 }
 
+// terseKey is the key of a phrase without its filler.
+func terseKey(phrase string) string {
+	return key(strings.Join(slices.DeleteFunc(strings.Fields(strings.ToLower(phrase)), func(word string) bool { return filler[stem(word)] }), ""))
+}
+
 // serverKey is a server's name without the words that any server's might have.
 func serverKey(name string) string { return key(strings.Join(telling(words(name, false)), "")) }
 

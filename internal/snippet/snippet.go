@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -90,7 +91,7 @@ func (c client) config(name string, e entry) Config {
 	if strings.HasSuffix(c.file, ".toml") {
 		config.Text = e.toml(c.root + "." + encode(name, ""))
 	} else {
-		config.Text = encode(map[string]map[string]entry{c.root: {name: e}}, "  ") + "\n"
+		config.Text = joinArguments(encode(map[string]map[string]entry{c.root: {name: e}}, "  ")) + "\n"
 	}
 	return config
 }
@@ -100,7 +101,7 @@ func (e entry) toml(table string) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "[%s]\n", table)
 	if e.Command != "" {
-		fmt.Fprintf(&b, "command = %s\nargs = %s\n", encode(e.Command, ""), encode(e.Args, "  "))
+		fmt.Fprintf(&b, "command = %s\nargs = %s\n", encode(e.Command, ""), joinArguments(encode(append([]string{}, e.Args...), "  ")))
 	} else {
 		fmt.Fprintf(&b, "url = %s\n", encode(e.URL, ""))
 	}
@@ -115,6 +116,17 @@ func (e entry) toml(table string) string {
 	writeTable("env", e.Env)
 	writeTable("http_headers", e.Headers)
 	return b.String()
+}
+
+// laterArgument is the line break before an argument that belongs with the one above it: any but an option.
+var laterArgument = regexp.MustCompile(`",\n +("(?:[^-"\\](?:[^"\\]|\\.)*|-[a-z])"[,\n])`)
+
+// joinArguments lays a command line out with each long option at the start of a line.
+func joinArguments(text string) string {
+	for previous := ""; text != previous; {
+		previous, text = text, laterArgument.ReplaceAllString(text, `", $1`)
+	}
+	return text
 }
 
 func encode[V string | []string | map[string]map[string]entry](value V, indent string) string {

@@ -27,7 +27,7 @@ var stakes = map[catalog.Category]string{
 	catalog.Financial:   "A payment cannot be recalled, and an agent can be talked into one by anything that it reads.",
 	catalog.Destructive: "One mistaken call is enough, and there is no undoing it.",
 	catalog.Execute:     "What it does depends on what it is given, so whoever can steer the agent can steer this too.",
-	catalog.Write:       "One call is usually easy to undo. A thousand, from an agent stuck in a loop, are not.",
+	catalog.Write:       "One mistaken call is seldom a disaster. A thousand, from an agent stuck in a loop, can be.",
 	catalog.Read:        "Naming it in a policy lets the agent keep using it while everything unnamed, today's tools and tomorrow's, is denied.",
 	catalog.Other:       "Unknown is not safe. Keep it on a short lead until you have seen what it does.",
 }
@@ -65,9 +65,9 @@ var methodMeanings = map[catalog.Method]struct{ label, meaning string }{
 }
 
 var profileMeanings = map[recommend.Profile]struct{ label, meaning string }{
-	recommend.Baseline:   {"Baseline", "Limits rates, hides what deletes and blocks what spends."},
-	recommend.Supervised: {"Supervised", "Asks a person before dangerous calls, checks URLs, and pins exact definitions."},
-	recommend.ReadOnly:   {"Read-only", "Hides every tool but harmless reads."},
+	recommend.Baseline:   {"Baseline", "This profile limits rates, hides what deletes and blocks what spends."},
+	recommend.Supervised: {"Supervised", "This profile asks a person before dangerous calls, checks URLs, and pins exact definitions."},
+	recommend.ReadOnly:   {"Read-only", "This profile hides every tool but harmless reads."},
 }
 
 var fieldLabels = map[string]string{"inputSchema": "parameters", "outputSchema": "output schema"}

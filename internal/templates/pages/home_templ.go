@@ -256,7 +256,7 @@ func sampleList(tools []search.Tool) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var8 string
-			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(blurb(tool.ServerName, 44))
+			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(short(tool.ServerName, 44))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/templates/pages/home.templ`, Line: 79, Col: 85}
 			}

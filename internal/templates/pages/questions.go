@@ -20,7 +20,7 @@ type question struct {
 func (p Tool) questions() []question {
 	name, server := p.name(), serverName(p.Server)
 	does := "Its definition has no description."
-	if description := plain.Line(plain.Clip(p.Entry.Tool.Description, 300)); description != "" {
+	if description := short(p.Entry.Tool.Description, 300); description != "" {
 		does = "Its makers describe it so: “" + description + "”"
 	}
 	return []question{

@@ -27,9 +27,9 @@ type Tool struct {
 // Text longer than foldAfter bytes is folded, so that the rest of the page stays in reach.
 const foldAfter = 900
 
-func (p Tool) name() string { return plain.Line(plain.Clip(p.Entry.Tool.Name, 130)) }
+func (p Tool) name() string { return short(p.Entry.Tool.Name, 130) }
 
-func serverName(s catalog.Summary) string { return plain.Line(plain.Clip(cmp.Or(s.Name, s.ID), 100)) }
+func serverName(s catalog.Summary) string { return short(cmp.Or(s.Name, s.ID), 100) }
 
 func (p Tool) page(questions []question) templates.Page {
 	return templates.Page{

@@ -39,10 +39,16 @@ func (s *site) home(c echo.Context) (err error) {
 	return web.Render(c, http.StatusOK, pages.HomePage(page))
 }
 
-// samples returns a tool of each risk that can be judged, from the best-known servers.
+// samples returns a typical tool of each of the common categories.
 func (s *site) samples(ctx context.Context) (tools []search.Tool, err error) {
-	for _, risk := range []catalog.Risk{catalog.RiskCritical, catalog.RiskHigh, catalog.RiskMedium, catalog.RiskLow} {
-		found, err := s.store.SearchTools(ctx, search.Query{Filter: search.Filter{Risk: risk}, Limit: 1})
+	for _, q := range []search.Query{
+		{Text: "delete", Filter: search.Filter{Category: catalog.Destructive}},
+		{Text: "exec", Filter: search.Filter{Category: catalog.Execute}},
+		{Text: "send", Filter: search.Filter{Category: catalog.Write}},
+		{Text: "read", Filter: search.Filter{Category: catalog.Read}},
+	} {
+		q.Limit = 1
+		found, err := s.store.SearchTools(ctx, q)
 		if err != nil {
 			return nil, err
 		}
