@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/plain"
 	"github.com/toolward/toolward/internal/search"
 	"github.com/toolward/toolward/internal/templates"
 )
