@@ -79,6 +79,7 @@ func (r *reader) document(n node) *Document {
 		"all_tools":          into(&d.AllTools, r.allTools),
 		"tools":              into(&d.Tools, r.tools),
 	}, "version", "default")
+	r.checkSharing(n, &d)
 	return &d
 }
 
@@ -137,7 +138,7 @@ func (r *reader) ruleFields(rules *Rules) fields {
 		"require":     into(&rules.Require, listOf(r, r.requirement)),
 		"deny_if":     into(&rules.DenyIf, listOf(r, r.rule)),
 		"approve_if":  into(&rules.ApproveIf, listOf(r, r.rule)),
-		"limits":      into(&rules.Limits, listOf(r, r.limit)),
+		"limits":      into(&rules.Limits, r.limits),
 	}
 }
 
@@ -173,7 +174,10 @@ func (r *reader) condition(n node) Condition {
 		return c
 	}
 	operand, _, err := decodeValue(r.source(value))
-	if err == nil {
+	if pattern, ok := operand.(string); ok && c.Op == OpRegex {
+		r.spendOnPattern(value, pattern)
+	}
+	if err == nil && r.err == nil {
 		_, err = newTest(c.Op, operand)
 	}
 	if err != nil {

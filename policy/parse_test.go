@@ -161,7 +161,17 @@ func TestFaultsHaveAPlaceAndAFix(t *testing.T) {
 }
 
 func TestOversizedFilesAreRefused(t *testing.T) {
-	for text, want := range map[string]string{strings.Repeat(" ", policy.MaxSize+1): "16 MiB", strings.Repeat("[", 100_000): "nested deeper"} {
+	var tools strings.Builder
+	for i := range 1000 {
+		fmt.Fprintf(&tools, `"t%d":{},`, i)
+	}
+	for text, want := range map[string]string{
+		strings.Repeat(" ", policy.MaxSize+1): "16 MiB",
+		strings.Repeat("[", 100_000):          "nested deeper",
+		withTool(`{"limits":[` + strings.Repeat(`{"counter":"c","window":1,"max":1},`, 101) + `]}`):                                    "100 limits",
+		inCondition(`"path":"args.a","op":"regex","value":"` + strings.Repeat("[ab]{1000}", 600) + `"`):                                "1,000,000 steps",
+		`{"version":1,"default":"deny","tools":{` + tools.String() + `},"all_tools":{"deny_if":[` + strings.Repeat("{},", 501) + `]}}`: "500,000",
+	} {
 		if _, err := policy.Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

@@ -21,6 +21,8 @@ type reader struct {
 	clean  []byte // with comments blanked out
 	err    error
 	counts map[countKey]json.Number // the max of each count so far
+
+	patternSteps int
 }
 
 // A node is a JSON value, and the key that it is under.
