@@ -1,0 +1,132 @@
+package catalogmcp
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/plain"
+)
+
+const (
+	maxName = 200 // characters
+	maxText = 400
+
+	withheld = "(withheld, because the definition shows signs of being hostile)"
+)
+
+// inert makes others' text one short line with nothing hidden in it.
+func inert(text string, limit int) string {
+	return plain.Clip(plain.Line(plain.Clip(text, 4*limit)), limit)
+}
+
+type serverView struct {
+	Grade            string          `json:"grade" jsonschema:"A, the least powerful, to F; or unknown, which does not mean safe"`
+	Risk             catalog.Risk    `json:"risk" jsonschema:"that of its riskiest tool"`
+	ToolCount        int             `json:"tool_count"`
+	Method           catalog.Method  `json:"method,omitempty" jsonschema:"how its tools were obtained: live, sandbox, static or listed"`
+	Complete         bool            `json:"complete" jsonschema:"if false, it may have tools that were not assessed"`
+	Verified         bool            `json:"identity_verified"`
+	IdentityWarnings int             `json:"identity_warnings"`
+	Advisories       *int            `json:"advisories,omitempty" jsonschema:"published vulnerabilities and malware reports; absent if they were not checked"`
+	Deprecated       bool            `json:"deprecated"`
+	Auth             catalog.Posture `json:"auth"`
+	Untrusted        serverText      `json:"untrusted"`
+}
+
+type serverText struct {
+	Page        string   `json:"page" jsonschema:"names this server in later calls"`
+	ID          string   `json:"id"`
+	Name        string   `json:"name"`
+	Version     string   `json:"version,omitempty"`
+	Description string   `json:"description,omitempty"`
+	Unknown     string   `json:"why_tools_are_unknown,omitempty"`
+	Warnings    []string `json:"identity_warnings,omitempty"`
+}
+
+func viewServer(s catalog.Summary) serverView {
+	v := serverView{
+		Grade: "unknown", Risk: s.Risk, ToolCount: s.ToolCount, Auth: s.Auth.Posture, Deprecated: s.Deprecated != "",
+		Verified: s.Identity.Verified, IdentityWarnings: len(s.Identity.Warnings),
+		Untrusted: serverText{
+			Page: pagePath(s.Slug), ID: inert(s.ID, maxName), Name: inert(s.Name, maxName), Version: inert(s.Version, maxName),
+			Description: inert(s.Description, maxText), Unknown: inert(s.Unknown, maxText),
+		},
+	}
+	if s.Grade != "" {
+		v.Grade = string(s.Grade)
+	}
+	if s.Observed != nil {
+		v.Method, v.Complete = s.Observed.Method, s.Observed.Complete
+	}
+	if s.AdvisoriesChecked || len(s.Advisories) > 0 {
+		v.Advisories = new(len(s.Advisories))
+	}
+	for _, warning := range s.Identity.Warnings[:min(len(s.Identity.Warnings), 5)] {
+		v.Untrusted.Warnings = append(v.Untrusted.Warnings, inert(warning.Detail, maxText))
+	}
+	return v
+}
+
+type toolView struct {
+	Category   catalog.Category `json:"category" jsonschema:"Read, Write, Execute, Destructive, Financial, or Other if the definition does not say"`
+	Risk       catalog.Risk     `json:"risk" jsonschema:"low, medium, high, critical, or unknown, which does not mean safe"`
+	Confidence float64          `json:"confidence"`
+	Flags      []catalog.Flag   `json:"capabilities,omitempty" jsonschema:"secrets: handles credentials; untrusted: returns text that outsiders write; outbound: can send data away"`
+	Findings   []findingView    `json:"findings,omitempty" jsonschema:"signs that the definition is hostile"`
+	Digest     catalog.Digest   `json:"digest,omitempty"`
+	Untrusted  toolText         `json:"untrusted"`
+}
+
+type findingView struct {
+	ID       catalog.FindingID `json:"id"`
+	Severity catalog.Risk      `json:"severity"`
+}
+
+type toolText struct {
+	Name        string `json:"name"`
+	Reason      string `json:"reason,omitempty" jsonschema:"for the category; it may quote the definition"`
+	Description string `json:"description,omitempty"`
+}
+
+// viewTool is a tool as one of many: its verdict and its name.
+func viewTool(a catalog.Assessment) toolView {
+	v := toolView{Category: a.Category, Risk: a.Risk, Confidence: a.Confidence, Flags: a.Flags, Untrusted: toolText{Name: inert(a.Name, maxName)}}
+	for _, f := range a.Findings {
+		v.Findings = append(v.Findings, findingView{f.ID, f.Severity})
+		for _, evidence := range f.Evidence {
+			if evidence.Field == "name" && a.Hostile() {
+				v.Untrusted.Name = withheld
+			}
+		}
+	}
+	return v
+}
+
+// viewToolFully adds what the tool says of itself, unless that is an attack on whoever reads it.
+func viewToolFully(a catalog.Assessment, t catalog.Tool) toolView {
+	v := viewTool(a)
+	v.Digest = a.Digest
+	if a.Hostile() {
+		v.Untrusted.Description = withheld
+	} else {
+		v.Untrusted.Reason, v.Untrusted.Description = inert(a.Reason, maxText), inert(t.Description, maxText)
+	}
+	return v
+}
+
+// escapeInvisible spells out the invisible characters of compact JSON as escapes, which keeps its meaning.
+func escapeInvisible(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if !plain.Invisible(r) {
+			b.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&b, `\u%04x`, unit)
+		}
+	}
+	return b.String()
+}
