@@ -5,18 +5,42 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/toolward/toolward/internal/netguard"
 	"github.com/toolward/toolward/internal/web/api"
+	"github.com/toolward/toolward/internal/web/api/webhook"
 )
 
 func init() { siteParts = append(siteParts, apiPart) }
 
 func apiPart(flags *pflag.FlagSet) func(context.Context, *site) error {
 	freeRate := flags.Int("free-rate", api.DefaultFreeRate, "API `lookups` a minute for each address without a licence key")
-	return func(_ context.Context, s *site) error {
+	exclude := flags.StringArray("exclude-source", nil, "keep a source's records out of the licensed API; a `kind` such as smithery, or kind:name (repeatable)")
+	allow := flags.StringArray("api-webhook-allow", nil, "private `range`, address or URL that licensees' webhooks may reach (repeatable)")
+	return func(ctx context.Context, s *site) error {
 		if *freeRate < 1 {
 			return usageErrorf("--free-rate must be at least 1")
 		}
-		api.Mount(s.echo, api.Options{Catalog: s.catalog, FreeRate: *freeRate})
+		guard, err := netguard.New(*allow...)
+		if err != nil {
+			return usageErrorf("--api-webhook-allow: %v", err)
+		}
+		unmatched, err := s.catalog.Unmatched(ctx, *exclude)
+		if err != nil {
+			return err
+		}
+		for _, source := range unmatched {
+			s.log.Warn("--exclude-source names no source in the catalog so far; check its spelling", "source", source)
+		}
+		state, err := openState(s.cmd)
+		if err != nil {
+			return err
+		}
+		s.closers = append(s.closers, state.Close)
+		api.Mount(s.echo, api.Options{Catalog: s.catalog, Licences: state.Licences(), FreeRate: *freeRate, Exclude: *exclude, Guard: guard})
+		s.tasks.Go(func() error {
+			webhook.NewDispatcher(s.catalog, state.Licences(), *exclude, guard, s.log).Run(ctx)
+			return nil
+		})
 		return nil
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -81,3 +83,25 @@ func Hash(secret string) string {
 }
 
 func newID(prefix string) string { return prefix + strings.ToLower(rand.Text()[:10]) }
+
+// ParseExpiry reads when a key is to stop working: "never", a number of days such as "90d",
+// a date, which is its last day in UTC, or an RFC 3339 time. It must lie after now.
+func ParseExpiry(text string, now time.Time) (time.Time, error) {
+	text = strings.TrimSpace(text)
+	if text == "" || strings.EqualFold(text, "never") {
+		return time.Time{}, nil
+	}
+	expiry, err := time.Parse(time.RFC3339, text)
+	if day, notDate := time.Parse(time.DateOnly, text); notDate == nil {
+		expiry, err = day.AddDate(0, 0, 1), nil
+	} else if days, notDays := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); notDays == nil && strings.HasSuffix(text, "d") {
+		expiry, err = now.UTC().AddDate(0, 0, int(days)), nil
+	}
+	if err != nil {
+		return time.Time{}, fmt.Errorf("expiry %q is not a date such as 2030-12-31, a number of days such as 90d, or never", text)
+	}
+	if !expiry.After(now) {
+		return time.Time{}, fmt.Errorf("expiry %q has already passed", text)
+	}
+	return expiry.UTC().Truncate(time.Second), nil
+}

@@ -1,13 +1,19 @@
 // Package api serves the catalog as JSON under /api/v1.
+//
+// One table of routes drives the router, the OpenAPI document and the reference page.
 package api
 
 import (
 	"cmp"
+	"net/http"
+	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/toolward/toolward/internal/db/catalogdb"
+	"github.com/toolward/toolward/internal/db/statedb"
+	"github.com/toolward/toolward/internal/netguard"
 	"github.com/toolward/toolward/internal/web"
 	"github.com/toolward/toolward/internal/web/ratelimit"
 )
@@ -18,21 +24,45 @@ const Prefix = "/api/v1"
 // DefaultFreeRate is how many lookups an address gets in a minute without a key.
 const DefaultFreeRate = 60
 
-// Options configure the API.
+// Options configure the API. Only the two stores are required.
 type Options struct {
 	Catalog  *catalogdb.Catalog
-	FreeRate int // zero means DefaultFreeRate
+	Licences *statedb.Licences
+	FreeRate int
+	Exclude  catalogdb.Exclusions // from the licensed routes
+	Guard    *netguard.Guard      // says where webhooks may lead
+	Now      func() time.Time
 }
 
 type server struct {
-	catalog *catalogdb.Catalog
-	free    *ratelimit.Limiter
+	Options
+	addresses *ratelimit.Limiter
+	keys      *ratelimit.Limiter
+	exports   slots
+	reference reference
 }
 
-// Mount adds the API's routes to e.
+// Mount adds the API's routes and its reference page to e.
 func Mount(e *echo.Echo, options Options) {
-	s := &server{catalog: options.Catalog, free: ratelimit.New(cmp.Or(options.FreeRate, DefaultFreeRate), time.Minute)}
-	web.Get(e, Prefix+"/lookup", s.lookup, problems, s.free.Middleware)
-	web.Get(e, Prefix+"/servers/:server", s.record, problems, s.free.Middleware)
-	web.Get(e, Prefix+"/stats", s.stats, problems)
+	options.FreeRate = cmp.Or(options.FreeRate, DefaultFreeRate)
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	s := &server{
+		Options: options, addresses: ratelimit.New(options.FreeRate, time.Minute), keys: ratelimit.New(0, time.Minute),
+		reference: describe(routes()),
+	}
+	placeholders := strings.NewReplacer("{", ":", "}", "")
+	for _, r := range routes() {
+		with := []echo.MiddlewareFunc{problems, s.admit(r)}
+		if r.access != account { // those answers may hold a secret
+			with = append([]echo.MiddlewareFunc{web.Compress()}, with...)
+		}
+		methods := []string{r.method}
+		if r.method == http.MethodGet {
+			methods = append(methods, http.MethodHead)
+		}
+		e.Match(methods, Prefix+placeholders.Replace(r.path), func(c echo.Context) error { return r.handle(s, c) }, with...)
+	}
+	web.Get(e, referencePath, s.referencePage, web.Compress())
 }

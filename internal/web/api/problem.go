@@ -38,21 +38,31 @@ func candidateOf(s catalog.Summary) Candidate {
 	return Candidate{Slug: s.Slug, ID: s.ID, Name: s.Name, Description: plain.Clip(s.Description, 200), Grade: s.Grade}
 }
 
-// A problemKind is a type of problem that a client can act on. The reference page explains each.
+// A problemKind is a type of problem that a client can act on.
 type problemKind struct {
 	name   string
-	title  string
 	status int
+	title  string
+	advice string // for the reference page
 }
 
 var (
-	badRequest = problemKind{"bad-request", "The request is not valid", http.StatusBadRequest}
-	notFound   = problemKind{"not-found", "Not in the catalog", http.StatusNotFound}
-	ambiguous  = problemKind{"ambiguous", "Several servers fit", http.StatusConflict}
+	badRequest    = problemKind{"bad-request", http.StatusBadRequest, "The request is not valid", "The detail names the parameter or the place in the body."}
+	unauthorized  = problemKind{"unauthorized", http.StatusUnauthorized, "A valid licence key is needed", "The key is missing, unknown, expired or revoked. A bad key is refused on the free routes too."}
+	withheld      = problemKind{"withheld", http.StatusForbidden, "Not available under licence", "In a batch: the record comes from a source whose terms forbid passing it on."}
+	notFound      = problemKind{"not-found", http.StatusNotFound, "Not found", "Treat a server that the catalog does not know as unassessed, not as safe."}
+	ambiguous     = problemKind{"ambiguous", http.StatusConflict, "Several servers fit", "Anyone can claim a name, repository or URL. Choose among the candidates and ask again by id."}
+	webhookLimit  = problemKind{"webhook-limit", http.StatusConflict, "Too many webhooks", "Delete one first."}
+	staleCursor   = problemKind{"stale-cursor", http.StatusGone, "The cursor no longer applies", "The catalog was replaced, or the excluded sources changed. Start again from an export."}
+	tooLarge      = problemKind{"too-large", http.StatusRequestEntityTooLarge, "The request is too large", "Split it into several."}
+	rateLimited   = problemKind{"rate-limited", http.StatusTooManyRequests, "Too many requests", "Wait for the seconds given in Retry-After."}
+	quotaExceeded = problemKind{"quota-exceeded", http.StatusTooManyRequests, "The monthly quota is used up", "It renews on the first of the month, UTC."}
+
+	problemKinds = []problemKind{badRequest, unauthorized, withheld, notFound, ambiguous, webhookLimit, staleCursor, tooLarge, rateLimited, quotaExceeded}
 )
 
 func (k problemKind) errorf(format string, args ...any) *Problem {
-	return &Problem{Type: "/docs/api#" + k.name, Title: k.title, Status: k.status, Detail: fmt.Sprintf(format, args...)}
+	return &Problem{Type: referencePath + "#" + k.name, Title: k.title, Status: k.status, Detail: fmt.Sprintf(format, args...)}
 }
 
 // quote repeats a caller's words in a message, at a bounded length.
@@ -83,7 +93,7 @@ func problems(next echo.HandlerFunc) echo.HandlerFunc {
 			return err
 		}
 		c.Response().Header().Set("Cache-Control", "no-store")
-		c.Response().Header().Set("Content-Type", "application/problem+json")
+		c.Response().Header().Set("Content-Type", mediaProblem)
 		return c.JSON(p.Status, p)
 	}
 }

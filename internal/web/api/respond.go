@@ -13,6 +13,14 @@ import (
 	"github.com/labstack/echo/v4"
 )
 
+// The media types of responses.
+const (
+	mediaJSON    = "application/json"
+	mediaProblem = "application/problem+json"
+	mediaLines   = "application/x-ndjson"
+	mediaCSV     = "text/csv"
+)
+
 // newEncoder returns an encoder that leaves a tool's definition as its server wrote it.
 func newEncoder(w io.Writer) *json.Encoder {
 	enc := json.NewEncoder(w)

@@ -1,0 +1,44 @@
+package api
+
+import (
+	"bytes"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/classify"
+	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/internal/toolfile"
+)
+
+const maxClassified = 2000
+
+// A Classification assesses a caller's own tools, and grades them as one server.
+type Classification struct {
+	Classifier string `json:"classifier"`
+	catalog.Grading
+	Tools []catalog.Assessment `json:"tools"`
+}
+
+// classify refuses the whole body if part cannot be read: a grade of the rest would flatter it.
+func (s *server) classify(c echo.Context) error {
+	body, err := readBody(c)
+	if err != nil {
+		return err
+	}
+	tools, err := toolfile.Read(bytes.NewReader(body), "body")
+	if err != nil {
+		return badRequest.errorf("%s", plain.Clip(err.Error(), 1000))
+	}
+	if len(tools) > maxClassified {
+		return tooLarge.errorf("A request may hold %s, and this one has %s.", plain.Count(maxClassified, "tool"), plain.Number(len(tools)))
+	}
+	result := Classification{Classifier: classify.Version, Tools: make([]catalog.Assessment, len(tools))}
+	entries := make([]catalog.Entry, len(tools))
+	for i, tool := range tools {
+		result.Tools[i] = classify.Tool(tool)
+		entries[i] = catalog.Entry{Assessment: result.Tools[i], Tool: tool}
+	}
+	result.Grading = classify.Grade(entries, true)
+	return respond(c, result)
+}
