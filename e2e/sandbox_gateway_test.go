@@ -3,6 +3,8 @@
 package e2e
 
 import (
+	"bufio"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,6 +48,31 @@ func TestSandboxedGatewayGivesOnlyWhatIsNamed(t *testing.T) {
 			wantOutcomes(t, r, err, map[string]string{"loopback": "connected", "canary": "ENOENT"})
 		}
 	})
+}
+
+func TestSandboxEndsWhenTheGatewayIsKilled(t *testing.T) {
+	// As root, a script in a private folder takes the longer way into the sandbox.
+	for name, dir := range map[string]string{"private": t.TempDir(), "public": newBait(t).folder} {
+		script, policy := filepath.Join(dir, "stay.js"), filepath.Join(dir, "policy.json")
+		sandboxOK(t, os.WriteFile(script, []byte(`console.error("up"); setTimeout(() => console.error("outlived"), 30000)`), 0o644))
+		sandboxOK(t, os.WriteFile(policy, []byte(`{"version":"1","default":"allow"}`), 0o600))
+		gateway := e2etest.Install(t).Command("gateway", "--policy", policy, "--sandbox", "--sandbox-backend", "bubblewrap", "--", "node", script)
+		stdin, err := gateway.StdinPipe()
+		sandboxOK(t, err)
+		stderr, err := gateway.StderrPipe()
+		sandboxOK(t, err)
+		sandboxOK(t, gateway.Start())
+		fmt.Fprintln(stdin, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{}}}`)
+		var said []string
+		for lines := bufio.NewScanner(stderr); lines.Scan(); {
+			if said = append(said, lines.Text()); lines.Text() == "up" {
+				sandboxOK(t, gateway.Process.Kill())
+			}
+		}
+		if _ = gateway.Wait(); !slices.Contains(said, "up") || slices.Contains(said, "outlived") {
+			t.Errorf("%s: the server said %q", name, said)
+		}
+	}
 }
 
 func TestSandboxedGatewayRunsNPXWithoutANetwork(t *testing.T) {

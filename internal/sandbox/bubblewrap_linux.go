@@ -90,7 +90,12 @@ func (b bubblewrap) dropRoot(mounts []mount) (prefix []string, moved []mount) {
 	if !slices.ContainsFunc(mounts, func(m mount) bool { return !nobodyReaches(m.source) }) {
 		return prefix, mounts
 	}
-	staging := []string{b.bwrap, "--die-with-parent", "--cap-add", "ALL", "--dev-bind", "/", "/", "--tmpfs", stage}
+	// This bwrap may not signal the other user's processes, so it is the end of its process namespace that ends them.
+	// The kernel lets the inner one mount /proc only if an uncovered one is in sight, as the copy in the stage is.
+	staging := []string{
+		b.bwrap, "--die-with-parent", "--unshare-pid", "--cap-add", "ALL", "--dev-bind", "/", "/",
+		"--proc", "/proc", "--tmpfs", stage, "--bind", "/proc", stage + "/proc",
+	}
 	for i, m := range mounts {
 		place := filepath.Join(stage, strconv.Itoa(i))
 		staging = append(staging, "--bind", m.source, place)

@@ -33,7 +33,19 @@ func (s Spec) mounts() ([]mount, error) {
 		all = append(all, m)
 	}
 	slices.SortFunc(all, func(a, b mount) int { return cmp.Compare(a.target, b.target) })
-	return all, nil
+	return all, checkPlantedLinks(all)
+}
+
+// checkPlantedLinks refuses a path in a writable folder that leads out of it: an earlier run may have made the link.
+func checkPlantedLinks(mounts []mount) error {
+	for _, outer := range mounts {
+		for _, inner := range mounts {
+			if outer.writable && within(outer.target, inner.target) && !within(outer.source, inner.source) {
+				return fmt.Errorf("%s is in a writable folder and leads out of it; if that is meant, name %s instead", inner.target, inner.source)
+			}
+		}
+	}
+	return nil
 }
 
 func newMount(path string, writable bool) (mount, error) {

@@ -83,8 +83,8 @@ func installedWith(file string) []string {
 	if exists(filepath.Join(prefix, "pyvenv.cfg")) {
 		return venvFiles(prefix)
 	}
-	if lib := filepath.Join(prefix, "lib"); runtimeOf(file) != "" && exists(lib) {
-		return []string{file, lib}
+	if runtimeOf(file) != "" {
+		return append(present(prefix, "lib"), file)
 	}
 	return []string{file}
 }
@@ -104,6 +104,9 @@ func linkTargets(path, venv string) []string {
 			link = filepath.Join(filepath.Dir(path), link)
 		}
 		path = link
+	}
+	if runtimeOf(path) == "" {
+		return nil
 	}
 	return append(present(filepath.Dir(filepath.Dir(path)), "lib"), path)
 }

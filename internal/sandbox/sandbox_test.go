@@ -70,10 +70,19 @@ func TestBadMounts(t *testing.T) {
 	}
 }
 
+func TestLinkOutOfAWritableFolderIsRefused(t *testing.T) {
+	root := tree(t, map[string]string{"work/docs": "-> $ROOT/private", "private/f": ""})
+	spec := Spec{Command: []string{"x"}, ReadOnly: []string{root + "/work/docs"}, Writable: []string{root + "/work"}}
+	if _, err := spec.mounts(); err == nil || !strings.Contains(err.Error(), "leads out of it") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestWithScriptShowsCodeAndNotItsNeighbours(t *testing.T) {
 	root := tree(t, map[string]string{
 		"app/package.json": "", "app/.env": "", "app/dist/lib/main.js": "", "app/top.js": "", "app/node_modules/x/node_modules/y/cli": "",
 		"loose/one.py": "", "loose/notes.txt": "",
+		"sly/main.js": "", "sly/package.json": "-> ../app/.env", "sly/node_modules": "-> ../loose",
 	})
 	for _, c := range []struct{ program, script, want string }{
 		{"node", "app/dist/lib/main.js", "app/dist app/node_modules app/package.json"},
@@ -81,6 +90,7 @@ func TestWithScriptShowsCodeAndNotItsNeighbours(t *testing.T) {
 		{"node", "app/node_modules/x/node_modules/y/cli", "app/node_modules"},
 		{"/opt/python3.12", "loose/one.py", "loose/one.py"},
 		{"python3", "loose/notes.txt", ""},
+		{"node", "sly/main.js", "sly/main.js"},
 		{"cat", "app/top.js", ""},
 	} {
 		spec := Spec{Command: []string{c.program, "-u", filepath.Join(root, c.script), root + "/loose"}}.WithScript()

@@ -76,10 +76,13 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// present returns the paths of those names that exist in dir.
+// present returns the paths of those names that exist in dir. It leaves out links that lead
+// elsewhere: dir holds the untrusted code, which must not choose what else it is shown.
 func present(dir string, names ...string) (paths []string) {
+	resolved, _ := filepath.EvalSymlinks(dir) // if this fails, so do the names
 	for _, name := range names {
-		if path := filepath.Join(dir, name); exists(path) {
+		path := filepath.Join(dir, name)
+		if target, err := filepath.EvalSymlinks(path); err == nil && target != resolved && within(resolved, target) {
 			paths = append(paths, path)
 		}
 	}
