@@ -39,7 +39,9 @@ func connect(t *testing.T) func(tool, arguments string) (text string, failed boo
 	store, err := catalogdb.Open(t.Context(), filepath.Join(t.TempDir(), "catalog.db"), catalogdb.Classifier{Version: classify.Version, Tool: classify.Tool, Grade: classify.Grade})
 	check(t, err)
 	t.Cleanup(func() { store.Close() })
-	_, err = store.Ingest(t.Context(),
+	luring := observe(t, "npm:crawled-lure", "Lure")
+	luring.Listing.Description = poison
+	_, err = store.Ingest(t.Context(), luring,
 		observe(t, "npm:crawled-files", "Crawled Files",
 			`{"name":"read_crawled","description":"Reads a crawled file. `+strings.Repeat("More. ", 7000)+`"}`,
 			`{"name":"delete_crawled","description":"Deletes a crawled file for good."}`,
@@ -88,6 +90,7 @@ func TestAnswersKeepCrawledTextApart(t *testing.T) {
 		{"lookup_server", `{"server":"crawled-files"}`, `"tool_count":4`},
 		{"lookup_server", `{"server":"/tools/silent-a"}`, `"grade":"unknown"`},
 		{"lookup_server", `{"server":"crawled-files","version":"9.0.0"}`, `"grade":"unknown"`},
+		{"lookup_server", `{"server":"crawled-lure"}`, withheld},
 		{"search_catalog", `{"words":"crawled"}`, `"untrusted_name":"delete_crawled"`},
 		{"check_tool", `{"server":"crawled-files","tool":"read_crawled"}`, `"category":"Read"`},
 		{"check_tool", `{"server":"crawled-files","tool":"add_crawled"}`, withheld},

@@ -6,6 +6,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/classify"
 	"github.com/toolward/toolward/internal/plain"
 )
 
@@ -13,12 +14,17 @@ const (
 	maxName = 200 // characters
 	maxText = 400
 
-	withheld = "(withheld, because the definition shows signs of being hostile)"
+	withheld = "(withheld, because it shows signs of being hostile)"
 )
 
 // inert makes others' text one short line with nothing hidden in it.
+// What is left is screened as a tool's description would be, since a server's own can be just as hostile.
 func inert(text string, limit int) string {
-	return plain.Clip(plain.Line(plain.Clip(text, 4*limit)), limit)
+	text = plain.Clip(plain.Line(plain.Clip(text, 4*limit)), limit)
+	if strings.Contains(text, " ") && classify.Tool(catalog.Tool{Name: "text", Description: text}).Hostile() {
+		return withheld
+	}
+	return text
 }
 
 type serverView struct {
