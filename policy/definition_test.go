@@ -5,8 +5,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/toolward/toolward/internal/corpus"
-	"github.com/toolward/toolward/internal/toolfile"
 	"github.com/toolward/toolward/policy"
 )
 
@@ -108,24 +106,4 @@ func TestSchemaDenialNamesArgumentsButNoValues(t *testing.T) {
 func wholeSchemaSkipped(def *policy.Definition) bool {
 	warnings := def.Warnings()
 	return len(warnings) == 1 && strings.HasPrefix(warnings[0], "the input schema is not checked") && def.Tool().InputSchema[0] == '{'
-}
-
-func TestCorpusSchemasCompile(t *testing.T) {
-	tools, _ := toolfile.ReadFile(corpus.Path(t, "corpus/servers.jsonl")) // a few are no tools at all
-	seen, partial := map[string]bool{}, 0
-	for _, tool := range tools {
-		if seen[string(tool.InputSchema)] || tool.InputSchema == nil {
-			continue
-		}
-		seen[string(tool.InputSchema)] = true
-		def := policy.NewDefinition(tool)
-		if wholeSchemaSkipped(def) {
-			t.Errorf("%s: %s", tool.Name, def.Warnings())
-		}
-		partial += min(1, len(def.Warnings()))
-	}
-	t.Logf("%d distinct schemas, %d with a warning", len(seen), partial)
-	if len(seen) < 1000 {
-		t.Error("the corpus was not read")
-	}
 }

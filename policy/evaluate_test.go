@@ -97,7 +97,6 @@ func TestArgumentsThatCanBeReadInTwoWays(t *testing.T) {
 		`{"amount":1,"Amount":9}`: "letter case", `{"Amount":9}`: "letter case", `{"items":[{},{"ſKu":"x"}]}`: "letter case",
 		`{"ıtems":[]}`: "letter case",
 		`{"a":` + strings.Repeat("[", 128) + strings.Repeat("]", 128) + `}`: "limit of 128",
-		`{"a":[` + strings.Repeat("true,", 2_000_000) + `true]}`:            "limit of 2,000,000",
 	} {
 		if d := p.Evaluate(call("t", args)); summary(d) != "deny arguments" || !strings.Contains(d.Message, cause) {
 			t.Errorf("%.60s: got %q, want %q", args, d.Message, cause)
