@@ -24,6 +24,9 @@ func doubtsAbout(report eval.Report, source *project.Project) (doubts []string) 
 	if report.Presumed > 0 {
 		doubts = append(doubts, fmt.Sprintf("For %s the definition was found, but not followed to its registration.", plain.Count(report.Presumed, "tool")))
 	}
+	if len(report.Unregistered) > 0 {
+		doubts = append(doubts, fmt.Sprintf("Defined, but left out because no registration was found: %s.", some(report.Unregistered, 10)))
+	}
 	if report.CutShort {
 		doubts = append(doubts, "The source was not read to its end: it met a limit of time, memory or depth.")
 	}

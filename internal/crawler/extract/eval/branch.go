@@ -161,8 +161,10 @@ func (m *machine) fork(o odds, then, otherwise func() flow) flow {
 	}
 	for i, c := range slices.Concat(a.cells, b.cells) {
 		if _, done := a.changes[c]; !done || i < len(a.cells) {
-			if x, y := after(a, c), after(b, c); x != nil || y != nil {
+			if x, y := after(a, c), after(b, c); x != y {
 				m.store(c, m.join(item{x, o}, item{y, o.not()}))
+			} else if x != nil {
+				m.store(c, x)
 			}
 		}
 	}
@@ -193,7 +195,7 @@ func (m *machine) join(alternatives ...item) value {
 		for _, option := range options(alternative.value) {
 			m.work(1 + len(all)/8)
 			option.odds = max(option.odds, alternative.odds)
-			if i := slices.IndexFunc(all, func(old item) bool { return old.value == option.value }); i >= 0 {
+			if i := slices.IndexFunc(all, func(old item) bool { return alike(old.value, option.value) }); i >= 0 {
 				all[i].odds = min(all[i].odds, option.odds)
 			} else if len(all) < maxOptions {
 				all = append(all, option)
@@ -209,6 +211,13 @@ func (m *machine) join(alternatives ...item) value {
 		return unknown
 	}
 	return &choice{all}
+}
+
+// alike reports whether two values are the same, or are parts of something unknown, which nothing can tell apart.
+func alike(x, y value) bool {
+	a, aIsTerm := x.(*term)
+	b, bIsTerm := y.(*term)
+	return x == y || aIsTerm && bIsTerm && a.origin == "" && b.origin == "" && a.parent != nil && b.parent != nil
 }
 
 func (m *machine) mergeLists(all []item) []item {

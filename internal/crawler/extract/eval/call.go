@@ -176,6 +176,7 @@ type usage struct {
 	latest    *function
 	calls     int
 	active    int
+	guard     *guard // at the outermost call in progress
 	callbacks int
 	idleSteps int
 	blind     int // calls with unknown arguments that gave and registered nothing
@@ -203,8 +204,8 @@ func (m *machine) apply(f *function, c call) value {
 		return m.callResult(t, c)
 	}
 	u := m.usageOf(f.code)
-	blind := len(c.args) > 0 && c.named == nil && !slices.ContainsFunc(c.args, func(v value) bool { return !is[*term](v) })
-	if blind && (u.active > 0 || u.blind >= 8) || u.active > 12 {
+	blind := len(c.args) > 0 && c.named == nil && !slices.ContainsFunc(c.args, isKnown)
+	if blind && (u.active > 0 || u.blind >= 8) || u.active > 12 || u.active > 1 && m.guard.since(u.guard) >= maybe {
 		return unknown
 	}
 	if m.calls >= maxCalls || u.idleSteps > maxIdleSteps {
@@ -214,6 +215,9 @@ func (m *machine) apply(f *function, c call) value {
 	start, limit, progress := m.steps, m.stepLimit, m.progress
 	m.stepLimit -= (limit - start) / 16 // whatever happens in there, the caller can go on
 	u.calls, u.active, m.calls = u.calls+1, u.active+1, m.calls+1
+	if u.active == 1 {
+		u.guard = m.guard
+	}
 	result := m.enter(f, c)
 	u.active, m.calls, m.stepLimit = u.active-1, m.calls-1, limit
 	if m.progress == progress && u.active == 0 {
@@ -223,6 +227,15 @@ func (m *machine) apply(f *function, c call) value {
 		}
 	}
 	return result
+}
+
+// isKnown reports whether the source says anything of v.
+func isKnown(v value) bool {
+	if c, ok := v.(*choice); ok {
+		return slices.ContainsFunc(c.options, func(option item) bool { return !missing(option.value) && isKnown(option.value) })
+	}
+	t, ok := v.(*term)
+	return !ok || t.isCall && t.isZod()
 }
 
 func (m *machine) enter(f *function, c call) value {
@@ -325,8 +338,13 @@ func (m *machine) runCallbacks() {
 	for len(m.queue) > 0 && m.work(1) {
 		cb := m.queue[0]
 		m.queue, m.guard = m.queue[1:], cb.guard
+		limit := m.stepLimit
+		m.stepLimit -= (limit - m.steps) / 2 // keep some for the others
+		if len(m.tools)+len(m.listers) > 0 {
+			m.deadline = m.steps + patience
+		}
 		m.perhaps(maybe, func() { m.callBlind(cb.function) })
-		m.guard = nil
+		m.guard, m.stepLimit, m.deadline = nil, limit, 0
 	}
 }
 

@@ -78,6 +78,8 @@ func (m *machine) definitionOf(v value, depth int) definition {
 		d := m.complete(definition{}, v)
 		if o, ok := v.arg(0).(*object); ok { // a helper that only adds types
 			d = m.complete(d, o)
+		} else if inner, ok := v.arg(0).(*term); ok && d.name == nil { // a converter
+			return m.definitionOf(inner, depth+1)
 		} else if d.handler == nil && is[*function](v.arg(0)) {
 			d.handler = v.arg(0)
 		}

@@ -201,7 +201,14 @@ func (m *machine) yield(n *syntax.Node, s *scope) value {
 func (m *machine) ternary(n *syntax.Node, s *scope) value {
 	chance := m.truth(m.eval(n.X, s))
 	var yes, no value
-	m.fork(chance, func() flow { yes = m.eval(n.Y, s); return next }, func() flow { no = m.eval(n.Z, s); return next })
+	side := func(result *value, branch *syntax.Node, outcome bool) func() flow {
+		return func() flow {
+			defer m.assume(n.X, outcome, s)()
+			*result = m.eval(branch, s)
+			return next
+		}
+	}
+	m.fork(chance, side(&yes, n.Y, true), side(&no, n.Z, false))
 	return m.join(item{yes, chance}, item{no, chance.not()})
 }
 
@@ -250,7 +257,7 @@ func (m *machine) truth(v value) odds {
 	case *choice:
 		return oddsOver(v, m.truth)
 	case *term:
-		if !v.exists() {
+		if !m.exists(v) {
 			return maybe
 		}
 	case *list:
@@ -277,9 +284,12 @@ func (m *machine) anyOf(items []item) odds {
 }
 
 // exists reports whether t is surely an object: a module, a class, an instance or a schema.
-func (t *term) exists() bool {
+func (m *machine) exists(t *term) bool {
 	if t.origin == "" || t.name == "" {
 		return false
+	}
+	if m.language() == syntax.Go {
+		return t.isCall && strings.HasPrefix(t.name, "New")
 	}
 	isClass := t.name[0] >= 'A' && t.name[0] <= 'Z' && strings.ToUpper(t.name) != t.name
 	return t.parent == nil && t.path != "" && t.origin != globalOrigin || isClass && t.isCall && t.distance <= 2 || t.isZod()

@@ -112,6 +112,12 @@ func (m *machine) handlerSchema(handler value) value {
 	if c, ok := m.eval(f.code.Params[len(f.code.Params)-1].Type, f.scope).(*class); ok && c.isStruct() && len(f.code.Params) > len(f.bound) {
 		return m.structSchema(c, 0)
 	}
+	for _, c := range f.scope.variables.all() { // a generic wrapper has the typed handler in its surroundings
+		if inner, ok := c.value.(*function); ok && inner.scope != f.scope && m.descend() {
+			defer m.ascend()
+			return m.handlerSchema(inner)
+		}
+	}
 	return nil
 }
 

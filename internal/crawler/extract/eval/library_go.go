@@ -32,6 +32,8 @@ func init() {
 		"os.Getenv":                          environment(str("")),
 		"os.LookupEnv":                       func(m *machine, _ call) value { return m.newTuple(m.setting(str("")), rarely.value()) },
 		"flag.String flag.Bool flag.Int":     environment(null),
+		"*.SetDefault":                       func(m *machine, c call) value { m.setMember(m.defaults, c.arg(0), c.arg(1)); return null },
+		"*.GetString *.GetBool *.GetInt":     readSetting,
 		"fmt.Sprintf":                        sprintf,
 		"fmt.Errorf errors.New":              func(m *machine, _ call) value { return m.newObject() },
 		"strings.Join":                       func(m *machine, c call) value { return m.joinText(c.arg(0), c.arg(1)) },
@@ -105,4 +107,12 @@ func sprintf(m *machine, c call) value {
 // isGoSDK reports whether an import is a library for MCP.
 func isGoSDK(origin string) bool {
 	return strings.Contains(origin, "mcp") || strings.Contains(path.Dir(origin), "modelcontextprotocol")
+}
+
+// readSetting reads from a store of settings, such as viper's.
+func readSetting(m *machine, c call) value {
+	if fallback := m.defaults.get(textOf(c.arg(0))); fallback != nil {
+		return m.setting(fallback)
+	}
+	return nil
 }

@@ -46,8 +46,9 @@ func init() {
 		"fs.existsSync":                    onPath(fileExists),
 		"fs.readdirSync fs.readdir":        onPath(readFolder),
 		"fs.statSync fs.stat fs.lstatSync": onPath(func(m *machine, name string, _ call) value { return m.folderEntry(name) }),
-		"dedent":                           dedent,
-		"<tagged>":                         tagged,
+		"*.zodToJsonSchema *.toJSONSchema *.toJsonSchemaCompat zod-to-json-schema": convertZod,
+		"dedent":   dedent,
+		"<tagged>": tagged,
 	})
 	functionMethods = library{
 		"call": func(m *machine, c call) value { return m.call(c.this, call{this: c.arg(0), args: values(c.rest(1))}) },

@@ -29,7 +29,7 @@ func init() {
 		"any":                                        anyTrue,
 		"isinstance":                                 func(m *machine, c call) value { return m.instanceOf(c.arg(0), c.arg(1)).value() },
 		"issubclass":                                 isSubclass,
-		"callable inspect.isfunction inspect.ismethod": isKind[*function],
+		"callable inspect.isfunction inspect.ismethod inspect.isroutine": isKind[*function],
 		"inspect.isclass":                    isKind[*class],
 		"type":                               func(m *machine, c call) value { return m.member(c.arg(0), "__class__") },
 		"getattr":                            getAttribute,
@@ -177,9 +177,11 @@ func withRole(r role) libraryFunction {
 
 func wraps(_ *machine, c call) value {
 	wrapped, _ := likeliest[*function](c.arg(0))
-	return &native{func(_ *machine, c call) value {
+	return &native{func(m *machine, c call) value {
 		if wrapper, ok := c.arg(0).(*function); ok && wrapper != wrapped {
-			wrapper.wraps = wrapped
+			if wrapper.wraps = wrapped; wrapped == nil {
+				m.setMember(wrapper, str("__name__"), unknown)
+			}
 		}
 		return c.arg(0)
 	}}

@@ -20,6 +20,7 @@ const (
 	maxCalls     = 120       // in progress at once
 	maxRounds    = 5000      // of a while loop
 	maxIdleSteps = 3_000_000 // spent in one function that registers nothing
+	patience     = 200_000   // steps for a callback that registers nothing, once something else has
 	maxText      = 16 << 20
 )
 
@@ -36,6 +37,7 @@ type machine struct {
 	project *project.Project
 
 	steps, stepLimit int // the limit is that of the call in progress
+	deadline         int // the step at which a callback that registers nothing is given up; 0 for none
 	nextCheck        int // of ctx
 	memory, nesting  int
 	halted           bool // for good
@@ -57,6 +59,7 @@ type machine struct {
 	patterns  map[string]*pattern
 	enumNames map[value]string
 	classes   []*class
+	defaults  *object                  // of settings
 	importing map[syntax.Language]bool // languages in which an import could not be followed
 
 	registry
@@ -67,7 +70,7 @@ func newMachine(ctx context.Context, p *project.Project) *machine {
 		ctx: ctx, project: p, stepLimit: maxSteps, frame: &frame{scope: &scope{module: &module{}}},
 		usage: map[*syntax.Function]*usage{}, modules: map[string]*module{}, externals: map[string]*term{},
 		patterns: map[string]*pattern{}, enumNames: map[value]string{}, importing: map[syntax.Language]bool{},
-		registry: registry{sites: map[*syntax.Node]*site{}},
+		defaults: &object{}, registry: registry{sites: map[*syntax.Node]*site{}},
 	}
 }
 
@@ -81,7 +84,7 @@ func (m *machine) work(n int) bool {
 		m.cutShort = true
 		return false
 	}
-	return true
+	return m.deadline == 0 || m.steps <= max(m.deadline, m.progress+patience)
 }
 
 // allocate counts bytes, and reports whether they may be taken.
@@ -91,7 +94,7 @@ func (m *machine) allocate(bytes int) bool {
 		return false
 	}
 	m.memory += bytes
-	m.steps += bytes / 256
+	m.steps += bytes / 48
 	m.halted = m.memory > maxMemory
 	return !m.halted
 }
@@ -196,6 +199,11 @@ func (m *machine) force(v value) value {
 func (m *machine) atTop(s *scope, f func()) {
 	outer, guard, epoch, listed := m.frame, m.guard, m.branchEpoch, m.listed
 	m.frame, m.guard, m.branchEpoch, m.listed = &frame{scope: s}, nil, 0, false
+	deadline, start := m.deadline, m.steps
+	m.deadline = 0 // others will need the module whole
 	f()
+	if m.deadline = deadline; deadline > 0 {
+		m.deadline = max(deadline, m.progress+patience) + m.steps - start
+	}
 	m.frame, m.guard, m.branchEpoch, m.listed = outer, guard, epoch, listed
 }

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/toolward/toolward/internal/crawler/extract/syntax"
@@ -317,7 +318,9 @@ func (m *machine) setMember(target, key, v value) {
 		if target.path != "process.env" && known {
 			m.remember(target, name, v)
 		}
-		m.escape(v, 1)
+		if !slices.Contains(registeringNames[m.language()], name) { // the source itself calls those
+			m.escape(v, 1)
+		}
 	}
 }
 

@@ -179,7 +179,7 @@ func (m *machine) equal(x, y value, strict bool) odds {
 	case nothing:
 		return certainty(!strict || x == y || m.language() != syntax.JavaScript)
 	case *term:
-		if missing(y) && x.exists() {
+		if missing(y) && m.exists(x) {
 			return never
 		} else if x == y && x != unknown {
 			return always

@@ -154,14 +154,14 @@ func (m *machine) live(o *outlines) map[*outline]bool {
 }
 
 // callUnreached calls the functions that lead to a registration but have not run, the outermost first.
-// Those that nothing uses are left alone, unless there would be no tools at all.
-func (m *machine) callUnreached(o *outlines) {
+// Those that nothing uses are left alone, unless the source is taken for a library.
+func (m *machine) callUnreached(o *outlines, library bool) {
 	for range 6 {
 		m.outlineLoaded(o)
 		o.measure()
-		live, anyWillDo, called := m.live(o), len(m.tools) == 0, false
+		live, called := m.live(o), false
 		for _, onlyLive := range []bool{true, false} {
-			for distance := maxCallDistance; distance > 0 && (onlyLive || anyWillDo && !called); distance-- {
+			for distance := maxCallDistance; distance > 0 && (onlyLive || library && !called); distance-- {
 				for _, f := range o.all {
 					if f.distance == distance && (live[f] || !onlyLive) && m.work(1) {
 						called = m.callIfUnreached(f) || called

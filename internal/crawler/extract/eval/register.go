@@ -23,7 +23,7 @@ type registry struct {
 	listers  []lister
 	mounts   []mount
 	removed  map[string]odds
-	progress int // counts all of the above
+	progress int // the step at which any of the above last grew
 }
 
 // A registration is one tool given to one server.
@@ -75,7 +75,7 @@ func (m *machine) siteOf(c call) *site {
 
 // register notes a tool under each name that it may have by default.
 func (m *machine) register(d definition, server *term, c call) {
-	m.progress++
+	m.progress = m.steps
 	at, chance := m.siteOf(c), m.guard.since(server.guard)
 	var names []item
 	for _, option := range options(orUnknown(d.name)) {
@@ -107,10 +107,25 @@ func validName(name string) bool {
 // registerAll registers whole definitions.
 func (m *machine) registerAll(tools []item, server *term, c call, extra func(definition) definition) {
 	for _, tool := range tools {
-		for _, option := range options(m.present(tool.value)) {
-			if !missing(option.value) && m.work(1) {
-				m.under(max(tool.odds, option.odds), func() { m.register(extra(m.definitionOf(option.value, 0)), server, c) })
+		var named, nameless []definition
+		for _, option := range options(tool.value) {
+			if missing(option.value) || !m.work(1) {
+				continue
+			} else if d := extra(m.definitionOf(option.value, 0)); textOf(d.name) != "" {
+				named = append(named, d)
+			} else {
+				nameless = append(nameless, d)
 			}
+		}
+		if len(named) == 0 { // beside a tool, something without a name is what a failure would leave
+			named = nameless
+		}
+		chance := tool.odds
+		if slices.ContainsFunc(named, func(d definition) bool { return settle(d.name) != settle(named[0].name) }) {
+			chance = max(chance, maybe)
+		}
+		for _, d := range named {
+			m.under(chance, func() { m.register(d, server, c) })
 		}
 	}
 }
@@ -169,7 +184,7 @@ func (m *machine) interceptScript(t, server *term, c call) value {
 		m.registerAll(m.items(c.arg(0)), server, c, unchanged)
 	case name == "setRequestHandler":
 		if handler := c.arg(max(len(c.args)-1, 0)); mayList(c) {
-			m.listers, m.progress = append(m.listers, lister{handler, c, server, m.guard}), m.progress+1
+			m.addLister(lister{handler, c, server, m.guard})
 		}
 	case name == "disable" && server.name == "<tool>":
 		m.withdraw(server.arg(0), m.guard.since(server.guard), rarely)
@@ -254,6 +269,12 @@ func (m *machine) registerDecorated(decorator value, c call) {
 	m.register(d, unknown, c)
 }
 
+func (m *machine) addLister(l lister) {
+	if m.progress = m.steps; m.allocate(2 * termSize) {
+		m.listers = append(m.listers, l)
+	}
+}
+
 // runListers answers tools/list with each handler.
 func (m *machine) runListers() {
 	for len(m.listers) > 0 && m.work(1) {
@@ -303,7 +324,7 @@ func (m *machine) noticeObject(o *object, n *syntax.Node, s *scope) {
 }
 
 func (m *machine) consider(v value, s *scope) {
-	if m.progress++; len(m.defined) < 4*maxTools && s != nil {
+	if m.progress = m.steps; len(m.defined) < 4*maxTools && s != nil {
 		m.defined = append(m.defined, candidate{v, s})
 	}
 }

@@ -29,7 +29,7 @@ func (m *machine) interceptPython(t, server *term, c call) value {
 		m.registerPythonTool(server, c)
 		return subject
 	case name == "list_tools" && t.isCall:
-		m.listers, m.progress = append(m.listers, lister{subject, c, server, m.guard}), m.progress+1
+		m.addLister(lister{subject, c, server, m.guard})
 		return subject
 	case slices.Contains(otherHandlers, name) && functionIn(subject, 1) != nil:
 		return subject
@@ -73,7 +73,7 @@ func (m *machine) constructPythonServer(t *term, c call) value {
 	}
 	server := m.callResult(t, c)
 	if !missing(handler) {
-		m.listers, m.progress = append(m.listers, lister{handler, c, server, m.guard}), m.progress+1
+		m.addLister(lister{handler, c, server, m.guard})
 	} else {
 		m.registerAll(m.items(tools), server, c, unchanged)
 	}

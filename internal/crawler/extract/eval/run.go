@@ -21,12 +21,13 @@ type Tool struct {
 
 // A Report is all that an evaluation found. Places are written as file:line.
 type Report struct {
-	Tools     []Tool
-	Nameless  []string // places that register tools whose names are not known
-	Generated []string // places that have a library make tools from an API
-	Presumed  int      // how many of the tools are defined, but were not seen to be registered
-	Damaged   []string // files that register tools, and did not wholly parse
-	CutShort  bool     // a limit was met
+	Tools        []Tool
+	Nameless     []string // places that register tools whose names are not known
+	Generated    []string // places that have a library make tools from an API
+	Presumed     int      // how many of the tools are defined, but were not seen to be registered
+	Unregistered []string // names of the definitions that are left out, because nothing registers them
+	Damaged      []string // files that register tools, and did not wholly parse
+	CutShort     bool     // a limit was met
 }
 
 // Run evaluates the project's programs. If ctx ends, it reports what it has found so far.
@@ -45,14 +46,17 @@ func Run(ctx context.Context, p *project.Project) Report {
 			m.start(entry)
 		}
 	}
-	m.callUnreached(o)
+	m.callUnreached(o, false)
 	foundNone := len(m.tools) == 0
+	if foundNone {
+		m.startUndeclared()
+	}
 	for _, name := range m.unloaded(suspects) {
 		if language := syntax.LanguageOf(name); foundNone || m.importing[language] {
 			m.start(project.Entry{Language: language, Path: moduleOf(name)})
 		}
 	}
-	m.callUnreached(o)
+	m.callUnreached(o, len(m.tools) == 0)
 	return m.report(suspects)
 }
 
@@ -94,6 +98,16 @@ func (m *machine) unloaded(files []string) []string {
 	})
 }
 
+// startUndeclared runs the files that start a server, though no manifest names them.
+func (m *machine) startUndeclared() {
+	for _, name := range m.unloaded(m.project.Sources) {
+		text := m.project.Text(name)
+		if m.work(0) && (strings.Contains(text, "new StdioServerTransport") || strings.Contains(text, `__main__`) && strings.Contains(text, "mcp")) {
+			m.start(project.Entry{Language: syntax.LanguageOf(name), Path: moduleOf(name)})
+		}
+	}
+}
+
 // start runs one program.
 func (m *machine) start(entry project.Entry) {
 	mod := m.load(entry.Language, entry.Path, entry.Function == "")
@@ -129,9 +143,13 @@ func (m *machine) report(suspects []string) Report {
 	}
 	r.CutShort = m.halted || m.steps > maxSteps*9/10 || m.cutShort && len(m.tools) == 0 || len(m.tools) >= 4*maxTools
 	r.Tools = m.resolve()
-	if len(r.Nameless) > 0 && m.ctx.Err() == nil {
-		presumed := m.presume(r.Tools)
-		r.Tools, r.Presumed = append(r.Tools, presumed...), len(presumed)
+	// Where something unknown is registered, or a framework does the registering, it is most likely these.
+	if rest := m.unregistered(); len(rest) > len(r.Tools) && (len(r.Nameless) > 0 || len(r.Tools) == 0 && m.importsServer()) {
+		r.Tools, r.Presumed = append(r.Tools, rest...), len(rest)
+	} else if len(r.Tools) > 0 {
+		for _, tool := range rest {
+			r.Unregistered = append(r.Unregistered, tool.Name)
+		}
 	}
 	if len(r.Tools) > maxTools {
 		r.Tools, r.CutShort = r.Tools[:maxTools], true
@@ -190,12 +208,25 @@ func (m *machine) prefixes(server *term, depth int) (all []string) {
 	return all
 }
 
-// presume returns the tools that were defined but not seen to be registered, if they outnumber those that were.
-// It is used only where something unknown is registered, which is then most likely them.
-func (m *machine) presume(registered []Tool) (tools []Tool) {
+// importsServer reports whether the source uses a library for MCP servers.
+func (m *machine) importsServer() bool {
+	for _, t := range m.externals {
+		if t.origin != globalOrigin && serverLibrary.MatchString(t.origin) && !strings.Contains(t.origin, "client") {
+			return true
+		}
+	}
+	return false
+}
+
+// unregistered returns the tools that were defined but not seen to be registered.
+func (m *machine) unregistered() (tools []Tool) {
 	seen := map[string]bool{}
 	for _, r := range m.tools {
-		seen[r.name] = true
+		for at, c := range " " + r.name { // a definition's name may have been given a prefix
+			if strings.ContainsRune(" _-.:/", c) {
+				seen[r.name[at:]] = true
+			}
+		}
 	}
 	m.halted, m.memory, m.stepLimit = false, min(m.memory, maxMemory*3/4), m.steps+maxSteps/10
 	for _, c := range m.defined {
@@ -206,9 +237,6 @@ func (m *machine) presume(registered []Tool) (tools []Tool) {
 				seen[string(name)], tools = true, append(tools, Tool{Name: string(name), Body: body})
 			}
 		}
-	}
-	if len(tools) <= len(registered) {
-		return nil
 	}
 	return tools
 }

@@ -67,14 +67,39 @@ func (m *machine) execAll(statements []*syntax.Node, s *scope) flow {
 func (m *machine) execIf(n *syntax.Node, s *scope) flow {
 	return m.fork(m.truth(m.eval(n.X, s)),
 		func() flow {
-			if !asksForList(n.X) {
-				return m.exec(n.Y, s)
+			if asksForList(n.X) {
+				m.listed = true
+				defer func() { m.listed = false }()
 			}
-			m.listed = true
-			defer func() { m.listed = false }()
+			defer m.assume(n.X, true, s)()
 			return m.exec(n.Y, s)
 		},
-		func() flow { return m.exec(n.Z, s) })
+		func() flow {
+			defer m.assume(n.X, false, s)()
+			return m.exec(n.Z, s)
+		})
+}
+
+// assume narrows a variable that is a whole condition to the options that give the outcome, until undo is called.
+func (m *machine) assume(condition *syntax.Node, outcome bool, s *scope) (undo func()) {
+	if condition.Is(syntax.Unary) && condition.Text == "!" {
+		condition, outcome = condition.X, !outcome
+	}
+	if !condition.Is(syntax.Name) || s.holder(condition.Text) == nil {
+		return func() {}
+	}
+	variable := s.holder(condition.Text).variables.cells[condition.Text]
+	wide, ok := variable.value.(*choice)
+	if !ok {
+		return func() {}
+	}
+	narrow := m.join(slices.DeleteFunc(slices.Clone(wide.options), func(option item) bool { return m.truth(option.value) == certainty(!outcome) })...)
+	m.store(variable, narrow)
+	return func() {
+		if variable.value == narrow {
+			variable.value = wide
+		}
+	}
 }
 
 func (m *machine) execReturn(n *syntax.Node, s *scope) flow {

@@ -283,3 +283,11 @@ func isBundledServer(class *syntax.Node) bool {
 		return field.X.Is(syntax.String) && (field.X.Text == "setToolRequestHandlers" || field.X.Text == "assertCanSetRequestHandler" || field.X.Text == "assertRequestHandlerCapability")
 	})
 }
+
+// convertZod stands in for the libraries that make JSON Schema of a zod expression.
+func convertZod(m *machine, c call) value {
+	if t, ok := settle(c.arg(0)).(*term); ok && t.isZod() {
+		return m.zodSchema(t, 0)
+	}
+	return nil
+}

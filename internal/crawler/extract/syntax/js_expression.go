@@ -98,6 +98,8 @@ func jsAccess(t *tree) *Node {
 		return &Node{Kind: Index, Flags: flags, X: jsExpression(t.get("object")), Y: jsExpression(t.get("index"))}
 	case "call_expression":
 		return jsCall(t)
+	case "bundled_library":
+		return &Node{Kind: Import, Text: "<bundled>"}
 	case "new_expression":
 		return &Node{Kind: New, X: jsExpression(t.get("constructor")), List: lowerAll(t.get("arguments").named(), jsExpression)}
 	case "parenthesized_expression", "await_expression", "as_expression", "satisfies_expression", "non_null_expression", "instantiation_expression":

@@ -56,6 +56,9 @@ func Parse(ctx context.Context, name, source string) (*File, error) {
 	if file.Language == Python {
 		file.Body = (&pyScope{}).statements(root).List
 	} else {
+		if len(source) > bundleSize {
+			dropBundledLibraries(root)
+		}
 		file.Body = jsStatements(root.named())
 	}
 	return file, nil
