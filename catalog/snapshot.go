@@ -28,14 +28,28 @@ func (m Method) Exact() bool { return m == Live || m == Sandbox }
 
 // A Sighting says when and how a list of tools was obtained.
 type Sighting struct {
-	Version     string    `json:"version,omitempty"`
-	Time        time.Time `json:"time"`
-	Method      Method    `json:"method"`
-	Complete    bool      `json:"complete"`
-	Notes       []string  `json:"notes,omitempty"`       // above all, why it is incomplete
-	Conditional []string  `json:"conditional,omitempty"` // tools that are offered only under some condition
-	Extractor   string    `json:"extractor,omitempty"`   // the extractor's version, for Static
-	Source      Source    `json:"source"`
+	Version  string    `json:"version,omitempty"`
+	Time     time.Time `json:"time"`
+	Method   Method    `json:"method"`
+	Complete bool      `json:"complete"`
+	// ReadToEnd tells an incomplete list that had unusable entries from one that broke off.
+	ReadToEnd   bool     `json:"read_to_end,omitempty"`
+	Notes       []string `json:"notes,omitempty"`       // above all, why it is incomplete
+	Conditional []string `json:"conditional,omitempty"` // tools that are offered only under some condition
+	Extractor   string   `json:"extractor,omitempty"`   // the extractor's version, for Static
+	Source      Source   `json:"source"`
+}
+
+// Comparable reports whether a difference between the two lists would be the
+// server's own doing, and not that of the way in which they were obtained.
+func (s Sighting) Comparable(o Sighting) bool {
+	switch {
+	case s.Method.Exact() && o.Method.Exact():
+		return true
+	case s.Method != o.Method, s.Source.Kind != o.Source.Kind:
+		return false
+	}
+	return s.Extractor == o.Extractor || s.Version != o.Version
 }
 
 // A Snapshot is an immutable set of tools. A failed attempt is never an empty snapshot.
@@ -70,7 +84,14 @@ func Current(sightings []Sighting) int {
 func compareSightings(a, b Sighting) int {
 	// Static lists never break off: an incomplete one is the latest honest reading of the code.
 	whole := func(s Sighting) int {
-		if s.Complete || s.Method == Static {
+		if s.Complete || s.ReadToEnd || s.Method == Static {
+			return 1
+		}
+		return 0
+	}
+	// The source of a release says more about it than the head of its repository does.
+	released := func(s Sighting) int {
+		if s.Method == Static && s.Version != "" {
 			return 1
 		}
 		return 0
@@ -78,6 +99,7 @@ func compareSightings(a, b Sighting) int {
 	return cmp.Or(
 		cmp.Compare(a.Method.Strength(), b.Method.Strength()),
 		cmp.Compare(whole(a), whole(b)),
+		cmp.Compare(released(a), released(b)),
 		a.Time.Compare(b.Time),
 	)
 }
