@@ -14,13 +14,13 @@ import (
 	"github.com/toolward/toolward/internal/db/catalogdb"
 	"github.com/toolward/toolward/internal/db/crawldb"
 	"github.com/toolward/toolward/internal/plain"
-	"github.com/toolward/toolward/internal/sandbox"
 )
 
 func init() { register("", newCrawlCommand) }
 
 type crawlCommand struct {
 	crawlFlags
+	backend              backendFlags
 	probe, json, verbose bool
 }
 
@@ -54,6 +54,7 @@ A crawl that was stopped carries on when the same command is run again.`,
 	}
 	flags := cmd.Flags()
 	c.add(flags)
+	c.backend.add(flags)
 	flags.BoolVar(&c.probe, "probe", false, "also run each package in the sandbox, for its exact tools")
 	flags.BoolVar(&c.o.Full, "full", false, "read directories whole, and try again the packages that would not start")
 	flags.StringVar(&c.o.ID, "record-id", "", "store a command, remote, folder or list of tools under this `id`, such as npm:my-server")
@@ -75,7 +76,7 @@ func (c *crawlCommand) run(cmd *cobra.Command, args []string) error {
 		return usageErrorf("--record-id is for one source, and is a scheme and a name, such as local:my-server")
 	}
 	if c.probe {
-		if options.Sandbox, err = sandbox.Find(cmd.Context(), sandbox.Options{}); err != nil {
+		if options.Sandbox, err = c.backend.find(cmd.Context()); err != nil {
 			return err
 		}
 	}

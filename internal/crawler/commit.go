@@ -117,6 +117,9 @@ func (r *run) ingest(ctx context.Context, u crawldb.Update, observations []catal
 // enqueue adds the tasks that the run does not have yet, in batches small enough to keep every
 // worker busy. A page goes alone and first, so that the size of the crawl is soon known.
 func (r *run) enqueue(ctx context.Context, u crawldb.Update, tasks []source.Task) error {
+	if !u.Run.Finished.IsZero() {
+		return nil // another process has just done the same crawl
+	}
 	size := min(1+len(tasks)/r.options.Workers, maxBatch)
 	open, room := 0, 0
 	for _, t := range tasks {

@@ -177,6 +177,10 @@ func (f *dataFile) readValue(v textfile.Value, start, end int) {
 		fault(errors.New("this is a client's configuration; read it with toolward scan"))
 		return
 	}
+	if row.Tools == nil && row.ID == "" && (row.Dependencies != nil || row.Scripts != nil || row.Bin != nil) {
+		fault(errors.New("this is a package's manifest; crawl the folder that holds it"))
+		return
+	}
 	for item, err := range toolfile.Items(bytes.NewReader(data)) {
 		isServer := row.id() != "" && row.InputSchema == nil && (item.Holder != nil || strings.Contains(row.id(), ":") && row.ID != "")
 		if isServer && item.Holder == nil {
@@ -207,7 +211,8 @@ type serverRow struct {
 	Remotes                                   []registryTransport
 
 	// These show that the value is something else.
-	InputSchema, MCPServers, Servers, JSONRPC json.RawMessage
+	InputSchema, JSONRPC, MCPServers, Servers json.RawMessage
+	Tools, Dependencies, Scripts, Bin         json.RawMessage
 }
 
 // id is empty for what is no server. A row that gives none is known by its package, else by its name.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -20,7 +21,8 @@ func decode(data []byte, v any) (oddity string, err error) {
 		if mismatch.Field == "" {
 			return "", fmt.Errorf("it is a JSON %s, not an object", mismatch.Value)
 		}
-		return fmt.Sprintf("%q has an unexpected type (%s) and was ignored.", mismatch.Field, mismatch.Value), nil
+		field := strings.ToLower(mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:])
+		return fmt.Sprintf("Its %q has an unexpected type (%s) and was ignored.", field, mismatch.Value), nil
 	}
 	return oddity, err
 }

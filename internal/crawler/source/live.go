@@ -127,7 +127,8 @@ func (r *Result) record(l catalog.Listing, answer probe.Result, err error) {
 		r.fail(err)
 	}
 	if answer.Snapshot != nil {
-		answer.Snapshot.Time = time.Time{} // now
+		answer.Snapshot.Time = time.Time{} // when it is stored
+		answer.Snapshot.ReadToEnd = err == nil && !answer.Snapshot.Complete
 	}
 	r.observe(l, answer.Snapshot)
 }

@@ -14,7 +14,6 @@ type document struct {
 }
 
 // native records a document if it is in a source's own format, and reports whether it is.
-// Its listings keep the document's source: a saved reply does not speak with the service's authority.
 func (r *Reader) native(result *Result, target int, d document) bool {
 	top := members(d.data)
 	has := func(keys ...string) bool {
@@ -41,6 +40,7 @@ func (r *Reader) native(result *Result, target int, d document) bool {
 		if !r.nativePackages(result, target, d, has) {
 			return false
 		}
+		// A saved reply is not the package's own word: it cannot be checked against the contents.
 		for i := first; i < len(result.Observations); i++ {
 			l := &result.Observations[i].Listing
 			l.Source, l.Links = d.from, catalog.Links{}

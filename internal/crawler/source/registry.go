@@ -156,7 +156,10 @@ func (r *Reader) registryRows(result *Result, target int, from catalog.Source, r
 			skip(fmt.Errorf("entry %d was skipped: %w", i+1, err))
 			continue
 		}
-		if row.listing.Source = from; row.listing.Latest || !row.flagged {
+		if row.listing.Source = from; from.Kind == File && row.flagged {
+			row.listing.Source.Kind = Registry // a saved page
+		}
+		if row.listing.Latest || !row.flagged {
 			r.list(result, target, catalog.Observation{Listing: row.listing})
 		} else {
 			result.observe(row.listing, nil)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/db"
+	"github.com/toolward/toolward/internal/identity"
 )
 
 //go:embed migrations
@@ -51,8 +52,10 @@ type writer struct {
 	tx         *db.Tx
 	classifier Classifier
 	now        time.Time
-	tallies    map[tallyKey]int       // added to the running totals at the end
-	parsed     map[int64]catalog.Tool // definitions by id that need not be read back
+	tallies    map[tallyKey]int            // added to the running totals at the end
+	parsed     map[int64]catalog.Tool      // definitions by id that need not be read back
+	placed     map[int64][]identity.Member // likewise, the listings of the servers that were last regrouped
+	claimed    []string                    // repositories whose confirmed servers have changed
 }
 
 func (c *Catalog) write(ctx context.Context, f func(*writer) error) error {
@@ -65,6 +68,9 @@ func (c *Catalog) writeIn(ctx context.Context, tx *db.Tx, f func(*writer) error)
 		tallies: map[tallyKey]int{}, parsed: map[int64]catalog.Tool{},
 	}
 	if err := f(w); err != nil {
+		return err
+	}
+	if err := w.recheckClaims(ctx); err != nil {
 		return err
 	}
 	return w.storeTallies(ctx)

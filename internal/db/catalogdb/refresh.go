@@ -8,6 +8,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/db"
+	"github.com/toolward/toolward/internal/identity"
 )
 
 // refresh derives a server's record again and stores what differs. A cause, if
@@ -17,7 +18,7 @@ func (w *writer) refresh(ctx context.Context, server serverRow, cause *catalog.C
 	if err != nil {
 		return "", err
 	}
-	next, err := w.derive(ctx, stored)
+	next, from, err := w.derive(ctx, stored)
 	if err != nil {
 		return "", err
 	}
@@ -26,6 +27,9 @@ func (w *writer) refresh(ctx context.Context, server serverRow, cause *catalog.C
 		return "", err
 	}
 	if err := w.storeTools(ctx, stored, next); err != nil {
+		return "", err
+	}
+	if err := w.storeHome(ctx, server, from.home); err != nil {
 		return "", err
 	}
 	if effect == Unchanged {
@@ -46,23 +50,60 @@ func (w *writer) refresh(ctx context.Context, server serverRow, cause *catalog.C
 	if err := w.index(ctx, stored, next); err != nil {
 		return "", err
 	}
-	return effect, w.storeChanges(ctx, next, events(effect, stored, next, cause))
+	changes := events(effect, stored, next, cause)
+	if effect == Updated && cause == nil {
+		if changes, err = w.withEarlierBaseline(ctx, changes, stored, next, from.history); err != nil {
+			return "", err
+		}
+	}
+	return effect, w.storeChanges(ctx, next, changes)
 }
 
-func (w *writer) derive(ctx context.Context, stored state) (state, error) {
-	listings, err := db.Collect(ctx, w.tx, db.JSONColumn[catalog.Listing], `SELECT listing FROM listings WHERE server_id = $1 ORDER BY id`, stored.id)
+// A basis is what a record was derived from.
+type basis struct {
+	history history
+	home    identity.Home
+}
+
+func (w *writer) derive(ctx context.Context, stored state) (next state, from basis, err error) {
+	members, err := w.members(ctx, stored.id)
 	if err != nil {
-		return state{}, err
+		return next, from, err
 	}
-	facts, exists := catalog.Merge(listings)
+	facts, home, exists := identity.Merge(members)
 	if !exists {
-		return state{serverRow: serverRow{id: stored.id, slug: stored.slug}}, nil
+		return state{serverRow: serverRow{id: stored.id, slug: stored.slug}}, from, nil
 	}
-	h, err := loadHistory(ctx, w.tx, stored.id)
-	if err != nil {
-		return state{}, err
+	if from.home = home; home.Repository == "" {
+		if err := w.checkClaim(ctx, stored.id, &facts); err != nil {
+			return next, from, err
+		}
 	}
-	return derivation{w.tx, w.classifier, w.parsed}.state(ctx, stored, facts, h)
+	if from.history, err = loadHistory(ctx, w.tx, stored.id, members); err != nil {
+		return next, from, err
+	}
+	next, err = derivation{w.tx, w.classifier, w.parsed}.state(ctx, stored, facts, from.history)
+	return next, from, err
+}
+
+// withEarlierBaseline adds what a new version changed, when it was obtained in another way than the
+// tools that it replaces, by comparing it with the last snapshot that was obtained in the same way.
+func (w *writer) withEarlierBaseline(ctx context.Context, changes []catalog.Change, stored, next state, h history) ([]catalog.Change, error) {
+	then, now := stored.summary.Observed, next.summary.Observed
+	if then == nil || now == nil || then.Version == now.Version || then.Comparable(*now) {
+		return changes, nil
+	}
+	var earlier history
+	for i, s := range h.sightings {
+		if s.Comparable(*now) && catalog.CompareVersions(s.Version, now.Version) < 0 {
+			earlier.ids, earlier.sightings = append(earlier.ids, h.ids[i]), append(earlier.sightings, s)
+		}
+	}
+	base, err := derivation{w.tx, w.classifier, w.parsed}.state(ctx, stored, next.summary.Server, earlier)
+	if err != nil || base.summary.Observed == nil {
+		return changes, err
+	}
+	return append(changes, catalog.DiffTools(base.record().Tools, next.record().Tools, *base.summary.Observed, *now)...), nil
 }
 
 func compare(stored, next state) (Effect, error) {
@@ -74,12 +115,21 @@ func compare(stored, next state) (Effect, error) {
 	case !next.listed:
 		return Removed, nil
 	}
-	before, errBefore := json.Marshal(stored.record())
-	after, errAfter := json.Marshal(next.record())
-	if bytes.Equal(before, after) {
-		return Unchanged, errors.Join(errBefore, errAfter)
+	// The summaries usually differ, and the tools are many.
+	same, err := sameJSON(stored.summary, next.summary)
+	if same {
+		same, err = sameJSON(stored.record().Tools, next.record().Tools)
 	}
-	return Updated, errors.Join(errBefore, errAfter)
+	if same {
+		return Unchanged, err
+	}
+	return Updated, err
+}
+
+func sameJSON[T any](a, b T) (bool, error) {
+	before, errBefore := json.Marshal(a)
+	after, errAfter := json.Marshal(b)
+	return bytes.Equal(before, after), errors.Join(errBefore, errAfter)
 }
 
 // events returns at least one change, so that the feed misses no update.

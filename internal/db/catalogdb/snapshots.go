@@ -13,6 +13,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/db"
+	"github.com/toolward/toolward/internal/identity"
 )
 
 // putSnapshot stores a snapshot and reports true, unless it repeats the latest of its
@@ -36,8 +37,8 @@ func (w *writer) putSnapshot(ctx context.Context, server int64, l catalog.Listin
 		return false, err
 	}
 	var id int64
-	if err := w.tx.QueryRow(ctx, `INSERT INTO snapshots (server_id, series, fingerprint, observed_at, sighting)
-		VALUES ($1, $2, $3, $4, $5) RETURNING id`, server, series, content, s.Time.UnixMilli(), db.JSON(&s.Sighting)).Scan(&id); err != nil {
+	if err := w.tx.QueryRow(ctx, `INSERT INTO snapshots (server_id, listing_id, series, fingerprint, observed_at, sighting)
+		VALUES ($1, $2, $3, $4, $5, $6) RETURNING id`, server, db.Text(l.ID), series, content, s.Time.UnixMilli(), db.JSON(&s.Sighting)).Scan(&id); err != nil {
 		return false, err
 	}
 	for position, tool := range s.Tools {
@@ -82,13 +83,29 @@ type history struct {
 	sightings []catalog.Sighting
 }
 
-func loadHistory(ctx context.Context, q db.Querier, server int64) (h history, err error) {
-	h.ids, err = db.Collect(ctx, q, func(row db.Scanner) (id int64, err error) {
-		var s catalog.Sighting
-		err = row.Scan(&id, db.JSON(&s))
-		h.sightings = append(h.sightings, s)
-		return id, err
-	}, `SELECT id, sighting FROM snapshots WHERE server_id = $1 ORDER BY id`, server)
+// loadHistory returns the snapshots that may speak for a server with these listings.
+func loadHistory(ctx context.Context, q db.Querier, server int64, members []identity.Member) (h history, err error) {
+	type stored struct {
+		id       int64
+		listing  string
+		sighting catalog.Sighting
+	}
+	all, err := db.Collect(ctx, q, func(row db.Scanner) (s stored, err error) {
+		err = row.Scan(&s.id, &s.listing, db.JSON(&s.sighting))
+		return s, err
+	}, `SELECT id, listing_id, sighting FROM snapshots WHERE server_id = $1 ORDER BY id`, server)
+	if len(all) == 0 {
+		return h, err
+	}
+	voice, best := identity.Voices(members), identity.Secondhand
+	for _, s := range all {
+		best = max(best, voice(s.listing, s.sighting))
+	}
+	for _, s := range all {
+		if voice(s.listing, s.sighting) == best {
+			h.ids, h.sightings = append(h.ids, s.id), append(h.sightings, s.sighting)
+		}
+	}
 	return h, err
 }
 
@@ -114,8 +131,7 @@ func (c *Catalog) Sightings(ctx context.Context, slug string) ([]catalog.Sightin
 	if err != nil {
 		return nil, err
 	}
-	h, err := loadHistory(ctx, c.db, server.id)
-	return h.sightings, err
+	return db.Collect(ctx, c.db, db.JSONColumn[catalog.Sighting], `SELECT sighting FROM snapshots WHERE server_id = $1 ORDER BY id`, server.id)
 }
 
 // RecordAt returns a server's record with the tools and grade of one version.
@@ -130,7 +146,11 @@ func (c *Catalog) RecordAt(ctx context.Context, slug, version string) (record ca
 		if err != nil {
 			return err
 		}
-		all, err := loadHistory(ctx, tx, server.id)
+		members, err := loadMembers(ctx, tx, server.id)
+		if err != nil {
+			return err
+		}
+		all, err := loadHistory(ctx, tx, server.id, members)
 		if err != nil {
 			return err
 		}

@@ -16,12 +16,21 @@ CREATE TABLE servers (
 );
 CREATE INDEX servers_by_survivor ON servers (merged_into) WHERE merged_into IS NOT NULL;
 
--- The ids and packages on which listings merge.
+-- The ids, packages and links on which listings may merge. Servers that share one are weighed together.
 CREATE TABLE merge_keys (
-    merge_key TEXT PRIMARY KEY,
-    server_id BIGINT NOT NULL REFERENCES servers (id)
+    merge_key TEXT NOT NULL,
+    server_id BIGINT NOT NULL REFERENCES servers (id),
+    PRIMARY KEY (merge_key, server_id)
 ) WITHOUT ROWID;
 CREATE INDEX merge_keys_by_server ON merge_keys (server_id);
+
+-- The repository that a server is confirmed to come from.
+CREATE TABLE homes (
+    server_id  BIGINT PRIMARY KEY REFERENCES servers (id),
+    repository TEXT NOT NULL,
+    owner      TEXT NOT NULL -- the server's package, else its id
+);
+CREATE INDEX homes_by_repository ON homes (repository);
 
 -- What a server can be looked up by. The lowest tier that matches wins.
 CREATE TABLE lookup_terms (
@@ -39,6 +48,7 @@ CREATE TABLE listings (
     source     TEXT NOT NULL,
     version    TEXT NOT NULL,
     listing    TEXT NOT NULL, -- Listing
+    denied     TEXT NOT NULL DEFAULT 'null', -- the keys of the packages that it claims and that are another's
     UNIQUE (listing_id, source, version)
 );
 CREATE INDEX listings_by_server ON listings (server_id);
@@ -46,6 +56,7 @@ CREATE INDEX listings_by_server ON listings (server_id);
 CREATE TABLE snapshots (
     id          INTEGER PRIMARY KEY,
     server_id   BIGINT NOT NULL REFERENCES servers (id),
+    listing_id  TEXT NOT NULL,
     series      TEXT NOT NULL, -- listing, source, version and method
     fingerprint TEXT NOT NULL, -- of the tools' digests, and all of the sighting but its time
     observed_at BIGINT NOT NULL,
