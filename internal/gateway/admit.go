@@ -46,7 +46,7 @@ func (s *session) answerDenial(c *call) {
 	rule := fmt.Appendf(nil, `{"rule":%s}`, jsonrpc.Quote(c.entry.Rule))
 	switch {
 	case c.refusal != nil:
-		s.answer(c, jsonrpc.Failure(c.ID, c.refusal), http.StatusBadRequest)
+		s.answer(c, jsonrpc.Failure(c.ID, c.refusal), statusFor(c.refusal))
 	case c.treatment == byTool:
 		result := fmt.Appendf(nil, `{"content":[{"type":"text","text":%s}],"isError":true,"_meta":{"toolward/denial":%s}}`, jsonrpc.Quote(c.entry.Message), rule)
 		if c.version != "" {

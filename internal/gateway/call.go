@@ -52,9 +52,10 @@ func (s *session) register(c *call) (rule string, err error) {
 	case s.ended != nil:
 		return "", s.ended
 	case c.internal:
+		s.own++
 	case s.g.draining.Load():
 		return "", errShutdown
-	case len(s.calls) >= limit:
+	case len(s.calls)-s.own >= limit:
 		return ruleInFlight, jsonrpc.Errorf(codeLimit, "Toolward: the limit of %d requests in flight has been reached.", limit)
 	case s.byID[key] != nil:
 		return ruleMalformed, jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "invalid request: another request with this id is still in flight")
@@ -90,7 +91,9 @@ func (s *session) claim(c *call) (sent, ok bool) {
 		return false, false
 	}
 	delete(s.calls, c.number)
-	if !c.internal {
+	if c.internal {
+		s.own--
+	} else {
 		delete(s.byID, c.ID.Key())
 	}
 	return !c.sent.IsZero(), true

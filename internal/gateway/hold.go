@@ -136,7 +136,7 @@ func (s *session) putAnswer(a Approval, answer Answer) {
 
 // attend keeps the client company while its call waits: it sends progress, and puts the question if there is one.
 func (s *session) attend(ctx context.Context, c *call, a Approval, question []byte) {
-	c.reply.begin()
+	c.reply.begin(resumable)
 	answers, retract := s.elicit(c, question)
 	defer retract()
 	ticks := time.NewTicker(progressPeriod)

@@ -150,10 +150,6 @@ func (g *Gateway) sessionFor(w http.ResponseWriter, from origin, a *arrival) *se
 		g.refuse(from, "", a, ruleFor(a.err))
 		return nil
 	}
-	if modern && a.Method == methodInitialize { // it would shake hands for all who share the connection
-		a.reply.finish(jsonrpc.Failure(a.ID, jsonrpc.Errorf(jsonrpc.CodeMethodNotFound, "this revision has no initialize")), http.StatusNotFound)
-		return nil
-	}
 	s, err := g.session(key, from, func(s *session) { s.streams = newStreams(s) })
 	if err != nil {
 		a.err = err

@@ -96,6 +96,8 @@ func (g *Gateway) refuse(from origin, label string, a *arrival, rule string) {
 		status = http.StatusRequestEntityTooLarge
 	case rule == ruleInFlight:
 		status = http.StatusTooManyRequests
+	case e.Code == jsonrpc.CodeMethodNotFound:
+		status = http.StatusNotFound
 	case rule == "":
 		status = http.StatusServiceUnavailable
 	}

@@ -77,6 +77,8 @@ func (s *session) judgeTool(c *call, listed []*definition, listErr error) (ready
 	d := s.evaluate(c, arguments, listed)
 	if listErr != nil && d.Rule == ruleDefinition {
 		d.Message += " " + rpcError(listErr).Message
+	} else if d.Rule == ruleDefinition { // the protocol has its own error for a tool that does not exist
+		c.refusal = jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "unknown tool %.200q: the server does not list it", c.name)
 	}
 	if c.round > 0 {
 		d.Charges = nil

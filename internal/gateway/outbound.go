@@ -23,9 +23,9 @@ func (s *session) fromServer(in transport.Incoming) {
 	}
 }
 
-func (s *session) streaming(id jsonrpc.ID) {
+func (s *session) streaming(id jsonrpc.ID, cue transport.Cue) {
 	if c := s.find(id); c != nil {
-		c.reply.begin()
+		c.reply.begin(cue)
 	}
 }
 
@@ -55,7 +55,12 @@ func (s *session) errorStatus(in transport.Incoming) int {
 	} else if in.Status != 0 {
 		return in.Status
 	}
-	switch rpcError(in.Err()).Code {
+	return statusFor(rpcError(in.Err()))
+}
+
+// statusFor is the HTTP status that the modern revision gives an error.
+func statusFor(e *jsonrpc.Error) int {
+	switch e.Code {
 	case jsonrpc.CodeMethodNotFound:
 		return http.StatusNotFound
 	case jsonrpc.CodeHeaderMismatch, jsonrpc.CodeMissingCapability, jsonrpc.CodeUnsupportedVersion:

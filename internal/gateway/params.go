@@ -61,6 +61,9 @@ var treatments = map[string]treatment{
 	"tasks/list":               unjudged,
 }
 
+// removedMethods are refused in the modern revision, because they would set state for all who share a connection.
+var removedMethods = []string{methodInitialize, "logging/setLevel", "resources/subscribe", "resources/unsubscribe"}
+
 // params are the parts of a request that a decision rests on. Each can be read in one way only.
 type params struct {
 	treatment treatment
@@ -80,8 +83,10 @@ func readParams(m *jsonrpc.Message) (p params, err error) {
 	if p.treatment, known = treatments[m.Method]; !known {
 		err = checkSpelling(m.Method)
 	}
-	err = errors.Join(err, p.readSubject(m.Params), p.readMeta(m.Params))
-	if err != nil {
+	if err = errors.Join(err, p.readMeta(m.Params)); p.version != "" && slices.Contains(removedMethods, m.Method) {
+		return p, jsonrpc.Errorf(jsonrpc.CodeMethodNotFound, "method not found: this revision has no %s", m.Method)
+	}
+	if err = errors.Join(err, p.readSubject(m.Params)); err != nil {
 		return p, jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "invalid params: %v", err)
 	}
 	return p, nil

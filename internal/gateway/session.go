@@ -19,7 +19,7 @@ import (
 // A replier carries messages to a client: those that belong to one request, or unasked ones.
 type replier interface {
 	// begin says that more than the response may follow, or that it may take long.
-	begin()
+	begin(transport.Cue)
 	send(message []byte)
 	// finish sends the response, which is nil after a cancellation. The status is for HTTP.
 	finish(response []byte, status int)
@@ -45,6 +45,7 @@ type session struct {
 	ended     error
 	calls     map[int64]*call      // in flight, by the id that the upstream knows
 	byID      map[jsonrpc.ID]*call // by the key of the client's id; unused in a shared session
+	own       int                  // how many of calls are the gateway's
 	last      int64
 	token     string // the latest that the client used
 	policy    string // what the client's lists were filtered by; see Caller.view

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/toolward/toolward/internal/jsonrpc"
+	"github.com/toolward/toolward/internal/transport"
 )
 
 // maxGathered is how many lines that have already arrived are admitted in one write.
@@ -78,7 +79,7 @@ type stdioWriter struct {
 	held bool
 }
 
-func (w *stdioWriter) begin() {}
+func (w *stdioWriter) begin(transport.Cue) {}
 
 func (w *stdioWriter) finish(response []byte, _ int) { w.send(response) }
 

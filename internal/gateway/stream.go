@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -58,26 +59,43 @@ func writeJSON(w http.ResponseWriter, status int, body []byte) {
 	_, _ = w.Write(body) // nothing can be done for a client that has gone
 }
 
-func (st *stream) begin() {
+// resumable is the cue for a stream that the gateway begins of its own accord. Other cues are the server's.
+var resumable = transport.Cue{Resumable: true}
+
+func (st *stream) begin(cue transport.Cue) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	st.beginEvents()
+	st.beginEvents(cue)
 }
 
-func (st *stream) beginEvents() {
-	if st.events || st.over.Load() || st.jsonOnly || st.w == nil {
+func (st *stream) beginEvents(cue transport.Cue) {
+	if st.over.Load() || st.jsonOnly || st.w == nil {
 		return
 	}
-	st.events = true
-	var priming []byte
-	if !st.session.shared() {
-		st.number = st.session.streams.add(st)
-		if st.session.agreed().version >= transport.LatestLegacy { // older clients choke on empty data
-			priming = jsonrpc.AppendEvent(nil, st.eventID(0), nil)
+	if !st.events {
+		st.events = true
+		if !st.session.shared() {
+			st.number = st.session.streams.add(st)
 		}
+		st.writeHeader()
 	}
-	st.writeHeader()
-	st.write(priming)
+	var hints []byte
+	if cue.Retry > 0 {
+		hints = fmt.Appendf(nil, "retry: %d\n\n", cue.Retry.Milliseconds())
+	}
+	// Clients of older revisions choke on an event with no data.
+	if cue.Resumable && st.number != 0 && st.session.agreed().version >= transport.LatestLegacy {
+		hints = jsonrpc.AppendEvent(hints, st.eventID(st.last), nil)
+	}
+	st.write(hints)
+}
+
+// streaming makes the response a stream of events if it can be one, and reports whether it is.
+func (st *stream) streaming() bool {
+	if !st.events {
+		st.beginEvents(resumable)
+	}
+	return st.events
 }
 
 func (st *stream) writeHeader() {
@@ -100,7 +118,7 @@ func (st *stream) send(message []byte) {
 	}
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	if st.beginEvents(); st.events && !st.over.Load() {
+	if st.streaming() && !st.over.Load() {
 		st.emit(message)
 	}
 }
@@ -109,7 +127,7 @@ func (st *stream) finish(response []byte, status int) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	if response == nil && status == http.StatusOK {
-		st.beginEvents() // a cancelled request ends as a stream with no response in it
+		st.streaming() // a cancelled request ends as a stream with no response in it
 	}
 	switch {
 	case st.over.Load():
@@ -217,7 +235,7 @@ func (st *stream) keepAlive(now time.Time) (attached bool) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	if st.w != nil && now.Sub(st.written) >= keepAlivePeriod {
-		if st.beginEvents(); st.events {
+		if st.streaming() {
 			st.write([]byte(": keep-alive\n\n"))
 		}
 	}

@@ -28,41 +28,49 @@ type toolCache struct {
 	waiting []*call // for the fetch that is under way, in order of arrival
 }
 
+func (t *toolCache) current() map[string][]*definition {
+	if time.Now().After(t.expires) {
+		return nil
+	}
+	return t.byName
+}
+
 // lookUp returns the definitions of the tool that c calls. If they have to be
 // fetched first, it reports false, and c is resumed after that.
 func (s *session) lookUp(c *call) (listed []*definition, known bool) {
 	needed := c.version != "" || c.Policy.NeedsDefinition(c.name) // modern headers depend on the schema
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if time.Now().Before(s.tools.expires) {
-		listed = s.tools.byName[c.name]
-	}
+	listed = s.tools.current()[c.name]
 	if !needed || listed != nil && s.tools.waiting == nil {
 		return listed, true
 	}
 	if s.tools.waiting == nil {
-		go s.fetchForWaiting(c.origin, c.params)
+		go s.fetchForWaiting()
 	}
 	s.tools.waiting = append(s.tools.waiting, c)
 	return nil, false
 }
 
-// fetchForWaiting fetches the list and resumes the calls that wait for it. Calls that
-// arrive meanwhile queue behind them, so that none overtakes another.
-func (s *session) fetchForWaiting(from origin, like params) {
-	byName, err := s.fetchSettled(from, like)
-	if err != nil {
-		s.g.config.Log.Warn("could not get the server's list of tools", "error", err)
-	}
+// fetchForWaiting resumes the calls that wait for the list, fetching it if that is still needed.
+// Calls that arrive meanwhile queue behind them, so that none overtakes another.
+func (s *session) fetchForWaiting() {
 	for {
 		s.mu.Lock()
-		calls := s.tools.waiting
+		calls, byName := s.tools.waiting, s.tools.current()
 		if s.tools.waiting = []*call{}; len(calls) == 0 {
 			s.tools.waiting = nil
 		}
 		s.mu.Unlock()
 		if len(calls) == 0 {
 			return
+		}
+		var err error
+		if i := slices.IndexFunc(calls, func(c *call) bool { return byName[c.name] == nil }); i >= 0 {
+			byName, err = s.fetchSettled(calls[i].origin, calls[i].params)
+		}
+		if err != nil {
+			s.g.config.Log.Warn("could not get the server's list of tools", "error", err)
 		}
 		s.resume(calls, func(c *call) bool { return s.judgeTool(c, byName[c.name], err) })
 	}
@@ -160,7 +168,7 @@ func (s *session) forgetTools() {
 // An inbox takes the response to one of the gateway's own requests.
 type inbox chan []byte
 
-func (inbox) begin()                          {}
+func (inbox) begin(transport.Cue)             {}
 func (inbox) send([]byte)                     {}
 func (i inbox) finish(response []byte, _ int) { i <- response }
 

@@ -15,6 +15,9 @@ type Event struct {
 	Data []byte
 }
 
+// IsMessage reports whether the event carries a JSON-RPC message.
+func (e *Event) IsMessage() bool { return len(e.Data) > 0 && (e.Name == "" || e.Name == "message") }
+
 // An EventReader reads a stream of server-sent events.
 type EventReader struct {
 	// LastID and Retry are the latest id and reconnection delay, for resuming the stream.
@@ -30,12 +33,12 @@ func NewEventReader(r io.Reader, limit int) *EventReader {
 	return &EventReader{lines: LineReader{bufio.NewReader(r), limit + len("data: ")}, limit: limit}
 }
 
-// Read returns the next event that has data. It skips one past the limit, returning
-// a *TooLargeError, and can then be called again.
+// Read returns the next event, which has no data if it only sets LastID or Retry. It skips
+// one past the limit, returning a *TooLargeError, and can then be called again.
 func (r *EventReader) Read() (Event, error) {
 	var event Event
 	var tooLarge *TooLargeError
-	for id := r.LastID; ; {
+	for id, retry := r.LastID, r.Retry; ; {
 		line, err := r.lines.Read()
 		if long, ok := errors.AsType[*TooLargeError](err); ok {
 			tooLarge = &TooLargeError{r.limit, long.Outline}
@@ -44,10 +47,11 @@ func (r *EventReader) Read() (Event, error) {
 			return Event{}, err
 		}
 		if len(line) == 0 {
-			r.LastID = id
+			moved := id != r.LastID || retry != r.Retry
+			r.LastID, event.Data = id, bytes.TrimSpace(event.Data)
 			if tooLarge != nil {
 				return Event{}, tooLarge
-			} else if len(bytes.TrimSpace(event.Data)) > 0 {
+			} else if len(event.Data) > 0 || moved {
 				return event, nil
 			}
 			event = Event{}

@@ -35,19 +35,20 @@ func NewLineReader(r io.Reader, limit int) *LineReader {
 // Read returns the next line, without its ending, for the caller to keep. It skips a line
 // past the limit, returning a *TooLargeError, and can then be called again.
 func (r *LineReader) Read() ([]byte, error) {
-	var line []byte
-	for {
+	var parts [][]byte
+	for size := 0; ; {
 		part, err := r.in.ReadSlice('\n')
-		line = append(line, part...)
 		if errors.Is(err, bufio.ErrBufferFull) {
-			if len(line) > r.limit+len("\r") {
-				return nil, r.skip(line)
+			parts, size = append(parts, bytes.Clone(part)), size+len(part)
+			if size > r.limit+len("\r") {
+				return nil, r.skip(parts)
 			}
 			continue
 		}
-		if err != nil && (len(line) == 0 || !errors.Is(err, io.EOF)) {
+		if err != nil && (size+len(part) == 0 || !errors.Is(err, io.EOF)) {
 			return nil, err
 		}
+		line := bytes.Join(append(parts, part), nil)
 		line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
 		if len(line) > r.limit {
 			return nil, &TooLargeError{r.limit, Salvage(line)}
@@ -56,9 +57,11 @@ func (r *LineReader) Read() ([]byte, error) {
 	}
 }
 
-func (r *LineReader) skip(start []byte) error {
+func (r *LineReader) skip(parts [][]byte) error {
 	var o outliner
-	o.write(start)
+	for _, part := range parts {
+		o.write(part)
+	}
 	for {
 		part, err := r.in.ReadSlice('\n')
 		o.write(part)

@@ -88,8 +88,10 @@ func (c *streamableConn) readEvents(body io.ReadCloser, via jsonrpc.ID, at *posi
 			answered = h.lost(tooLarge.Outline, via, tooLarge)
 		} else if err != nil {
 			return false
-		} else if event.Name == "" || event.Name == "message" {
+		} else if event.IsMessage() {
 			answered = h.deliver(event.Data, via, http.StatusOK)
+		} else if h.Streaming != nil {
+			h.Streaming(via, Cue{Resumable: at.lastID != "", Retry: at.retry})
 		}
 	}
 	// The stream should end here, and reading to its end keeps the connection for reuse.

@@ -123,6 +123,9 @@ func (c *sseConn) open(stream *sseStream) error {
 		return errors.New("the server did not answer with a stream of events")
 	}
 	first, err := events.Read()
+	for err == nil && len(first.Data) == 0 {
+		first, err = events.Read()
+	}
 	if err != nil || first.Name != "endpoint" {
 		return errors.New("the server's stream did not begin by naming an endpoint")
 	}
@@ -167,7 +170,7 @@ func (c *sseConn) read(stream *sseStream, events *jsonrpc.EventReader) {
 			h.lost(tooLarge.Outline, "", tooLarge)
 		} else if err != nil {
 			return
-		} else if event.Name == "" || event.Name == "message" {
+		} else if event.IsMessage() {
 			h.deliver(event.Data, "", 0)
 		}
 	}

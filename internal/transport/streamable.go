@@ -175,7 +175,7 @@ func (c *streamableConn) post(ctx context.Context, m *Outgoing, s *remoteSession
 func (c *streamableConn) receive(ctx context.Context, resp *http.Response, m *Outgoing, s *remoteSession, h *Handler) error {
 	if isEventStream(resp) {
 		if h.Streaming != nil {
-			h.Streaming(m.ID)
+			h.Streaming(m.ID, Cue{})
 		}
 		return c.follow(ctx, resp, m, s, h)
 	}

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"time"
 
 	"github.com/toolward/toolward/internal/jsonrpc"
 	"github.com/toolward/toolward/internal/plain"
@@ -71,6 +72,12 @@ type Incoming struct {
 	Status int        // of that HTTP response
 }
 
+// A Cue is what a server has said about resuming a stream.
+type Cue struct {
+	Resumable bool          // it has given an id to resume from
+	Retry     time.Duration // how long to wait before reconnecting
+}
+
 // A Handler receives what a server sends. The messages of one stream arrive in order, and the
 // next waits until the function returns; those of different streams arrive concurrently.
 type Handler struct {
@@ -82,8 +89,9 @@ type Handler struct {
 
 	// The others are optional.
 
-	// Streaming reports that the response to a request has begun as a stream of events.
-	Streaming func(jsonrpc.ID)
+	// Streaming reports that the response to a request has begun as a stream of events,
+	// and then each event in it that holds no message.
+	Streaming func(jsonrpc.ID, Cue)
 	// Idle reports that a Pipe has delivered all the messages that it has read.
 	Idle func()
 	// Renewed reports that the server forgot the session, and that a new one has replaced it.
