@@ -66,7 +66,7 @@ func TestExportResumesAfterASlug(t *testing.T) {
 	}
 }
 
-// fill adds servers of ten tools each, numbered from first.
+// fill adds servers of ten tools each, numbered from first. Definitions recur every thousand servers, to spare the classifier.
 func (s *site) fill(first, count int) {
 	for start := first; start < first+count; start += 250 {
 		var batch []catalog.Observation
@@ -75,7 +75,7 @@ func (s *site) fill(first, count int) {
 			for i := range 9 {
 				o.Snapshot.Tools = append(o.Snapshot.Tools, must(catalog.ParseTool(fmt.Appendf(nil,
 					`{"name":"%s_item_%d","description":"Acts on one item of collection %d and returns its fields.","inputSchema":{"type":"object","properties":{"id":{"type":"string"}}}}`,
-					[]string{"get", "update", "delete"}[i%3], i, n)))(s.t))
+					[]string{"get", "update", "delete"}[i%3], i, n%1000)))(s.t))
 			}
 			batch = append(batch, o)
 		}

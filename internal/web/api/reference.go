@@ -55,7 +55,7 @@ func describe(routes []route) reference {
 		}
 		document.Paths[path][strings.ToLower(r.method)] = operation
 		page.Routes = append(page.Routes, apidocs.Route{
-			Method: r.method, Path: path, Operation: operation, NeedsKey: r.needsKey(), Target: Prefix + cmp.Or(r.target, r.path), Body: r.example,
+			Method: r.method, Path: path, Operation: operation, NeedsKey: r.needsKey(), Target: r.exampleTarget(), Body: r.example,
 		})
 	}
 	for _, k := range problemKinds {
@@ -66,6 +66,11 @@ func describe(routes []route) reference {
 		keyScheme: {Type: "http", Scheme: "bearer", Description: "A licence key, from the site's operator."},
 	}}
 	return reference{document, page}
+}
+
+// exampleTarget has capitals where the caller must fill something in, since curl would expand braces.
+func (r route) exampleTarget() string {
+	return Prefix + cmp.Or(r.target, strings.NewReplacer("{digest}", "DIGEST", "{id}", "ID").Replace(r.path))
 }
 
 func (r route) needsKey() bool { return r.access == licensed || r.access == account }
