@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"runtime"
+	"slices"
+	"sync"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/crawler/fetch"
@@ -24,6 +27,22 @@ type delivery struct {
 	task   *source.Task // nil for a result that came straight from a target
 	result source.Result
 	stored chan struct{}
+}
+
+// prepare assesses the tools of many observations on every core. Call release once they are stored.
+func (r *run) prepare(ctx context.Context, observations []catalog.Observation) (release func()) {
+	parts := slices.Collect(slices.Chunk(observations, 1+len(observations)/runtime.GOMAXPROCS(0)))
+	releases := make([]func(), len(parts))
+	var all sync.WaitGroup
+	for i, part := range parts {
+		all.Go(func() { releases[i] = r.catalog.Prepare(ctx, part...) })
+	}
+	all.Wait()
+	return func() {
+		for _, release := range releases {
+			release()
+		}
+	}
 }
 
 // commit stores results in one transaction.

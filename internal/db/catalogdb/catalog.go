@@ -8,6 +8,8 @@ package catalogdb
 import (
 	"context"
 	"embed"
+	"errors"
+	"sync"
 	"time"
 
 	"github.com/toolward/toolward/catalog"
@@ -30,6 +32,7 @@ type Catalog struct {
 	db         *db.DB
 	classifier Classifier
 	now        func() time.Time
+	prepared   sync.Map // catalog.Digest to catalog.Assessment; see [Catalog.Prepare]
 }
 
 // Open opens the catalog at location, creating it if need be.
@@ -37,6 +40,10 @@ func Open(ctx context.Context, location string, classifier Classifier) (*Catalog
 	d, err := db.Open(ctx, location, db.Schema{Name: "catalog", Migrations: migrations})
 	if err != nil {
 		return nil, err
+	}
+	// Digests land all over their indexes, so a crawl needs more than SQLite's 2 MB of cache and 4 MB of log.
+	if _, err := d.Exec(ctx, `PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 16384; PRAGMA temp_store = MEMORY`); err != nil {
+		return nil, errors.Join(err, d.Close())
 	}
 	return &Catalog{db: d, classifier: classifier, now: time.Now}, nil
 }
@@ -56,6 +63,7 @@ type writer struct {
 	parsed     map[int64]catalog.Tool      // definitions by id that need not be read back
 	placed     map[int64][]identity.Member // likewise, the listings of the servers that were last regrouped
 	claimed    []string                    // repositories whose confirmed servers have changed
+	unindexed  []int64                     // servers whose search entries are not in the index yet
 }
 
 func (c *Catalog) write(ctx context.Context, f func(*writer) error) error {
@@ -64,13 +72,16 @@ func (c *Catalog) write(ctx context.Context, f func(*writer) error) error {
 
 func (c *Catalog) writeIn(ctx context.Context, tx *db.Tx, f func(*writer) error) error {
 	w := &writer{
-		tx: tx, classifier: c.classifier, now: c.now().UTC().Truncate(time.Second),
+		tx: tx, classifier: c.preparedClassifier(), now: c.now().UTC().Truncate(time.Second),
 		tallies: map[tallyKey]int{}, parsed: map[int64]catalog.Tool{},
 	}
 	if err := f(w); err != nil {
 		return err
 	}
 	if err := w.recheckClaims(ctx); err != nil {
+		return err
+	}
+	if err := w.flushIndex(ctx); err != nil {
 		return err
 	}
 	return w.storeTallies(ctx)

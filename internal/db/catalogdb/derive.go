@@ -2,7 +2,6 @@ package catalogdb
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
@@ -61,14 +60,27 @@ func (d derivation) assess(ctx context.Context, server int64, tools []toolRow) e
 	if err != nil {
 		return err
 	}
+	digests, stored := make([]string, len(tools)), map[catalog.Digest]toolRow{}
+	for i, t := range tools {
+		digests[i] = string(t.Tool.Digest)
+	}
+	if err := eachIn(ctx, d.q, `SELECT digest, id, assessment FROM assessments WHERE classifier = $1 AND digest`, ``, digests, func(row db.Scanner) error {
+		var digest catalog.Digest
+		var t toolRow
+		err := row.Scan(&digest, &t.assessmentID, db.JSON(&t.base))
+		if t.assessmentID > stored[digest].assessmentID {
+			stored[digest] = t
+		}
+		return err
+	}, d.classifier.Version); err != nil {
+		return err
+	}
 	for i := range tools {
 		t := &tools[i]
-		err := d.q.QueryRow(ctx, `SELECT id, assessment FROM assessments WHERE digest = $1 AND classifier = $2 ORDER BY id DESC LIMIT 1`,
-			t.Tool.Digest, d.classifier.Version).Scan(&t.assessmentID, db.JSON(&t.base))
-		if errors.Is(err, db.ErrNotFound) {
+		if known, ok := stored[t.Tool.Digest]; ok {
+			t.assessmentID, t.base = known.assessmentID, known.base
+		} else {
 			t.base = d.classifier.Tool(t.Tool)
-		} else if err != nil {
-			return err
 		}
 		t.listed = true
 		t.correct(overrides[t.Tool.Digest])

@@ -41,16 +41,15 @@ func (w *writer) putSnapshot(ctx context.Context, server int64, l catalog.Listin
 		VALUES ($1, $2, $3, $4, $5, $6) RETURNING id`, server, db.Text(l.ID), series, content, s.Time.UnixMilli(), db.JSON(&s.Sighting)).Scan(&id); err != nil {
 		return false, err
 	}
-	for position, tool := range s.Tools {
-		definition, err := w.putDefinition(ctx, tool)
-		if err != nil {
-			return false, err
-		}
-		if _, err := w.tx.Exec(ctx, `INSERT INTO snapshot_tools (snapshot_id, position, definition_id) VALUES ($1, $2, $3)`, id, position, definition); err != nil {
-			return false, err
-		}
+	definitions, err := w.putDefinitions(ctx, s.Tools)
+	if err != nil {
+		return false, err
 	}
-	return true, nil
+	rows := make([][]any, len(definitions))
+	for position, definition := range definitions {
+		rows[position] = []any{id, position, definition}
+	}
+	return true, insertRows(ctx, w.tx, `INSERT INTO snapshot_tools (snapshot_id, position, definition_id)`, ``, rows, nil)
 }
 
 // fingerprint is the same for snapshots that differ only in time or in the order of their tools or keys.
@@ -67,14 +66,36 @@ func fingerprint(s catalog.Snapshot) (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)[:16]), err
 }
 
-func (w *writer) putDefinition(ctx context.Context, t catalog.Tool) (id int64, err error) {
-	text := db.Text(string(t.Raw))
-	err = w.tx.QueryRow(ctx, `SELECT id FROM definitions WHERE digest = $1 AND definition = $2`, t.Digest, text).Scan(&id)
-	if errors.Is(err, db.ErrNotFound) {
-		err = w.tx.QueryRow(ctx, `INSERT INTO definitions (digest, definition) VALUES ($1, $2) RETURNING id`, t.Digest, text).Scan(&id)
+// putDefinitions stores those of the tools that are new, and returns the ids of all.
+func (w *writer) putDefinitions(ctx context.Context, tools []catalog.Tool) ([]int64, error) {
+	byText := map[string]int64{}
+	scan := func(row db.Scanner) error {
+		var id int64
+		var text string
+		err := row.Scan(&id, &text)
+		byText[text] = id
+		return err
 	}
-	w.parsed[id] = t
-	return id, err
+	digests, texts := make([]string, len(tools)), make([]string, len(tools))
+	for i, t := range tools {
+		digests[i], texts[i] = string(t.Digest), db.Text(string(t.Raw))
+	}
+	if err := eachIn(ctx, w.tx, `SELECT id, definition FROM definitions WHERE digest`, ``, digests, scan); err != nil {
+		return nil, err
+	}
+	var rows [][]any
+	for i, text := range texts {
+		if _, known := byText[text]; !known {
+			byText[text], rows = 0, append(rows, []any{digests[i], text})
+		}
+	}
+	err := insertRows(ctx, w.tx, `INSERT INTO definitions (digest, definition)`, `RETURNING id, definition`, rows, scan)
+	ids := make([]int64, len(tools))
+	for i, t := range tools {
+		ids[i] = byText[texts[i]]
+		w.parsed[ids[i]] = t
+	}
+	return ids, err
 }
 
 // A history is a server's snapshots in the order stored, without their tools.
