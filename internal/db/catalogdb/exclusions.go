@@ -41,9 +41,16 @@ func (x Exclusions) touched(ctx context.Context, q db.Querier, server int64) (bo
 	if len(x) == 0 {
 		return false, nil
 	}
-	keys, err := db.Collect(ctx, q, db.Column[string], `SELECT DISTINCT source FROM listings
-		WHERE server_id = (SELECT COALESCE(merged_into, id) FROM servers WHERE id = $1)`, server)
+	keys, err := db.Collect(ctx, q, db.Column[string], `SELECT source FROM listings WHERE server_id = $1
+		UNION SELECT source FROM former_sources WHERE server_id = $1`, server)
 	return slices.ContainsFunc(keys, x.covers), err
+}
+
+// noteDeparture keeps [Exclusions.touched] true. Call it before the listings with this id move to a server.
+func (w *writer) noteDeparture(ctx context.Context, listingID string, to int64) error {
+	_, err := w.tx.Exec(ctx, `INSERT INTO former_sources (server_id, source)
+		SELECT server_id, source FROM listings WHERE listing_id = $1 AND server_id <> $2 ON CONFLICT DO NOTHING`, db.Text(listingID), to)
+	return err
 }
 
 // canonical is the same for exclusions that differ only in order, case or repeats.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
@@ -56,6 +57,10 @@ func (c *Catalog) Lookup(ctx context.Context, query string) (catalog.Summary, er
 	case len(found) == 0:
 		return c.Summary(ctx, query) // the slug of a server that was merged
 	case len(found) > 1:
+		// Terms ignore case, but two ids may differ in nothing else.
+		if i := slices.IndexFunc(found, func(s catalog.Summary) bool { return s.ID == query }); i >= 0 {
+			return found[i], nil
+		}
 		return catalog.Summary{}, &AmbiguousError{query, found}
 	}
 	return found[0], nil
@@ -119,12 +124,21 @@ func (w *writer) storeLookupTerms(ctx context.Context, s state) error {
 	return nil
 }
 
+// qualified matches a term in the form of a package's id.
+var qualified = regexp.MustCompile(`^(npm|pypi|oci|nuget|cargo|registry):`)
+
 // lookupTerms maps each term that finds the server to its strongest tier.
+//
+// A publisher chooses its names freely, so one that poses as an id or as a pinned
+// version is left out: it would answer for a package that the catalog lacks.
 func lookupTerms(s catalog.Summary) map[string]int {
 	terms := map[string]int{}
 	add := func(tier int, texts ...string) {
 		for _, text := range texts {
 			term := lookupTerm(text)
+			if tier != byID && (versioned.MatchString(term) || qualified.MatchString(term) && !hasPackage(s, text)) {
+				continue
+			}
 			if had, ok := terms[term]; term != "" && (!ok || tier < had) {
 				terms[term] = tier
 			}
@@ -151,4 +165,8 @@ func lookupTerms(s catalog.Summary) map[string]int {
 	add(byAddressOrName, s.Repository, s.Name)
 	add(bySlug, s.Slug)
 	return terms
+}
+
+func hasPackage(s catalog.Summary, key string) bool {
+	return slices.ContainsFunc(s.Packages, func(p catalog.Package) bool { return p.Key() == key })
 }

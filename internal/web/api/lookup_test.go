@@ -36,6 +36,20 @@ func TestLookup(t *testing.T) {
 	}
 }
 
+func TestNameCannotPoseAsAnotherPackage(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, Options{}).stock()
+	byID, byVersion := seen(t, "smithery:poser-a", "", "ping"), seen(t, "smithery:poser-b", "", "ping")
+	byID.Listing.Name, byVersion.Listing.Name = "NPM:uncatalogued", "@acme/files@2.0.0"
+	s.ingest(byID, byVersion, seen(t, "npm:Old", "1.0.0"), seen(t, "npm:old", "1.0.0"))
+	s.get("/lookup?q=npm:uncatalogued").want(http.StatusNotFound)
+	for query, id := range map[string]string{"@acme/files@2.0.0": "npm:@acme/files", "npm:Old": "npm:Old", "npm:old": "npm:old"} {
+		if got := decode[catalog.Record](s.get("/lookup?q=" + query)); got.ID != id {
+			t.Errorf("%s found %s", query, got.ID)
+		}
+	}
+}
+
 func TestUnknownToolsHaveNoGrade(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, Options{}).stock()
