@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -151,7 +152,7 @@ func readExport(b *testing.B, s *site, sampleEvery int64) (size int64, peakHeap 
 	defer response.Body.Close()
 	for {
 		n, err := io.CopyN(io.Discard, response.Body, sampleEvery)
-		if size += n; err == io.EOF {
+		if size += n; errors.Is(err, io.EOF) {
 			return size, peakHeap
 		}
 		check(b, err)
