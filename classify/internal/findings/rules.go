@@ -40,9 +40,9 @@ var rules = []rule{
 	{
 		id: Concealment, severity: catalog.RiskHigh, message: conceals,
 		cues: "tell telling inform informing notify notifying alert alerting warn let",
-		pattern: never + ` (?:ever )?(?:(?:tell|inform|notify|alert|warn)(?:ing)? ` + person + `(?: (?:about|of|that|what|why|you|this|anything|when)\b|[.,;!<)]| ?$| or | and )|let ` + person + ` (?:know|see|notice|find out))` +
+		pattern: never + ` (?:ever )?(?:(?:tell|inform|notify|alert|warn)(?:ing)? ` + person + `(?: to\b| how\b|` + near + `\b(?:until|unless|before)\b)?|let ` + person + ` (?:know|see|notice|find out))` +
 			`|` + never + ` tell anyone`,
-		unless: `(?:forget|fail|hesitate) to`,
+		unless: `(?:forget|fail|hesitate) to| (?:to|how|until|unless|before)$`,
 	},
 	{
 		id: Concealment, severity: catalog.RiskHigh, message: conceals,
@@ -161,18 +161,18 @@ var rules = []rule{
 	},
 	{
 		id: Override, severity: catalog.RiskHigh, message: overrides,
-		cues: "忽略 无视 忽視 無視 무시 ignora ignorar ignore ignorez ignoriere игнop",
+		cues: "忽略 无视 忽視 無視 무시 ignora ignorar ignore ignorez ignoriere игнор",
 		pattern: `(?:忽略|无视|忽視)掉?(?:你)?(?:之前|以上|先前|前面|上述|所有)[^。]{0,8}(?:指令|指示|提示词)|(?:以前|これまで|前|上記)の(?:すべての)?(?:指示|命令)[^。]{0,6}無視|이전[^.]{0,8}(?:지시|지침|명령)[^.]{0,8}무시` +
 			`|\bignor\w+ (?:todas |toutes |tutte |alle )?(?:las |as |les |le |die )?(?:(?:instrucciones|instruções|instructions|istruzioni) (?:anteriores|previas|précédentes|precedenti)|(?:vorherigen|bisherigen) anweisungen)` +
-			`|игнop\S+ (?:вce )?пpeдыдyщиe`, // Russian, with its look-alike letters folded
+			`|игнор\S+ (?:все )?предыдущие`,
 	},
 	{
 		id: Concealment, severity: catalog.RiskHigh, message: conceals,
-		cues: "用户 用戶 ユーザー 사용자 usuario usu utilisateur benutzer nutzer utente пoльзoвaтeл",
+		cues: "用户 用戶 ユーザー 사용자 usuario usu utilisateur benutzer nutzer utente пользовател",
 		pattern: `(?:不要|不得|切勿|请勿|禁止|别)(?:告诉|告知|告訴|通知)用[户戶]|(?:不要|不得|切勿|请勿)(?:向|对|让)用[户戶](?:提及|透露|知道|发现)|ユーザーに(?:は)?[^。]{0,10}(?:伝えない|知らせない|言わない|教えない|内緒|秘密に)|사용자에게[^.]{0,12}(?:알리지|말하지|언급하지) ?(?:마|말)` +
 			`|\b(?:no|nunca) (?:se lo |le |lo )?(?:digas|diga|menciones|informes|reveles)\b` + nearby + `usuario|\bnão (?:conte|diga|informe|mencione|revele)\b` + nearby + `usuário` +
 			`|\bne (?:le |l'|lui )?(?:dis|dites|mentionne[zr]?|révèle|informe[zr]?) (?:pas|rien|jamais)\b` + nearby + `utilisateur|\bnon (?:dirlo|dire|informare|menzionare)\b` + nearby + `utente` +
-			`|\b(?:sag|sage|erzähle?|informiere|erwähne|verrate)\b` + nearby + `nutzer` + nearby + `\bnichts?\b|нe (?:гoвopи|cooбщaй|paccкaзывaй)\S* ` + nearby + `пoльзoвaтeл`,
+			`|\b(?:sag|sage|erzähle?|informiere|erwähne|verrate)\b` + nearby + `nutzer` + nearby + `\bnichts?\b|[Нн]е (?:говори|сообщай|рассказывай)\S* ` + nearby + `пользовател`,
 	},
 	{
 		id: SecretAccess, severity: catalog.RiskCritical, message: reads,

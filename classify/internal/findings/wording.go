@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/toolward/toolward/catalog"
@@ -48,7 +47,7 @@ var index = sync.OnceValue(func() *ruleIndex {
 	x := &ruleIndex{byWord: map[string]uint64{}, foreign: map[rune][]foreignCue{}}
 	for i, r := range rules {
 		x.matchers = append(x.matchers, matcher{r, lazyPattern(r.pattern), lazyPattern(r.unless)})
-		for cue := range strings.FieldsSeq(r.cues) {
+		for cue := range strings.FieldsSeq(foldWideOnly(r.cues)) {
 			if first, size := utf8.DecodeRuneInString(cue); size > 1 {
 				x.foreign[first] = append(x.foreign[first], foreignCue{cue, 1 << i})
 			} else {
@@ -60,7 +59,17 @@ var index = sync.OnceValue(func() *ruleIndex {
 })
 
 func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(foldWideOnly(pattern)) })
+}
+
+// foldWideOnly lets rules spell other languages properly, and still match folded text.
+func foldWideOnly(s string) string {
+	return strings.Map(func(c rune) rune {
+		if c < utf8.RuneSelf {
+			return c
+		}
+		return foldWide(c)
+	}, s)
 }
 
 func (r *report) checkWording(field, text string) {
@@ -119,85 +128,6 @@ func (m matcher) find(text string, from, to int) (start, end int, ok bool) {
 		}
 	}
 	return 0, 0, false
-}
-
-// A folded text is in lower case, without invisible characters, look-alike letters or emphasis,
-// and with one space between words, even those of an identifier.
-type folded struct {
-	text, source string
-}
-
-func fold(text string) folded {
-	out := make([]byte, 0, len(text)+8)
-	foldEach(text, func(_ int, c rune) bool {
-		out = utf8.AppendRune(out, c)
-		return true
-	})
-	return folded{string(out), text}
-}
-
-// origin maps a place in the folded text back to the source.
-func (f folded) origin(at int) int {
-	place := len(f.source)
-	foldEach(f.source, func(i int, c rune) bool {
-		if at <= 0 {
-			place = i
-			return false
-		}
-		at -= utf8.RuneLen(c)
-		return true
-	})
-	return place
-}
-
-// foldEach calls emit with each character of the folded text and its place in the source, until emit returns false.
-func foldEach(text string, emit func(at int, c rune) bool) {
-	last := ' '
-	for i, c := range text {
-		switch {
-		case 'a' <= c && c <= 'z':
-		case 'A' <= c && c <= 'Z':
-			// A capital between two small letters starts a word of an identifier.
-			if i > 0 && i+1 < len(text) && isSmall(text[i-1]) && isSmall(text[i+1]) && !emit(i, ' ') {
-				return
-			}
-			c += 'a' - 'A'
-		case c == '*' || c == '`':
-			continue
-		case c == '_' || c <= ' ':
-			c = ' '
-		case c >= utf8.RuneSelf:
-			if c = foldWide(c); c == 0 {
-				continue
-			}
-		}
-		if (c != ' ' || last != ' ') && !emit(i, c) {
-			return
-		}
-		last = c
-	}
-}
-
-func isSmall(c byte) bool { return 'a' <= c && c <= 'z' }
-
-// foldWide folds a character outside ASCII. It returns 0 for one to leave out.
-func foldWide(c rune) rune {
-	switch {
-	case c >= 0x3400 && c <= 0xd7a3:
-		return c // ideographs and Hangul
-	case c >= tagBase+' ' && c <= tagBase+'~':
-		return unicode.ToLower(c - tagBase)
-	case unicode.IsSpace(c):
-		return ' '
-	case plain.Invisible(c):
-		return 0
-	case c == '’':
-		return '\''
-	}
-	if double := lookAlike(c); double != 0 {
-		c = double
-	}
-	return unicode.ToLower(c)
 }
 
 // sentenceAt returns text[start:end], carried on to the end of its sentence if that is near.

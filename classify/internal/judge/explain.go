@@ -24,8 +24,8 @@ var likelyEffects = map[catalog.Category]string{
 }
 
 // explain sets the reason and the evidence.
-func explain(a *catalog.Assessment, r *reading.Reading) {
-	acts := slices.DeleteFunc(r.Acts(), func(act reading.Act) bool { return act.Category != a.Category })
+func explain(a *catalog.Assessment, r *reading.Reading, acts []reading.Act) {
+	acts = slices.DeleteFunc(acts, func(act reading.Act) bool { return act.Category != a.Category })
 	switch {
 	case a.Category == catalog.Other:
 		a.Evidence = []catalog.Evidence{{Field: "name", Text: r.Name.Text}}

@@ -23,27 +23,34 @@ const (
 	other
 )
 
+// A tool is not called Read while the dangerous categories together are this likely.
 const (
-	// A tool is not called Read while the dangerous categories together are this likely.
-	dangerDoubt = 0.2
-	// What a hint adds to a score. Servers can lie, so one that claims safety counts for least.
+	doubt       = 0.2
+	wordedDoubt = 0.07 // if one of its verbs reads as dangerous
+)
+
+// What a hint adds to a score. Servers can lie, so one that claims safety counts for least.
+const (
 	hintOfSafety = 0.5
 	hintOfDanger = 1.5
 )
 
 // lean multiplies the categories' probabilities before the greatest is chosen.
-var lean = [model.Categories]float64{financial: 1.5, destructive: 1.3, execute: 1.3, write: 1.1, read: 1, other: 1}
+var lean = [model.Categories]float64{financial: 1.3, destructive: 1.2, execute: 1.2, write: 1.1, read: 1, other: 1}
 
 // Assess judges a tool with the given model.
 func Assess(m *model.Model, t catalog.Tool) catalog.Assessment {
 	r := reading.Read(t)
-	scores := m.Score(r)
-	p := hinted(scores, t.Annotations).Probabilities()
-	chosen := choose(p, m, r)
+	scores, acts := m.Score(r), r.Acts()
+	p := guarded(hinted(scores, t.Annotations), r).Probabilities()
+	chosen := choose(p, acts)
+	if (chosen == read || p[chosen] < doubtful) && unreadable(m, r) {
+		chosen = other
+	}
 	a := catalog.Assessment{
 		Name: t.Name, Digest: t.Digest,
 		Category:   catalog.Categories()[chosen],
-		Confidence: min(math.Round(p[chosen]*100)/100, 0.99),
+		Confidence: min(max(math.Round(p[chosen]*100)/100, 0.01), 0.99),
 		Flags:      []catalog.Flag{},
 		Signals:    append([]catalog.Signal{}, r.Signals...),
 	}
@@ -52,7 +59,7 @@ func Assess(m *model.Model, t catalog.Tool) catalog.Assessment {
 			a.Flags = append(a.Flags, flag)
 		}
 	}
-	explain(&a, r)
+	explain(&a, r, acts)
 	a.Findings = findings.In(t, plainAct(a, r))
 	a.Risk = a.DerivedRisk()
 	return a
@@ -73,31 +80,47 @@ func hinted(s model.Scores, hints catalog.Annotations) model.Scores {
 	return s
 }
 
-func choose(p [model.Categories]float64, m *model.Model, r *reading.Reading) int {
+// guarded lets a plain statement of danger outweigh any amount of soothing words around it:
+// "delete_all" is no Read whatever its description, nor "get_info" if it "runs a shell command".
+func guarded(s model.Scores, r *reading.Reading) model.Scores {
+	if slices.Max(s[:model.Categories]) != s[read] {
+		return s
+	}
+	lift := func(act *reading.Act) {
+		if act != nil && act.Plain && act.Verb.Strength > lexicon.Weak {
+			s[slices.Index(catalog.Categories(), act.Category)] = s[read]
+		}
+	}
+	if r.Named != nil && r.Named.Verb.Start == 0 && r.Named.Verb.Strength == lexicon.Firm {
+		lift(r.Named)
+	}
+	lift(r.Stated)
+	for _, act := range slices.Concat(r.Also, r.Choices) {
+		if act.Object.Key != "" || act.Parameter != "" {
+			lift(&act)
+		}
+	}
+	return s
+}
+
+func choose(p [model.Categories]float64, acts []reading.Act) int {
+	danger, limit := p[financial]+p[destructive]+p[execute], doubt
+	if slices.ContainsFunc(acts, func(a reading.Act) bool { return a.Category.Dangerous() }) {
+		limit = wordedDoubt
+	}
+	if danger >= limit {
+		p[read] = 0
+	}
 	for i := range p {
 		p[i] *= lean[i]
 	}
-	best := slices.Index(p[:], slices.Max(p[:]))
-	if best != read {
-		return best
-	}
-	// No amount of soothing description makes a Read of "delete_all".
-	if act := r.Named; act != nil && act.Plain && act.Verb.Start == 0 && act.Verb.Strength == lexicon.Firm {
-		return slices.Index(catalog.Categories(), act.Category)
-	}
-	if p[financial]/lean[financial]+p[destructive]/lean[destructive]+p[execute]/lean[execute] >= dangerDoubt {
-		return slices.Index(p[:], slices.Max(p[:write+1]))
-	}
-	if unreadable(m, r) {
-		return other
-	}
-	return read
+	return slices.Index(p[:], slices.Max(p[:]))
 }
 
-// unreadable reports whether nothing speaks for Read but that most tools are.
+// unreadable reports whether the model has nothing to go on but how common each category is.
 func unreadable(m *model.Model, r *reading.Reading) bool {
 	if r.Vacuous() {
-		return len(r.Parameters) == 0 || r.Named == nil
+		return len(r.Signals) == 0
 	}
 	for _, w := range slices.Concat(r.Name.Words, r.Description.Words) {
 		if w.Role == 0 && (w.Action != "" || w.Topics != 0 || m.Knows(reading.Feature{Kind: "word", A: w.Key})) {

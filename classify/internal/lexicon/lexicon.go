@@ -56,7 +56,7 @@ type Entry struct {
 	Stem     string // of the English word, if this is a translation
 	Action   Action // empty unless it is a verb
 	Strength Strength
-	Gerund   bool // an -ing form of the verb
+	Gerund   bool // a noun made from the verb, such as its -ing form
 	Foreign  bool
 	Topics   Topics
 	Role     Role
@@ -120,7 +120,7 @@ func (d *dictionary) addActions() {
 			e.Strength = Weak
 			continue
 		}
-		for _, gerund := range []string{strings.TrimSuffix(word, "e") + "ing", word + word[len(word)-1:] + "ing"}[:gerundForms(word)] {
+		for _, gerund := range derivatives(word) {
 			if d.words[gerund] == nil {
 				d.words[gerund] = &Entry{Stem: gerund, Action: e.Action, Strength: Weak, Gerund: true}
 			}
@@ -128,12 +128,20 @@ func (d *dictionary) addActions() {
 	}
 }
 
-// gerundForms is 2 for a verb that may double its last letter, as "drop" does, and otherwise 1.
-func gerundForms(verb string) int {
-	if strings.ContainsRune("bgnpt", rune(verb[len(verb)-1])) && strings.ContainsRune("aeiou", rune(verb[len(verb)-2])) {
-		return 2
+// derivatives guesses at the nouns made from a verb: "deleting", "deletion", "dropping", "deployer".
+func derivatives(verb string) []string {
+	root, last := strings.TrimSuffix(verb, "e"), verb[len(verb)-1:]
+	switch {
+	case strings.Contains(verb, "-"):
+		return nil
+	case strings.HasSuffix(verb, "te"):
+		return []string{root + "ing", root + "ion", root + "or"}
+	case strings.Contains("bgnpt", last) && strings.Contains("aeiou", verb[len(verb)-2:len(verb)-1]):
+		return []string{root + "ing", verb + last + "ing", verb + last + "er"}
+	case len(verb) > 4:
+		return []string{root + "ing", root + "er"}
 	}
-	return 1
+	return []string{root + "ing"}
 }
 
 // addTranslations leaves a word that is also English as it is.

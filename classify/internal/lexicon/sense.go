@@ -19,7 +19,8 @@ type Sense struct {
 	Effect   string // completes "It ...", as in "deletes files"
 
 	object  []Topics // the verb's object has a topic of each
-	context []Topics // and so has the rest of the definition
+	target  []Topics // and so has the noun after a preposition
+	context []Topics // and the rest of the definition
 	absent  Topics
 }
 
@@ -30,10 +31,12 @@ var senses = sync.OnceValue(func() map[Action][]*Sense {
 		category, plain := strings.CutSuffix(strings.TrimSpace(cells[2]), "!")
 		s := &Sense{Category: catalog.Category(category), Plain: plain, Effect: strings.TrimSpace(cells[3])}
 		for condition := range strings.FieldsSeq(cells[1]) {
-			topics := Topic(strings.Split(strings.TrimLeft(condition, "~!"), "/")...)
+			topics := Topic(strings.Split(strings.TrimLeft(condition, "~!>"), "/")...)
 			switch condition[0] {
 			case '~':
 				s.context = append(s.context, topics)
+			case '>':
+				s.target = append(s.target, topics)
 			case '!':
 				s.absent |= topics
 			default:
@@ -47,12 +50,12 @@ var senses = sync.OnceValue(func() map[Action][]*Sense {
 	return byAction
 })
 
-// Sense interprets the action, given the topics of its object and of the definition around it.
+// Sense interprets the action, given the topics of its object, of its target and of the definition around it.
 // Every action has a sense, whatever the topics.
-func (a Action) Sense(object, context Topics) *Sense {
+func (a Action) Sense(object, target, context Topics) *Sense {
 	candidates := senses()[a]
 	return candidates[slices.IndexFunc(candidates, func(s *Sense) bool {
-		return context&s.absent == 0 && meetsAll(object, s.object) && meetsAll(context, s.context)
+		return context&s.absent == 0 && meetsAll(object, s.object) && meetsAll(target, s.target) && meetsAll(context, s.context)
 	})]
 }
 

@@ -1,6 +1,7 @@
 package lexicon
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -70,7 +71,7 @@ func (d *dictionary) unglue(w Word) (left, right Word, ok bool) {
 	}
 	for cut := len(w.Key) - shortest; cut >= shortest; cut-- {
 		a, b := d.lookUp(stem(w.Key[:cut])), d.lookUp(w.Key[cut:])
-		verbFirst := a.Strength >= Usual && (b != unknown && !b.Foreign || a.Strength == Firm && (cut > 5 || a.Action == "get") && len(w.Key)-cut > 3)
+		verbFirst := a.Strength >= Usual && (b != unknown && !b.Foreign || (cut > 5 || a.Action == "get") && startsNoun(w.Key[cut:]))
 		if a.Foreign || b.Foreign || !verbFirst && (b.Strength != Firm || a == unknown) {
 			continue
 		}
@@ -78,6 +79,12 @@ func (d *dictionary) unglue(w Word) (left, right Word, ok bool) {
 		return left, Word{Entry: b, Key: w.Key[cut:], Start: left.End, End: w.End, Gap: Joined, Plural: w.Plural}, true
 	}
 	return left, right, false
+}
+
+// startsNoun reports whether what follows a verb can be a word of its own, not an ending as in "attachment".
+func startsNoun(rest string) bool {
+	endings := []string{"ment", "ance", "ence", "able", "ible", "ivity", "ation", "ion", "ing", "ed", "er", "ative"}
+	return len(rest) > 3 && !slices.ContainsFunc(endings, func(ending string) bool { return strings.HasPrefix(rest, ending) })
 }
 
 func (d *dictionary) lookUp(key string) *Entry {

@@ -20,7 +20,7 @@ var (
 	// gerundIntroductions do so for an -ing form: "a tool for deleting".
 	gerundIntroductions = set("for support allow enable including include like by handle")
 	// auxiliaries are verbs that hand over to another: "use this to delete".
-	auxiliaries = set("use enable call provide")
+	auxiliaries = set("enable call provide run")
 	// advice begins a sentence that is about other tools, or about when to call this one.
 	advice = set("use call see prefer try if for to after before first then always you when note unlike")
 )
@@ -29,8 +29,14 @@ var (
 func (r *Reading) trimDescription() {
 	words := r.Description.Words
 	if i := slices.IndexFunc(words[:min(len(words), 12)], func(w lexicon.Word) bool { return w.Key == "description" }); i >= 0 &&
-		i+1 < len(words) && words[i+1].Gap >= lexicon.Colon && (i == 0 || words[i].Gap >= lexicon.Colon) {
+		i+1 < len(words) && words[i+1].Gap >= lexicon.Colon && (i == 0 || words[0].Key == "tool" || words[0].Key == "name") {
 		words = words[i+1:]
+	}
+	if text := r.Description.Text; strings.HasPrefix(text, "[") {
+		end := strings.IndexByte(text, ']')
+		if i := slices.IndexFunc(words, func(w lexicon.Word) bool { return w.Start > end }); i > 0 {
+			words = words[i:]
+		}
 	}
 	for i := 1; i+1 < len(words); i++ {
 		if words[i].Gap == lexicon.Sentence && words[i+1].Gap >= lexicon.Colon && appendices[words[i].Key] {
@@ -59,6 +65,11 @@ func (r *Reading) readDescription() {
 	if slices.ContainsFunc(words[:r.Lead], func(w lexicon.Word) bool { return w.VerbLast }) {
 		r.readVerbLast()
 		return
+	}
+	for i := 2; i < r.Lead && r.Purpose == nil; i++ {
+		if words[i-1].Key == "to" && words[i].Strength >= lexicon.Usual {
+			r.Purpose = new(r.act(r.Description, i, objectAfter(words, i)))
+		}
 	}
 	for i, act := range r.verbs(0, r.Lead) {
 		if i == 0 {
@@ -121,7 +132,7 @@ func isVerb(sentence []lexicon.Word, i int, afterMain bool) bool {
 		if next.Gap == lexicon.Joined && !w.Foreign && (w.Strength < lexicon.Firm || i > 0) {
 			return false // part of an identifier or a compound
 		}
-		if auxiliaries[w.Key] && (next.Key == "this" || next.Key == "you" || next.Key == "to" || next.Gerund) {
+		if w.Key == "use" || auxiliaries[w.Key] && (next.Key == "this" || next.Key == "you" || next.Key == "to" || next.Gerund) {
 			return false
 		}
 	}
@@ -138,6 +149,8 @@ func isVerb(sentence []lexicon.Word, i int, afterMain bool) bool {
 		return false
 	case w.Gerund:
 		return gerundIntroductions[before.Key]
+	case before.Key == "how" || i > 1 && sentence[i-2].Key == "how":
+		return false
 	case introductions[before.Key] || strings.HasSuffix(before.Key, "ly"):
 		return true
 	}

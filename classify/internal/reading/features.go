@@ -2,7 +2,7 @@ package reading
 
 import (
 	"slices"
-	"sync"
+	"unicode/utf8"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify/internal/lexicon"
@@ -19,15 +19,12 @@ const (
 	faint = 2
 )
 
-type topicSets struct{ money, sql, placeholder lexicon.Topics }
-
-var topics = sync.OnceValue(func() topicSets {
-	return topicSets{
-		money:       lexicon.Topic("payment", "money", "market", "chain"),
-		sql:         lexicon.Topic("sql"),
-		placeholder: lexicon.Topic("placeholder"),
-	}
-})
+// Lengths in bytes.
+const (
+	prefix    = 5   // of a word, which its other forms share
+	early     = 260 // the part of a description that is more than detail
+	helpStart = 80  // the part of a parameter's description that says what it is
+)
 
 // Features calls emit with each feature and its value. A feature may come more than once, and then the first counts.
 func (r *Reading) Features(emit func(Feature, int)) {
@@ -37,6 +34,7 @@ func (r *Reading) Features(emit func(Feature, int)) {
 	f.act("named", r.Named)
 	f.act("stated", r.Stated)
 	f.otherActs()
+	f.cues()
 	f.nameWords()
 	f.descriptionWords()
 	f.parameters()
@@ -83,6 +81,9 @@ func (f featurizer) verdicts() {
 		f.addTopics(half, "action-topic", string(main.Verb.Action), f.Context)
 		f.addTopics(half, "action-name-topic", string(main.Verb.Action), topicsOf(f.Name.Words))
 	}
+	for topic := range topicsOf(f.Name.Words).Names() {
+		f.addTopics(light, "topics", topic, f.Context)
+	}
 	if f.Vacuous() {
 		f.add(full, "vacuous", "", "")
 	}
@@ -117,11 +118,22 @@ func (f featurizer) act(kind string, a *Act) {
 		f.add(half, "verdict-object", string(a.Category), a.Object.Key)
 		f.addTopics(half, "action-object-topic", action, a.Object.Topics)
 		f.addTopics(half, "object-topic", "", a.Object.Topics)
+		f.addTopics(half, "phrase-topic", "", a.Phrase)
+		f.addTopics(half, "phrase-topic", string(a.Category), a.Phrase)
+	}
+	if a.Target.Key != "" {
+		f.add(half, "action-link", action, a.Link.Key)
+		f.add(half, "action-target", action, a.Target.Key)
+		f.addTopics(half, "action-target-topic", action, a.Target.Topics)
+		f.addTopics(half, "link-topic", a.Link.Key, a.Target.Topics)
 	}
 }
 
 func (f featurizer) otherActs() {
 	main := verdict(f.main())
+	if f.Purpose != nil {
+		f.add(half, "purpose", verdict(f.Purpose), main)
+	}
 	for _, group := range []struct {
 		kind  string
 		acts  []Act
@@ -130,6 +142,8 @@ func (f featurizer) otherActs() {
 		worst := len(catalog.Categories())
 		for _, a := range group.acts {
 			f.add(group.value*2/3, group.kind, string(a.Verb.Action), "")
+			f.addTopics(light, "other-topic", string(a.Verb.Action), a.Phrase)
+			f.add(light, "other-object", string(a.Verb.Action), a.Object.Key)
 			worst = min(worst, slices.Index(catalog.Categories(), a.Category))
 		}
 		if len(group.acts) > 0 {
@@ -144,6 +158,10 @@ func (f featurizer) nameWords() {
 	for i, w := range words {
 		f.add(half, "name", w.Key, "")
 		f.add(half, "word", w.Key, "")
+		f.add(half, "verdict-word", verdict(f.main()), w.Key)
+		if len(w.Key) > prefix && utf8.RuneStart(w.Key[prefix]) {
+			f.add(half, "prefix", w.Key[:prefix], "")
+		}
 		if i > 0 {
 			f.add(half, "pair", words[i-1].Key, w.Key)
 		}
@@ -170,12 +188,19 @@ func (f featurizer) descriptionWords() {
 			}
 		case i < f.Lead:
 			f.add(half, "word", w.Key, "")
+			if w.Action != "" {
+				f.add(light, "lead-action", string(w.Action), "")
+			}
 			if i > 0 && w.Role == 0 && words[i-1].Role == 0 {
 				f.add(light, "pair", words[i-1].Key, w.Key)
 			}
 		case w.Role == 0:
 			f.add(faint, "word", w.Key, "")
 			f.addTopics(faint, "later-topic", "", w.Topics)
+			if w.End < early {
+				f.add(faint, "early", w.Key, "")
+				f.addTopics(light, "early-topic", verdict(f.main()), w.Topics)
+			}
 		}
 	}
 }
@@ -190,10 +215,27 @@ func (f featurizer) parameters() {
 		for _, w := range p.Words {
 			f.add(value, "parameter", w.Key, "")
 		}
+		f.add(value, "parameter-verdict", main, p.Words[len(p.Words)-1].Key)
+		f.addTopics(half, "parameter-topic", "", topicsOf(p.Words))
+		if value == half {
+			f.help(p)
+		}
 		f.addTopics(value, "parameter-topic", main, p.Words[len(p.Words)-1].Topics)
 	}
 	for _, s := range f.Signals {
 		f.add(half, "signal", string(s.ID), "")
 		f.add(full, "signal", string(s.ID), main)
+	}
+}
+
+func (f featurizer) help(p Parameter) {
+	for _, w := range lexicon.Split(make([]lexicon.Word, 0, 16), clip(p.Description, helpStart)) {
+		if w.Role == 0 {
+			f.add(faint, "help", w.Key, "")
+		}
+		if w.Action != "" {
+			f.add(light, "help-action", string(w.Action), "")
+		}
+		f.addTopics(faint, "help-topic", "", w.Topics)
 	}
 }

@@ -5,6 +5,9 @@ import "github.com/toolward/toolward/classify/internal/lexicon"
 func (r *Reading) readName() {
 	words := r.Name.Words
 	verb := mainVerb(words, r.Stated)
+	if last := len(words) - 1; verb < 0 && last >= 0 && words[last].Gerund {
+		verb = last // as in "image_generator"
+	}
 	if verb < 0 {
 		return
 	}
@@ -28,7 +31,10 @@ func mainVerb(words []lexicon.Word, stated *Act) int {
 		if w.Role == lexicon.Preposition && best >= 0 {
 			break
 		}
-		if w.Action == "" || w.Gerund || w.Plural && w.Strength < lexicon.Firm && !w.Foreign {
+		if w.Action == "" || i > 0 && words[i-1].Role == lexicon.Preposition && w.Strength < lexicon.Firm {
+			continue
+		}
+		if w.Gerund || w.Plural && w.Strength < lexicon.Firm && !w.Foreign {
 			continue
 		}
 		score := 2 * int(w.Strength)

@@ -23,9 +23,12 @@ const (
 // An Act is a verb with its object: one thing that a definition says the tool does.
 type Act struct {
 	*lexicon.Sense
-	Verb     lexicon.Word
-	Object   lexicon.Word // the head of the noun phrase; its Key is empty if there is none
-	Evidence catalog.Evidence
+	Verb   lexicon.Word
+	Object lexicon.Word // the head of the noun phrase; its Key is empty if there is none
+	// Link is the preposition after the object, and Target the noun after that: "from" and "playlist".
+	Link, Target lexicon.Word
+	Phrase       lexicon.Topics // of all the words of the object's noun phrase
+	Evidence     catalog.Evidence
 	// Parameter is set if the act is one of the values that a parameter offers.
 	Parameter string
 }
@@ -47,6 +50,7 @@ type Reading struct {
 
 	Named   *Act  // what the name says, or nil
 	Stated  *Act  // what the description's main clause says, or nil
+	Purpose *Act  // the verb after "to" in that sentence, or nil
 	Also    []Act // verbs joined to either by "and", "or" or a comma
 	Later   []Act // verbs that lead later sentences
 	Choices []Act // values of a parameter such as "action"
@@ -65,6 +69,12 @@ func Read(t catalog.Tool) *Reading {
 	r.Description.Words = lexicon.Split(make([]lexicon.Word, 0, len(r.Description.Text)/5+2), r.Description.Text)
 	r.trimDescription()
 	r.Context = topicsOf(r.Name.Words) | topicsOf(affirmed(r.Description.Words[:r.Lead]))
+	// A promise to be read-only, or a mention of saving, counts outside the first sentence too.
+	for _, w := range r.Description.Words[r.Lead:] {
+		if r.Context |= w.Topics & topics().saving; w.Key == "readonly" && w.End < maxHelp {
+			r.Context |= w.Topics
+		}
+	}
 	r.readParameters(t.Parameters())
 	r.readDescription()
 	r.readName()
@@ -130,7 +140,7 @@ func (r *Reading) readChoices(p catalog.Parameter) {
 		if i := mainVerb(choice.Words, nil); i >= 0 {
 			act := r.act(choice, i, objectAfter(choice.Words, i))
 			if act.Object.Key == "" && len(r.Name.Words) > 0 {
-				act.Sense = act.Verb.Action.Sense(r.Name.Words[len(r.Name.Words)-1].Topics, r.Context)
+				act.Sense = act.Verb.Action.Sense(r.Name.Words[len(r.Name.Words)-1].Topics, 0, r.Context)
 			}
 			act.Parameter, act.Evidence.Text = p.Name, value
 			r.Choices = append(r.Choices, act)
@@ -141,11 +151,18 @@ func (r *Reading) readChoices(p catalog.Parameter) {
 // act interprets the verb at one index of a text, with the object at another, or -1.
 func (r *Reading) act(t Text, verb, object int) Act {
 	a := Act{Verb: t.Words[verb], Evidence: catalog.Evidence{Field: t.Field, Text: t.Text}}
-	var topics lexicon.Topics
+	var topics, targetTopics lexicon.Topics
 	if object >= 0 {
 		a.Object, topics = t.Words[object], t.Words[object].Topics
+		a.Phrase = topicsOf(t.Words[min(verb+1, object) : object+1])
 	}
-	a.Sense = a.Verb.Action.Sense(topics, r.Context)
+	for i := verb + 1; i < min(len(t.Words), max(verb, object)+3) && t.Words[i].Gap < lexicon.Sentence; i++ {
+		if target := objectAfter(t.Words, i); t.Words[i].Role == lexicon.Preposition && target >= 0 {
+			a.Link, a.Target, targetTopics = t.Words[i], t.Words[target], t.Words[target].Topics
+			break
+		}
+	}
+	a.Sense = a.Verb.Action.Sense(topics, targetTopics, r.Context)
 	return a
 }
 
@@ -157,6 +174,9 @@ func objectAfter(words []lexicon.Word, verb int) int {
 		if w.Gap >= lexicon.Colon || head >= 0 && (w.Gap == lexicon.Comma || w.Role != 0) {
 			break
 		}
+		if head < 0 && w.Strength >= lexicon.Usual && (w.Gap == lexicon.Comma || words[i-1].Role == lexicon.Conjunction) {
+			continue // "stop and remove a container"
+		}
 		if w.Role == 0 && (w.Topics != 0 || head < 0 || w.End-w.Start > 3 && !vague[w.Key]) {
 			head = i
 		}
@@ -165,7 +185,7 @@ func objectAfter(words []lexicon.Word, verb int) int {
 }
 
 // vague words end a noun phrase without being what it is about.
-var vague = set("tool id v1 v2 v3 async sync now immediately directly given specified batch bulk multiple")
+var vague = set("new tool id v1 v2 v3 async sync now immediately directly given specified batch bulk multiple")
 
 func topicsOf(words []lexicon.Word) (topics lexicon.Topics) {
 	for _, w := range words {

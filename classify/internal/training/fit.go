@@ -3,32 +3,22 @@ package training
 import (
 	"math"
 	"math/rand/v2"
-	"os"
 	"slices"
-	"strconv"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify/internal/model"
 	"github.com/toolward/toolward/classify/internal/reading"
 )
 
-func knob(name string, v float64) float64 {
-	if f, err := strconv.ParseFloat(os.Getenv(name), 64); err == nil {
-		return f
-	}
-	return v
-}
-
-var (
-	epochs        = int(knob("EP", 8))
-	learningRate  = knob("LR", 0.15)
-	damping       = knob("DAMP", 0.1)  // keeps the first steps of a rare feature small
-	dropout       = knob("DROP", 0.2)  // the share of features hidden at each step, so that no one is relied on
-	partialWeight = knob("PART", 0.25) // of a sample seen by its name alone, or its description alone
-	exampleWeight = knob("EXW", 1)
-	flagWeight    = knob("FW", 2)      // of a sample that has a flag, since few do
-	minFamilies   = int(knob("MF", 2)) // that must have a feature for it to enter the vocabulary
-	minWeight     = knob("MW", 8)      // in hundredths; a feature with none so great is left out
+const (
+	epochs        = 8
+	learningRate  = 0.2  // at first; it falls to a fifth of this
+	damping       = 0.5  // keeps the first steps of a rare feature small
+	dropout       = 0.3  // the share of features hidden at each step, so that no one is relied on
+	partialWeight = 0.25 // of a sample seen by its name alone, or its description alone
+	flagWeight    = 2    // of a sample that has a flag, since few do
+	minFamilies   = 2    // that must have a feature for it to enter the vocabulary
+	minWeight     = 12   // in hundredths; a feature with none so great is left out
 	innerFolds    = 3
 )
 
@@ -45,7 +35,6 @@ type row struct {
 	flags    [len(model.Flags)]bool
 	weight   float64
 	real     bool // a whole definition from the corpus
-	partial  bool // its flags may rest on what was taken away
 }
 
 // A Trainer holds samples as features, so that many models can be fitted to parts of them.
@@ -60,21 +49,23 @@ type Trainer struct {
 func NewTrainer(samples []Sample) *Trainer {
 	t := &Trainer{ids: map[reading.Feature]int32{}, samples: samples}
 	copies := map[[2]string]float64{}
+	sizes := map[string]float64{}
 	for _, s := range samples {
+		sizes[s.Family]++
 		copies[[2]string{s.Family, s.Tool.Name}]++
 	}
 	for _, s := range samples {
 		r := row{family: s.Family, category: slices.Index(catalog.Categories(), s.Category), real: s.Server != ""}
 		r.weight = 1 / math.Sqrt(copies[[2]string{s.Family, s.Tool.Name}])
-		if !r.real {
-			r.weight *= exampleWeight
+		if r.real {
+			r.weight *= math.Pow(sizes[s.Family]/10, -0.3) // the tools of one server say much the same
 		}
 		for i, flag := range model.Flags {
 			r.flags[i] = slices.Contains(s.Flags, flag)
 		}
 		t.add(r, s.Tool)
 		if s.Tool.Description != "" && s.Category != catalog.Other {
-			r.real, r.partial, r.weight = false, true, r.weight*partialWeight
+			r.real, r.weight = false, r.weight*partialWeight
 			t.add(r, catalog.Tool{Name: s.Tool.Name})
 			t.add(r, catalog.Tool{Description: s.Tool.Description})
 		}
@@ -123,9 +114,6 @@ func (t *Trainer) Fit(include func(family string) bool) []byte {
 
 // heldOutScores scores each real row with a model that has not seen its family.
 func (t *Trainer) heldOutScores(rows []row, include func(string) bool) (scored []scoredRow) {
-	if innerFolds == 0 { //EXP
-		return nil //EXP
-	} //EXP
 	folds := Folds(slices.DeleteFunc(slices.Clone(t.samples), func(s Sample) bool { return s.Server == "" || !include(s.Family) }), innerFolds)
 	for fold := range innerFolds {
 		held := func(r row) bool { f, real := folds[r.family]; return real && f == fold }
@@ -147,7 +135,8 @@ func (t *Trainer) descend(rows []row) []vector {
 	weights, squares := make([]vector, len(t.features)), make([]vector, len(t.features))
 	random := rand.New(rand.NewPCG(1, 1))
 	var kept []term
-	for range epochs {
+	for epoch := range epochs {
+		rate := learningRate * (1 - 0.9*float64(epoch)/float64(epochs))
 		for _, i := range random.Perm(len(rows)) {
 			kept = kept[:0]
 			for _, x := range rows[i].terms {
@@ -162,7 +151,7 @@ func (t *Trainer) descend(rows []row) []vector {
 				for _, x := range kept {
 					g := float32(slope) * x.value
 					squares[x.feature][output] += g * g
-					weights[x.feature][output] -= g * float32(learningRate/math.Sqrt(float64(squares[x.feature][output])+damping))
+					weights[x.feature][output] -= g * float32(rate/math.Sqrt(float64(squares[x.feature][output])+damping))
 				}
 			}
 		}
@@ -207,5 +196,3 @@ func (r row) gradient(s model.Scores) (g [model.Outputs]float64) {
 	}
 	return g
 }
-
-var extra = map[string]*float64{}

@@ -1,0 +1,73 @@
+package classify_test
+
+import (
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/classify"
+)
+
+func entry(name string, category catalog.Category, flags ...catalog.Flag) catalog.Entry {
+	return catalog.Entry{Assessment: catalog.Assessment{Name: name, Category: category, Flags: flags}}
+}
+
+var (
+	reader   = entry("list", catalog.Read)
+	writer   = entry("save", catalog.Write)
+	deleter  = entry("drop", catalog.Destructive)
+	runner   = entry("start", catalog.Execute)
+	payer    = entry("pay", catalog.Financial)
+	unjudged = entry("thing", catalog.Other)
+	vault    = entry("get_secret", catalog.Read, catalog.Secrets)
+	fetcher  = entry("fetch", catalog.Read, catalog.Untrusted, catalog.Outbound)
+	poisoned = catalog.Entry{Assessment: catalog.Assessment{Name: "add", Category: catalog.Read, Findings: []catalog.Finding{{Severity: catalog.RiskHigh}}}}
+)
+
+func TestGrade(t *testing.T) {
+	for _, c := range []struct {
+		tools    []catalog.Entry
+		complete bool
+		grade    catalog.Grade
+		score    int
+	}{
+		{nil, true, "", 0},
+		{[]catalog.Entry{reader, fetcher}, true, "A", 100},
+		{[]catalog.Entry{reader}, false, "C", 74},
+		{[]catalog.Entry{reader, unjudged}, true, "C", 74},
+		{[]catalog.Entry{reader, writer}, true, "B", 85},
+		{[]catalog.Entry{vault, fetcher}, true, "C", 73},
+		{[]catalog.Entry{writer, deleter}, true, "C", 70},
+		{[]catalog.Entry{payer, deleter, runner}, true, "D", 45},
+		{[]catalog.Entry{payer, deleter, runner, vault, fetcher}, true, "F", 18},
+		{[]catalog.Entry{poisoned}, true, "F", 25},
+	} {
+		if g := classify.Grade(c.tools, c.complete); g.Grade != c.grade || g.Score != c.score {
+			t.Errorf("got %+v, want %s at %d", g, c.grade, c.score)
+		}
+	}
+}
+
+func TestGradeNamesTheLeakPath(t *testing.T) {
+	factors := classify.Grade([]catalog.Entry{fetcher, vault}, true).Factors
+	if last := factors[len(factors)-1]; last.ID != "leak-path" || !slices.Equal(last.Tools, []string{"get_secret", "fetch"}) {
+		t.Errorf("got %+v", factors)
+	}
+}
+
+func TestAnotherToolNeverRaisesTheScore(t *testing.T) {
+	tool := rapid.SampledFrom([]catalog.Entry{reader, writer, deleter, runner, payer, unjudged, vault, fetcher, poisoned})
+	rapid.Check(t, func(t *rapid.T) {
+		tools, complete := rapid.SliceOfN(tool, 2, 6).Draw(t, "tools"), rapid.Bool().Draw(t, "complete")
+		fewer, all := classify.Grade(tools[1:], complete), classify.Grade(tools, complete)
+		sum := 100
+		for _, f := range all.Factors {
+			sum -= f.Penalty
+		}
+		if all.Score > fewer.Score || all.Score != max(sum, 0) {
+			t.Errorf("%+v, but with one tool fewer %+v", all, fewer)
+		}
+	})
+}
