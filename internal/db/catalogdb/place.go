@@ -192,6 +192,9 @@ func (w *writer) serverFor(ctx context.Context, group []identity.Member, serverO
 
 // move gives a server all the listings and snapshots with m's id.
 func (w *writer) move(ctx context.Context, m identity.Member, server int64) error {
+	if err := w.noteDeparture(ctx, m.ID, server); err != nil {
+		return err
+	}
 	if _, err := w.tx.Exec(ctx, `UPDATE snapshots SET server_id = $2 WHERE listing_id = $1
 		AND server_id IN (SELECT server_id FROM listings WHERE listing_id = $1)`, db.Text(m.ID), server); err != nil {
 		return err
