@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -84,8 +85,9 @@ func (c *Config) Registries() []string {
 // configured prefix of it, or none.
 func (c *Config) Authorization(address string) string {
 	u, err := url.Parse(address)
-	if err != nil {
-		return ""
+	plainHTTP := func(registry string) bool { return strings.HasPrefix(registry+"/", "http://"+u.Host+"/") }
+	if err != nil || u.Scheme != "https" && !slices.ContainsFunc(c.Registries(), plainHTTP) {
+		return "" // metadata must not be able to make a token travel in the clear
 	}
 	for prefix := strings.ToLower("//" + u.Host + u.Path); len(prefix) > len("//"); prefix = prefix[:strings.LastIndex(prefix, "/")] {
 		get := func(key string) string { return cmp.Or(c.values[prefix+"/:"+key], c.values[prefix+":"+key]) }

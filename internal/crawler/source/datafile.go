@@ -39,6 +39,7 @@ type dataFile struct {
 	emit   func(Result) error
 
 	result   Result
+	emitted  int            // results so far
 	found    bool           // something in it was understood
 	loose    []catalog.Tool // tools that belong to no named server
 	faulty   bool           // a part of it could not be read
@@ -63,6 +64,8 @@ func (r *Reader) dataFile(target int, path string, content *bufio.Reader, byChan
 		f.list(&f.result, target, catalog.Observation{Listing: l, Snapshot: snapshot})
 	}
 	switch {
+	case f.found && f.emitted+len(f.result.Observations)+len(f.result.Errors)+len(f.result.Warnings) == 0:
+		f.result.warn("%s lists no servers", path)
 	case f.found:
 	case byChance && len(f.result.Errors) == 0:
 		f.result.warn("%s was passed over: %v", path, errNotServers)
@@ -158,7 +161,7 @@ func (f *dataFile) readValues(content io.Reader) error {
 			if err := f.emit(f.result); err != nil {
 				return err
 			}
-			f.result, f.found = Result{}, true
+			f.result, f.found, f.emitted = Result{}, true, f.emitted+1
 		}
 	}
 	return nil
