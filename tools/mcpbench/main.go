@@ -1,0 +1,152 @@
+// Command mcpbench measures the gateway, with a limit, validation and audit all on, against a bare
+// relay and a bare proxy. The contenders take turns, and each figure is the median of its rounds.
+// It reports and does not judge: the exit status is 1 only if a run fails.
+package main
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+)
+
+const benchPolicy = `{"version": "1", "default": "deny", "validate_arguments": true,
+	"tools": {"echo": {"limits": [{"counter": "echo", "window": "minute", "max": 100000000}]}}}`
+
+// A bench knows where the programs are, and has a folder for the gateways' files.
+type bench struct {
+	toolward, mcpload, dir string
+	rounds, calls          int
+	servers                []*exec.Cmd
+}
+
+func main() {
+	var b bench
+	bin := flag.String("bin", "bin", "folder that holds toolward and mcpload")
+	flag.IntVar(&b.rounds, "rounds", 5, "runs of each contender")
+	flag.IntVar(&b.calls, "calls", 30000, "calls in each run")
+	soak := flag.Int("soak", 1_000_000, "calls over which to watch memory; 0 skips that")
+	only := flag.String("only", "", "run only the comparisons whose name holds this")
+	flag.Parse()
+	b.toolward, b.mcpload = filepath.Join(*bin, "toolward"), filepath.Join(*bin, "mcpload")
+	if err := b.run(*only, *soak); err != nil {
+		fmt.Fprintln(os.Stderr, "mcpbench:", err)
+		os.Exit(1)
+	}
+}
+
+// A comparison is one figure for two contenders, each given as the arguments of mcpload.
+type comparison struct {
+	name, target      string
+	figure            func(report) float64
+	baseline, gateway []string
+}
+
+type report struct {
+	P50       float64 `json:"p50_us"`
+	CallsPerS float64 `json:"calls_per_s"`
+	Denied    int     `json:"denied"`
+}
+
+func throughput(r report) float64 { return r.CallsPerS }
+func latency(r report) float64    { return r.P50 }
+
+func (b *bench) run(only string, soak int) (err error) {
+	if b.dir, err = os.MkdirTemp("", "mcpbench"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.dir)
+	defer b.stopServers()
+	if err := os.WriteFile(filepath.Join(b.dir, "policy.json"), []byte(benchPolicy), 0o600); err != nil {
+		return err
+	}
+	comparisons, err := b.comparisons()
+	if err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\tbaseline\tgateway\tratio\tof each round\ttarget")
+	for _, c := range comparisons {
+		if !strings.Contains(c.name, only) {
+			continue
+		}
+		row, err := b.compare(c)
+		if err != nil {
+			return fmt.Errorf("%s: %w", c.name, err)
+		}
+		fmt.Fprintln(table, row)
+	}
+	if err := table.Flush(); err != nil || soak == 0 {
+		return err
+	}
+	return b.watchMemory(soak)
+}
+
+func (b *bench) gateway(name string, args ...string) []string {
+	return append([]string{b.toolward, "gateway", "--db", filepath.Join(b.dir, name+".db"), "--policy", filepath.Join(b.dir, "policy.json")}, args...)
+}
+
+func (b *bench) comparisons() ([]comparison, error) {
+	stdio := func(inFlight, calls int, through ...string) []string {
+		return slices.Concat([]string{"stdio", "-c", strconv.Itoa(inFlight), "-n", strconv.Itoa(calls), "--"}, through, []string{b.mcpload, "echo-stdio"})
+	}
+	http := func(url string, more ...string) []string {
+		return append([]string{"http", "-c", "32", "-n", strconv.Itoa(b.calls / 2), "-url", url}, more...)
+	}
+	echo, err := b.serve(b.mcpload, "echo-http", "-addr", anyAddress)
+	if err != nil {
+		return nil, err
+	}
+	proxy, err := b.serve(b.mcpload, "proxy", anyAddress, echo)
+	if err != nil {
+		return nil, err
+	}
+	standalone, err := b.serve(b.gateway("http", "--listen", anyAddress, "--upstream", echo)...)
+	if err != nil {
+		return nil, err
+	}
+	return []comparison{
+		{"stdio, 32 in flight, calls/s", "at least 0.45", throughput, stdio(32, b.calls, b.mcpload, "relay"), stdio(32, b.calls, b.gateway("stdio", "--")...)},
+		{"stdio, 1 in flight, p50 µs", "at most 2.2", latency, stdio(1, b.calls/4, b.mcpload, "relay"), stdio(1, b.calls/4, b.gateway("stdio", "--")...)},
+		{"HTTP, 32 connections, calls/s", "at least 0.7", throughput, http(proxy), http(standalone + "/mcp")},
+	}, nil
+}
+
+func (b *bench) compare(c comparison) (row string, err error) {
+	var figures [2][]float64
+	var ratios []float64
+	for round := range b.rounds {
+		for i, args := range [][]string{c.baseline, c.gateway} {
+			r, err := b.load(args...)
+			if err != nil {
+				return "", err
+			}
+			figures[i] = append(figures[i], c.figure(r))
+		}
+		ratios = append(ratios, figures[1][round]/figures[0][round])
+	}
+	baseline, gateway := median(figures[0]), median(figures[1])
+	return fmt.Sprintf("%s\t%.0f\t%.0f\t%.2f\t%.2f to %.2f\t%s", c.name, baseline, gateway, gateway/baseline, slices.Min(ratios), slices.Max(ratios), c.target), nil
+}
+
+func median(figures []float64) float64 { return slices.Sorted(slices.Values(figures))[len(figures)/2] }
+
+// load runs mcpload, which fails if any reply is not the echo of its own call.
+func (b *bench) load(args ...string) (r report, err error) {
+	cmd := exec.Command(b.mcpload, args...)
+	cmd.Stderr = os.Stderr
+	out, err := cmd.Output()
+	if err == nil {
+		err = json.Unmarshal(out, &r)
+	}
+	if err == nil && r.Denied > 0 {
+		err = fmt.Errorf("%d calls were denied", r.Denied)
+	}
+	return r, err
+}

@@ -1,0 +1,75 @@
+// Command mcpload is a benchmark driver for MCP gateways: a minimal echo
+// server and a closed-loop load client, each over stdio or Streamable HTTP.
+//
+//	mcpload echo-stdio
+//	mcpload echo-http -addr 127.0.0.1:8080
+//	mcpload relay CMD...
+//	mcpload proxy ADDR URL
+//	mcpload stdio -n N [-c INFLIGHT] -- CMD...
+//	mcpload http -url URL -n N -c C [-header 'K: V']...
+//
+// The clients print one JSON line. Latency and calls_per_s cover verified
+// echoes only. A call is "denied" if its result has isError set or its HTTP
+// status is 403 or 429; anything else that is not the echo is an error, and
+// makes the exit status 1. Warm-up calls use up a gateway's quota too.
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+)
+
+const (
+	protocol = "2025-06-18"
+	maxLine  = 32 << 20
+)
+
+var errDenied = errors.New("denied")
+
+// message holds the parts of a JSON-RPC message that either side reads.
+type message struct {
+	ID     json.RawMessage
+	Method string
+	Params struct {
+		Name      string
+		Arguments struct{ Message *string }
+	}
+	Result *struct {
+		ProtocolVersion string
+		Content         []struct{ Text string }
+		IsError         bool
+	}
+	Error json.RawMessage
+}
+
+func main() {
+	err := errors.New("usage: mcpload echo-stdio | echo-http | relay | proxy | stdio | http [flags]")
+	if len(os.Args) > 1 {
+		switch mode := os.Args[1]; mode {
+		case "echo-stdio":
+			err = echoStdio()
+		case "echo-http":
+			err = echoHTTP(os.Args[2:])
+		case "relay":
+			err = relay(os.Args[2:])
+		case "proxy":
+			err = proxy(os.Args[2:])
+		case "stdio", "http":
+			err = load(mode, os.Args[2:])
+		}
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "mcpload:", err)
+		os.Exit(1)
+	}
+}
+
+func lines(r io.Reader) *bufio.Scanner {
+	s := bufio.NewScanner(r)
+	s.Buffer(nil, maxLine)
+	return s
+}
