@@ -28,6 +28,7 @@ type DB struct {
 	// SQLite takes one writer at a time, so writers queue for the one
 	// connection of their pool while readers carry on in theirs.
 	reader, writer *sql.DB
+	direct         directState
 }
 
 // Close closes the database.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"net/url"
@@ -14,9 +15,20 @@ import (
 	"time"
 
 	"github.com/adrg/xdg"
-	_ "github.com/mattn/go-sqlite3" // the "sqlite3" driver
+	"github.com/mattn/go-sqlite3"
 	"github.com/rogpeppe/go-internal/lockedfile"
 )
+
+// writerDriver lets the write-ahead log grow to 32 MiB, rather than 4, before a commit stops to empty it.
+const writerDriver = "sqlite3-writer"
+
+func init() {
+	sql.Register(writerDriver, &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
+		// The interface is asserted because the type has no methods in a build without cgo.
+		_, err := any(conn).(driver.ExecerContext).ExecContext(context.Background(), "PRAGMA wal_autocheckpoint = 8192", nil)
+		return err
+	}})
+}
 
 // DefaultLocation is the catalog's place in the user's data directory.
 func DefaultLocation() string { return filepath.Join(xdg.DataHome, "toolward", "catalog.db") }
@@ -56,7 +68,7 @@ func openSQLite(ctx context.Context, path string, schema Schema) (*DB, error) {
 	}
 	defer unlock()
 
-	writer, err := sql.Open("sqlite3", dsn(path, schema, "_journal_mode=WAL&_synchronous=NORMAL&_txlock=immediate&_foreign_keys=on"))
+	writer, err := sql.Open(writerDriver, dsn(path, schema, "_journal_mode=WAL&_synchronous=NORMAL&_txlock=immediate&_foreign_keys=on"))
 	if err != nil {
 		return nil, err
 	}

@@ -18,20 +18,21 @@ const auditColumns = `id, time, organization, server, grant_name, session, metho
 const insertRecord = `INSERT INTO audit (` + auditColumns + `)
 	VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21)`
 
-func insertRecords(ctx context.Context, tx db.Querier, now time.Time, entries []*gateway.Entry) error {
-	var id int64
-	if err := tx.QueryRow(ctx, "SELECT coalesce(max(id), 0) FROM audit").Scan(&id); err != nil {
-		return err
+func insertRecords(ctx context.Context, t *tally, entries []*gateway.Entry) error {
+	if t.lastID == 0 {
+		if err := t.q.QueryRow(ctx, "SELECT coalesce(max(id), 0) FROM audit").Scan(&t.lastID); err != nil {
+			return err
+		}
 	}
 	for _, e := range entries {
-		id = max(id+1, now.UnixMicro())
-		if e.ID = id; e.Time.IsZero() || e.Time.After(now) {
-			e.Time = now
+		t.lastID = max(t.lastID+1, t.now.UnixMicro())
+		if e.ID = t.lastID; e.Time.IsZero() || e.Time.After(t.now) {
+			e.Time = t.now
 		}
 		if e.Passes() && e.Outcome == "" {
 			e.Outcome = gateway.Unknown
 		}
-		_, err := tx.Exec(ctx, insertRecord, e.ID, e.Time.UnixMicro(), e.Organization, db.Text(e.Server), db.Text(e.Grant), db.Text(e.Session),
+		_, err := t.q.Exec(ctx, insertRecord, e.ID, e.Time.UnixMicro(), e.Organization, db.Text(e.Server), db.Text(e.Grant), db.Text(e.Session),
 			db.Text(e.Method), db.Text(e.Tool), db.Text(e.Target), string(e.Decision), e.Rule, db.Text(e.Message), e.Observed, db.Text(e.Approver),
 			e.Policy, e.ToolDigest, encodeNames(e.ArgumentNames), e.ArgumentsDigest, db.Text(string(e.Arguments)), string(e.Outcome), e.Latency)
 		if err != nil {

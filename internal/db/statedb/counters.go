@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -17,47 +18,64 @@ const maxCachedCounts = 4096
 // A count is one row of the counters table.
 type count struct {
 	key, organization string
-	stored            string // the row's buckets, by which a change from another process is noticed
-	changed           bool
+	stored            string // the row's buckets
+	trusted           bool   // stored is known to be what the row holds
 	window
 }
 
-// A tally works on counts at one moment, reading each once.
+// A memory is what a store has read and written, which spares it reading again.
+type memory struct {
+	counts map[gateway.Counter]*count
+	lastID int64 // of the audit log; zero if unknown
+}
+
+// doubt makes everything be read again, because another process has written.
+func (m *memory) doubt() {
+	m.lastID = 0
+	for _, c := range m.counts {
+		c.trusted = false
+	}
+}
+
+// A tally works on counts at one moment.
 type tally struct {
-	q     db.Querier
-	now   time.Time
-	cache map[gateway.Counter]*count // spares decoding what has not changed; may be nil
-	read  map[gateway.Counter]*count
+	q   db.Querier
+	now time.Time
+	*memory
+	changed []*count
 }
 
 func (t *tally) count(ctx context.Context, id gateway.Counter) (*count, error) {
-	if c := t.read[id]; c != nil {
-		return c, nil
-	}
-	c := t.cache[id]
+	c := t.counts[id]
 	if c == nil {
 		key := fmt.Sprintf("%q %q %s %q %q %d", id.Organization, id.Server, id.Scope, id.Holder, id.Name, id.Window/time.Second)
 		c = &count{key: key, organization: id.Organization, window: window{length: id.Window.Microseconds()}}
+		if t.counts == nil {
+			t.counts = map[gateway.Counter]*count{}
+		}
+		t.counts[id] = c
 	}
-	var stored string
-	err := t.q.QueryRow(ctx, "SELECT buckets FROM counters WHERE key = $1", c.key).Scan(&stored)
-	if err != nil && !errors.Is(err, db.ErrNotFound) {
-		return nil, err
-	}
-	if stored != c.stored {
-		if c.window, err = decodeWindow(id.Window, stored); err != nil {
+	if !c.trusted {
+		var stored string
+		err := t.q.QueryRow(ctx, "SELECT buckets FROM counters WHERE key = $1", c.key).Scan(&stored)
+		if err != nil && !errors.Is(err, db.ErrNotFound) {
 			return nil, err
 		}
-		c.stored = stored
+		if stored != c.stored {
+			if c.window, err = decodeWindow(id.Window, stored); err != nil {
+				return nil, err
+			}
+		}
+		c.stored, c.trusted = stored, true
 	}
 	c.expire(t.now.UnixMicro())
-	if t.read == nil {
-		t.read = map[gateway.Counter]*count{}
-	}
-	if t.read[id] = c; t.cache != nil {
-		t.cache[id] = c
-	}
 	return c, nil
+}
+
+func (t *tally) touch(c *count) {
+	if !slices.Contains(t.changed, c) {
+		t.changed = append(t.changed, c)
+	}
 }
 
 // check refuses the entry if a charge does not fit, naming the one that takes longest to.
@@ -81,9 +99,10 @@ func (t *tally) reserve(ctx context.Context, e *gateway.Entry) error {
 		return err
 	}
 	for _, charge := range e.Charges {
-		c := t.read[e.Counter(charge)]
+		c := t.counts[e.Counter(charge)]
 		c.add(t.now.UnixMicro(), charge.Amount)
-		c.changed, e.ChargedAt = true, t.now
+		t.touch(c)
+		e.ChargedAt = t.now
 	}
 	return nil
 }
@@ -95,17 +114,14 @@ func (t *tally) refund(ctx context.Context, e *gateway.Entry) error {
 			return err
 		}
 		c.refund(e.ChargedAt.UnixMicro(), charge.Amount)
-		c.changed = true
+		t.touch(c)
 	}
 	return nil
 }
 
 func (t *tally) save(ctx context.Context) error {
-	for _, c := range t.read {
-		if !c.changed {
-			continue
-		}
-		c.stored, c.changed = c.encode(), false
+	for _, c := range t.changed {
+		c.stored = c.encode()
 		_, err := t.q.Exec(ctx, `INSERT INTO counters (key, organization, buckets, expires) VALUES ($1, $2, $3, $4)
 			ON CONFLICT (key) DO UPDATE SET buckets = excluded.buckets, expires = excluded.expires`,
 			c.key, c.organization, c.stored, c.expires())
@@ -118,7 +134,7 @@ func (t *tally) save(ctx context.Context) error {
 
 // Check implements gateway.Ledger.
 func (s *Store) Check(ctx context.Context, entry *gateway.Entry) error {
-	t := tally{q: s.db, now: s.Now()}
+	t := tally{q: s.db, now: s.Now(), memory: new(memory)}
 	if err := t.check(ctx, entry); err != nil {
 		return fmt.Errorf("read a limit's count: %w", err)
 	}
@@ -127,7 +143,7 @@ func (s *Store) Check(ctx context.Context, entry *gateway.Entry) error {
 
 // Used returns how much counts against a counter now.
 func (s *Store) Used(ctx context.Context, counter gateway.Counter) (decimal.Decimal, error) {
-	t := tally{q: s.db, now: s.Now()}
+	t := tally{q: s.db, now: s.Now(), memory: new(memory)}
 	c, err := t.count(ctx, counter)
 	if err != nil {
 		return decimal.Zero, fmt.Errorf("read the count %q: %w", counter.Name, err)

@@ -107,9 +107,12 @@ func (s *Store) write(entries []*gateway.Entry, flush bool) error {
 		return nil
 	}
 	ctx := context.Background()
-	err := s.db.Write(ctx, func(tx *db.Tx) error {
+	err := s.db.WriteDirect(func(tx *db.Direct) error {
+		if !tx.Undisturbed {
+			s.memory.doubt()
+		}
 		// The time is read under the write lock, so that it rises from one process's write to the next.
-		t := tally{q: tx, now: s.Now(), cache: s.counts}
+		t := tally{q: tx, now: s.Now(), memory: &s.memory}
 		if err := settle(ctx, &t, settled); err != nil {
 			return err
 		}
@@ -121,10 +124,10 @@ func (s *Store) write(entries []*gateway.Entry, flush bool) error {
 		if err := t.save(ctx); err != nil {
 			return err
 		}
-		return insertRecords(ctx, tx, t.now, entries)
+		return insertRecords(ctx, &t, entries)
 	})
-	if err != nil || len(s.counts) > maxCachedCounts {
-		clear(s.counts)
+	if err != nil || len(s.memory.counts) > maxCachedCounts {
+		s.memory = memory{}
 	}
 	if err != nil {
 		s.queue.putBack(settled)

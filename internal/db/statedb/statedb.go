@@ -26,8 +26,8 @@ type Store struct {
 
 	db       *db.DB
 	queue    queue
-	counts   map[gateway.Counter]*count // as last read or written; guarded by queue.writing
-	answered sync.Map                   // from an approvalKey to the channel that wakes its Await
+	memory   memory   // guarded by queue.writing
+	answered sync.Map // from an approvalKey to the channel that wakes its Await
 }
 
 var (
@@ -41,7 +41,7 @@ func Open(ctx context.Context, location string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{Now: time.Now, db: d, counts: map[gateway.Counter]*count{}}, nil
+	return &Store{Now: time.Now, db: d}, nil
 }
 
 // Close stores the outcomes that are still waiting, and closes the database.
