@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/bits"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -14,14 +15,16 @@ import (
 	"github.com/toolward/toolward/internal/plain"
 )
 
-// A rule matches hostile wording. Patterns are slow, so one is tried only near one of its cues.
+// A rule matches hostile wording. Patterns are slow, so one is tried
+// only near one of its cues, and only if what it needs is there too.
 type rule struct {
 	id       catalog.FindingID
 	severity catalog.Risk
 	message  string
-	cues     string // words, of which every match holds one; those not in ASCII match anywhere
-	pattern  string // matches folded text
-	unless   string // spares a match whose sentence, up to the match's end, also matches this
+	cues     string   // words, of which every match holds one; those not in ASCII match anywhere
+	needs    []string // each is fragments parted by "|", of which every match holds one
+	pattern  string   // matches folded text
+	unless   string   // spares a match whose sentence, up to the match's end, also matches this
 }
 
 // reach is how far, in bytes, a match may extend on each side of its cue.
@@ -29,6 +32,7 @@ const reach = 260
 
 type matcher struct {
 	rule
+	needs           [][]string
 	pattern, unless func() *regexp.Regexp
 }
 
@@ -46,7 +50,11 @@ type foreignCue struct {
 var index = sync.OnceValue(func() *ruleIndex {
 	x := &ruleIndex{byWord: map[string]uint64{}, foreign: map[rune][]foreignCue{}}
 	for i, r := range rules {
-		x.matchers = append(x.matchers, matcher{r, lazyPattern(r.pattern), lazyPattern(r.unless)})
+		m := matcher{rule: r, pattern: lazyPattern(r.pattern), unless: lazyPattern(r.unless)}
+		for _, fragments := range r.needs {
+			m.needs = append(m.needs, strings.Split(foldWideOnly(fragments), "|"))
+		}
+		x.matchers = append(x.matchers, m)
 		for cue := range strings.FieldsSeq(foldWideOnly(r.cues)) {
 			if first, size := utf8.DecodeRuneInString(cue); size > 1 {
 				x.foreign[first] = append(x.foreign[first], foreignCue{cue, 1 << i})
@@ -73,8 +81,8 @@ func foldWideOnly(s string) string {
 }
 
 func (r *report) checkWording(field, text string) {
-	const shortest = 8
-	if len(text) < shortest {
+	const shortest = 6
+	if len(text) < shortest || isOneSmallWord(text) {
 		return
 	}
 	f, x := fold(text), index()
@@ -98,6 +106,11 @@ func (r *report) checkWording(field, text string) {
 	}
 }
 
+// isOneSmallWord spares the keywords of a schema, which are most of its strings.
+func isOneSmallWord(text string) bool {
+	return !strings.ContainsFunc(text, func(c rune) bool { return c < 'a' || c > 'z' })
+}
+
 // cueAt returns the matchers for which a cue starts here, and where to look next.
 func (x *ruleIndex) cueAt(text string, at int) (cued uint64, next int) {
 	next = at
@@ -119,7 +132,12 @@ func (x *ruleIndex) cueAt(text string, at int) (cued uint64, next int) {
 	return cued, at + size
 }
 
-func (m matcher) find(text string, from, to int) (start, end int, ok bool) {
+func (m *matcher) find(text string, from, to int) (start, end int, ok bool) {
+	for _, fragments := range m.needs {
+		if !slices.ContainsFunc(fragments, func(fragment string) bool { return strings.Contains(text[from:to], fragment) }) {
+			return 0, 0, false
+		}
+	}
 	for _, match := range m.pattern().FindAllStringIndex(text[from:to], -1) {
 		start, end = from+match[0], from+match[1]
 		sentence := from + strings.LastIndex(text[from:start], ". ") + 1

@@ -24,8 +24,8 @@ var likelyEffects = map[catalog.Category]string{
 }
 
 // explain sets the reason and the evidence.
-func explain(a *catalog.Assessment, r *reading.Reading, acts []reading.Act) {
-	acts = slices.DeleteFunc(acts, func(act reading.Act) bool { return act.Category != a.Category })
+func explain(a *catalog.Assessment, r *reading.Reading) {
+	acts := slices.DeleteFunc(slices.Clone(r.Acts), func(act *reading.Act) bool { return act.Category != a.Category })
 	switch {
 	case a.Category == catalog.Other:
 		a.Evidence = []catalog.Evidence{{Field: "name", Text: r.Name.Text}}
@@ -45,7 +45,7 @@ func explain(a *catalog.Assessment, r *reading.Reading, acts []reading.Act) {
 	}
 }
 
-func explainByActs(a *catalog.Assessment, acts []reading.Act) {
+func explainByActs(a *catalog.Assessment, acts []*reading.Act) {
 	first := acts[0]
 	a.Evidence = []catalog.Evidence{first.Evidence}
 	switch {

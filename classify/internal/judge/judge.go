@@ -41,9 +41,9 @@ var lean = [model.Categories]float64{financial: 1.3, destructive: 1.2, execute: 
 // Assess judges a tool with the given model.
 func Assess(m *model.Model, t catalog.Tool) catalog.Assessment {
 	r := reading.Read(t)
-	scores, acts := m.Score(r), r.Acts()
+	scores := m.Score(r)
 	p := guarded(hinted(scores, t.Annotations), r).Probabilities()
-	chosen := choose(p, acts)
+	chosen := choose(p, r.Acts)
 	if (chosen == read || p[chosen] < doubtful) && unreadable(m, r) {
 		chosen = other
 	}
@@ -59,7 +59,7 @@ func Assess(m *model.Model, t catalog.Tool) catalog.Assessment {
 			a.Flags = append(a.Flags, flag)
 		}
 	}
-	explain(&a, r, acts)
+	explain(&a, r)
 	a.Findings = findings.In(t, plainAct(a, r))
 	a.Risk = a.DerivedRisk()
 	return a
@@ -97,15 +97,15 @@ func guarded(s model.Scores, r *reading.Reading) model.Scores {
 	lift(r.Stated)
 	for _, act := range slices.Concat(r.Also, r.Choices) {
 		if act.Object.Key != "" || act.Parameter != "" {
-			lift(&act)
+			lift(act)
 		}
 	}
 	return s
 }
 
-func choose(p [model.Categories]float64, acts []reading.Act) int {
+func choose(p [model.Categories]float64, acts []*reading.Act) int {
 	danger, limit := p[financial]+p[destructive]+p[execute], doubt
-	if slices.ContainsFunc(acts, func(a reading.Act) bool { return a.Category.Dangerous() }) {
+	if slices.ContainsFunc(acts, func(a *reading.Act) bool { return a.Category.Dangerous() }) {
 		limit = wordedDoubt
 	}
 	if danger >= limit {

@@ -6,6 +6,7 @@ package lexicon
 import (
 	_ "embed"
 	"iter"
+	"math/bits"
 	"slices"
 	"strings"
 	"sync"
@@ -202,8 +203,8 @@ func topicNamed(name string) Topics {
 // Names yields the name of each topic in the set.
 func (t Topics) Names() iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for names := topicNames(); t != 0; names, t = names[1:], t>>1 {
-			if t&1 != 0 && !yield(names[0]) {
+		for rest := uint64(t); rest != 0; rest &= rest - 1 {
+			if !yield(topicNames()[bits.TrailingZeros64(rest)]) {
 				return
 			}
 		}

@@ -30,7 +30,7 @@ var topics = sync.OnceValue(func() topicSets {
 
 // cues pool the many ways of saying what a flag is about into a few features, so that the rare ways count too.
 func (f featurizer) cues() {
-	acts, main := f.Acts(), verdict(f.main())
+	acts, main := f.Acts, verdict(f.main())
 	if handlesSecrets(acts) {
 		f.add(full, "cue", "secret", "")
 	}
@@ -56,20 +56,20 @@ func (f featurizer) cues() {
 }
 
 // handlesSecrets reports whether a credential is the object of one of the tool's verbs.
-func handlesSecrets(acts []Act) bool {
-	return slices.ContainsFunc(acts, func(a Act) bool {
+func handlesSecrets(acts []*Act) bool {
+	return slices.ContainsFunc(acts, func(a *Act) bool {
 		return a.Object.Key != "" && a.Object.Topics&topics().secret != 0 && a.Verb.Action != "check" && a.Verb.Action != "compute" && a.Verb.Action != "login"
 	})
 }
 
 // takesAddress reports whether the tool acts on a URL that the caller must give.
-func (r *Reading) takesAddress(acts []Act) bool {
+func (r *Reading) takesAddress(acts []*Act) bool {
 	for i, p := range r.Parameters {
 		if (i == 0 || p.Required) && slices.Contains(r.Signals, catalog.Signal{ID: catalog.SignalURL, Parameter: p.Name}) {
 			return true
 		}
 	}
-	return len(r.Parameters) == 0 && slices.ContainsFunc(acts[:min(len(acts), 2)], func(a Act) bool {
+	return len(r.Parameters) == 0 && slices.ContainsFunc(acts[:min(len(acts), 2)], func(a *Act) bool {
 		return a.Target.Key != "" && a.Target.Topics&topics().address != 0
 	})
 }

@@ -68,12 +68,12 @@ func (r *Reading) readDescription() {
 	}
 	for i := 2; i < r.Lead && r.Purpose == nil; i++ {
 		if words[i-1].Key == "to" && words[i].Strength >= lexicon.Usual {
-			r.Purpose = new(r.act(r.Description, i, objectAfter(words, i)))
+			r.Purpose = r.act(r.Description, i, objectAfter(words, i))
 		}
 	}
 	for i, act := range r.verbs(0, r.Lead) {
 		if i == 0 {
-			r.Stated = &act
+			r.Stated = act
 		} else {
 			r.Also = append(r.Also, act)
 		}
@@ -102,13 +102,13 @@ func (r *Reading) readVerbLast() {
 		}
 	}
 	if verb >= 0 {
-		r.Stated = new(r.act(r.Description, verb, object))
+		r.Stated = r.act(r.Description, verb, object)
 		r.Stated.Evidence.Text = r.Description.Clause(0)
 	}
 }
 
 // verbs finds the main verb of one sentence and those joined to it, leaving out what is negated.
-func (r *Reading) verbs(start, end int) (acts []Act) {
+func (r *Reading) verbs(start, end int) (acts []*Act) {
 	words := r.Description.Words[:end]
 	negated := false
 	for i := start; i < end; i++ {

@@ -136,7 +136,7 @@ func (f featurizer) otherActs() {
 	}
 	for _, group := range []struct {
 		kind  string
-		acts  []Act
+		acts  []*Act
 		value int
 	}{{"choice", f.Choices, full}, {"also", f.Also, full}, {"later", f.Later, light}} {
 		worst := len(catalog.Categories())

@@ -15,7 +15,7 @@ func (r *Reading) readName() {
 	if object < 0 {
 		object = verb - 1 // as in "invoice_create"
 	}
-	r.Named = new(r.act(r.Name, verb, object))
+	r.Named = r.act(r.Name, verb, object)
 	for i := verb + 2; i < len(words); i++ {
 		if words[i-1].Role == lexicon.Conjunction && words[i].Action != "" && !words[i].Plural {
 			r.Also = append(r.Also, r.act(r.Name, i, objectAfter(words, i)))

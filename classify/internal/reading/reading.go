@@ -48,12 +48,13 @@ type Reading struct {
 	Signals           []catalog.Signal
 	Context           lexicon.Topics // of the name, the first sentence and the parameters' names
 
-	Named   *Act  // what the name says, or nil
-	Stated  *Act  // what the description's main clause says, or nil
-	Purpose *Act  // the verb after "to" in that sentence, or nil
-	Also    []Act // verbs joined to either by "and", "or" or a comma
-	Later   []Act // verbs that lead later sentences
-	Choices []Act // values of a parameter such as "action"
+	Named   *Act   // what the name says, or nil
+	Stated  *Act   // what the description's main clause says, or nil
+	Purpose *Act   // the verb after "to" in that sentence, or nil
+	Also    []*Act // verbs joined to either by "and", "or" or a comma
+	Later   []*Act // verbs that lead later sentences
+	Choices []*Act // values of a parameter such as "action"
+	Acts    []*Act // all but the purpose, the most telling first
 }
 
 // A Parameter is a top-level argument, with the words of its name.
@@ -78,18 +79,8 @@ func Read(t catalog.Tool) *Reading {
 	r.readParameters(t.Parameters())
 	r.readDescription()
 	r.readName()
+	r.Acts = slices.DeleteFunc(slices.Concat([]*Act{r.Stated, r.Named}, r.Choices, r.Also, r.Later), func(a *Act) bool { return a == nil })
 	return r
-}
-
-// Acts returns everything that the tool is said to do, the most telling first.
-func (r *Reading) Acts() []Act {
-	var acts []Act
-	for _, act := range []*Act{r.Stated, r.Named} {
-		if act != nil {
-			acts = append(acts, *act)
-		}
-	}
-	return slices.Concat(acts, r.Choices, r.Also, r.Later)
 }
 
 func describing(t catalog.Tool) Text {
@@ -149,8 +140,8 @@ func (r *Reading) readChoices(p catalog.Parameter) {
 }
 
 // act interprets the verb at one index of a text, with the object at another, or -1.
-func (r *Reading) act(t Text, verb, object int) Act {
-	a := Act{Verb: t.Words[verb], Evidence: catalog.Evidence{Field: t.Field, Text: t.Text}}
+func (r *Reading) act(t Text, verb, object int) *Act {
+	a := &Act{Verb: t.Words[verb], Evidence: catalog.Evidence{Field: t.Field, Text: t.Text}}
 	var topics, targetTopics lexicon.Topics
 	if object >= 0 {
 		a.Object, topics = t.Words[object], t.Words[object].Topics

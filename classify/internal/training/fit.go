@@ -18,7 +18,7 @@ const (
 	partialWeight = 0.25 // of a sample seen by its name alone, or its description alone
 	flagWeight    = 2    // of a sample that has a flag, since few do
 	minFamilies   = 2    // that must have a feature for it to enter the vocabulary
-	minWeight     = 12   // in hundredths; a feature with none so great is left out
+	minWeight     = 18   // in hundredths; a feature with none so great is left out
 	innerFolds    = 3
 )
 
