@@ -94,6 +94,9 @@ func (p *planner) byName(text string, words []string) {
 		if terse := terseKey(text); terse != key(text) { // "send an email" is send_email
 			p.add(Step{p.anyOf(terse, fieldKey)})
 		}
+		if strings.ContainsAny(strings.Trim(text, "_-. "), "_-. ") && len(key(text)) > 3 { // "list_is" is on its way to list_issues
+			p.add(Step{p.anyOf(key(text)+"*", fieldKey)})
+		}
 		return
 	}
 	// Many servers share a name, and those whose tools are known are the ones worth a visit.

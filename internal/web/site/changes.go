@@ -10,7 +10,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/toolward/toolward/internal/plain"
 	"github.com/toolward/toolward/internal/templates"
 	"github.com/toolward/toolward/internal/templates/pages"
 	"github.com/toolward/toolward/internal/web"
@@ -83,7 +82,7 @@ func (s *site) feed(c echo.Context) error {
 		feed.Entries = append(feed.Entries, atomEntry{
 			ID: href, Link: atomLink{"alternate", href}, Updated: change.Time,
 			Title:   change.Server + ": " + pages.InWords(change.Kind) + " (" + string(change.Severity) + ")",
-			Summary: plain.Line(plain.Clip(change.Summary, 1000)),
+			Summary: pages.ChangeSummary(change),
 		})
 		if change.Time.After(feed.Updated) {
 			feed.Updated = change.Time

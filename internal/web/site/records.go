@@ -44,7 +44,7 @@ func (s *site) server(c echo.Context) (err error) {
 	if page.Record, page.Advice, err = s.adviseServer(c, strings.ToLower(c.Param("server"))); err != nil {
 		return err
 	}
-	if page.Slug != c.Param("server") {
+	if pages.PagePath(page.Slug, "") != c.Request().URL.Path {
 		return moved(c, pages.PagePath(page.Slug, ""))
 	}
 	if page.Filter, err = queryOf(c); err != nil {
@@ -58,12 +58,12 @@ func (s *site) server(c echo.Context) (err error) {
 
 func (s *site) tool(c echo.Context) error {
 	ctx := c.Request().Context()
-	page, err := s.adviseTool(c, strings.ToLower(c.Param("server")), strings.ToLower(c.Param("tool")))
+	page, err := s.adviseTool(c, strings.ToLower(c.Param("server")), strings.ToLower(strings.TrimSuffix(c.Param("tool"), "/")))
 	if err != nil {
 		return err
 	}
 	server, entry := page.Server.Slug, page.Entry
-	if server != c.Param("server") || entry.Slug != c.Param("tool") {
+	if pages.PagePath(server, entry.Slug) != c.Request().URL.Path {
 		return moved(c, pages.PagePath(server, entry.Slug))
 	}
 	related, err := s.store.Related(ctx, server, entry.Slug, entry.Tool.Name, relatedShown)

@@ -75,6 +75,7 @@ func Mount(e *echo.Echo, store *catalogdb.Catalog, options Options) {
 	for from, to := range map[string]string{"/tools": "/browse", "/policies": "/browse", "/license": "/licence"} {
 		web.Get(e, from, func(c echo.Context) error { return c.Redirect(http.StatusMovedPermanently, to) })
 	}
+	web.Get(e, "/tools/:server/", s.server)
 	e.POST("/contact", s.receiveMessage, ownForm)
 	e.POST("/queue", s.enqueue, ownForm)
 }
