@@ -135,5 +135,6 @@ func encode[V string | []string | map[string]map[string]entry](value V, indent s
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", indent)
 	_ = encoder.Encode(value) // these types always encode
-	return strings.TrimSuffix(b.String(), "\n")
+	// JSON lets DEL stand for itself, and TOML does not.
+	return strings.ReplaceAll(strings.TrimSuffix(b.String(), "\n"), "\x7f", `\u007f`)
 }

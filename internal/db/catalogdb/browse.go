@@ -10,14 +10,14 @@ import (
 )
 
 // RecentChanges returns the latest changes before a sequence number, newest first; 0 means the very latest.
-// Notable ones are those other than a server's arrival and updates to its details.
+// Notable ones are those other than a server's arrival and minor updates to its details.
 func (c *Catalog) RecentChanges(ctx context.Context, notable bool, before int64, limit int) ([]catalog.Change, error) {
 	if before <= 0 {
 		before = math.MaxInt64
 	}
 	condition := ""
 	if notable {
-		condition = ` AND kind NOT IN ('server-added', 'server-updated')` // as in the index notable_changes
+		condition = ` AND (kind NOT IN ('server-added', 'server-updated') OR severity <> 'low')` // as in the index notable_changes
 	}
 	return db.Collect(ctx, c.db, scanChange, `SELECT id, change FROM changes WHERE id < $1`+condition+` ORDER BY id DESC LIMIT $2`, before, limit)
 }

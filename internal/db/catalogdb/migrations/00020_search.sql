@@ -9,4 +9,4 @@ CREATE INDEX search_entries_by_server ON search_entries (server_id);
 
 CREATE VIRTUAL TABLE search_index USING fts4(terms, content=search_entries, matchinfo=fts3);
 
-CREATE INDEX notable_changes ON changes (id) WHERE kind NOT IN ('server-added', 'server-updated');
+CREATE INDEX notable_changes ON changes (id) WHERE kind NOT IN ('server-added', 'server-updated') OR severity <> 'low';
