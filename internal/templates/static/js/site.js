@@ -70,10 +70,14 @@ function offerSuggestions(input) {
     const places = list.children.length + 1; // the box itself is one
     if (list.hidden || event.isComposing) return;
     if (step) activate(((active + 1 + step + places) % places) - 1);
-    else if (event.key === "Enter" && active >= 0) list.children[active].click();
     else if (event.key === "Escape") close();
     else return;
     event.preventDefault();
+  });
+  input.form.addEventListener("submit", (event) => {
+    if (active < 0) return;
+    event.preventDefault();
+    list.children[active].click();
   });
   input.addEventListener("blur", close);
   list.addEventListener("mousedown", (event) => event.preventDefault()); // or the blur would come first
