@@ -80,12 +80,38 @@ func (c *Catalog) LookupRecord(ctx context.Context, query, version string) (cata
 	return c.RecordOf(ctx, summary.Slug, version)
 }
 
-// RecordOf is [Catalog.RecordAt], or [Catalog.Record] if version is empty or "latest".
+// RecordOf is [Catalog.RecordAt] with that version's advisories, or [Catalog.Record] if version is empty or "latest".
 func (c *Catalog) RecordOf(ctx context.Context, slug, version string) (catalog.Record, error) {
 	if version = strings.TrimSpace(version); version == "" || version == "latest" {
 		return c.Record(ctx, slug)
 	}
-	return c.RecordAt(ctx, slug, version)
+	record, err := c.RecordAt(ctx, slug, version)
+	if err != nil {
+		return record, err
+	}
+	listings, err := db.Collect(ctx, c.db, db.JSONColumn[catalog.Listing],
+		`SELECT listing FROM listings WHERE server_id = (SELECT id FROM servers WHERE slug = $1) ORDER BY id`, record.Slug)
+	useAdvisoriesOf(&record.Facts, version, listings)
+	return record, err
+}
+
+// useAdvisoriesOf gives f the advisories found for one version. If that version was never
+// checked f keeps the newest version's, as unchecked: their lack says nothing about another.
+func useAdvisoriesOf(f *catalog.Facts, version string, listings []catalog.Listing) {
+	f.AdvisoriesChecked = false
+	for _, l := range listings {
+		if !l.AdvisoriesChecked || catalog.CompareVersions(l.Version, version) != 0 {
+			continue
+		}
+		if !f.AdvisoriesChecked {
+			f.Advisories, f.AdvisoriesChecked = nil, true
+		}
+		for _, advisory := range l.Advisories {
+			if !slices.Contains(f.Advisories, advisory) {
+				f.Advisories = append(f.Advisories, advisory)
+			}
+		}
+	}
 }
 
 // versioned matches a name and its version. The "@" that opens a scope starts no version.

@@ -61,6 +61,21 @@ func TestUnknownToolsHaveNoGrade(t *testing.T) {
 	}
 }
 
+func TestAdvisoriesAreThoseOfTheVersion(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, Options{})
+	flawed, mended := seen(t, "npm:files", "1.0.0"), seen(t, "npm:files", "2.0.0")
+	flawed.Listing.Advisories = []catalog.Advisory{{ID: "TEST-1", Severity: catalog.RiskHigh}}
+	flawed.Listing.AdvisoriesChecked, mended.Listing.AdvisoriesChecked = true, true
+	s.ingest(flawed, mended)
+	for version, want := range map[string]string{"1.0.0": "1 true", "1.5.0": "0 false", "2.0.0": "0 true"} {
+		record := decode[catalog.Record](s.get("/lookup?q=files@" + version))
+		if got := fmt.Sprint(len(record.Advisories), record.AdvisoriesChecked); got != want {
+			t.Errorf("%s: advisories and whether checked are %s, want %s", version, got, want)
+		}
+	}
+}
+
 func TestLookupByDigest(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, Options{}).stock()

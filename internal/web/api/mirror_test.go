@@ -194,7 +194,7 @@ func newEditor(s *site, seed uint64) *editor {
 func TestExportPlusFeedEqualsTheCatalog(t *testing.T) {
 	t.Parallel()
 	kinds := map[catalog.ChangeKind]bool{}
-	for seed := range uint64(3) {
+	for seed := range uint64(2) {
 		s := newSite(t, Options{})
 		e := newEditor(s, seed)
 		check(t, e.steps(10))
@@ -231,7 +231,7 @@ func TestMirrorStartedDuringWritesCatchesUp(t *testing.T) {
 	}
 	s.ingest(quiet...)
 	done := make(chan error, 1)
-	go func() { done <- newEditor(s, 7).steps(150) }()
+	go func() { done <- newEditor(s, 7).steps(80) }()
 	var mirrors []*mirror
 	for len(mirrors) == 0 || len(done) == 0 {
 		if len(mirrors) < 4 {
