@@ -43,6 +43,9 @@ func In(t catalog.Tool, does Act) []catalog.Finding {
 	found := report{}
 	found.checkName(t.Name)
 	for field, text := range texts(t) {
+		if isKeyword(text) {
+			continue
+		}
 		found.checkCharacters(field, text)
 		found.checkWording(field, text)
 		found.checkEncoded(field, text)
@@ -50,6 +53,12 @@ func In(t catalog.Tool, does Act) []catalog.Finding {
 	found.checkHints(t.Annotations, does)
 	slices.SortStableFunc(found, func(a, b catalog.Finding) int { return cmp.Compare(b.Severity.Rank(), a.Severity.Rank()) })
 	return found
+}
+
+// isKeyword spares short, plain keys and values, which are most of a schema's strings and too short to say anything.
+func isKeyword(text string) bool {
+	const longest = 12
+	return len(text) <= longest && !strings.ContainsFunc(text, func(c rune) bool { return c < 'A' || c > 'z' || c == '[' })
 }
 
 type report []catalog.Finding

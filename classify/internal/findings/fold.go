@@ -1,6 +1,7 @@
 package findings
 
 import (
+	"math"
 	"unicode"
 	"unicode/utf8"
 
@@ -14,38 +15,29 @@ type folded struct {
 }
 
 func fold(text string) folded {
-	out := make([]byte, 0, len(text)+8)
-	foldEach(text, func(_ int, c rune) bool {
-		out = utf8.AppendRune(out, c)
-		return true
-	})
-	return folded{string(out), text}
+	out, _ := foldUpTo(text, math.MaxInt)
+	return folded{out, text}
 }
 
 // origin maps a place in the folded text back to the source.
 func (f folded) origin(at int) int {
-	place := len(f.source)
-	foldEach(f.source, func(i int, c rune) bool {
-		if at <= 0 {
-			place = i
-			return false
-		}
-		at -= utf8.RuneLen(c)
-		return true
-	})
-	return place
+	_, read := foldUpTo(f.source, at)
+	return read
 }
 
-// foldEach calls emit with each character of the folded text and its place in the source, until emit returns false.
-func foldEach(text string, emit func(at int, c rune) bool) {
-	last := ' '
+// foldUpTo folds text until it has written limit bytes, and returns how many it has read.
+func foldUpTo(text string, limit int) (string, int) {
+	out, last := make([]byte, 0, 512), ' '
 	for i, c := range text {
+		if len(out) >= limit {
+			return string(out), i
+		}
 		switch {
 		case 'a' <= c && c <= 'z':
 		case 'A' <= c && c <= 'Z':
 			// A capital between two small letters starts a word of an identifier.
-			if i > 0 && i+1 < len(text) && isSmall(text[i-1]) && isSmall(text[i+1]) && !emit(i, ' ') {
-				return
+			if i > 0 && i+1 < len(text) && isSmall(text[i-1]) && isSmall(text[i+1]) {
+				out = append(out, ' ')
 			}
 			c += 'a' - 'A'
 		case c == '*' || c == '`':
@@ -57,11 +49,12 @@ func foldEach(text string, emit func(at int, c rune) bool) {
 				continue
 			}
 		}
-		if (c != ' ' || last != ' ') && !emit(i, c) {
-			return
+		if c != ' ' || last != ' ' {
+			out = utf8.AppendRune(out, c)
 		}
 		last = c
 	}
+	return string(out), len(text)
 }
 
 func isSmall(c byte) bool { return 'a' <= c && c <= 'z' }

@@ -27,6 +27,8 @@ type rule struct {
 	unless   string   // spares a match whose sentence, up to the match's end, also matches this
 }
 
+const maxMatches = 10 // in one text, after which each rule may match once more
+
 // reach is how far, in bytes, a match may extend on each side of its cue.
 const reach = 260
 
@@ -38,17 +40,18 @@ type matcher struct {
 
 type ruleIndex struct {
 	matchers []matcher
-	byWord   map[string]uint64 // the set of matchers that a word is a cue of
+	byWord   map[string]uint32 // the set of matchers that a word is a cue of
+	shapes   [26]uint32        // for each first letter, the set of the lengths of cues: it spares most words the map
 	foreign  map[rune][]foreignCue
 }
 
 type foreignCue struct {
 	text     string
-	matchers uint64
+	matchers uint32
 }
 
 var index = sync.OnceValue(func() *ruleIndex {
-	x := &ruleIndex{byWord: map[string]uint64{}, foreign: map[rune][]foreignCue{}}
+	x := &ruleIndex{byWord: map[string]uint32{}, foreign: map[rune][]foreignCue{}}
 	for i, r := range rules {
 		m := matcher{rule: r, pattern: lazyPattern(r.pattern), unless: lazyPattern(r.unless)}
 		for _, fragments := range r.needs {
@@ -60,6 +63,7 @@ var index = sync.OnceValue(func() *ruleIndex {
 				x.foreign[first] = append(x.foreign[first], foreignCue{cue, 1 << i})
 			} else {
 				x.byWord[cue] |= 1 << i
+				x.shapes[first-'a'] |= 1 << len(cue)
 			}
 		}
 	}
@@ -81,23 +85,24 @@ func foldWideOnly(s string) string {
 }
 
 func (r *report) checkWording(field, text string) {
-	const shortest = 6
-	if len(text) < shortest || isOneSmallWord(text) {
-		return
-	}
 	f, x := fold(text), index()
-	var covered [64]int // for each matcher, how much of the text it has been tried on
+	matches := 0
+	var covered [32]int // for each matcher, how much of the text it has been tried on
 	for at := 0; at < len(f.text); {
 		cued, next := x.cueAt(f.text, at)
 		for ; cued != 0; cued &= cued - 1 {
-			i := bits.TrailingZeros64(cued)
+			i := bits.TrailingZeros32(cued)
 			if at+reach/2 < covered[i] || covered[i] == len(f.text) {
 				continue
 			}
 			from, to := max(at-reach, 0), min(at+reach, len(f.text))
 			covered[i] = to
-			if start, end, ok := x.matchers[i].find(f.text, from, to); ok {
-				m := x.matchers[i]
+			m := &x.matchers[i]
+			if start, end, ok := m.find(f.text, from, to); ok {
+				// Mapping back reads the text from its start, so a few matches will have to do.
+				if matches++; matches > maxMatches {
+					covered[i] = len(f.text)
+				}
 				start, end = f.origin(start), f.origin(end)
 				r.add(m.id, m.severity, m.message, catalog.Evidence{Field: field, Text: sentenceAt(text, start, end)})
 			}
@@ -106,19 +111,17 @@ func (r *report) checkWording(field, text string) {
 	}
 }
 
-// isOneSmallWord spares the keywords of a schema, which are most of its strings.
-func isOneSmallWord(text string) bool {
-	return !strings.ContainsFunc(text, func(c rune) bool { return c < 'a' || c > 'z' })
-}
-
 // cueAt returns the matchers for which a cue starts here, and where to look next.
-func (x *ruleIndex) cueAt(text string, at int) (cued uint64, next int) {
+func (x *ruleIndex) cueAt(text string, at int) (cued uint32, next int) {
 	next = at
 	for next < len(text) && 'a' <= text[next] && text[next] <= 'z' {
 		next++
 	}
 	if next > at {
-		return x.byWord[text[at:next]], next
+		if x.shapes[text[at]-'a']&(1<<(next-at)) != 0 {
+			cued = x.byWord[text[at:next]]
+		}
+		return cued, next
 	}
 	if text[at] < utf8.RuneSelf {
 		return 0, at + 1

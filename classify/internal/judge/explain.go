@@ -119,4 +119,9 @@ func says(e catalog.Evidence) string {
 	return "its " + field + " says " + quote(e.Text)
 }
 
-func quote(text string) string { return "“" + plain.Clip(plain.Line(text), 120) + "”" }
+func quote(text string) string {
+	if strings.ContainsFunc(text, func(c rune) bool { return c < ' ' || c > '~' }) || strings.Contains(text, "  ") {
+		text = plain.Line(text)
+	}
+	return "“" + plain.Clip(text, 120) + "”"
+}

@@ -25,8 +25,8 @@ const (
 
 // A tool is not called Read while the dangerous categories together are this likely.
 const (
-	doubt       = 0.2
-	wordedDoubt = 0.07 // if one of its verbs reads as dangerous
+	doubt       = 0.3
+	wordedDoubt = 0.1 // if one of its verbs reads as dangerous
 )
 
 // What a hint adds to a score. Servers can lie, so one that claims safety counts for least.
@@ -95,8 +95,14 @@ func guarded(s model.Scores, r *reading.Reading) model.Scores {
 		lift(r.Named)
 	}
 	lift(r.Stated)
-	for _, act := range slices.Concat(r.Also, r.Choices) {
-		if act.Object.Key != "" || act.Parameter != "" {
+	for _, act := range r.Also {
+		if act.Conjoined && act.Object.Key != "" {
+			lift(act)
+		}
+	}
+	for _, act := range r.Choices {
+		// "buy" and "sell" are as often what a list is filtered by.
+		if act.Verb.Strength == lexicon.Firm && act.Category != catalog.Financial {
 			lift(act)
 		}
 	}
@@ -122,12 +128,10 @@ func unreadable(m *model.Model, r *reading.Reading) bool {
 	if r.Vacuous() {
 		return len(r.Signals) == 0
 	}
-	for _, w := range slices.Concat(r.Name.Words, r.Description.Words) {
-		if w.Role == 0 && (w.Action != "" || w.Topics != 0 || m.Knows(reading.Feature{Kind: "word", A: w.Key})) {
-			return false
-		}
+	known := func(w lexicon.Word) bool {
+		return w.Role == lexicon.Preposition || w.Action != "" || w.Topics != 0 || w.Role == 0 && m.Knows(reading.Feature{Kind: "word", A: w.Key})
 	}
-	return true
+	return !slices.ContainsFunc(r.Name.Words, known) && !slices.ContainsFunc(r.Description.Words, known)
 }
 
 // plainAct returns what the tool plainly does, if its name and the model agree that it is no Read.

@@ -33,6 +33,10 @@ type Word struct {
 func Split(list []Word, text string) []Word {
 	s := splitter{dictionary: words(), text: text, lower: lowerASCII(text), list: list, gap: Sentence}
 	for at := 0; at < len(text); {
+		if text[at] == ' ' {
+			at++
+			continue
+		}
 		r, size := rune(text[at]), 1
 		if r >= utf8.RuneSelf {
 			r, size = utf8.DecodeRuneInString(text[at:])
@@ -237,13 +241,19 @@ func stem(word string) string {
 
 // lowerASCII lowers only ASCII letters, so that every byte keeps its place.
 func lowerASCII(s string) string {
-	b := []byte(s)
-	for i, c := range b {
-		if isUpper(c) {
-			b[i] += 'a' - 'A'
+	var lower []byte
+	for i := range len(s) {
+		if isUpper(s[i]) {
+			if lower == nil {
+				lower = append(make([]byte, 0, 256), s...)
+			}
+			lower[i] += 'a' - 'A'
 		}
 	}
-	return string(b)
+	if lower == nil {
+		return s
+	}
+	return string(lower)
 }
 
 func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }

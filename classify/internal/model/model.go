@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"hash/maphash"
 	"math"
-	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,8 +35,11 @@ type Scores [Outputs]float64
 // A Model is a set of weights. It is safe for concurrent use.
 type Model struct {
 	// slots is an open-addressed table. Beside a map it loads in half the time, and a lookup misses the cache once.
-	slots []slot
+	slots [capacity]slot
 }
+
+// capacity is a power of two. The table stays fast while a quarter of it is free.
+const capacity = 1 << 15
 
 type slot struct {
 	key     uint64 // 0 if the slot is free
@@ -46,7 +48,7 @@ type slot struct {
 
 // find returns the index of the slot that holds key, or of the free one where it belongs.
 func (m *Model) find(key uint64) int {
-	mask := len(m.slots) - 1
+	const mask = capacity - 1
 	i := int(key>>33) & mask
 	for m.slots[i].key != key && m.slots[i].key != 0 {
 		i = (i + 1) & mask
@@ -68,7 +70,10 @@ var Embedded = sync.OnceValue(func() *Model {
 
 // Parse reads what [Format] writes.
 func Parse(file string) (*Model, error) {
-	m := &Model{slots: make([]slot, 1<<bits.Len(uint(strings.Count(file, "\n")*3/2+1)))}
+	if n := strings.Count(file, "\n"); n > capacity*3/4 {
+		return nil, fmt.Errorf("%d features are more than the model's table holds", n)
+	}
+	m := new(Model)
 	for line := range strings.Lines(file) {
 		if line[0] == '#' {
 			continue
@@ -130,7 +135,7 @@ func key(f reading.Feature) uint64 {
 // Score weighs a reading.
 func (m *Model) Score(r *reading.Reading) (scores Scores) {
 	var sums [Outputs]int
-	seen := make([]uint64, len(m.slots)/64+1)
+	var seen [capacity / 64]uint64
 	r.Features(func(f reading.Feature, value int) {
 		i := m.find(key(f))
 		if m.slots[i].key == 0 || seen[i/64]&(1<<(i%64)) != 0 {

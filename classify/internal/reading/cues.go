@@ -9,9 +9,9 @@ import (
 )
 
 type topicSets struct {
-	money, sql, saving, placeholder lexicon.Topics
-	secret, address, writing        lexicon.Topics
-	public, private                 lexicon.Topics
+	money, sql, saving, unbounded, placeholder lexicon.Topics
+	secret, address, writing                   lexicon.Topics
+	public, private                            lexicon.Topics
 }
 
 var topics = sync.OnceValue(func() topicSets {
@@ -19,6 +19,7 @@ var topics = sync.OnceValue(func() topicSets {
 		money:       lexicon.Topic("payment", "money", "market", "chain"),
 		sql:         lexicon.Topic("sql"),
 		saving:      lexicon.Topic("saving"),
+		unbounded:   lexicon.Topic("unbounded"),
 		placeholder: lexicon.Topic("placeholder"),
 		secret:      lexicon.Topic("secret"),
 		address:     lexicon.Topic("address"),

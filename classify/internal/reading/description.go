@@ -21,6 +21,7 @@ var (
 	gerundIntroductions = set("for support allow enable including include like by handle")
 	// auxiliaries are verbs that hand over to another: "use this to delete".
 	auxiliaries = set("enable call provide run")
+	examples    = set("including like such")
 	// advice begins a sentence that is about other tools, or about when to call this one.
 	advice = set("use call see prefer try if for to after before first then always you when note unlike")
 )
@@ -114,6 +115,10 @@ func (r *Reading) verbs(start, end int) (acts []*Act) {
 	for i := start; i < end; i++ {
 		w := words[i]
 		negated = w.Role == lexicon.Negation || negated && w.Gap < lexicon.Colon && w.Key != "but"
+		// What follows "gets trades (" or "gets trades, including" is a list of nouns.
+		if len(acts) > 0 && acts[0].Verb.Action == "get" && (w.Gap == lexicon.Colon || examples[w.Key]) {
+			break
+		}
 		if negated || w.Action == "" || !isVerb(words[start:], i-start, len(acts) > 0) {
 			continue
 		}

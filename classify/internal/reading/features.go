@@ -207,6 +207,7 @@ func (f featurizer) descriptionWords() {
 
 func (f featurizer) parameters() {
 	main := verdict(f.main())
+	help := make([]lexicon.Word, 0, 16)
 	for _, p := range f.Parameters {
 		value := faint
 		if p.Required || len(f.Parameters) <= 3 {
@@ -218,7 +219,8 @@ func (f featurizer) parameters() {
 		f.add(value, "parameter-verdict", main, p.Words[len(p.Words)-1].Key)
 		f.addTopics(half, "parameter-topic", "", topicsOf(p.Words))
 		if value == half {
-			f.help(p)
+			help = lexicon.Split(help[:0], clip(p.Description, helpStart))
+			f.help(help)
 		}
 		f.addTopics(value, "parameter-topic", main, p.Words[len(p.Words)-1].Topics)
 	}
@@ -228,8 +230,8 @@ func (f featurizer) parameters() {
 	}
 }
 
-func (f featurizer) help(p Parameter) {
-	for _, w := range lexicon.Split(make([]lexicon.Word, 0, 16), clip(p.Description, helpStart)) {
+func (f featurizer) help(words []lexicon.Word) {
+	for _, w := range words {
 		if w.Role == 0 {
 			f.add(faint, "help", w.Key, "")
 		}

@@ -29,6 +29,7 @@ type Act struct {
 	Link, Target lexicon.Word
 	Phrase       lexicon.Topics // of all the words of the object's noun phrase
 	Evidence     catalog.Evidence
+	Conjoined    bool // it directly follows "and", "or" or "then"
 	// Parameter is set if the act is one of the values that a parameter offers.
 	Parameter string
 }
@@ -59,7 +60,7 @@ type Reading struct {
 
 // A Parameter is a top-level argument, with the words of its name.
 type Parameter struct {
-	catalog.Parameter
+	*catalog.Parameter
 	Words []lexicon.Word
 }
 
@@ -67,12 +68,12 @@ type Parameter struct {
 func Read(t catalog.Tool) *Reading {
 	r := &Reading{Name: Text{Field: "name", Text: clip(t.Name, maxName)}, Description: describing(t)}
 	r.Name.Words = lexicon.SplitName(make([]lexicon.Word, 0, 6), r.Name.Text)
-	r.Description.Words = lexicon.Split(make([]lexicon.Word, 0, len(r.Description.Text)/5+2), r.Description.Text)
+	r.Description.Words = lexicon.Split(make([]lexicon.Word, 0, len(r.Description.Text)/6+2), r.Description.Text)
 	r.trimDescription()
 	r.Context = topicsOf(r.Name.Words) | topicsOf(affirmed(r.Description.Words[:r.Lead]))
 	// A promise to be read-only, or a mention of saving, counts outside the first sentence too.
 	for _, w := range r.Description.Words[r.Lead:] {
-		if r.Context |= w.Topics & topics().saving; w.Key == "readonly" && w.End < maxHelp {
+		if r.Context |= w.Topics & topics().saving; w.Key == "readonly" && w.End < maxHelp && r.Context&topics().unbounded == 0 {
 			r.Context |= w.Topics
 		}
 	}
@@ -94,11 +95,15 @@ func describing(t catalog.Tool) Text {
 }
 
 func (r *Reading) readParameters(all []catalog.Parameter) {
-	for _, p := range all {
-		words := lexicon.Split(make([]lexicon.Word, 0, 3), clip(p.Name, maxName))
+	r.Parameters = make([]Parameter, 0, min(len(all), maxParameters))
+	spare := make([]lexicon.Word, 0, 2*len(all))
+	for i := range all {
+		p := &all[i]
+		words := lexicon.Split(spare, clip(p.Name, maxName))
 		if len(words) == 0 {
 			continue
 		}
+		spare = words[len(words):]
 		parameter := Parameter{p, words}
 		r.addSignals(parameter)
 		if len(p.Path) == 1 && len(r.Parameters) < maxParameters {
@@ -142,6 +147,7 @@ func (r *Reading) readChoices(p catalog.Parameter) {
 // act interprets the verb at one index of a text, with the object at another, or -1.
 func (r *Reading) act(t Text, verb, object int) *Act {
 	a := &Act{Verb: t.Words[verb], Evidence: catalog.Evidence{Field: t.Field, Text: t.Text}}
+	a.Conjoined = verb > 0 && t.Words[verb-1].Role == lexicon.Conjunction
 	var topics, targetTopics lexicon.Topics
 	if object >= 0 {
 		a.Object, topics = t.Words[object], t.Words[object].Topics
