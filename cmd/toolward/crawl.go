@@ -4,6 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -86,6 +89,11 @@ func (c *crawlCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	defer store.Close()
 
+	// A crawl keeps little and discards much, so by default the collector would run all the time.
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(400)
+		debug.SetMemoryLimit(int64(runtime.GOMAXPROCS(0)) * 128 << 20)
+	}
 	began, display := time.Now(), crawler.NewDisplay(cmd.ErrOrStderr(), c.verbose)
 	run, err := crawler.New(store, options).Crawl(cmd.Context(), targets, display)
 	if display.Close(); cmd.Context().Err() != nil {

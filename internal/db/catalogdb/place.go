@@ -11,25 +11,6 @@ import (
 	"github.com/toolward/toolward/internal/identity"
 )
 
-// These bound what is weighed together, against a flood of claims. Of the servers, the oldest count.
-const (
-	maxNeighbours = 50
-	maxKeys       = 500
-)
-
-// A listingRow is a stored listing, or with no server, one that is about to be.
-type listingRow struct {
-	identity.Member
-	server int64
-}
-
-const listingColumns = "server_id, listing, denied"
-
-func scanListingRow(row db.Scanner) (l listingRow, err error) {
-	err = row.Scan(&l.server, db.JSON(&l.Listing), db.JSON(&l.Denied))
-	return l, err
-}
-
 func loadMembers(ctx context.Context, q db.Querier, server int64) ([]identity.Member, error) {
 	return db.Collect(ctx, q, func(row db.Scanner) (identity.Member, error) {
 		l, err := scanListingRow(row)
@@ -131,46 +112,6 @@ func (w *writer) regroup(ctx context.Context, fresh []catalog.Listing) (home int
 	return home, others, nil
 }
 
-// neighbours returns every listing of the servers that share a key with the fresh listings, and those in their places.
-func (w *writer) neighbours(ctx context.Context, fresh []catalog.Listing) (rows []listingRow, err error) {
-	// A claim that was denied can be judged again only beside the package's own listings.
-	for keys, asked := mergeKeys(fresh), 0; asked < min(len(keys), maxKeys) && err == nil; {
-		asked = min(len(keys), maxKeys)
-		marks, args := db.In(keys[:asked], db.Text(fresh[0].ID), maxNeighbours)
-		rows, err = db.Collect(ctx, w.tx, scanListingRow, `SELECT `+listingColumns+` FROM listings WHERE server_id IN (
-			SELECT server_id FROM listings WHERE listing_id = $1 UNION
-			SELECT server_id FROM (SELECT DISTINCT server_id FROM merge_keys WHERE merge_key IN (`+marks+`) ORDER BY server_id LIMIT $2) AS oldest
-		) ORDER BY id`, args...)
-		for _, row := range rows {
-			for _, key := range row.Denied {
-				if key = db.Text(key); !slices.Contains(keys, key) {
-					keys = append(keys, key)
-				}
-			}
-		}
-	}
-	for _, l := range fresh {
-		i := slices.IndexFunc(rows, func(row listingRow) bool {
-			return row.ID == l.ID && row.Version == l.Version && sourceKey(row.Source) == sourceKey(l.Source)
-		})
-		if i < 0 {
-			i, rows = len(rows), append(rows, listingRow{})
-		}
-		rows[i].Listing = l
-	}
-	return rows, err
-}
-
-func mergeKeys(listings []catalog.Listing) (keys []string) {
-	for _, l := range listings {
-		for _, key := range identity.Keys(l) {
-			keys = append(keys, db.Text(key))
-		}
-	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
-}
-
 // serverFor returns the oldest server of a group's listings that no earlier group has taken, or else a new one.
 func (w *writer) serverFor(ctx context.Context, group []identity.Member, serverOf map[string]int64) (server int64, err error) {
 	for _, m := range group {
@@ -220,13 +161,14 @@ func (w *writer) putKeys(ctx context.Context, server int64) error {
 	for _, m := range w.placed[server] {
 		listings = append(listings, m.Listing)
 	}
-	_, err := w.tx.Exec(ctx, `DELETE FROM merge_keys WHERE server_id = $1`, server)
-	for _, key := range mergeKeys(listings) {
-		if err == nil {
-			_, err = w.tx.Exec(ctx, `INSERT INTO merge_keys (merge_key, server_id) VALUES ($1, $2)`, key, server)
-		}
+	if _, err := w.tx.Exec(ctx, `DELETE FROM merge_keys WHERE server_id = $1`, server); err != nil {
+		return err
 	}
-	return err
+	var rows [][]any
+	for _, key := range mergeKeys(listings) {
+		rows = append(rows, []any{key, server})
+	}
+	return insertRows(ctx, w.tx, `INSERT INTO merge_keys (merge_key, server_id)`, ``, rows, nil)
 }
 
 // merge retires a server that has no listing left, and leaves its slug leading to another.
