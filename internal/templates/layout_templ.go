@@ -233,7 +233,7 @@ func masthead(page Page) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = SearchInput("", "Search servers and tools").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = SearchInput("", "Search the catalog").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -80,7 +80,7 @@ func TestSearchServers(t *testing.T) {
 func TestSearchFollowsTheRecord(t *testing.T) {
 	c, ctx := searchable(t), t.Context()
 	later := seen(t, "pypi:mail", "archive_thread")
-	must(c.Ingest(ctx, later))(t)
+	must(c.Ingest(ctx, seen(t, "pypi:mail", "count_folders"), later))(t) // twice in one transaction
 	if gone, added := foundTools(t, c, search.Query{Text: "folders"}), foundTools(t, c, search.Query{Text: "thread"}); gone != nil || len(added) != 1 {
 		t.Errorf("after an update: %q and %q", gone, added)
 	}

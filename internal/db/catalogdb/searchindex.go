@@ -3,6 +3,7 @@ package catalogdb
 import (
 	"context"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/toolward/toolward/internal/db"
@@ -29,14 +30,14 @@ func (w *writer) index(ctx context.Context, stored, next state) error {
 			return err
 		}
 	}
+	var rows [][]any
 	for id, terms := range entries {
-		if _, err := w.tx.Exec(ctx, `INSERT INTO search_entries (id, server_id, terms) VALUES ($1, $2, $3)`, id, next.id, terms); err != nil {
-			return err
-		}
+		rows = append(rows, []any{id, next.id, terms})
 	}
-	// FTS4 starts a new segment whenever an id is lower than the one before.
-	_, err := w.tx.Exec(ctx, `INSERT INTO search_index (docid, terms) SELECT id, terms FROM search_entries WHERE server_id = $1 ORDER BY id`, next.id)
-	return err
+	if len(rows) > 0 {
+		w.unindexed = append(w.unindexed, next.id)
+	}
+	return insertRows(ctx, w.tx, `INSERT INTO search_entries (id, server_id, terms)`, "", rows, nil)
 }
 
 // searchEntries returns the terms of a server and its tools, by the ids of their entries.
@@ -67,7 +68,12 @@ func (w *writer) unindexUnlessSame(ctx context.Context, server int64, wanted map
 	if err != nil || maps.Equal(had, wanted) {
 		return err == nil, err
 	}
-	// The index reads an entry's terms in order to forget them, so it goes first.
+	// The index reads an entry's terms in order to forget them, so it must have them, and it goes first.
+	if slices.Contains(w.unindexed, server) {
+		if err := w.flushIndex(ctx); err != nil {
+			return false, err
+		}
+	}
 	if _, err := w.tx.Exec(ctx, `DELETE FROM search_index WHERE docid IN (SELECT id FROM search_entries WHERE server_id = $1)`, server); err != nil {
 		return false, err
 	}

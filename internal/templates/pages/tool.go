@@ -42,11 +42,18 @@ func (p Tool) page(questions []question) templates.Page {
 func (p Tool) ability() string {
 	switch {
 	case p.Entry.Hostile():
-		return "Its definition shows signs of attacking the agent that reads it."
+		return "Its definition misleads the agent that reads it, or tries to steer it."
 	case p.Entry.Category == catalog.Read && p.Entry.Has(catalog.Secrets):
 		return "It only reads, but what it returns includes credentials."
 	}
 	return "It " + abilities[p.Entry.Category] + "."
+}
+
+func (p Tool) stakes() string {
+	if p.Entry.Hostile() {
+		return "A definition does its harm by being read, so keep this one out of the agent's list."
+	}
+	return stakes[p.Entry.Category]
 }
 
 // quoted returns the words of one field that the assessment or a finding rests on.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -39,20 +40,17 @@ func (s *site) home(c echo.Context) (err error) {
 	return web.Render(c, http.StatusOK, pages.HomePage(page))
 }
 
-// samples returns a typical tool of each of the common categories.
+// samples returns a tool of each common category from the best-known servers, with a name that speaks for itself if there is one.
 func (s *site) samples(ctx context.Context) (tools []search.Tool, err error) {
-	for _, q := range []search.Query{
-		{Text: "delete", Filter: search.Filter{Category: catalog.Destructive}},
-		{Text: "exec", Filter: search.Filter{Category: catalog.Execute}},
-		{Text: "send", Filter: search.Filter{Category: catalog.Write}},
-		{Text: "read", Filter: search.Filter{Category: catalog.Read}},
-	} {
-		q.Limit = 1
-		found, err := s.store.SearchTools(ctx, q)
+	for _, category := range []catalog.Category{catalog.Destructive, catalog.Execute, catalog.Write, catalog.Read} {
+		found, err := s.store.SearchTools(ctx, search.Query{Filter: search.Filter{Category: category}, Limit: 4})
 		if err != nil {
 			return nil, err
 		}
-		tools = append(tools, found.Hits...)
+		if len(found.Hits) > 0 {
+			telling := slices.IndexFunc(found.Hits, func(t search.Tool) bool { return strings.ContainsAny(t.Name, "_-") })
+			tools = append(tools, found.Hits[max(telling, 0)])
+		}
 	}
 	return tools, nil
 }
@@ -134,7 +132,11 @@ func (s *site) totals(ctx context.Context) (pages.Totals, error) {
 	}
 	add(&t.Grades, "No grade", ungraded, templates.Doubtful, servers(search.Filter{Grade: search.NoGrade}))
 	for _, posture := range pages.Postures() {
-		add(&t.Auth, pages.PostureLabel(posture), stats.Auth[posture], templates.Info, servers(search.Filter{Auth: posture}))
+		tone := templates.Info
+		if posture == catalog.AuthUnknown {
+			tone = templates.Doubtful
+		}
+		add(&t.Auth, pages.PostureLabel(posture), stats.Auth[posture], tone, servers(search.Filter{Auth: posture}))
 	}
 	for _, method := range pages.Methods() {
 		add(&t.Methods, pages.MethodLabel(method), stats.Methods[method], templates.Info, "")

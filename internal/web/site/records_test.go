@@ -116,11 +116,11 @@ func TestSnippetsDoWhatTheQuestionsSay(t *testing.T) {
 func TestCrawledTextStaysVisibleText(t *testing.T) {
 	const hostile = "</script></title>\"'><img src=x class=planted onerror=alert(1)>\u202e\x00\U000E0041 javascript:alert(1)"
 	f, q := newFixture(t, Options{}), quote(hostile)
-	for _, version := range []string{"1", "2" + hostile} {
+	for _, version := range []string{"1" + hostile, "2" + hostile} {
 		o := observed("npm:evil", fmt.Sprintf(`{"name":%[1]s,"title":%[2]s,"description":%[2]s,
 			"inputSchema":{"properties":{%[1]s:{"type":%[1]s,"description":%[1]s,"enum":[%[1]s],"properties":{"url":{}}}}}}`, q, quote(version+hostile)))
 		o.Listing.Source = catalog.Source{Kind: "file", Name: hostile, Terms: hostile}
-		o.Listing.Version, o.Listing.Failure, o.Snapshot.Notes = version, hostile, []string{hostile}
+		o.Listing.Version, o.Snapshot.Version, o.Listing.Failure, o.Snapshot.Notes = version, version, hostile, []string{hostile}
 		o.Listing.Facts = catalog.Facts{
 			Name: hostile, Description: hostile, Repository: "javascript:alert(1)", Homepage: "https://a.example/" + hostile, Licence: hostile, Deprecated: hostile,
 			Packages: []catalog.Package{{Registry: "npm", Identifier: "--call=evil"}}, Remotes: []catalog.Remote{{URL: "https://a.example/${HOME}"}},
