@@ -158,10 +158,11 @@ func (m *machine) instanceMember(o *object, name string) value {
 	switch name {
 	case "constructor", "__class__":
 		return o.class
-	case "__dict__", "model_dump", "dict":
-		if name == "__dict__" {
-			return m.clone(o)
-		}
+	case "__doc__":
+		return str(o.class.doc)
+	case "__dict__":
+		return m.clone(o)
+	case "model_dump", "dict":
 		return &native{func(m *machine, _ call) value { return m.clone(o) }}
 	}
 	if o.class.scope.module.language == syntax.Go {

@@ -170,8 +170,10 @@ func (m *machine) render(d definition) []byte {
 		m.put(tool, "description", str(description))
 	}
 	input := m.schemaOf(d.input, 0)
-	if input == nil {
-		input = m.handlerSchema(d.handler)
+	if properties, _ := likeliest[*object](m.field(input, "properties", "Properties")); properties == nil || len(properties.keys) == 0 || properties.open {
+		if derived := m.handlerSchema(d.handler); derived != nil {
+			input = derived
+		}
 	}
 	if o, ok := input.(*object); !ok || len(o.keys) == 0 {
 		input = m.record("type", str("object"))

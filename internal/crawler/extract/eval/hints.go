@@ -108,7 +108,7 @@ func (b schemaBuilder) addHinted(name string, hint, initial value, s *scope, dep
 	if t, ok := hint.(*term); ok && t.name == "NotRequired" {
 		required = false
 	} else if ok && t.name == "Annotated" && len(t.args) > 1 && fieldDefault(t.args[1]) != t.args[1] {
-		required = false
+		required, fallback = false, fieldDefault(t.args[1])
 	}
 	if !missing(fallback) && !is[*term](fallback) {
 		b.m.put(schema, "default", fallback)

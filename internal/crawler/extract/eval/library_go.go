@@ -14,7 +14,7 @@ func init() {
 		"copy":   copyItems,
 		"delete": deleteKey,
 		"string int int32 int64 uint float32 float64":                          first,
-		"any <iota> encoding/json.RawMessage":                                  first,
+		"any <iota>":                                  first,
 		"*.Ptr *.To *.ToPtr *.ToBoolPtr *.BoolPtr":                             first,
 		"slices.Values slices.Collect slices.Sorted":                           newListOf,
 		"slices.Clone slices.Compact":                                          newListOf,
@@ -34,6 +34,8 @@ func init() {
 		"flag.String flag.Bool flag.Int":     environment(null),
 		"*.SetDefault":                       func(m *machine, c call) value { m.setMember(m.defaults, c.arg(0), c.arg(1)); return null },
 		"*.GetString *.GetBool *.GetInt":     readSetting,
+		"encoding/json.RawMessage": rawMessage,
+		"*.Unmarshal": unmarshal,
 		"fmt.Sprintf":                        sprintf,
 		"fmt.Errorf errors.New":              func(m *machine, _ call) value { return m.newObject() },
 		"strings.Join":                       func(m *machine, c call) value { return m.joinText(c.arg(0), c.arg(1)) },
@@ -115,4 +117,21 @@ func readSetting(m *machine, c call) value {
 		return m.setting(fallback)
 	}
 	return nil
+}
+
+func rawMessage(m *machine, c call) value {
+	if is[str](c.arg(0)) {
+		return m.parseData(c.arg(0))
+	}
+	return c.arg(0)
+}
+
+// unmarshal decodes known text into a map or a library's struct. The source's own structs are left unknown.
+func unmarshal(m *machine, c call) value {
+	target, isObject := c.arg(1).(*object)
+	if c.node == nil || len(c.node.List) != 2 || !c.node.List[1].Is(syntax.Unary) || !is[str](c.arg(0)) || isObject && target.class != nil {
+		return nil
+	}
+	m.bind(c.node.List[1].X, m.parseData(c.arg(0)), c.scope, nil)
+	return null
 }
