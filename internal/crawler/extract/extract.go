@@ -15,10 +15,13 @@ import (
 )
 
 // Version changes whenever the same source may give another result.
-const Version = "2"
+const Version = "3"
 
 // maxTime is a backstop. The limits on steps and memory, which do not depend on the machine, come first.
 const maxTime = 2 * time.Minute
+
+// maxSize bounds the bytes of all definitions together.
+const maxSize = 32 << 20
 
 // A Result is what the source shows. With no tools, Complete is false and Notes say why.
 type Result struct {
@@ -45,7 +48,12 @@ func Tools(ctx context.Context, fsys fs.FS) (result Result, err error) {
 	if ctx.Err() != nil {
 		return Result{}, ctx.Err()
 	}
+	size := 0
 	for _, found := range report.Tools {
+		if size += len(found.Body); size > maxSize {
+			report.CutShort = true
+			break
+		}
 		tool, err := toolOf(found)
 		if err != nil {
 			source.Problems = append(source.Problems, fmt.Sprintf("A definition was left out: %v.", err))

@@ -24,8 +24,8 @@ func doubtsAbout(report eval.Report, source *project.Project) (doubts []string) 
 	if report.Presumed > 0 {
 		doubts = append(doubts, fmt.Sprintf("For %s the definition was found, but not followed to its registration.", plain.Count(report.Presumed, "tool")))
 	}
-	if len(report.Unregistered) > 0 {
-		doubts = append(doubts, fmt.Sprintf("Defined, but left out because no registration was found: %s.", some(report.Unregistered, 10)))
+	if manyLeftOut(report) {
+		add(leftOut, report.Unregistered)
 	}
 	if report.CutShort {
 		doubts = append(doubts, "The source was not read to its end: it met a limit of time, memory or depth.")
@@ -34,14 +34,24 @@ func doubtsAbout(report eval.Report, source *project.Project) (doubts []string) 
 }
 
 // remarksOn returns the notes that cast no doubt on the tools that were found.
-func remarksOn(result Result, report eval.Report, source *project.Project) []string {
-	switch {
-	case len(result.Conditional) > 0:
-		return []string{fmt.Sprintf("Conditional (registered only for some settings or clients): %s.", some(result.Conditional, 30))}
-	case len(result.Tools) == 0 && len(report.Nameless)+len(report.Generated) == 0:
-		return []string{whyNoTools(source)}
+func remarksOn(result Result, report eval.Report, source *project.Project) (remarks []string) {
+	if len(result.Tools) == 0 && len(report.Nameless)+len(report.Generated) == 0 {
+		remarks = append(remarks, whyNoTools(source))
 	}
-	return nil
+	if len(result.Conditional) > 0 {
+		remarks = append(remarks, fmt.Sprintf("Conditional (registered only for some settings or clients): %s.", some(result.Conditional, 30)))
+	}
+	if len(report.Unregistered) > 0 && !manyLeftOut(report) {
+		remarks = append(remarks, fmt.Sprintf(leftOut, some(report.Unregistered, 3)))
+	}
+	return remarks
+}
+
+const leftOut = "Defined, but left out because the program does not seem to register them: %s."
+
+// manyLeftOut reports whether there are more unused definitions than a project normally keeps.
+func manyLeftOut(report eval.Report) bool {
+	return len(report.Unregistered) > max(3, len(report.Tools)/4)
 }
 
 var (

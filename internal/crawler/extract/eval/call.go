@@ -173,13 +173,14 @@ func (m *machine) callResult(t *term, c call) *term {
 
 // A usage is the record of one function's calls.
 type usage struct {
-	latest    *function
-	calls     int
-	active    int
-	guard     *guard // at the outermost call in progress
-	callbacks int
-	idleSteps int
-	blind     int // calls with unknown arguments that gave and registered nothing
+	latest     *function
+	calls      int
+	active     int
+	guard      *guard // at the outermost call in progress
+	callbacks  int
+	idleSteps  int // spent in calls that registered nothing
+	outerCalls int // how many of those there were
+	blind      int // calls with unknown arguments that gave and registered nothing
 }
 
 func (m *machine) usageOf(code *syntax.Function) *usage {
@@ -208,7 +209,7 @@ func (m *machine) apply(f *function, c call) value {
 	if blind && (u.active > 0 || u.blind >= 8) || u.active > 12 || u.active > 1 && m.guard.since(u.guard) >= maybe {
 		return unknown
 	}
-	if m.calls >= maxCalls || u.idleSteps > maxIdleSteps {
+	if m.calls >= maxCalls || u.idleSteps > maxIdleSteps+u.outerCalls*cheapCall {
 		m.cutShort = true
 		return unknown
 	}
@@ -221,7 +222,7 @@ func (m *machine) apply(f *function, c call) value {
 	result := m.enter(f, c)
 	u.active, m.calls, m.stepLimit = u.active-1, m.calls-1, limit
 	if m.progress == progress && u.active == 0 {
-		u.idleSteps += m.steps - start
+		u.idleSteps, u.outerCalls = u.idleSteps+m.steps-start, min(u.outerCalls+1, 500)
 		if blind && result == unknown && f.this == nil {
 			u.blind++
 		}

@@ -42,7 +42,9 @@ func (m *machine) newClass(n *syntax.Node, s *scope) value {
 	}
 	m.inherit(c, m.evalItems(n.X.List, s))
 	m.defineMembers(c)
-	m.classes = append(m.classes, c)
+	if m.classes = append(m.classes, c); c.base != nil && c.base.name == "MCPTool" && c.base.isServer() {
+		m.registerClass(c)
+	}
 	if s.module.language == syntax.Python && len(c.lineage) > 1 {
 		if hook, ok := m.inherited(c.lineage[1], "__init_subclass__", true).(*function); ok {
 			m.apply(hook, with(c))

@@ -61,6 +61,9 @@ func (m *machine) definitionOf(v value, depth int) definition {
 	}
 	switch v := v.(type) {
 	case *function:
+		if decorator, ok := v.attributes.get(toolMark).(*term); ok {
+			return m.decorated(v, decorator)
+		}
 		return m.completeFromFunction(definition{handler: v})
 	case *object:
 		if inner := m.field(v, "Tool"); inner != nil && v.kind != nil {

@@ -188,7 +188,7 @@ func (m *machine) applyOption(tool *object, option *term) {
 
 // typeArgumentSchema returns the schema of T for a call such as For[T](), or nil.
 func (m *machine) typeArgumentSchema(t *term) value {
-	if t.isCall && t.parent.isCall {
+	if t.isCall && t.parent.isCall && m.language() == syntax.Go {
 		if c, ok := t.parent.arg(0).(*class); ok {
 			return m.structSchema(c, 0)
 		}

@@ -232,7 +232,8 @@ func iterModules(m *machine, c call) value {
 		if stem == "__init__" || !isSource && !m.project.IsFile(unrooted(path.Join(folder, name, "__init__.py"))) {
 			return nil
 		}
-		return m.newTuple(unknown, m.newText(prefix+stem), boolean(!isSource))
+		module, isPackage := m.newText(prefix+stem), boolean(!isSource) // a named tuple
+		return m.assemble([]value{num(0), unknown, num(1), module, num(2), isPackage, str("name"), module, str("ispkg"), isPackage}, true)
 	})
 }
 

@@ -21,6 +21,8 @@ const (
 	maxRounds    = 5000      // of a while loop
 	maxIdleSteps = 3_000_000 // spent in one function that registers nothing
 	patience     = 200_000   // steps for a callback that registers nothing, once something else has
+	cheapCall    = 20_000    // steps more for each of its calls
+	maxItems     = 100_000   // of a list
 	maxText      = 16 << 20
 )
 
@@ -60,6 +62,7 @@ type machine struct {
 	enumNames map[value]string
 	classes   []*class
 	defaults  *object                  // of settings
+	usesSDK   map[syntax.Language]bool // languages in which a library for MCP servers is imported
 	importing map[syntax.Language]bool // languages in which an import could not be followed
 
 	registry
@@ -70,14 +73,14 @@ func newMachine(ctx context.Context, p *project.Project) *machine {
 		ctx: ctx, project: p, stepLimit: maxSteps, frame: &frame{scope: &scope{module: &module{}}},
 		usage: map[*syntax.Function]*usage{}, modules: map[string]*module{}, externals: map[string]*term{},
 		patterns: map[string]*pattern{}, enumNames: map[value]string{}, importing: map[syntax.Language]bool{},
-		defaults: &object{}, registry: registry{sites: map[*syntax.Node]*site{}},
+		defaults: &object{}, usesSDK: map[syntax.Language]bool{}, registry: registry{sites: map[*syntax.Node]*site{}},
 	}
 }
 
 // work counts n steps, and reports whether to go on.
 func (m *machine) work(n int) bool {
 	if m.steps += n; m.steps >= m.nextCheck {
-		m.nextCheck = m.steps + 4096
+		m.nextCheck = m.steps + 256
 		m.halted = m.halted || m.ctx.Err() != nil
 	}
 	if m.halted || m.steps > m.stepLimit {

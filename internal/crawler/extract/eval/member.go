@@ -232,11 +232,15 @@ func (m *machine) itemAt(l *list, n num) value {
 }
 
 func (m *machine) anyValue(items []item) value {
-	alternatives := []item{{unknown, maybe}}
+	alternatives := []item{{undefined, maybe}}
 	for _, it := range items[:min(len(items), 4*maxOptions)] {
-		if !isScalar(it.value) { // an unknown pick among words is no better than unknown
-			alternatives = append(alternatives, item{it.value, max(it.odds, maybe)})
+		if isScalar(it.value) { // an unknown pick among words is no better than unknown
+			it.value = unknown
 		}
+		alternatives = append(alternatives, item{it.value, max(it.odds, maybe)})
+	}
+	if len(items) == 0 { // a library may have filled it
+		return unknown
 	}
 	return m.join(alternatives...)
 }

@@ -23,12 +23,15 @@ const globalOrigin = "<global>"
 
 // external returns the one term for an import or a global.
 func (m *machine) external(name, origin string) *term {
-	key := origin + " " + name
+	key := moduleKey(m.language(), origin+" "+name)
 	t := m.externals[key]
 	if t == nil {
 		m.allocate(termSize + len(key))
 		t = &term{name: name, path: name, origin: origin}
 		m.externals[key] = t
+		if origin != globalOrigin && serverLibrary.MatchString(origin) && !strings.Contains(origin, "client") {
+			m.usesSDK[m.language()] = true
+		}
 	}
 	return t
 }
@@ -50,9 +53,10 @@ func (m *machine) global(s *scope, name string) value {
 // importModule returns what an import gives: a module of the project, or a term.
 func (m *machine) importModule(s *scope, specifier string) value {
 	language, found := s.module.language, ""
-	if !m.work(20 + len(specifier)/4) {
+	if !m.work(20+len(specifier)/4) || !m.descend() {
 		return unknown
 	}
+	defer m.ascend()
 	switch language {
 	case syntax.JavaScript:
 		specifier = strings.TrimPrefix(strings.TrimPrefix(specifier, "file://"), "node:")

@@ -28,10 +28,11 @@ type registry struct {
 
 // A registration is one tool given to one server.
 type registration struct {
-	name   string
-	body   []byte
-	odds   odds
-	server *term
+	name     string
+	body     []byte
+	odds     odds
+	server   *term
+	language syntax.Language
 }
 
 type candidate struct {
@@ -95,7 +96,7 @@ func (m *machine) register(d definition, server *term, c call) {
 			if at.named = true; len(names) == 1 {
 				name.odds = always
 			}
-			m.tools = append(m.tools, registration{string(name.value.(str)), body, max(chance, name.odds), server})
+			m.tools = append(m.tools, registration{string(name.value.(str)), body, max(chance, name.odds), server, m.language()})
 		}
 	}
 }
@@ -272,6 +273,15 @@ func (m *machine) registerDecorated(decorator value, c call) {
 func (m *machine) addLister(l lister) {
 	if m.progress = m.steps; m.allocate(2 * termSize) {
 		m.listers = append(m.listers, l)
+	}
+}
+
+// registerClass reads a subclass of MCPTool, which its framework finds and instantiates by itself.
+func (m *machine) registerClass(c *class) {
+	if c.scope.module.language == syntax.JavaScript {
+		if d := m.definitionOf(m.instantiate(c, call{}), 0); d.name != nil {
+			m.register(d, unknown, call{node: c.node, scope: c.scope})
+		}
 	}
 }
 

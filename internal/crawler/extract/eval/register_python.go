@@ -18,12 +18,12 @@ func (m *machine) interceptPython(t, server *term, c call) value {
 	}
 	subject := c.param(0, "fn")
 	switch name := t.name; {
+	case name == "tool" && server.origin == "fastmcp" && server.path != "" && is[*function](subject):
+		m.setMember(subject, str(toolMark), t) // the decorator that belongs to no server
+		m.consider(subject, c.scope)
+		return subject
 	case name == "tool" && t.isCall:
-		d := m.complete(definition{handler: subject}, t)
-		if d.name == nil && !is[*function](t.arg(0)) {
-			d.name = t.arg(0)
-		}
-		m.register(m.completeFromFunction(d), server, c)
+		m.register(m.decorated(subject, t), server, c)
 		return subject
 	case name == "tool" && (functionIn(subject, 2) != nil || c.node.Is(syntax.Decorate)), name == "add_tool" && !t.isCall:
 		m.registerPythonTool(server, c)
@@ -44,6 +44,18 @@ func (m *machine) interceptPython(t, server *term, c call) value {
 		return m.constructPythonServer(t, c)
 	}
 	return nil
+}
+
+// toolMark is the attribute in which FastMCP keeps the options of a tool that is not registered yet.
+const toolMark = "__fastmcp__"
+
+// decorated reads a function together with the call of its decorator.
+func (m *machine) decorated(subject value, decorator *term) definition {
+	d := m.complete(definition{handler: subject}, decorator)
+	if d.name == nil && !is[*function](decorator.arg(0)) {
+		d.name = decorator.arg(0)
+	}
+	return m.completeFromFunction(d)
 }
 
 func (m *machine) registerPythonTool(server *term, c call) {

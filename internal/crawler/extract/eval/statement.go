@@ -226,8 +226,10 @@ func (m *machine) items(v value) []item {
 
 // gather returns the items of all of a choice's options.
 func (m *machine) gather(c *choice, of func(value) []item) (all []item) {
-	usable := options(m.present(c))
-	for _, option := range usable {
+	for _, option := range options(m.present(c)) {
+		if len(all) > maxItems {
+			return append(all, item{unknown, maybe})
+		}
 		for _, it := range of(option.value) {
 			all = append(all, item{it.value, max(it.odds, option.odds)})
 		}

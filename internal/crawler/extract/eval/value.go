@@ -211,8 +211,10 @@ func (m *machine) newList(values ...value) *list {
 
 func (m *machine) listOf(items []item) *list {
 	l := m.newList()
-	if m.allocate(itemSize * len(items)) {
+	if len(items) <= maxItems && m.allocate(itemSize*len(items)) {
 		l.items = append(l.items, items...)
+	} else {
+		l.items = []item{{unknown, maybe}}
 	}
 	return l
 }
@@ -235,7 +237,9 @@ func (m *machine) push(l *list, added item) {
 			}
 		}
 	}
-	if m.allocate(2 * itemSize) {
+	if len(l.items) >= maxItems {
+		l.items[maxItems-1] = item{unknown, maybe}
+	} else if m.allocate(2 * itemSize) {
 		l.items = append(l.items, added)
 	}
 }

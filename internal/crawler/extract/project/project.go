@@ -19,11 +19,12 @@ import (
 
 // Limits of one project. What lies past them is left out, and named in Problems.
 const (
-	maxFiles    = 100_000
-	maxDepth    = 32
-	maxFileSize = 12 << 20
-	maxRead     = 128 << 20
-	maxNodes    = 8_000_000
+	maxFiles     = 100_000
+	maxManifests = 1000
+	maxDepth     = 32
+	maxFileSize  = 12 << 20
+	maxRead      = 128 << 20
+	maxNodes     = 8_000_000
 )
 
 // A Project is the source in one file system. It is not safe for concurrent use.
@@ -72,7 +73,7 @@ func Open(ctx context.Context, fsys fs.FS) (*Project, error) {
 	if len(p.Sources) == 0 {
 		p.Sources = asides
 	}
-	for _, name := range manifests {
+	for _, name := range manifests[:min(len(manifests), maxManifests)] {
 		p.readManifest(name)
 	}
 	p.findPythonRoots()

@@ -17,6 +17,7 @@ import (
 // Limits of one file. Code nested deeper than maxDepth reads as unknown.
 const (
 	maxDepth     = 1000
+	maxTokens    = 2_000_000
 	maxNodes     = 3_000_000
 	maxParseTime = 30 * time.Second
 )
@@ -37,6 +38,9 @@ func LanguageOf(name string) Language {
 // Parse reads one source file, and as much as it can of one with syntax errors.
 // A name of no known language is taken for a JavaScript program.
 func Parse(ctx context.Context, name, source string) (*File, error) {
+	if countTokens(source) > maxTokens {
+		return nil, errors.New("it has too many tokens")
+	}
 	file := &File{Path: name, Language: JavaScript}
 	grammar := javascript.GetLanguage()
 	switch path.Ext(name) {
@@ -62,6 +66,19 @@ func Parse(ctx context.Context, name, source string) (*File, error) {
 		file.Body = jsStatements(root.named())
 	}
 	return file, nil
+}
+
+// countTokens counts words and signs. The parsers' memory grows with that, and cannot be limited once they run.
+func countTokens(source string) (n int) {
+	inWord := false
+	for _, c := range []byte(source) {
+		letter := c >= 0x80 || c == '_' || c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z'
+		if c > ' ' && (!letter || !inWord) {
+			n++
+		}
+		inWord = letter
+	}
+	return n
 }
 
 // A tree is a tree-sitter node copied into Go's memory. Its methods accept nil.
@@ -90,7 +107,7 @@ func parseTree(ctx context.Context, file *File, grammar *sitter.Language, source
 	c := copier{cursor: cursor, source: source, file: file, symbols: map[sitter.Symbol]symbol{}}
 	root := c.copy(0)
 	if file.Nodes > maxNodes {
-		return nil, errors.New("has too many syntax nodes")
+		return nil, errors.New("it has too many syntax nodes")
 	}
 	return root, nil
 }
