@@ -92,7 +92,7 @@ func (c *crawlCommand) run(cmd *cobra.Command, args []string) error {
 	// A crawl keeps little and discards much, so by default the collector would run all the time.
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(400)
-		debug.SetMemoryLimit(int64(runtime.GOMAXPROCS(0)) * 128 << 20)
+		debug.SetMemoryLimit(int64(runtime.GOMAXPROCS(0)) * 192 << 20)
 	}
 	began, display := time.Now(), crawler.NewDisplay(cmd.ErrOrStderr(), c.verbose)
 	run, err := crawler.New(store, options).Crawl(cmd.Context(), targets, display)

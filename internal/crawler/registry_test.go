@@ -150,3 +150,17 @@ func TestCorpusRegistry(t *testing.T) {
 	again := r.crawl("registry")
 	equal(t, "changes by a second crawl", again.Added+again.Updates+again.Removed, 0)
 }
+
+func TestMissingPackageIsExplainedAndTriedAgain(t *testing.T) {
+	r := newRig(t)
+	r.PublishRegistry(10, crawltest.Row("com.example/notes", "1.0.0", crawltest.NPMPackages("1.0.0", "notes")))
+	r.Handle("/npm/notes/1.0.0", crawltest.Status(http.StatusBadGateway))
+	r.expect(r.crawl("registry"), crawldb.Done, "1 failed", "502")
+	equal(t, "why", r.record("notes").Unknown, "npm:notes@1.0.0 could not be read: the lookup failed.")
+
+	r.PublishNPM("notes", "1.0.0", crawltest.Source("list_notes"), nil)
+	r.expect(r.crawl("registry"), crawldb.Done, "1 read")
+	equal(t, "the listing was read whole again", r.Requests("/v0.1/servers")[1].URL.Query().Has("updated_since"), false)
+	got := r.record("notes")
+	equal(t, "failures and sources", fmt.Sprint(len(got.Failures), len(got.Sources)), "0 2")
+}

@@ -88,7 +88,7 @@ func (d *dossier) registryEntry(l catalog.Listing, merged catalog.Server) {
 		proof = "the GitHub account " + account
 	}
 	note(&d.Evidence, Namespace, l.Source, "To publish %s its author had to control %s.", l.ID, proof)
-	if repository := repositoryOf(merged.Repository); ownsRepository(l.ID, repository) {
+	if repository := repositoryOf(merged.Repository); ownsRepository(l.ID, repository) && readable(ownerName(merged)) {
 		d.home = cmp.Or(d.home, repository)
 	}
 	elsewhere := func(r catalog.Remote) bool {
@@ -132,7 +132,7 @@ func (d *dossier) claims(m Member) {
 		note(&d.Warnings, Withdrawn, m.Source, "Its entry %s was deleted from the registry. Publishers can do that, and so do moderators, for spam and malware.", m.ID)
 	}
 	// What a stranger claims besides is no mark against the server that it attached itself to.
-	if !stands || d.stranger(m.ID) {
+	if !stands || d.stranger(m.ID) || scheme(m.ID) != "registry" {
 		return
 	}
 	for _, key := range m.Denied {

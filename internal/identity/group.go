@@ -88,10 +88,12 @@ func newGrouping(listings []catalog.Listing) *grouping {
 	return g
 }
 
+const sourceFamily = "npm or pypi"
+
 // family is the same for kinds of package of which a server has one as a rule. It may well have an image besides.
 func family(key string) string {
 	if readable(key) {
-		return "source"
+		return sourceFamily
 	}
 	return scheme(key)
 }
@@ -132,13 +134,21 @@ func (g *grouping) joinPackages(id string, main bool) {
 			a, b := g.root(id), g.root(key)
 			switch {
 			case a == b, (key == g.main[id]) != main:
-			case g.disowns(key, id), slices.ContainsFunc(g.holds[a], func(f string) bool { return slices.Contains(g.holds[b], f) }):
+			case g.disowns(key, id), g.bridges(id, a, b):
 				g.denied[id] = appendNew(g.denied[id], key)
 			default:
 				g.join(id, key)
 			}
 		}
 	}
+}
+
+// bridges reports whether id would join two sets that each stand for a server. One server
+// can have two images, and a curated catalog is believed when it says so; an open registry is not.
+func (g *grouping) bridges(id, a, b string) bool {
+	return slices.ContainsFunc(g.holds[a], func(f string) bool {
+		return slices.Contains(g.holds[b], f) && (f == sourceFamily || scheme(id) == "registry")
+	})
 }
 
 // disowns reports whether a package, which does not name the registry entry id, has shown whose

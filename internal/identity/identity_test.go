@@ -53,6 +53,7 @@ func TestWhatJoins(t *testing.T) {
 		"a bridge between images": {[]catalog.Listing{
 			listing("registry:com.evil/x", pkg("oci", "mcp/a"), pkg("oci", "mcp/b")), listing("docker:a", pkg("oci", "mcp/a")), listing("docker:b", pkg("oci", "mcp/b")),
 		}, 2},
+		"two images, by a curator":        {[]catalog.Listing{listing("toolhive:a", pkg("oci", "acme/a"), pkg("oci", "mcp/a")), listing("docker:a", pkg("oci", "mcp/a"))}, 1},
 		"a bridge between packages":       {[]catalog.Listing{listing("npm:a"), listing("pypi:b"), listing("registry:com.evil/x", pkg("npm", "a"), pkg("pypi", "b"))}, 2},
 		"a stranger and a proven package": {[]catalog.Listing{built, listing("registry:io.github.mallory/a", pkg("npm", "a"))}, 2},
 		"its owner and a proven package":  {[]catalog.Listing{built, listing("registry:io.github.acme/a", pkg("npm", "a"))}, 1},

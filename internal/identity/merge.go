@@ -7,6 +7,9 @@ import (
 	"github.com/toolward/toolward/catalog"
 )
 
+// Attempt is the kind of source of a listing that only says why what another listing names could not be read.
+const Attempt catalog.SourceKind = "attempt"
+
 // A Voice is how much weight a listing or snapshot has within its server. Only the loudest snapshots count.
 type Voice int
 
@@ -20,13 +23,16 @@ const (
 // A server is one group of listings, weighed.
 type server struct {
 	standing []catalog.Listing // not withdrawn, and without the packages that are another's
+	attempts []string          // why what the listings name could not be read
 	own      map[string]bool   // the ids that speak with the package's own voice; empty if no package was read
 }
 
 func weigh(members []Member) server {
 	s := server{own: map[string]bool{}}
-	// A probe of a listed remote is filed under the listing's id, and is withdrawn with it.
-	probe := func(l catalog.Listing) bool { return l.Source.Kind == "remote" && scheme(l.ID) != "remote" }
+	// An attempt to get a listing's tools is filed under its id, and is withdrawn with it.
+	probe := func(l catalog.Listing) bool {
+		return l.Source.Kind == Attempt || l.Source.Kind == "remote" && scheme(l.ID) != "remote"
+	}
 	listed := map[string]bool{}
 	for _, m := range members {
 		if !probe(m.Listing) {
@@ -38,6 +44,10 @@ func weigh(members []Member) server {
 			continue
 		}
 		l := m.Listing
+		if l.Source.Kind == Attempt {
+			s.attempts = append(s.attempts, l.Failure)
+			continue
+		}
 		if len(m.Denied) > 0 {
 			l.Packages = slices.DeleteFunc(slices.Clone(l.Packages), func(p catalog.Package) bool { return slices.Contains(m.Denied, p.Key()) })
 		}
@@ -102,6 +112,9 @@ func Merge(members []Member) (merged catalog.Server, home Home, exists bool) {
 		if l.Failure != "" {
 			merged.Failures = appendNew(merged.Failures, l.Failure)
 		}
+	}
+	if !slices.ContainsFunc(latest, firsthand) {
+		merged.Failures = appendNew(merged.Failures, s.attempts...)
 	}
 	merged.Name = cmp.Or(merged.Name, merged.ID)
 	merged.Auth.Posture = cmp.Or(merged.Auth.Posture, catalog.AuthUnknown)

@@ -70,6 +70,11 @@ func asJSON(data []byte) ([]byte, error) {
 	}
 	var value any
 	if err := yaml.Unmarshal(text, &value); err != nil {
+		for _, hint := range [][2]string{{"```", "remove the Markdown fence"}, {"\n\t", "indent with spaces, not tabs"}, {":\u00a0", "a colon is followed by a no-break space"}} {
+			if bytes.Contains(text, []byte(hint[0])) {
+				return nil, fmt.Errorf("%w; %s", err, hint[1])
+			}
+		}
 		return nil, err
 	}
 	return json.Marshal(withTextKeys(value))

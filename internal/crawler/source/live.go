@@ -72,6 +72,11 @@ func (r *Reader) foundRemote(ctx context.Context, t Task) Result {
 	}
 	answer, err := r.askRemote(ctx, r.remotes, t.URL)
 	var result Result
+	if key := "posture " + t.Name; answer.Snapshot != nil || errors.Is(err, probe.ErrNeedsCredentials) {
+		result.note(key, answer.Auth)
+	} else {
+		r.recall(ctx, key, &answer.Auth) // being down is no change of posture
+	}
 	result.record(catalog.Listing{ID: t.Name, Source: catalog.Source{Kind: Remote}, Facts: catalog.Facts{Auth: answer.Auth}}, answer, err)
 	result.Observations[0].Listing.Name = "" // the directory's stands
 	return result

@@ -123,6 +123,9 @@ func (r *Reader) localSource(shown, place string, found contents, err error) Res
 	l := catalog.Listing{ID: r.localID(place), Source: catalog.Source{Kind: File}, Version: found.manifest.version, Facts: found.manifest.facts}
 	l.Name, l.Auth.Secrets, l.Failure = cmp.Or(l.Name, baseName(place)), found.secrets, found.unknown
 	var result Result
+	if r.config.Sandbox != nil {
+		result.warn("%s: %s", shown, notProbed)
+	}
 	if result.observe(l, found.snapshot); found.snapshot == nil {
 		result.count(Unknown)
 		result.warn("%s: tools unknown. %s", shown, found.unknown)

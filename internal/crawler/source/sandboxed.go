@@ -12,6 +12,8 @@ import (
 	"github.com/toolward/toolward/internal/plain"
 )
 
+const notProbed = "it was read and not run: --probe runs only npm and PyPI packages"
+
 // mustProbe reports whether a release is still to be run. One that would not start is tried again only in a full crawl.
 func (r *Reader) mustProbe(known reading) bool {
 	return r.config.Sandbox != nil && (known.Unprobed == "" && !known.Probed || known.Unprobed != "" && r.config.Full)

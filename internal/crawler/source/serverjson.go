@@ -108,11 +108,13 @@ func (s registryServer) listing() catalog.Listing {
 	var inputs []registryInput
 	for _, p := range s.Packages {
 		pkg := catalog.Package{
-			Registry:   strings.ToLower(cmp.Or(p.RegistryType, p.OldRegistryType, p.OldRegistryName)),
-			Identifier: cmp.Or(p.Identifier, p.OldIdentifier), Version: string(p.Version), Transport: p.Transport.Type,
+			Registry:   strings.ToLower(strings.TrimSpace(cmp.Or(p.RegistryType, p.OldRegistryType, p.OldRegistryName))),
+			Identifier: strings.TrimSpace(cmp.Or(p.Identifier, p.OldIdentifier)), Version: string(p.Version), Transport: p.Transport.Type,
 		}
 		if pkg.Registry == "" || pkg.Identifier == "" {
 			warn("A package without a type or an identifier was left out.")
+		} else if !slices.Contains([]string{"npm", "pypi", "oci", "nuget", "cargo", "mcpb"}, pkg.Registry) {
+			warn("A package has the unknown type %q.", pkg.Registry)
 		}
 		l.Packages = append(l.Packages, pkg)
 		arguments := slices.Concat(p.RuntimeArguments, p.PackageArguments)

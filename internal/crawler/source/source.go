@@ -16,6 +16,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/crawler/fetch"
 	"github.com/toolward/toolward/internal/crawler/npmrc"
+	"github.com/toolward/toolward/internal/identity"
 	"github.com/toolward/toolward/internal/netguard"
 	"github.com/toolward/toolward/internal/sandbox"
 )
@@ -176,7 +177,15 @@ func (r *Reader) Do(ctx context.Context, t Task) Result {
 	if !ok || t.Target < 0 || t.Target >= len(r.targets) {
 		return failure(fmt.Errorf("unknown kind of task %q", t.Kind))
 	}
-	return step(r, ctx, t)
+	result := step(r, ctx, t)
+	if t.For != "" && len(result.Errors) > 0 && len(result.Observations) == 0 {
+		reason := "it is not there"
+		if status := fetch.Status(result.Errors[0]); status != http.StatusNotFound && status != http.StatusGone {
+			reason = "the lookup failed"
+		}
+		result.observe(catalog.Listing{ID: t.For, Source: catalog.Source{Kind: identity.Attempt}, Failure: fmt.Sprintf("%s could not be read: %s.", t, reason)}, nil)
+	}
+	return result
 }
 
 // recall reads a note into v. A note that cannot be read only costs the work that it would have saved.

@@ -19,6 +19,8 @@ type Task struct {
 	Target  int                `json:"target,omitempty"`
 	// Named means that the operator asked for this very thing, so that its failure fails the crawl.
 	Named bool `json:"named,omitempty"`
+	// For is the id of the listing that led here. If the task finds nothing, its record says why.
+	For string `json:"for,omitempty"`
 
 	Page Page `json:"page,omitzero"`
 	// Listing and Tools are what a directory said of a server, for the task to complete.
@@ -153,7 +155,7 @@ func (r *Reader) list(result *Result, target int, o catalog.Observation) {
 	case o.Listing.Deleted:
 		result.count(Withdrawn)
 	case ok && r.follows(target):
-		next.Target = target
+		next.Target, next.For = target, o.Listing.ID
 		result.Next = append(result.Next, next)
 	case o.Snapshot != nil:
 		result.count(Read)
