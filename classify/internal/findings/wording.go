@@ -40,18 +40,18 @@ type matcher struct {
 
 type ruleIndex struct {
 	matchers []matcher
-	byWord   map[string]uint32 // the set of matchers that a word is a cue of
-	shapes   [26]uint32        // for each first letter, the set of the lengths of cues: it spares most words the map
+	byWord   map[string]uint64 // the set of matchers that a word is a cue of
+	shapes   [26]uint64        // for each first letter, the set of the lengths of cues: it spares most words the map
 	foreign  map[rune][]foreignCue
 }
 
 type foreignCue struct {
 	text     string
-	matchers uint32
+	matchers uint64
 }
 
 var index = sync.OnceValue(func() *ruleIndex {
-	x := &ruleIndex{byWord: map[string]uint32{}, foreign: map[rune][]foreignCue{}}
+	x := &ruleIndex{byWord: map[string]uint64{}, foreign: map[rune][]foreignCue{}}
 	for i, r := range rules {
 		m := matcher{rule: r, pattern: lazyPattern(r.pattern), unless: lazyPattern(r.unless)}
 		for _, fragments := range r.needs {
@@ -87,11 +87,11 @@ func foldWideOnly(s string) string {
 func (r *report) checkWording(field, text string) {
 	f, x := fold(text), index()
 	matches := 0
-	var covered [32]int // for each matcher, how much of the text it has been tried on
+	var covered [64]int // for each matcher, how much of the text it has been tried on
 	for at := 0; at < len(f.text); {
 		cued, next := x.cueAt(f.text, at)
 		for ; cued != 0; cued &= cued - 1 {
-			i := bits.TrailingZeros32(cued)
+			i := bits.TrailingZeros64(cued)
 			if at+reach/2 < covered[i] || covered[i] == len(f.text) {
 				continue
 			}
@@ -112,7 +112,7 @@ func (r *report) checkWording(field, text string) {
 }
 
 // cueAt returns the matchers for which a cue starts here, and where to look next.
-func (x *ruleIndex) cueAt(text string, at int) (cued uint32, next int) {
+func (x *ruleIndex) cueAt(text string, at int) (cued uint64, next int) {
 	next = at
 	for next < len(text) && 'a' <= text[next] && text[next] <= 'z' {
 		next++

@@ -127,9 +127,14 @@ func Format(weights map[reading.Feature]Weights) []byte {
 
 var seed = maphash.MakeSeed()
 
+// key is never 0. With 63 bits, two features that share one are too unlikely to matter.
 func key(f reading.Feature) uint64 {
 	const odd = 0x9e3779b97f4a7c15
-	return (maphash.String(seed, f.Kind)*odd+maphash.String(seed, f.A))*odd + maphash.String(seed, f.B) | 1
+	k := (maphash.String(seed, f.Kind)*odd + maphash.String(seed, f.A)) * odd
+	if f.B != "" {
+		k += maphash.String(seed, f.B)
+	}
+	return k | 1
 }
 
 // Score weighs a reading.
