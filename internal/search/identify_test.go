@@ -42,7 +42,7 @@ func FuzzSteps(f *testing.F) {
 	term := regexp.MustCompile(`^[st][a-z][a-z0-9\x{80}-\x{10FFFF}]*\*?$`)
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, step := range append(Query{Text: text}.Steps(Servers), Query{Text: text}.Steps(Tools)...) {
-			for _, group := range step {
+			for _, group := range step.Words {
 				for _, got := range group {
 					if !term.MatchString(got) {
 						t.Errorf("term %q", got)

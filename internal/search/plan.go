@@ -9,22 +9,44 @@ import (
 
 const maxQueryWords = 6
 
-// A Step matches the entries that have at least one term of each of its groups.
+// A Clause matches the entries that have at least one term of each of its groups.
 // A term that ends in * stands for all those that begin so.
-type Step [][]string
+type Clause [][]string
+
+// Holds reports whether the clause matches an entry's terms.
+func (c Clause) Holds(terms string) bool {
+	terms = " " + terms + " "
+	has := func(term string) bool { return strings.Contains(terms, " "+strings.TrimSuffix(term+" ", "* ")) }
+	return !slices.ContainsFunc(c, func(group []string) bool { return !slices.ContainsFunc(group, has) })
+}
+
+// A Step finds the entries that match both Words and Filter. They are kept apart
+// because a filter can match half the index, and is then cheaper to test than to look up.
+type Step struct {
+	Words, Filter Clause
+	// Prefer moves entries forward among the step's first few hundred: see [Step.Preference].
+	Prefer []Clause
+	// LastResort steps are taken only if the others found nothing.
+	LastResort bool
+}
+
+// Preference is the index of the first clause of Prefer that an entry matches. The lowest goes first.
+func (s Step) Preference(terms string) int {
+	if i := slices.IndexFunc(s.Prefer, func(c Clause) bool { return c.Holds(terms) }); i >= 0 {
+		return i
+	}
+	return len(s.Prefer)
+}
 
 // Steps returns what to ask the index, closest match first.
 func (q Query) Steps(kind Kind) []Step {
 	p := planner{kind: kind}
-	for _, facet := range q.facets() {
-		p.filter = append(p.filter, p.anyOf(facet, fieldFacet))
-	}
+	p.filter = p.each(q.facets(), fieldFacet)
 	text := plain.Clip(strings.TrimSpace(q.Text), MaxText)
-	if text == "" {
-		if p.filter == nil {
-			return []Step{{p.anyOf("all", fieldFacet)}}
-		}
-		return []Step{p.filter}
+	if text == "" && p.filter == nil {
+		return []Step{{Words: p.one("all", fieldFacet)}}
+	} else if text == "" {
+		return []Step{{Words: p.filter}}
 	}
 	if id := Identify(text); id != "" {
 		_, text, _ = strings.Cut(id, ":")
@@ -33,27 +55,27 @@ func (q Query) Steps(kind Kind) []Step {
 	if len(whole) == 0 {
 		return nil
 	}
-	p.byName(text, whole)
+	if kind == Tools {
+		p.byToolName(text)
+	} else {
+		p.byServerName(text, whole)
+	}
 	p.byWords(whole)
 	if !slices.Equal(whole, cut) {
 		p.byWords(cut)
 	}
-	if len(cut) > 2 {
-		for i := range cut { // all words but one
-			p.add(p.each(slices.Delete(slices.Clone(cut), i, i+1), fieldAny))
-		}
-	}
+	p.byNearMiss(cut)
 	return p.steps
 }
 
-// RelatedSteps finds tools of the same name as a tool, then tools on the same subject.
-func RelatedSteps(name string) []Step {
+// RelatedClauses find tools of the same name as a tool, then tools on the same subject.
+func RelatedClauses(name string) []Clause {
 	p := planner{kind: Tools}
-	p.add(Step{p.anyOf(key(name), fieldKey)})
+	clauses := []Clause{p.one(key(name), fieldKey)}
 	if all := words(plain.Clip(name, maxName), true); len(all) > 0 {
-		p.add(Step{p.anyOf(all[len(all)-1], fieldSubject)})
+		clauses = append(clauses, p.one(all[len(all)-1], fieldSubject))
 	}
-	return p.steps
+	return clauses
 }
 
 func queryWords(text string, humps bool) []string {
@@ -63,65 +85,75 @@ func queryWords(text string, humps bool) []string {
 
 type planner struct {
 	kind   Kind
-	filter Step
+	filter Clause
 	steps  []Step
 }
 
-func (p *planner) add(parts ...Step) {
-	p.steps = append(p.steps, slices.Concat(append(parts, p.filter)...))
+func (p *planner) add(step Step) {
+	step.Filter = slices.Concat(step.Filter, p.filter)
+	p.steps = append(p.steps, step)
 }
 
-// anyOf is a group that finds the word in any of the fields.
-func (p *planner) anyOf(word string, fields ...string) []string {
-	group := make([]string, len(fields))
-	for i, field := range fields {
-		group[i] = string(p.kind) + field + word
-	}
-	return group
-}
-
-// each is a step that finds every word, in any of the fields.
-func (p *planner) each(words []string, fields ...string) (step Step) {
+// each is a clause that finds every word, in any of the fields.
+func (p *planner) each(words []string, fields ...string) (clause Clause) {
 	for _, word := range words {
-		step = append(step, p.anyOf(word, fields...))
+		group := make([]string, len(fields))
+		for i, field := range fields {
+			group[i] = string(p.kind) + field + word
+		}
+		clause = append(clause, group)
 	}
-	return step
+	return clause
 }
 
-func (p *planner) byName(text string, words []string) {
-	if p.kind == Tools {
-		p.add(Step{p.anyOf(key(text), fieldKey)})
-		if terse := terseKey(text); terse != key(text) { // "send an email" is send_email
-			p.add(Step{p.anyOf(terse, fieldKey)})
-		}
-		if strings.ContainsAny(strings.Trim(text, "_-. "), "_-. ") && len(key(text)) > 3 { // "list_is" is on its way to list_issues
-			p.add(Step{p.anyOf(key(text)+"*", fieldKey)})
-		}
-		return
+func (p *planner) one(word, field string) Clause { return p.each([]string{word}, field) }
+
+func (p *planner) byToolName(text string) {
+	p.add(Step{Words: p.one(key(text), fieldKey)})
+	if terse := terseKey(text); terse != key(text) { // "send an email" is send_email
+		p.add(Step{Words: p.one(terse, fieldKey)})
+	} else if strings.ContainsAny(strings.Trim(text, "_-. "), "_-. ") && len(terse) > 3 { // "list_is" is on its way to list_issues
+		p.add(Step{Words: p.one(terse+"*", fieldKey)})
 	}
-	// Many servers share a name, and those whose tools are known are the ones worth a visit.
-	exact, assessed := Step{p.anyOf(serverKey(text), fieldKey)}, Step{p.anyOf("assessed", fieldFacet)}
-	p.add(exact, assessed)
-	p.add(p.each(words, fieldName), assessed)
-	p.add(exact)
+}
+
+// byServerName puts first those whose tools are known: many servers share a name, and these are worth a visit.
+func (p *planner) byServerName(text string, words []string) {
+	exact, assessed := p.one(serverKey(text), fieldKey), p.one("assessed", fieldFacet)
+	p.add(Step{Words: exact, Filter: assessed})
+	p.add(Step{Words: p.each(words, fieldName), Prefer: []Clause{assessed, exact}})
 }
 
 func (p *planner) byWords(words []string) {
+	if p.kind == Tools {
+		p.add(Step{Words: p.each(words, fieldName)})
+	}
+	if len(words) == 1 && len(words[0]) > 1 { // it may still be being typed
+		p.add(Step{Words: p.one(words[0]+"*", fieldName)})
+	}
+	named := p.each(words, fieldName)
+	p.add(Step{Words: p.each(specific(words), fieldAny), Prefer: []Clause{
+		named, p.each(words, fieldName, fieldOwner), p.each(specific(words), fieldName), {slices.Concat(named...)},
+	}})
+}
+
+// byNearMiss tries the last word as unfinished, and then every word but one.
+func (p *planner) byNearMiss(words []string) {
 	last := len(words) - 1
-	p.add(p.each(words, fieldName))
-	if last > 0 {
-		var named []string
-		for _, word := range words {
-			named = append(named, p.anyOf(word, fieldName)...)
+	if last > 0 && len(words[last]) > 1 {
+		p.add(Step{Words: append(p.each(specific(words[:last]), fieldAny), p.one(words[last]+"*", fieldName)...), LastResort: true})
+	}
+	if words = specific(words); len(words) > 2 && p.filter == nil {
+		for i := range words {
+			p.add(Step{Words: p.each(slices.Delete(slices.Clone(words), i, i+1), fieldAny), LastResort: true})
 		}
-		p.add(p.each(words, fieldName, fieldOwner))
-		p.add(p.each(words, fieldAny), Step{named})
 	}
-	if len(words[last]) > 1 { // it may still be being typed
-		p.add(p.each(words[:last], fieldName, fieldOwner), Step{p.anyOf(words[last]+"*", fieldName)})
+}
+
+// specific leaves out the verbs for which every description has a word of its own, if any other word remains.
+func specific(words []string) []string {
+	if kept := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "get" || word == "list" }); len(kept) > 0 {
+		return kept
 	}
-	if last == 0 {
-		p.add(p.each(words, fieldOwner))
-	}
-	p.add(p.each(words, fieldAny))
+	return words
 }

@@ -3,7 +3,7 @@
 //
 // An entry is a set of terms and a rank. A query is a list of steps, from the
 // closest match to the loosest, and within a step entries come in order of rank.
-// Nothing is scored, so a query reads little more of the index than it returns,
+// Nothing is scored, so a query stops reading the index once it has a page,
 // however common its words are.
 package search
 

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -118,15 +117,22 @@ func (e entry) toml(table string) string {
 	return b.String()
 }
 
-// laterArgument is the line break before an argument that belongs with the one above it: any but an option.
-var laterArgument = regexp.MustCompile(`",\n +("(?:[^-"\\](?:[^"\\]|\\.)*|-[a-z])"[,\n])`)
-
-// joinArguments lays a command line out with each long option at the start of a line.
+// joinArguments lays the arguments in indented JSON out as a command line, a line for each long option.
 func joinArguments(text string) string {
-	for previous := ""; text != previous; {
-		previous, text = text, laterArgument.ReplaceAllString(text, `", $1`)
+	var lines []string
+	inArguments := false
+	for line := range strings.SplitSeq(text, "\n") {
+		bare := strings.TrimLeft(line, " ")
+		switch {
+		case strings.HasSuffix(bare, "["), strings.HasPrefix(bare, "]"):
+			inArguments = strings.HasSuffix(bare, "[")
+		case inArguments && !strings.HasPrefix(bare, `"--`) && strings.HasSuffix(lines[len(lines)-1], ","):
+			lines[len(lines)-1] += " " + bare
+			continue
+		}
+		lines = append(lines, line)
 	}
-	return text
+	return strings.Join(lines, "\n")
 }
 
 func encode[V string | []string | map[string]map[string]entry](value V, indent string) string {

@@ -9,7 +9,7 @@ import (
 	"github.com/toolward/toolward/internal/search"
 )
 
-// relatedCandidates is how many entries are read for each step, in the hope of enough servers.
+// relatedCandidates is how many entries are read for each clause, in the hope of enough servers.
 const relatedCandidates = 24
 
 // Related are tools like a given one.
@@ -51,11 +51,11 @@ func (c *Catalog) Related(ctx context.Context, serverSlug, toolSlug, toolName st
 func relatedElsewhere(ctx context.Context, tx *db.Tx, server int64, name string, limit int) ([]search.Tool, error) {
 	var chosen []int64
 	used := map[int64]bool{server: true}
-	for _, step := range search.RelatedSteps(name) {
+	for _, clause := range search.RelatedClauses(name) {
 		if len(chosen) == limit {
 			break
 		}
-		ids, err := matchRows(ctx, tx, step, 0, relatedCandidates)
+		ids, err := matchRows(ctx, tx, clause, 0, relatedCandidates)
 		if err != nil {
 			return nil, err
 		}

@@ -81,18 +81,24 @@ func find(ctx context.Context, tx *db.Tx, q search.Query, kind search.Kind, foun
 	if offset > search.MaxOffset {
 		return search.Page[int64]{}, nil
 	}
-	deepest := offset+limit > search.MaxOffset
-	steps, skip := q.Steps(kind), 0
-	if len(steps) == 1 && len(found) == 0 { // nothing can repeat, so earlier pages need not be read
-		skip, offset = offset, 0
+	page := func(ids []int64) search.Page[int64] {
+		return search.Page[int64]{Hits: ids[:min(limit, len(ids))], More: len(ids) > limit && offset+limit <= search.MaxOffset}
 	}
-	end := offset + limit
+	steps := q.Steps(kind)
+	if strings.TrimSpace(q.Text) == "" { // a plain list, whose earlier pages need not be read
+		ids, err := matchRows(ctx, tx, steps[0].Words, offset, limit+1)
+		return page(ids), err
+	}
 	seen := map[int64]bool{}
 	for _, id := range found {
 		seen[id] = true
 	}
-	for i := 0; i < len(steps) && len(found) <= end; i++ {
-		ids, err := matchRows(ctx, tx, steps[i], skip, end+1)
+	wanted, matched := offset+limit+1, len(found) > 0
+	for _, step := range steps {
+		if len(found) >= wanted || step.LastResort && matched {
+			break
+		}
+		ids, err := takeStep(ctx, tx, step, wanted)
 		if err != nil {
 			return search.Page[int64]{}, err
 		}
@@ -101,8 +107,36 @@ func find(ctx context.Context, tx *db.Tx, q search.Query, kind search.Kind, foun
 				seen[id], found = true, append(found, id)
 			}
 		}
+		matched = matched || !step.LastResort && len(found) > 0
 	}
-	return search.Page[int64]{Hits: found[min(offset, len(found)):min(end, len(found))], More: len(found) > end && !deepest}, nil
+	return page(found[min(offset, len(found)):]), nil
+}
+
+// candidatesWeighed is how many of a step's entries are read in order to filter and reorder them.
+const candidatesWeighed = 200
+
+// takeStep returns at least the first wanted ids that a step finds, if it finds so many. Some may come twice.
+func takeStep(ctx context.Context, tx *db.Tx, step search.Step, wanted int) ([]int64, error) {
+	if len(step.Filter)+len(step.Prefer) == 0 {
+		return matchRows(ctx, tx, step.Words, 0, wanted)
+	}
+	candidates, err := matchCandidates(ctx, tx, step.Words, candidatesWeighed)
+	if err != nil {
+		return nil, err
+	}
+	byPreference := make([][]int64, len(step.Prefer)+1)
+	for _, c := range candidates {
+		if step.Filter.Holds(c.terms) {
+			place := step.Preference(c.terms)
+			byPreference[place] = append(byPreference[place], c.row)
+		}
+	}
+	ids := slices.Concat(byPreference...)
+	if len(ids) >= wanted || len(candidates) < candidatesWeighed {
+		return ids, nil
+	}
+	rest, err := matchRows(ctx, tx, slices.Concat(step.Words, step.Filter), 0, wanted)
+	return append(ids, rest...), err
 }
 
 func loadToolHits(ctx context.Context, q db.Querier, ids []int64) ([]search.Tool, error) {

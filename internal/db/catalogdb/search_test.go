@@ -129,3 +129,18 @@ func TestRelated(t *testing.T) {
 		t.Errorf("elsewhere: %+v", got.Elsewhere)
 	}
 }
+
+func TestFilterReachesPastTheCandidates(t *testing.T) {
+	c := openTest(t)
+	var names []string
+	for i := range candidatesWeighed + 20 {
+		names = append(names, fmt.Sprint("note_", i))
+	}
+	must(c.Ingest(t.Context(), seen(t, "npm:notes", append(names, "delete_every_old_note")...)))(t)
+	if got := foundTools(t, c, search.Query{Text: "note", Filter: search.Filter{Category: catalog.Destructive}}); len(got) != 1 {
+		t.Errorf("found %q", got)
+	}
+	if got := foundTools(t, c, search.Query{Text: "note", Filter: search.Filter{Grade: "C"}, Offset: len(names) - 1}); len(got) != 2 {
+		t.Errorf("the last page has %q", got)
+	}
+}

@@ -11,7 +11,10 @@ import (
 )
 
 // rowBits is how much of an entry's id holds the id of its server or tool.
-const rowBits = 40
+const (
+	rowBits = 40
+	rowMask = 1<<rowBits - 1
+)
 
 func entryID(kind search.Kind, rank int, row int64) int64 {
 	high := int64(rank) << 1
@@ -81,16 +84,36 @@ func (w *writer) unindexUnlessSame(ctx context.Context, server int64, wanted map
 	return false, err
 }
 
-// matchRows returns the ids of the servers or tools that a step matches, best first.
-func matchRows(ctx context.Context, q db.Querier, step search.Step, offset, limit int) ([]int64, error) {
-	groups := make([]string, len(step))
-	for i, terms := range step {
-		groups[i] = "(" + strings.Join(terms, " OR ") + ")" // terms hold no syntax of the query language
-	}
+// matchRows returns the ids of the servers or tools that a clause matches, best first.
+func matchRows(ctx context.Context, q db.Querier, clause search.Clause, offset, limit int) ([]int64, error) {
 	ids, err := db.Collect(ctx, q, db.Column[int64], `SELECT docid FROM search_index WHERE terms MATCH $1 ORDER BY docid LIMIT $2 OFFSET $3`,
-		strings.Join(groups, " "), limit, offset)
+		matchExpression(clause), limit, offset)
 	for i := range ids {
-		ids[i] &= 1<<rowBits - 1
+		ids[i] &= rowMask
 	}
 	return ids, err
+}
+
+// A candidate is an entry with the id of its server or tool.
+type candidate struct {
+	row   int64
+	terms string
+}
+
+// matchCandidates is [matchRows] with each entry's terms.
+func matchCandidates(ctx context.Context, q db.Querier, clause search.Clause, limit int) ([]candidate, error) {
+	return db.Collect(ctx, q, func(row db.Scanner) (c candidate, err error) {
+		err = row.Scan(&c.row, &c.terms)
+		c.row &= rowMask
+		return c, err
+	}, `SELECT docid, terms FROM search_index WHERE terms MATCH $1 ORDER BY docid LIMIT $2`, matchExpression(clause), limit)
+}
+
+// matchExpression writes a clause in the query language of FTS4. Terms hold none of its syntax.
+func matchExpression(clause search.Clause) string {
+	groups := make([]string, len(clause))
+	for i, terms := range clause {
+		groups[i] = "(" + strings.Join(terms, " OR ") + ")"
+	}
+	return strings.Join(groups, " ")
 }
