@@ -295,7 +295,7 @@ func (m *machine) union(lists []item) *list {
 	return merged
 }
 
-// across applies f to each option of v, and joins the results. f may return nil to leave one out.
+// across applies f to each option of v, and joins the results. A nil result is unknown.
 func (m *machine) across(v value, f func(value) value) value {
 	c, ok := v.(*choice)
 	if !ok {
@@ -304,7 +304,7 @@ func (m *machine) across(v value, f func(value) value) value {
 	results := make([]item, 0, len(c.options))
 	for _, option := range c.options {
 		if m.work(1) {
-			m.under(option.odds, func() { results = append(results, item{f(option.value), option.odds}) })
+			m.under(option.odds, func() { results = append(results, item{orUnknown(f(option.value)), option.odds}) })
 		}
 	}
 	return m.join(results...)

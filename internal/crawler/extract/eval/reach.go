@@ -2,6 +2,7 @@ package eval
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/toolward/toolward/internal/crawler/extract/syntax"
 )
@@ -66,7 +67,8 @@ func (o *outlines) walk(n *syntax.Node, in *outline, language syntax.Language, d
 			in.mentions[n.Text] = true
 		}
 	case syntax.Call, syntax.Decorate:
-		in.registers = in.registers || slices.Contains(registeringNames[language], n.X.LastName())
+		in.registers = in.registers || slices.Contains(registeringNames[language], n.X.LastName()) ||
+			len(n.List) >= 3 && n.List[0].Is(syntax.String) && strings.HasSuffix(n.X.LastName(), "Tool")
 	case syntax.If:
 		in.registers = in.registers || asksForList(n.X)
 	case syntax.Composite:

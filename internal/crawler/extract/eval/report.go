@@ -47,9 +47,7 @@ func (m *machine) report(o *outlines, suspects []string) Report {
 	// Where something unknown is registered, or a framework does the registering, it is most likely what was defined.
 	defined := m.unregistered()
 	r.weigh(defined, len(defined) > len(r.Tools) && (len(r.Nameless) > 0 || len(r.Tools) == 0 && len(m.usesSDK) > 0))
-	// Code that seems unused is dead, unless it holds most of the tools: then the way to it was missed.
-	unused := m.unused(o, suspects, r.Tools)
-	r.weigh(unused, len(unused) >= 10 && len(unused) > 2*len(r.Tools))
+	r.weigh(m.unused(o, suspects, r.Tools), false)
 	if len(r.Tools) > maxTools {
 		r.Tools, r.CutShort = r.Tools[:maxTools], true
 	}

@@ -42,7 +42,7 @@ func Run(ctx context.Context, p *project.Project) Report {
 }
 
 var registeringText = map[syntax.Language]*regexp.Regexp{
-	syntax.JavaScript: regexp.MustCompile(`\.(tool|addTools?)\s*[(<]|\.registerTool|registerAppTool|ListToolsRequestSchema|["']tools/list["']|@\w*Tool\(|MCPTool\b`),
+	syntax.JavaScript: regexp.MustCompile(`\.(tool|addTools?)\s*[(<]|\.\w+Tool\(\s*["']|\.registerTool|registerAppTool|ListToolsRequestSchema|["']tools/list["']|@\w*Tool\(|MCPTool\b`),
 	syntax.Python:     regexp.MustCompile(`\.(tool|add_tool|from_openapi|from_fastapi|as_proxy)\b|@tool\b|list_tools|FastApiMCP|["']tools/list["']|tools=`),
 	syntax.Go:         regexp.MustCompile(`\.(AddTools?|SetTools|RegisterTool|NewTool\w*)[(\[]|mcp\.Tool\{|"tools/list"`),
 }
@@ -56,7 +56,7 @@ func mayRegister(name, text string) bool {
 				break
 			}
 			at += len(text) - len(rest)
-			if registeringText[syntax.LanguageOf(name)].MatchString(text[max(at-16, 0):min(at+32, len(text))]) {
+			if registeringText[syntax.LanguageOf(name)].MatchString(text[max(at-24, 0):min(at+32, len(text))]) {
 				return true
 			}
 			rest = text[at+len(word):]

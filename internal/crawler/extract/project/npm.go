@@ -81,7 +81,7 @@ func (p *Project) npmEntries() (entries []Entry) {
 	for _, pkg := range p.packages {
 		files := p.resolveAll(pkg.folder, pkg.Bin)
 		if len(files) == 0 {
-			files = p.resolveAll(pkg.folder, append(scriptFile.FindAllString(pkg.Scripts["start"], 2), pkg.exported(".")...))
+			files = p.resolveAll(pkg.folder, slices.Concat(scriptFile.FindAllString(pkg.Scripts["start"], 2), p.workerMain(pkg), pkg.exported(".")))
 			files = files[:min(len(files), 1)]
 		}
 		for _, file := range files {
@@ -89,6 +89,18 @@ func (p *Project) npmEntries() (entries []Entry) {
 		}
 	}
 	return entries
+}
+
+var mainSetting = regexp.MustCompile(`(?m)^\s*"?main"?\s*[:=]\s*"([^"]+)"`)
+
+// workerMain returns the file that a Cloudflare Worker starts from, if the package is one.
+func (p *Project) workerMain(pkg *npmPackage) []string {
+	for _, config := range []string{"wrangler.jsonc", "wrangler.json", "wrangler.toml"} {
+		if match := mainSetting.FindStringSubmatch(p.Text(path.Join(pkg.folder, config))); match != nil {
+			return match[1:]
+		}
+	}
+	return nil
 }
 
 func (p *Project) resolveAll(folder string, names []string) (files []string) {

@@ -102,12 +102,8 @@ func jsAccess(t *tree) *Node {
 		return &Node{Kind: Import, Text: "<bundled>"}
 	case "new_expression":
 		return &Node{Kind: New, X: jsExpression(t.get("constructor")), List: lowerAll(t.get("arguments").named(), jsExpression)}
-	case "parenthesized_expression", "await_expression", "as_expression", "satisfies_expression", "non_null_expression", "instantiation_expression":
+	case "parenthesized_expression", "await_expression", "as_expression", "satisfies_expression", "non_null_expression", "instantiation_expression", "type_assertion":
 		return jsExpression(t.first())
-	case "type_assertion":
-		if parts := t.named(); len(parts) == 2 {
-			return jsExpression(parts[1])
-		}
 	}
 	return unknown()
 }

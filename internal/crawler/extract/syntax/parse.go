@@ -120,35 +120,59 @@ type copier struct {
 	symbols map[sitter.Symbol]symbol
 }
 
+// A symbol is a kind of node, and how much of such a node is needed.
 type symbol struct {
 	kind    string
-	isNamed bool
+	skipped bool
+	keyword *tree // the one tree for a keyword or sign
+	isLeaf  bool
+	hasLine bool // it may register a tool
 }
 
-// copy returns the node under the cursor, or nil for a comment or a bracket.
+func (c *copier) describe(node *sitter.Node) symbol {
+	s := symbol{kind: node.Type()}
+	switch s.kind {
+	case "comment", "line_continuation", "(", ")", "{", "}", "[", "]", ".", ";", `"`, "'",
+		"type_annotation", "type_arguments", "type_parameters":
+		s.skipped = true
+	case "identifier", "property_identifier", "number", "integer", "string_content", "interface_declaration", "type_alias_declaration":
+		s.isLeaf = true
+	case "string":
+		s.isLeaf = c.file.Language == JavaScript
+	case "call", "call_expression", "decorator", "object", "dictionary", "class", "class_declaration":
+		s.hasLine = true
+	}
+	if !node.IsNamed() {
+		s.keyword = &tree{kind: s.kind, text: s.kind}
+	}
+	return s
+}
+
+// copy returns the node under the cursor, or nil for a comment, a bracket or a TypeScript type.
 func (c *copier) copy(depth int) *tree {
 	c.file.Nodes++
 	node := c.cursor.CurrentNode()
 	id := node.Symbol()
 	s, seen := c.symbols[id]
 	if !seen {
-		s = symbol{node.Type(), node.IsNamed()}
+		s = c.describe(node)
 		c.symbols[id] = s
 	}
-	switch s.kind {
-	case "comment", "line_continuation", "(", ")", "{", "}", "[", "]", ".", ";", `"`, "'":
+	if s.skipped {
 		return nil
+	} else if s.keyword != nil {
+		return s.keyword
 	}
-	if !s.isNamed {
-		return &tree{kind: s.kind, text: s.kind}
+	t := &tree{kind: s.kind, isNamed: true, field: c.cursor.CurrentFieldName()}
+	if s.hasLine {
+		t.line = int32(node.StartPoint().Row) + 1
 	}
-	t := &tree{kind: s.kind, isNamed: true, field: c.cursor.CurrentFieldName(), line: int32(node.StartPoint().Row) + 1}
 	if start, end := int(node.StartByte()), int(node.EndByte()); start <= end && end <= len(c.source) {
 		t.text = c.source[start:end]
 	}
 	if depth >= maxDepth {
 		c.file.Damaged, t.kind = true, "ERROR"
-	} else if c.cursor.GoToFirstChild() {
+	} else if !s.isLeaf && c.cursor.GoToFirstChild() {
 		for more := true; more && c.file.Nodes <= maxNodes; more = c.cursor.GoToNextSibling() {
 			if child := c.copy(depth + 1); child != nil {
 				t.children = append(t.children, child)

@@ -1,0 +1,122 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/json"
+	"maps"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/crawler/source"
+	"github.com/toolward/toolward/internal/e2etest"
+)
+
+// An extraction is the output of extract --json.
+type extraction struct {
+	Tools       []catalog.Tool
+	Complete    bool
+	Notes       []string
+	Conditional []string
+}
+
+func extractFrom(t *testing.T, path string) (found extraction) {
+	if err := json.Unmarshal([]byte(e2etest.Install(t).Run("extract", path, "--json")), &found); err != nil {
+		t.Fatal(err)
+	}
+	return found
+}
+
+func TestExtractFindsTheStarterTools(t *testing.T) {
+	want := map[string]struct{ tools, conditional int }{
+		"@modelcontextprotocol/server-filesystem":          {14, 0},
+		"@modelcontextprotocol/server-memory":              {9, 0},
+		"@modelcontextprotocol/server-sequential-thinking": {1, 0},
+		"@modelcontextprotocol/server-everything":          {19, 7},
+		"mcp-mailtrap":                {125, 0},
+		"@upstash/context7-mcp":       {5, 3},
+		"mcp-server-kubernetes":       {23, 0},
+		"tavily-mcp":                  {5, 0},
+		"@notionhq/notion-mcp-server": {24, 0},
+		"@playwright/mcp":             {0, 0},
+	}
+	for _, pkg := range source.StarterPackages() {
+		t.Run(pkg.Identifier, func(t *testing.T) {
+			pack := exec.CommandContext(t.Context(), "npm", "pack", "--silent", "--ignore-scripts", "--prefer-offline", pkg.Identifier+"@"+pkg.Version)
+			pack.Dir = t.TempDir()
+			tarball, err := pack.Output()
+			if err != nil {
+				t.Fatalf("npm pack: %v", err)
+			}
+			found, want := extractFrom(t, filepath.Join(pack.Dir, strings.TrimSpace(string(tarball)))), want[pkg.Identifier]
+			if len(found.Tools) != want.tools || len(found.Conditional) != want.conditional || found.Complete != (want.tools > 0) {
+				t.Errorf("got %d tools, %d conditional, complete %v, want %+v; notes: %q", len(found.Tools), len(found.Conditional), found.Complete, want, found.Notes)
+			}
+			if want.tools == 0 && !strings.Contains(strings.Join(found.Notes, " "), "dependency") {
+				t.Errorf("the notes do not say why there are no tools: %q", found.Notes)
+			}
+		})
+	}
+}
+
+// A toolOutline is the part of a definition that must not depend on how it was obtained.
+type toolOutline struct {
+	Title, Description   string
+	Annotations          catalog.Annotations
+	Parameters, Required []string
+}
+
+func outlineOfTool(t *testing.T, tool catalog.Tool) toolOutline {
+	var schema struct {
+		Properties map[string]json.RawMessage
+		Required   []string
+	}
+	if err := json.Unmarshal(tool.InputSchema, &schema); err != nil {
+		t.Fatal(err)
+	}
+	// The SDK's client cannot tell these two hints' false from their absence.
+	for _, hint := range []**bool{&tool.Annotations.ReadOnly, &tool.Annotations.Idempotent} {
+		*hint = new(*hint != nil && **hint)
+	}
+	return toolOutline{tool.Title, tool.Description, tool.Annotations, slices.Sorted(maps.Keys(schema.Properties)), slices.Sorted(slices.Values(schema.Required))}
+}
+
+func TestExtractAgreesWithTheRunningServer(t *testing.T) {
+	for _, name := range []string{"filesystem", "memory"} {
+		t.Run(name, func(t *testing.T) {
+			pkg := "@modelcontextprotocol/server-" + name
+			folder := filepath.Join(e2etest.NPM(t, pkg+"@2026.8.31"), "node_modules", filepath.FromSlash(pkg))
+			transport := &mcp.CommandTransport{Command: exec.Command("node", filepath.Join(folder, "dist", "index.js"), t.TempDir())}
+			session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: "2025-11-25"})
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer session.Close()
+			live, static := map[string]toolOutline{}, map[string]toolOutline{}
+			for listed, err := range session.Tools(t.Context(), nil) {
+				if err != nil {
+					t.Fatal(err)
+				}
+				data, _ := json.Marshal(listed)
+				tool, err := catalog.ParseTool(data)
+				if err != nil {
+					t.Fatal(err)
+				}
+				live[tool.Name] = outlineOfTool(t, tool)
+			}
+			for _, tool := range extractFrom(t, folder).Tools {
+				static[tool.Name] = outlineOfTool(t, tool)
+			}
+			if diff := cmp.Diff(live, static); diff != "" || len(live) == 0 {
+				t.Errorf("%d live tools (-live +static):\n%s", len(live), diff)
+			}
+		})
+	}
+}
