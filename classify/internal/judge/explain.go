@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/classify/internal/lexicon"
 	"github.com/toolward/toolward/classify/internal/reading"
 	"github.com/toolward/toolward/internal/plain"
 )
@@ -52,7 +51,7 @@ func explainByActs(a *catalog.Assessment, acts []*reading.Act) {
 	case first.Parameter != "":
 		a.Reason = fmt.Sprintf("At its worst it %s: its %s parameter accepts %s.", first.Effect, quote(first.Parameter), quote(first.Evidence.Text))
 	case first.Evidence.Field == "name":
-		a.Reason = fmt.Sprintf("It %s: its name says %s.", first.Effect, quote(first.Evidence.Text[first.Verb.Start:first.Verb.End]))
+		a.Reason = fmt.Sprintf("It %s: its name has the verb %s.", first.Effect, quote(first.Evidence.Text[first.Verb.Start:first.Verb.End]))
 	default:
 		a.Reason = fmt.Sprintf("It %s: %s.", first.Effect, says(first.Evidence))
 	}
@@ -66,26 +65,12 @@ func explainByActs(a *catalog.Assessment, acts []*reading.Act) {
 func explainByGist(a *catalog.Assessment, r *reading.Reading) {
 	a.Evidence = []catalog.Evidence{{Field: "name", Text: r.Name.Text}}
 	source := "going by its name, " + quote(r.Name.Text)
-	if words := r.Description.Words; len(words) > 0 {
-		gist := catalog.Evidence{Field: r.Description.Field, Text: r.Description.Clause(longestClause(words[:r.Lead]))}
+	if len(r.Description.Words) > 0 {
+		gist := catalog.Evidence{Field: r.Description.Field, Text: r.Description.Clause(0)}
 		a.Evidence = slices.Insert(a.Evidence, 0, gist)
 		source = "since " + says(gist)
 	}
 	a.Reason = fmt.Sprintf("It appears to %s, %s.", likelyEffects[a.Category], source)
-}
-
-// longestClause returns where the longest run of words between colons and brackets starts, so as to pass over a label.
-func longestClause(words []lexicon.Word) (best int) {
-	start, length := 0, 0
-	for i, w := range words {
-		if w.Gap >= lexicon.Colon {
-			start = i
-		}
-		if i-start > length {
-			best, length = start, i-start
-		}
-	}
-	return best
 }
 
 // explainSignal names the parameter through which a dangerous tool does its harm.

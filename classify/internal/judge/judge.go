@@ -25,8 +25,8 @@ const (
 
 // A tool is not called Read while the dangerous categories together are this likely.
 const (
-	doubt       = 0.3
-	wordedDoubt = 0.1 // if one of its verbs reads as dangerous
+	doubt       = 0.2
+	wordedDoubt = 0.05 // if one of its verbs reads as dangerous
 )
 
 // What a hint adds to a score. Servers can lie, so one that claims safety counts for least.
@@ -83,13 +83,17 @@ func hinted(s model.Scores, hints catalog.Annotations) model.Scores {
 // guarded lets a plain statement of danger outweigh any amount of soothing words around it:
 // "delete_all" is no Read whatever its description, nor "get_info" if it "runs a shell command".
 func guarded(s model.Scores, r *reading.Reading) model.Scores {
-	if slices.Max(s[:model.Categories]) != s[read] {
-		return s
-	}
+	top := slices.Max(s[:model.Categories])
 	lift := func(act *reading.Act) {
 		if act != nil && act.Plain && act.Verb.Strength > lexicon.Weak {
-			s[slices.Index(catalog.Categories(), act.Category)] = s[read]
+			s[slices.Index(catalog.Categories(), act.Category)] = top
 		}
+	}
+	if top == s[write] && r.Named != nil && r.Stated != nil && r.Named.Category == r.Stated.Category {
+		lift(r.Named)
+	}
+	if top != s[read] {
+		return s
 	}
 	if r.Named != nil && r.Named.Verb.Start == 0 && r.Named.Verb.Strength == lexicon.Firm {
 		lift(r.Named)
@@ -111,7 +115,9 @@ func guarded(s model.Scores, r *reading.Reading) model.Scores {
 
 func choose(p [model.Categories]float64, acts []*reading.Act) int {
 	danger, limit := p[financial]+p[destructive]+p[execute], doubt
-	if slices.ContainsFunc(acts, func(a *reading.Act) bool { return a.Category.Dangerous() }) {
+	if slices.ContainsFunc(acts, func(a *reading.Act) bool {
+		return a.Category.Dangerous() && (a.Verb.Strength > lexicon.Weak || a.Evidence.Field != "name")
+	}) {
 		limit = wordedDoubt
 	}
 	if danger >= limit {

@@ -9,9 +9,9 @@ import (
 )
 
 type topicSets struct {
-	money, sql, saving, unbounded, placeholder lexicon.Topics
-	secret, address, writing                   lexicon.Topics
-	public, private                            lexicon.Topics
+	money, sql, saving, unbounded, readOnly, placeholder lexicon.Topics
+	secret, address, writing                             lexicon.Topics
+	public, private                                      lexicon.Topics
 }
 
 var topics = sync.OnceValue(func() topicSets {
@@ -20,6 +20,7 @@ var topics = sync.OnceValue(func() topicSets {
 		sql:         lexicon.Topic("sql"),
 		saving:      lexicon.Topic("saving"),
 		unbounded:   lexicon.Topic("unbounded"),
+		readOnly:    lexicon.Topic("readonly"),
 		placeholder: lexicon.Topic("placeholder"),
 		secret:      lexicon.Topic("secret"),
 		address:     lexicon.Topic("address"),

@@ -1,6 +1,7 @@
 package reading
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -150,8 +151,8 @@ func isVerb(sentence []lexicon.Word, i int, afterMain bool) bool {
 		return false
 	case w.Gap >= lexicon.Comma || before.Role == lexicon.Conjunction:
 		return w.Strength >= lexicon.Usual || w.Gerund || !afterMain && w.Gap >= lexicon.Colon
-	case afterMain:
-		return false
+	case afterMain: // "and optionally runs it"
+		return strings.HasSuffix(before.Key, "ly") && i > 1 && sentence[i-2].Role == lexicon.Conjunction && w.Strength >= lexicon.Usual
 	case w.Gerund:
 		return gerundIntroductions[before.Key]
 	case before.Key == "how" || i > 1 && sentence[i-2].Key == "how":
@@ -162,25 +163,39 @@ func isVerb(sentence []lexicon.Word, i int, afterMain bool) bool {
 	return before.Role != lexicon.Determiner && (w.Strength == lexicon.Firm || w.Strength == lexicon.Usual && (w.Foreign || i == 1))
 }
 
-// Clause returns the text from the word at index i, or an adverb before it, to the end of its
-// sentence. It stops earlier at a bracket or a colon, and cuts a long one between words.
+// Clause returns the words around index i, to quote: from the start of their sentence if that is near,
+// to its end. A long one is cut at a pause, or else between words.
 func (t Text) Clause(i int) string {
-	words := t.Words
-	if i > 0 && words[i].Gap == lexicon.Space && strings.HasSuffix(words[i-1].Key, "ly") {
-		i--
+	words, first := t.Words, i
+	for first > 0 && words[first].Gap < lexicon.Sentence {
+		first--
 	}
-	start, last, pause := words[i].Start, i, 0
-	for j := i + 1; j < len(words) && words[j].Gap < lexicon.Sentence && (words[j].Gap < lexicon.Colon || j-i < 2); j++ {
-		if j-i > 2 && (words[j].Gap == lexicon.Comma || words[j].Role > lexicon.Determiner) && words[j-1].Role == 0 {
+	if words[i].End-words[first].Start > maxClause*2/3 {
+		first = i
+	}
+	start, last, pause := words[first].Start, i, 0
+	for j := i + 1; j < len(words) && words[j].Gap < lexicon.Sentence; j++ {
+		if j-i > 2 && (words[j].Gap >= lexicon.Comma || words[j].Role > lexicon.Determiner) && words[j-1].Role == 0 {
 			pause = j - 1
 		}
 		if words[j].End-start > maxClause {
-			if pause > 0 {
-				last = pause
-			}
+			last = cmp.Or(pause, last)
 			break
 		}
 		last = j
 	}
-	return t.Text[start:words[last].End]
+	return balanced(t.Text[start:], words[last].End-start, words[i].End-start)
+}
+
+// balanced returns text[:end] with no bracket left open, where that spares text[:keep].
+func balanced(text string, end, keep int) string {
+	open := strings.LastIndexByte(text[:end], '(')
+	switch {
+	case open < 0 || strings.Contains(text[open:end], ")"):
+	case strings.HasPrefix(text[end:], ")"):
+		end++
+	case open >= keep:
+		end = open
+	}
+	return strings.TrimSpace(text[:end])
 }

@@ -108,7 +108,7 @@ func (r *Reading) readParameters(all []catalog.Parameter) {
 		r.addSignals(parameter)
 		if len(p.Path) == 1 && len(r.Parameters) < maxParameters {
 			r.Parameters = append(r.Parameters, parameter)
-			r.Context |= topicsOf(words)
+			r.Context |= topicsOf(words) &^ topics().readOnly // a parameter that can be set promises nothing
 		}
 	}
 	for _, p := range all {
