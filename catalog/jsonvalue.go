@@ -55,21 +55,45 @@ func arrayElements(v jsontext.Value) iter.Seq[jsontext.Value] {
 }
 
 // children returns a function that gives the next value inside v, as a slice of v, and then nil.
+// It follows only brackets and quotes, at a fraction of a decoder's cost: [ParseTool] has checked the rest.
 func children(v jsontext.Value, kind jsontext.Kind) func() jsontext.Value {
-	if v.Kind() != kind {
-		return func() jsontext.Value { return nil }
+	var rest jsontext.Value
+	if v.Kind() == kind {
+		rest = v[bytes.IndexByte(v, byte(kind))+1:]
 	}
-	dec := jsontext.NewDecoder(bytes.NewBuffer(v), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	_, err := dec.ReadToken()
 	return func() jsontext.Value {
-		if next := dec.PeekKind(); err != nil || next == '}' || next == ']' {
+		for len(rest) > 0 && (rest[0] <= ' ' || rest[0] == ',' || rest[0] == ':') {
+			rest = rest[1:]
+		}
+		n := valueLength(rest)
+		if n == 0 {
 			return nil
 		}
-		var value jsontext.Value
-		if value, err = dec.ReadValue(); err != nil {
-			return nil
-		}
-		end := int(dec.InputOffset())
-		return v[end-len(value) : end : end]
+		value := rest[:n:n]
+		rest = rest[n:]
+		return value
 	}
+}
+
+// valueLength returns the length of the value that v starts with, or 0 if there is none or it does not end.
+func valueLength(v jsontext.Value) int {
+	depth := 0
+	for i := 0; i < len(v); i++ {
+		switch c := v[i]; {
+		case c == '"':
+			for i++; i < len(v) && v[i] != '"'; i++ {
+				if v[i] == '\\' {
+					i++
+				}
+			}
+		case c == '{' || c == '[':
+			depth++
+		case c == '}' || c == ']':
+			depth--
+		}
+		if depth < 0 || depth == 0 && i < len(v) && (v[i] <= ' ' || v[i] == ',' || v[i] == ':') {
+			return i
+		}
+	}
+	return 0
 }
