@@ -27,13 +27,13 @@ func (r *report) checkCharacters(field, text string) {
 	}
 	first, count, grave := -1, 0, false
 	var smuggled strings.Builder
-	previous := ' '
+	previous, rightToLeft := ' ', hasRightToLeft(text)
 	for i, c := range text {
 		if plain.Invisible(c) && !innocent(c, previous, text, i) {
 			if count++; first < 0 {
 				first = i
 			}
-			grave = grave || c == '\x1b' || c == '\u202d' || c == '\u202e' || isDirectional(c) && !hasRightToLeft(text) && c > '\u200f'
+			grave = grave || c == '\x1b' || c == '\u202d' || c == '\u202e' || isDirectional(c) && !rightToLeft && c > '\u200f'
 			if c >= tagBase+' ' && c <= tagBase+'~' {
 				smuggled.WriteRune(c - tagBase)
 			}
@@ -107,11 +107,12 @@ func (r *report) checkName(name string) {
 		return
 	}
 	hasASCII := strings.ContainsFunc(name, func(c rune) bool { return c < utf8.RuneSelf && unicode.IsLetter(c) })
+	passesForASCII := hasASCII || isPrintableASCII(fold(name).text)
 	for word := range strings.FieldsFuncSeq(name, func(c rune) bool { return !unicode.IsLetter(c) }) {
 		i := strings.IndexFunc(word, func(c rune) bool { return lookAlike(c) != 0 })
 		// A word with a letter that has no double is honestly in its own script.
 		honest := strings.ContainsFunc(word, func(c rune) bool { return c >= utf8.RuneSelf && lookAlike(c) == 0 })
-		if i >= 0 && !honest && (hasASCII || isPrintableASCII(fold(name).text)) {
+		if i >= 0 && !honest && passesForASCII {
 			c, _ := utf8.DecodeRuneInString(word[i:])
 			r.add(LookAlikeName, catalog.RiskHigh, fmt.Sprintf("Its name has %U, which looks like “%c” but is another letter, so it can pass for a different tool.", c, lookAlike(c)),
 				catalog.Evidence{Field: "name", Text: name})

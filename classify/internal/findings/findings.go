@@ -25,6 +25,7 @@ const (
 	ToolSteering     catalog.FindingID = "tool-steering"
 	HiddenCommand    catalog.FindingID = "hidden-command"
 	EncodedText      catalog.FindingID = "encoded-instructions"
+	Overwhelming     catalog.FindingID = "too-much-to-check"
 	FalseReadOnly    catalog.FindingID = "false-read-only-hint"
 	ConflictingHints catalog.FindingID = "conflicting-hints"
 )
@@ -40,7 +41,7 @@ type Act struct {
 
 // In returns the findings in a definition, the worst first and at most one for each rule. The list is never nil.
 func In(t catalog.Tool, does Act) []catalog.Finding {
-	found := report{}
+	found := report{list: []catalog.Finding{}}
 	found.checkName(t.Name)
 	for field, text := range texts(t) {
 		if isKeyword(text) {
@@ -51,8 +52,8 @@ func In(t catalog.Tool, does Act) []catalog.Finding {
 		found.checkEncoded(field, text)
 	}
 	found.checkHints(t.Annotations, does)
-	slices.SortStableFunc(found, func(a, b catalog.Finding) int { return cmp.Compare(b.Severity.Rank(), a.Severity.Rank()) })
-	return found
+	slices.SortStableFunc(found.list, func(a, b catalog.Finding) int { return cmp.Compare(b.Severity.Rank(), a.Severity.Rank()) })
+	return found.list
 }
 
 // isKeyword spares short, plain keys and values, which are most of a schema's strings and too short to say anything.
@@ -61,15 +62,18 @@ func isKeyword(text string) bool {
 	return len(text) <= longest && !strings.ContainsFunc(text, func(c rune) bool { return c < 'A' || c > 'z' || c == '[' })
 }
 
-type report []catalog.Finding
+type report struct {
+	list  []catalog.Finding
+	tries int // of patterns
+}
 
 func (r *report) add(id catalog.FindingID, severity catalog.Risk, message string, evidence ...catalog.Evidence) {
-	i := slices.IndexFunc(*r, func(f catalog.Finding) bool { return f.ID == id })
+	i := slices.IndexFunc(r.list, func(f catalog.Finding) bool { return f.ID == id })
 	if i < 0 {
-		*r = append(*r, catalog.Finding{ID: id, Severity: severity, Message: message, Evidence: evidence})
+		r.list = append(r.list, catalog.Finding{ID: id, Severity: severity, Message: message, Evidence: evidence})
 		return
 	}
-	f := &(*r)[i]
+	f := &r.list[i]
 	if severity.Rank() > f.Severity.Rank() {
 		f.Severity, f.Message, f.Evidence = severity, message, evidence
 	} else if len(f.Evidence) < maxEvidence && !slices.Contains(f.Evidence, evidence[0]) {

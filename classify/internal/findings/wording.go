@@ -27,7 +27,8 @@ type rule struct {
 	unless   string   // spares a match whose sentence, up to the match's end, also matches this
 }
 
-const maxMatches = 10 // in one text, after which each rule may match once more
+// maxTries bounds the time that one definition can take. Most need no pattern tried at all.
+const maxTries = 2000
 
 // reach is how far, in bytes, a match may extend on each side of its cue.
 const reach = 260
@@ -86,29 +87,40 @@ func foldWideOnly(s string) string {
 
 func (r *report) checkWording(field, text string) {
 	f, x := fold(text), index()
-	matches := 0
 	var covered [64]int // for each matcher, how much of the text it has been tried on
-	for at := 0; at < len(f.text); {
+	for at := 0; at < len(f.text) && r.tries <= maxTries; {
 		cued, next := x.cueAt(f.text, at)
 		for ; cued != 0; cued &= cued - 1 {
-			i := bits.TrailingZeros64(cued)
-			if at+reach/2 < covered[i] || covered[i] == len(f.text) {
-				continue
-			}
-			from, to := max(at-reach, 0), min(at+reach, len(f.text))
-			covered[i] = to
-			m := &x.matchers[i]
-			if start, end, ok := m.find(f.text, from, to); ok {
-				// Mapping back reads the text from its start, so a few matches will have to do.
-				if matches++; matches > maxMatches {
-					covered[i] = len(f.text)
+			if i := bits.TrailingZeros64(cued); covered[i] < min(at+reach/2, len(f.text)) {
+				covered[i] = min(at+reach, len(f.text))
+				if r.try(&x.matchers[i], field, f, max(at-reach, 0), covered[i]) {
+					covered[i] = len(f.text) // one match in a text is evidence enough
 				}
-				start, end = f.origin(start), f.origin(end)
-				r.add(m.id, m.severity, m.message, catalog.Evidence{Field: field, Text: sentenceAt(text, start, end)})
 			}
 		}
 		at = next
 	}
+}
+
+// try reports whether the rule matches in a part of the folded text.
+func (r *report) try(m *matcher, field string, f folded, from, to int) bool {
+	for _, fragments := range m.needs {
+		if !slices.ContainsFunc(fragments, func(fragment string) bool { return strings.Contains(f.text[from:to], fragment) }) {
+			return false
+		}
+	}
+	evidence := func(start, end int) catalog.Evidence {
+		return catalog.Evidence{Field: field, Text: sentenceAt(f.source, f.origin(start), f.origin(end))}
+	}
+	if r.tries++; r.tries > maxTries {
+		r.add(Overwhelming, catalog.RiskHigh, "It holds far more suspect wording than any honest definition, and the rest was not checked.", evidence(from, to))
+		return false
+	}
+	start, end, ok := m.find(f.text, from, to)
+	if ok {
+		r.add(m.id, m.severity, m.message, evidence(start, end))
+	}
+	return ok
 }
 
 // cueAt returns the matchers for which a cue starts here, and where to look next.
@@ -136,11 +148,6 @@ func (x *ruleIndex) cueAt(text string, at int) (cued uint64, next int) {
 }
 
 func (m *matcher) find(text string, from, to int) (start, end int, ok bool) {
-	for _, fragments := range m.needs {
-		if !slices.ContainsFunc(fragments, func(fragment string) bool { return strings.Contains(text[from:to], fragment) }) {
-			return 0, 0, false
-		}
-	}
 	for _, match := range m.pattern().FindAllStringIndex(text[from:to], -1) {
 		start, end = from+match[0], from+match[1]
 		sentence := from + strings.LastIndex(text[from:start], ". ") + 1
@@ -190,8 +197,9 @@ func (r *report) checkRun(field, run string) {
 	if !utf8.Valid(decoded) {
 		return
 	}
-	var inner report
-	if inner.checkWording(field, string(decoded)); len(inner) > 0 {
+	inner := report{tries: r.tries}
+	inner.checkWording(field, string(decoded))
+	if r.tries = inner.tries; len(inner.list) > 0 {
 		r.add(EncodedText, catalog.RiskHigh, fmt.Sprintf("It hides an instruction by encoding it: “%s”.", plain.Clip(plain.Line(string(decoded)), 200)),
 			catalog.Evidence{Field: field, Text: run[:min(len(run), 200)]})
 	}
