@@ -207,11 +207,11 @@ func (f *dataFile) readValue(v textfile.Value, start, end int) {
 
 // A serverRow is a server in Toolward's own format of files.
 type serverRow struct {
-	ID, Repository, Version, Source, License  looseText
-	Name, Description, Homepage, RegistryName string
-	Date, Fidelity                            string
-	Packages                                  []registryPackage
-	Remotes                                   []registryTransport
+	ID, Repository, Version, Source, License looseText
+	Name, Description, Homepage              string
+	Date, Fidelity                           string
+	Packages                                 []registryPackage
+	Remotes                                  []registryTransport
 
 	// These show that the value is something else.
 	InputSchema, JSONRPC, MCPServers, Servers json.RawMessage
