@@ -30,11 +30,12 @@ var (
 	catalogDir     = flag.String("catalog.dir", "", "folder in which to keep the catalogs for the next run")
 )
 
-// requestsOfEachKind puts ten requests above the 99th percentile.
-const requestsOfEachKind = 1000
+// requestsOfEachKind puts five requests above the 99th percentile.
+const requestsOfEachKind = 500
 
 // BenchmarkCatalog times whole responses of the real binary, one after another
-// over loopback: on the corpus, on a large catalog, and on that while a crawl writes to it.
+// over loopback, on the corpus and on a large catalog: idle, and while a crawl writes to the large one.
+// Requests alternate between the two, so that whatever else the machine does weighs on both alike.
 func BenchmarkCatalog(b *testing.B) {
 	file := corpus.Path(b, "corpus/servers.jsonl")
 	originals, dir := readOriginals(b, file), *catalogDir
@@ -44,11 +45,9 @@ func BenchmarkCatalog(b *testing.B) {
 	small := keptCatalog(b, filepath.Join(dir, "corpus"), func() string { return file })
 	large := keptCatalog(b, filepath.Join(dir, fmt.Sprint(*catalogServers)), func() string { return writeCopies(b, originals, "copy", *catalogServers) })
 
-	b.Run("corpus", func(b *testing.B) { timeCatalog(b, small, originals, nil) })
-	b.Run("large", func(b *testing.B) { timeCatalog(b, large, originals, nil) })
+	b.Run("idle", func(b *testing.B) { compareCatalogs(b, small, large, originals, "") })
 	b.Run("crawling", func(b *testing.B) {
-		more := writeCopies(b, originals, fmt.Sprint("new", time.Now().Unix()), 20_000)
-		timeCatalog(b, large, originals, []string{"crawl", more})
+		compareCatalogs(b, small, large, originals, writeCopies(b, originals, fmt.Sprint("new", time.Now().Unix()), 20_000))
 	})
 	b.Run("export", func(b *testing.B) { measureExport(b, large) })
 }
@@ -121,38 +120,57 @@ func serveKept(b *testing.B, database string) (*e2etest.Installation, string, *e
 	return in, site, process
 }
 
-func timeCatalog(b *testing.B, database string, originals []original, meanwhile []string) {
+var kindsOfRequest = []string{"home", "server", "tool", "search", "suggest"}
+
+// A timedSite is a running site, with the paths to ask of it and how long each took, by kind.
+type timedSite struct {
+	name, url string
+	in        *e2etest.Installation
+	paths     map[string][]string
+	times     map[string][]time.Duration
+}
+
+func newTimedSite(b *testing.B, name, database string, originals []original) timedSite {
 	in, site, _ := serveKept(b, database)
-	kinds := []string{"home", "server", "tool", "search", "suggest"}
-	paths := samplePaths(b, site, originals)
-	before := countCatalog(b, site)
-	if meanwhile != nil {
-		crawl := e2etest.Start(b, in.Command(meanwhile...))
-		for countCatalog(b, site) == before {
-			time.Sleep(200 * time.Millisecond)
-		}
-		defer func() {
-			if strings.Contains(crawl.Output(), "Crawled in") {
-				b.Error("the crawl ended before the requests did")
+	return timedSite{name, site, in, samplePaths(b, site, originals), map[string][]time.Duration{}}
+}
+
+// compareCatalogs times both catalogs while the file, if one is named, is crawled into the large one.
+func compareCatalogs(b *testing.B, small, large string, originals []original, file string) {
+	sites := []timedSite{newTimedSite(b, "corpus", small, originals), newTimedSite(b, "large", large, originals)}
+	before := countCatalog(b, sites[1].url)
+	var crawl *e2etest.Process
+	if file != "" {
+		crawl = e2etest.Start(b, sites[1].in.Command("crawl", file))
+		for deadline := time.Now().Add(time.Minute); countCatalog(b, sites[1].url) == before; time.Sleep(200 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				b.Fatal("the crawl wrote nothing")
 			}
-		}()
-	}
-	times := map[string][]time.Duration{}
-	for i := range requestsOfEachKind {
-		for _, kind := range kinds {
-			start := time.Now()
-			fetchInto(b, io.Discard, site+paths[kind][i], "")
-			times[kind] = append(times[kind], time.Since(start))
 		}
+	}
+	for i := range requestsOfEachKind {
+		for _, kind := range kindsOfRequest {
+			for _, site := range sites {
+				start := time.Now()
+				fetchInto(b, io.Discard, site.url+site.paths[kind][i], "")
+				site.times[kind] = append(site.times[kind], time.Since(start))
+			}
+		}
+	}
+	if crawl != nil && strings.Contains(crawl.Output(), "Crawled in") {
+		b.Error("the crawl ended before the requests did")
 	}
 	b.ReportMetric(0, "ns/op")
-	for _, kind := range kinds {
-		slices.Sort(times[kind])
-		for _, percentile := range []int{50, 99} {
-			b.ReportMetric(times[kind][requestsOfEachKind*percentile/100-1].Seconds()*1000, fmt.Sprintf("%s-p%d-ms", kind, percentile))
-		}
+	b.Logf("servers and tools in the large catalog: %v at the start, %v at the end", before, countCatalog(b, sites[1].url))
+	for _, kind := range kindsOfRequest {
+		b.Logf("%-8s %s  %s", kind, sites[0].percentiles(kind), sites[1].percentiles(kind))
 	}
-	b.Logf("servers and tools: %v at the start, %v at the end", before, countCatalog(b, site))
+}
+
+func (s timedSite) percentiles(kind string) string {
+	times := slices.Sorted(slices.Values(s.times[kind]))
+	at := func(percentile int) float64 { return times[len(times)*percentile/100-1].Seconds() * 1000 }
+	return fmt.Sprintf("%s: p50 %5.1f ms, p99 %5.1f ms", s.name, at(50), at(99))
 }
 
 // samplePaths picks pages at random among the servers that have tools, and searches

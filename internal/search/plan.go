@@ -7,7 +7,10 @@ import (
 	"github.com/toolward/toolward/internal/plain"
 )
 
-const maxQueryWords = 6
+const (
+	maxQueryWords  = 6
+	shortestPrefix = 3 // bytes; a shorter one can begin a third of all names
+)
 
 // A Clause matches the entries that have at least one term of each of its groups.
 // A term that ends in * stands for all those that begin so.
@@ -112,7 +115,7 @@ func (p *planner) byToolName(text string) {
 	p.add(Step{Words: p.one(key(text), fieldKey)})
 	if terse := terseKey(text); terse != key(text) { // "send an email" is send_email
 		p.add(Step{Words: p.one(terse, fieldKey)})
-	} else if strings.ContainsAny(strings.Trim(text, "_-. "), "_-. ") && len(terse) > 3 { // "list_is" is on its way to list_issues
+	} else if p.filter == nil && strings.ContainsAny(strings.Trim(text, "_-. "), "_-. ") && len(terse) > 3 { // "list_is" is on its way to list_issues
 		p.add(Step{Words: p.one(terse+"*", fieldKey)})
 	}
 }
@@ -125,13 +128,15 @@ func (p *planner) byServerName(text string, words []string) {
 }
 
 func (p *planner) byWords(words []string) {
-	if p.kind == Tools {
-		p.add(Step{Words: p.each(words, fieldName)})
+	named := p.each(words, fieldName)
+	// A step that finds little reads its terms' lists to the end. Where the next step
+	// will find little too, its preferences put the names first at no such cost.
+	if p.kind == Tools && (len(words) == 1 || len(words) < 4 && p.filter == nil) {
+		p.add(Step{Words: named})
 	}
-	if len(words) == 1 && len(words[0]) > 1 { // it may still be being typed
+	if len(words) == 1 && len(words[0]) >= shortestPrefix && p.filter == nil { // it may still be being typed
 		p.add(Step{Words: p.one(words[0]+"*", fieldName)})
 	}
-	named := p.each(words, fieldName)
 	p.add(Step{Words: p.each(specific(words), fieldAny), Prefer: []Clause{
 		named, p.each(words, fieldName, fieldOwner), p.each(specific(words), fieldName), {slices.Concat(named...)},
 	}})
@@ -140,7 +145,7 @@ func (p *planner) byWords(words []string) {
 // byNearMiss tries the last word as unfinished, and then every word but one.
 func (p *planner) byNearMiss(words []string) {
 	last := len(words) - 1
-	if last > 0 && len(words[last]) > 1 {
+	if len(words[last]) >= shortestPrefix {
 		p.add(Step{Words: append(p.each(specific(words[:last]), fieldAny), p.one(words[last]+"*", fieldName)...), LastResort: true})
 	}
 	if words = specific(words); len(words) > 2 && p.filter == nil {
@@ -150,9 +155,9 @@ func (p *planner) byNearMiss(words []string) {
 	}
 }
 
-// specific leaves out the verbs for which every description has a word of its own, if any other word remains.
+// specific leaves out the verbs for which every description has a word of its own, if two other words remain.
 func specific(words []string) []string {
-	if kept := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "get" || word == "list" }); len(kept) > 0 {
+	if kept := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "get" || word == "list" }); len(kept) > 1 {
 		return kept
 	}
 	return words

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -22,14 +23,11 @@ func (s *site) home(c echo.Context) (err error) {
 	if page.Totals, err = s.totals(ctx); err != nil {
 		return err
 	}
-	servers, err := s.store.SearchServers(ctx, search.Query{Limit: 6})
+	shown, err := s.showcase(ctx)
 	if err != nil {
 		return err
 	}
-	page.Servers = servers.Hits
-	if page.Samples, err = s.samples(ctx); err != nil {
-		return err
-	}
+	page.Servers, page.Samples = shown.servers, shown.tools
 	for _, notable := range []bool{true, false} {
 		if page.Changes, err = s.store.RecentChanges(ctx, notable, 0, 4); err != nil {
 			return err
@@ -38,6 +36,28 @@ func (s *site) home(c echo.Context) (err error) {
 		}
 	}
 	return web.Render(c, http.StatusOK, pages.HomePage(page))
+}
+
+// A showcase is the servers and tools on the home page. It takes five searches and seldom changes, so it is kept a while.
+type showcase struct {
+	servers []catalog.Summary
+	tools   []search.Tool
+	expires time.Time
+}
+
+func (s *site) showcase(ctx context.Context) (*showcase, error) {
+	if kept := s.shown.Load(); kept != nil && time.Now().Before(kept.expires) {
+		return kept, nil
+	}
+	servers, err := s.store.SearchServers(ctx, search.Query{Limit: 6})
+	if err != nil {
+		return nil, err
+	}
+	fresh := &showcase{servers: servers.Hits, expires: time.Now().Add(10 * time.Second)}
+	if fresh.tools, err = s.samples(ctx); err == nil && servers.More { // a catalog that is still filling is shown as it is
+		s.shown.Store(fresh)
+	}
+	return fresh, err
 }
 
 // samples returns a tool of each common category from the best-known servers, with a name that speaks for itself if there is one.

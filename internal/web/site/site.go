@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/a-h/templ"
@@ -29,6 +30,8 @@ type Options struct {
 type site struct {
 	store *catalogdb.Catalog
 	queue func(context.Context, string) error
+
+	shown atomic.Pointer[showcase]
 
 	messages, queued, queuedByAll *ratelimit.Limiter
 }
