@@ -54,7 +54,7 @@ func TestHostileSourceEndsAndKeepsWhatWasFound(t *testing.T) {
 func TestLimitsAreNamed(t *testing.T) {
 	for want, source := range map[string]string{
 		"it is over 12 MiB":      strings.Repeat(" ", 13<<20),
-		"it has too many tokens": `server.tool("a", f);` + strings.Repeat("[", 2_000_001),
+		"it has too many tokens": `server.tool("a", f);` + strings.Repeat("[", 1_500_001),
 		"it met a limit":         `for (let i = 0; i < 101; i++) for (let j = 0; j < 100; j++) server.tool("t" + i + "_" + j, f)`,
 	} {
 		result := mustExtract(t, oneFile("main.js", source))

@@ -173,7 +173,7 @@ func (m *machine) render(d definition) []byte {
 		m.put(tool, "description", str(description))
 	}
 	input := m.schemaOf(d.input, 0)
-	if properties, _ := likeliest[*object](m.field(input, "properties", "Properties")); properties == nil || len(properties.keys) == 0 || properties.open {
+	if !m.namesProperties(input) {
 		if derived := m.handlerSchema(d.handler); derived != nil {
 			input = derived
 		}
@@ -190,6 +190,12 @@ func (m *machine) render(d definition) []byte {
 	m.put(tool, "inputSchema", m.record("type", str("object")))
 	m.put(tool, "outputSchema", nil)
 	return m.toJSON(tool)
+}
+
+// namesProperties reports whether at least one property of a schema is known by name.
+func (m *machine) namesProperties(schema value) bool {
+	properties, ok := likeliest[*object](m.field(schema, "properties", "Properties"))
+	return ok && slices.ContainsFunc(m.entries(properties, keyOnly), func(key item) bool { return is[str](key.value) })
 }
 
 var hints = []string{"readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"}

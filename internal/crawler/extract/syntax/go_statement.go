@@ -151,9 +151,10 @@ func (g *goFile) statement(s ast.Stmt) *Node {
 	case *ast.ReturnStmt:
 		return &Node{Kind: Return, X: g.tuple(s.Results)}
 	case *ast.BranchStmt:
-		if s.Tok == token.CONTINUE {
+		switch s.Tok {
+		case token.CONTINUE:
 			return &Node{Kind: Continue}
-		} else if s.Tok == token.BREAK {
+		case token.BREAK:
 			return &Node{Kind: Break}
 		}
 	}

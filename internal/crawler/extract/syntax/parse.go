@@ -17,10 +17,13 @@ import (
 // Limits of one file. Code nested deeper than maxDepth reads as unknown.
 const (
 	maxDepth     = 1000
-	maxTokens    = 2_000_000
-	maxNodes     = 3_000_000
+	maxTokens    = 1_500_000
+	maxNodes     = 2_000_000
 	maxParseTime = 30 * time.Second
 )
+
+// largeFile admits one large file at a time, so that a crawl's workers do not add up their peaks of memory.
+var largeFile = make(chan struct{}, 1)
 
 // LanguageOf tells a file's language from its name, or returns 0.
 func LanguageOf(name string) Language {
@@ -38,8 +41,15 @@ func LanguageOf(name string) Language {
 // Parse reads one source file, and as much as it can of one with syntax errors.
 // A name of no known language is taken for a JavaScript program.
 func Parse(ctx context.Context, name, source string) (*File, error) {
-	if countTokens(source) > maxTokens {
+	if tokens := countTokens(source); tokens > maxTokens {
 		return nil, errors.New("it has too many tokens")
+	} else if tokens > maxTokens/8 {
+		select {
+		case largeFile <- struct{}{}:
+			defer func() { <-largeFile }()
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
 	}
 	file := &File{Path: name, Language: JavaScript}
 	grammar := javascript.GetLanguage()
