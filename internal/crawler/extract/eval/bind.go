@@ -13,6 +13,8 @@ func (m *machine) bind(target *syntax.Node, v value, s, into *scope) {
 		if into == nil {
 			if into = s.holder(target.Text); into == nil {
 				into = s.module.scope
+			} else if into == s.module.scope {
+				v = m.overwrite(into.variables.get(target.Text), v, nil)
 			}
 		}
 		m.define(into, target.Text, v)

@@ -99,6 +99,16 @@ func (m *machine) store(c *cell, v value) {
 	c.value = v
 }
 
+// overwrite returns what a member or an outer variable holds after v is assigned to it. Past a possible
+// return, the assignment may not happen, and no fork will put the old value back.
+func (m *machine) overwrite(old, v value, made *guard) value {
+	chance := min(m.guard.since(m.branchGuard), m.guard.since(made))
+	if old == nil || chance == always || is[*thunk](old) {
+		return v
+	}
+	return m.join(item{v, chance}, item{old, chance.not()})
+}
+
 // A flow is how a statement ended.
 type flow uint8
 
@@ -123,7 +133,8 @@ func (m *machine) branch(o odds, f func() flow) outcome {
 	guard, epoch, mark := m.guard, m.branchEpoch, len(m.trail)
 	m.epoch++
 	m.guard, m.branchEpoch = guard.with(o), m.epoch
-	inner := m.guard
+	inner, outer := m.guard, m.branchGuard
+	m.branchGuard = inner
 	out := outcome{flow: f(), leaves: o}
 	switch out.flow {
 	case next:
@@ -141,7 +152,7 @@ func (m *machine) branch(o odds, f func() flow) outcome {
 		}
 	}
 	m.work(len(m.trail) - mark)
-	m.guard, m.branchEpoch, m.trail = guard, epoch, m.trail[:mark]
+	m.guard, m.branchGuard, m.branchEpoch, m.trail = guard, outer, epoch, m.trail[:mark]
 	return out
 }
 

@@ -257,7 +257,9 @@ func (m *machine) truth(v value) odds {
 	case *choice:
 		return oddsOver(v, m.truth)
 	case *term:
-		if !m.exists(v) {
+		if v.origin == "" && v.parent != nil && !v.isCall {
+			return rarely // an option that nobody is known to have set
+		} else if !m.exists(v) {
 			return maybe
 		}
 	case *list:

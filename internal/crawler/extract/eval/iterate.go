@@ -1,6 +1,10 @@
 package eval
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/toolward/toolward/internal/crawler/extract/syntax"
+)
 
 // items returns what iterating over v gives.
 func (m *machine) items(v value) []item {
@@ -30,7 +34,11 @@ func (m *machine) items(v value) []item {
 
 // gather returns the items of all of a choice's options.
 func (m *machine) gather(c *choice, of func(value) []item) (all []item) {
-	for _, option := range options(m.present(c)) {
+	usable := c.options
+	if m.language() != syntax.Go { // only there is nil an empty list
+		usable = options(m.present(c))
+	}
+	for _, option := range usable {
 		if len(all) > maxItems {
 			return append(all, item{unknown, maybe})
 		}

@@ -46,6 +46,7 @@ type machine struct {
 	cutShort         bool // some limit was met
 
 	guard              *guard
+	branchGuard        *guard // at the start of the innermost branch
 	epoch, branchEpoch int
 	trail              []change
 

@@ -302,7 +302,7 @@ func (m *machine) setMember(target, key, v value) {
 		if !known { // keep the value for those who list the values
 			name, target.open = fmt.Sprint(identityKey, len(target.keys)), target.open || isScalar(v)
 		}
-		m.put(target, name, v)
+		m.put(target, name, m.overwrite(target.get(name), v, target.guard))
 	case *list:
 		if n, ok := key.(num); ok && n >= 0 && n < num(len(target.items)) {
 			target.items[int(n)].value = v
@@ -320,7 +320,8 @@ func (m *machine) setMember(target, key, v value) {
 		m.define(target.scope, name, v)
 	case *term:
 		if target.path != "process.env" && known {
-			m.remember(target, name, v)
+			chance := m.guard.since(target.guard) // no branch undoes this
+			m.remember(target, name, m.join(item{v, chance}, item{m.termMember(target, name), chance.not()}))
 		}
 		if !slices.Contains(registeringNames[m.language()], name) { // the source itself calls those
 			m.escape(v, 1)
