@@ -1,0 +1,145 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/classify"
+	"github.com/toolward/toolward/internal/clientconfig"
+	"github.com/toolward/toolward/internal/crawler/probe"
+	"github.com/toolward/toolward/internal/db"
+	"github.com/toolward/toolward/internal/policydraft"
+	"github.com/toolward/toolward/internal/protect"
+	"github.com/toolward/toolward/internal/scan"
+)
+
+// gather fills a review with the server's present tools and its earlier ones.
+func (f *updateFlags) gather(cmd *cobra.Command, r *policydraft.Review, args []string) (*asker, error) {
+	s, err := f.begin(cmd, clientconfig.ThisMachine())
+	if err != nil {
+		return nil, err
+	}
+	defer s.store.Close()
+	switch {
+	case cmd.ArgsLenAtDash() == 1:
+		r.Tools, r.Seen, err = s.toolsOfCommand(args[1:])
+	case len(args) == 2:
+		r.Tools, r.Seen, err = s.toolsOf(args[1])
+	default:
+		r.Tools, r.Seen, err = s.toolsBehind(args[0])
+	}
+	if err != nil {
+		return nil, err
+	}
+	if r.Before, err = s.earlierTools(r, args[0], f.previous); err != nil {
+		return nil, err
+	}
+	if !r.Seen.Complete {
+		fmt.Fprintln(cmd.ErrOrStderr(), "Note: this list of tools is incomplete, so there may be more to review.")
+	}
+	if len(r.Before) == 0 || !r.Seen.Method.Exact() {
+		fmt.Fprintln(cmd.ErrOrStderr(), "Note: a changed definition shows only against an earlier list obtained in the same way (see --previous), or by its pin against the server's own list.")
+	}
+	return s.ask, nil
+}
+
+func assessAll(tools []catalog.Tool) []catalog.Entry {
+	entries := make([]catalog.Entry, len(tools))
+	for i, t := range tools {
+		entries[i] = catalog.Entry{Tool: t, Assessment: classify.Tool(t)}
+	}
+	return entries
+}
+
+// toolsOf reads a file, which is taken to be the server's own reply, or looks a server up.
+func (s *survey) toolsOf(source string) ([]catalog.Entry, catalog.Sighting, error) {
+	if info, err := os.Stat(source); err == nil && !info.IsDir() {
+		entries, err := assessToolFile(s.cmd, source)
+		return entries, catalog.Sighting{Method: catalog.Live, Complete: true}, err
+	}
+	record, err := s.scanner.Catalog.LookupRecord(s.cmd.Context(), source, "")
+	switch {
+	case errors.Is(err, db.ErrNotFound):
+		err = fmt.Errorf(`%q is neither a file nor a server in the catalog; "toolward crawl" adds a server`, source)
+	case err == nil && record.Observed == nil:
+		err = fmt.Errorf("the tools of %s are unknown: %s", source, record.Unknown)
+	case err == nil:
+		return record.Tools, *record.Observed, nil
+	}
+	return nil, catalog.Sighting{}, err
+}
+
+func (s *survey) toolsOfCommand(argv []string) ([]catalog.Entry, catalog.Sighting, error) {
+	result, err := probe.Command(s.cmd.Context(), argv, probe.Options{Timeout: s.options.Timeout})
+	if err != nil {
+		return nil, catalog.Sighting{}, err
+	}
+	return assessAll(result.Snapshot.Tools), result.Snapshot.Sighting, nil
+}
+
+// toolsBehind finds the server whose gateway enforces a policy.
+func (s *survey) toolsBehind(path string) ([]catalog.Entry, catalog.Sighting, error) {
+	machine := *s.scanner.Machine
+	files, err := readConfigs(s.cmd, machine, nil)
+	wanted, statErr := os.Stat(path)
+	if err := errors.Join(err, statErr); err != nil {
+		return nil, catalog.Sighting{}, err
+	}
+	servers := s.scanner.Servers(s.cmd.Context(), files)
+	i := slices.IndexFunc(servers, func(server *scan.Server) bool {
+		if server.Gateway == nil {
+			return false
+		}
+		used, err := os.Stat(server.Path(machine, server.Gateway.Policy))
+		return err == nil && os.SameFile(used, wanted)
+	})
+	if i < 0 {
+		return nil, catalog.Sighting{}, usageErrorf("no client's config uses %s, so name a file of tools, a server, or -- and a command", path)
+	} else if err := s.learn(servers[i : i+1]); err != nil {
+		return nil, catalog.Sighting{}, err
+	} else if servers[i].Status != scan.Assessed {
+		return nil, catalog.Sighting{}, fmt.Errorf("the tools of %s are not known: %s; try --crawl or --live", servers[i].Name, servers[i].Reason)
+	}
+	return servers[i].Entries, *servers[i].Observed, nil
+}
+
+// earlierTools returns the definitions that were named or recorded, and those that the catalog has for the policy's pins.
+func (s *survey) earlierTools(r *policydraft.Review, path, previous string) (before []catalog.Entry, err error) {
+	var then catalog.Sighting
+	if previous != "" {
+		before, then, err = s.toolsOf(previous)
+	} else {
+		before, then, err = recordedTools(protect.ToolsPath(path))
+	}
+	if err != nil {
+		return nil, err
+	} else if !then.Comparable(r.Seen) {
+		before = nil
+	}
+	for name, rules := range r.Policy.Document().Tools {
+		if rules.Pin != "" && r.Seen.Method.Exact() && !slices.ContainsFunc(before, func(e catalog.Entry) bool { return e.Name == name }) {
+			if pinned, err := s.store.LookupDigest(s.cmd.Context(), rules.Pin); err == nil {
+				before = append(before, catalog.Entry{Tool: pinned.Tool, Assessment: pinned.Assessment})
+			}
+		}
+	}
+	return before, nil
+}
+
+func recordedTools(path string) ([]catalog.Entry, catalog.Sighting, error) {
+	var snapshot catalog.Snapshot
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, snapshot.Sighting, nil
+	} else if err == nil && json.Unmarshal(data, &snapshot) != nil {
+		err = fmt.Errorf("%s is not a record of tools; remove it, or give --previous", path)
+	}
+	return assessAll(snapshot.Tools), snapshot.Sighting, err
+}

@@ -1,0 +1,136 @@
+package clientconfig
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/toolward/toolward/internal/document"
+	"github.com/toolward/toolward/internal/textfile"
+)
+
+// The limits of one config.
+const (
+	MaxSize    = 64 << 20
+	MaxEntries = 1000
+)
+
+// A File is one config.
+type File struct {
+	Location
+	Data    []byte // as it was read
+	Entries []Entry
+	// Err says why the file could not be read. It then has no entries and no document.
+	Err      error
+	Document *document.Document
+}
+
+// Open reads the config at a location.
+func Open(l Location) *File {
+	in, err := os.Open(l.Path)
+	if err != nil {
+		return &File{Location: l, Err: cmp.Or(errors.Unwrap(err), err)}
+	}
+	defer in.Close()
+	return Read(l, in)
+}
+
+// Read reads a config from r.
+func Read(l Location, r io.Reader) *File {
+	f := &File{Location: l}
+	if f.Data, f.Err = io.ReadAll(io.LimitReader(r, MaxSize+1)); f.Err == nil {
+		f.Err = f.parse()
+	}
+	if f.Err != nil {
+		f.Entries, f.Document = nil, nil
+	}
+	return f
+}
+
+// serverLists are the places in which clients list servers, with the client that each gives away.
+var serverLists = []struct {
+	path   []string
+	client Client
+}{
+	{[]string{"mcpServers"}, Other},
+	{[]string{"servers"}, VSCode},
+	{[]string{"mcp", "servers"}, VSCode},
+	{[]string{"mcp.servers"}, VSCode},
+	{[]string{"context_servers"}, Zed},
+	{[]string{"mcp_servers"}, Codex},
+}
+
+func (f *File) parse() (err error) {
+	if len(f.Data) > MaxSize {
+		return fmt.Errorf("larger than the limit of %d MiB", MaxSize>>20)
+	}
+	if f.Document, err = document.Parse(f.Data, syntaxOf(f.Path, f.Data)); err != nil {
+		return err
+	}
+	root := f.Document.Root
+	if root.Kind != document.Object {
+		return errors.New(`a config is an object, such as {"mcpServers": {…}}`)
+	}
+	for _, list := range serverLists {
+		if root.Get(list.path...) != nil && f.Client == Other {
+			f.Client = list.client
+		}
+		err = errors.Join(err, f.addEntries(root.Get(list.path...), list.path, f.Project))
+	}
+	for _, project := range root.Get("projects").Members() {
+		err = errors.Join(err, f.addEntries(project.Get("mcpServers"), []string{"projects", project.Key, "mcpServers"}, project.Key))
+	}
+	if err == nil && len(f.Entries) == 0 {
+		return misplacedServers(f.Document)
+	}
+	return err
+}
+
+func (f *File) addEntries(list *document.Node, path []string, project string) error {
+	switch {
+	case list == nil || list.Kind == document.Null || list.Kind == document.Array && len(list.Children) == 0:
+		return nil
+	case list.Kind != document.Object:
+		return fmt.Errorf("line %d: %q must be an object with a key for each server", f.Document.Line(list), list.Key)
+	case len(f.Entries)+len(list.Children) > MaxEntries:
+		return fmt.Errorf("more than the limit of %d servers", MaxEntries)
+	}
+	for _, node := range list.Children {
+		e := readEntry(node, append(slices.Clone(path), node.Key))
+		e.Project, e.Line = project, f.Document.Line(node)
+		f.Entries = append(f.Entries, e)
+	}
+	return nil
+}
+
+// misplacedServers keeps a file whose servers are under a wrong key, or none, from passing as one without servers.
+func misplacedServers(d *document.Document) error {
+	launches := func(n *document.Node) bool { return n.Get("command") != nil && n.Get("args") != nil }
+	for _, m := range d.Root.Children {
+		nearMiss := strings.NewReplacer("_", "", "-", "", " ", "").Replace(strings.ToLower(m.Key))
+		if launches(m) || len(m.Members()) > 0 && strings.HasPrefix(nearMiss, "mcpserver") {
+			return fmt.Errorf(`line %d: servers belong under the key "mcpServers", "servers" or "context_servers"`, d.Line(m))
+		}
+	}
+	return nil
+}
+
+var tomlLine = regexp.MustCompile(`(?m)^[ \t]*(\[[ \t]*[A-Za-z_][^\n]*\]|[\w.-]+[ \t]*=)`)
+
+// syntaxOf goes by the name and, for a pasted or oddly named config, by the content.
+func syntaxOf(path string, data []byte) document.Syntax {
+	text, _ := io.ReadAll(io.LimitReader(textfile.NewReader(bytes.NewReader(data)), 64<<10)) // Parse reports a fault
+	text = bytes.TrimSpace(text)
+	startsAsJSON := bytes.HasPrefix(text, []byte("{")) || bytes.HasPrefix(text, []byte("/"))
+	if extension := strings.ToLower(filepath.Ext(path)); extension == ".toml" || extension != ".json" && !startsAsJSON && tomlLine.Match(text) {
+		return document.TOML
+	}
+	return document.JSON
+}

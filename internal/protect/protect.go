@@ -1,0 +1,185 @@
+package protect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/clientconfig"
+	"github.com/toolward/toolward/internal/document"
+	"github.com/toolward/toolward/internal/launch"
+	"github.com/toolward/toolward/internal/scan"
+	"github.com/toolward/toolward/policy/recommend"
+)
+
+// Options say how servers are protected.
+type Options struct {
+	Machine   clientconfig.Machine
+	Records   Records
+	Program   string // the command that starts Toolward
+	DB        string // the gateway's --db, if any
+	PolicyDir string
+	Observe   bool
+	// Recommend shapes the policies. Without Roots, a server's paths are confined to the folders among its arguments.
+	Recommend recommend.Options
+	// Sandbox, if set, returns the gateway's flags that isolate a command, with these variables and folders.
+	Sandbox func(argv, variables, folders []string) ([]string, error)
+	// SignedIn reports whether the user has a saved sign-in to an address.
+	SignedIn func(address string) bool
+}
+
+// Protect plans to put a gateway in front of servers, which are entries of file.
+func Protect(file *clientconfig.File, servers []*scan.Server, o Options) (*Plan, error) {
+	p, err := newPlan(file, o.Records)
+	if err != nil {
+		return nil, err
+	}
+	p.journal.first = !slices.ContainsFunc(file.Entries, p.journal.covers)
+	for _, s := range servers {
+		step := Step{Name: s.Name}
+		switch {
+		case s.Disabled:
+			step.Notes, err = []string{"It is disabled, and stays as it is."}, nil
+		case s.Gateway != nil:
+			err = p.switchMode(&step, s, o)
+		default:
+			err = p.protect(&step, s, o)
+		}
+		if err != nil {
+			step = Step{Name: s.Name, Refusal: err.Error()}
+		}
+		p.Steps = append(p.Steps, step)
+	}
+	return p, nil
+}
+
+func (p *Plan) protect(step *Step, s *scan.Server, o Options) error {
+	if err := obstacle(s, o); err != nil {
+		return err
+	}
+	draft, err := Draft(s, o)
+	if err != nil {
+		return err
+	}
+	flags, err := gatewayFlags(s, draft, o)
+	if err != nil {
+		return err
+	}
+	r, e := record{Policy: draft.Path}, s.Entry
+	after, err := p.edit(e, func(d *document.Document) error {
+		if e.URL != "" {
+			return wrapRemote(d, e, o.Program, flags, &r)
+		}
+		return wrapLocal(d, e, o.Program, flags, &r)
+	}, func(after clientconfig.Entry) bool {
+		inner, g := launch.Unwrap(after)
+		return g != nil && slices.Equal(inner.Argv, e.Argv) && inner.URL == e.URL
+	})
+	if err != nil {
+		return err
+	}
+	if draft.text != nil {
+		p.create[draft.Path], p.create[ToolsPath(draft.Path)], r.PolicySum = draft.text, draft.tools, sum(draft.text)
+	}
+	p.journal.Entries[e.Key()] = r
+	step.Diff, step.Notes = diff(e, after, draft.folders), slices.Concat(draft.Explain(), cautions(s, o))
+	return nil
+}
+
+// obstacle says why a server cannot be put behind a gateway, if it cannot.
+func obstacle(s *scan.Server, o Options) error {
+	switch {
+	case s.Inner.Fault != "":
+		return errors.New(s.Inner.Fault)
+	case len(s.Entry.Argv) > 0 && launch.OneLine(s.Entry.Argv):
+		return errors.New(`its "command" holds its arguments too; move them to "args"`)
+	case s.Entry.URL != "" && !hasCredentials(s.Entry) && s.Auth == catalog.AuthOAuth && !o.SignedIn(s.Expander(o.Machine).Text(s.Entry.URL)):
+		return fmt.Errorf("it uses OAuth, and the gateway needs a sign-in of its own; run %s first", s.LoginCommand())
+	}
+	return nil
+}
+
+func hasCredentials(e clientconfig.Entry) bool {
+	return len(e.Headers)+len(e.HeaderVariables) > 0 || e.BearerVariable != "" || strings.Contains(e.URL, "?")
+}
+
+func cautions(s *scan.Server, o Options) (notes []string) {
+	if o.Observe {
+		notes = append(notes, "Observing only: for now, all of that is logged and nothing is blocked.")
+	}
+	if s.Entry.URL != "" && !hasCredentials(s.Entry) && s.Auth != catalog.AuthNone && s.Auth != catalog.AuthOAuth {
+		notes = append(notes, "If you sign in to it through your client, run "+s.LoginCommand()+": the gateway needs a sign-in of its own.")
+	}
+	if s.Entry.URL != "" && o.Sandbox != nil {
+		notes = append(notes, "It is remote, so there is nothing to put in a sandbox.")
+	}
+	return notes
+}
+
+func gatewayFlags(s *scan.Server, draft *Policy, o Options) ([]string, error) {
+	flags := []string{"gateway"}
+	if o.Observe {
+		flags = append(flags, "--observe")
+	}
+	flags = append(flags, "--policy", draft.Path, "--name", logName(s.Name))
+	if o.DB != "" {
+		flags = append(flags, "--db", o.DB)
+	}
+	if o.Sandbox == nil || s.Entry.URL != "" {
+		return flags, nil
+	}
+	e, _ := s.Expander(o.Machine).Entry(s.Entry) // the names are known even where a value is not
+	var names []string
+	for _, v := range e.Env {
+		names = append(names, v.Name)
+	}
+	if forwarded := s.File.Document.Root.Get(e.Path...).Get("env_vars"); forwarded != nil {
+		for _, name := range forwarded.Children {
+			names = append(names, cmp.Or(name.Text, name.Get("name").String()))
+		}
+	}
+	isolation, err := o.Sandbox(e.Argv, names, draft.folders)
+	return append(flags, isolation...), err
+}
+
+// switchMode turns --observe on or off for an entry that is already protected.
+func (p *Plan) switchMode(step *Step, s *scan.Server, o Options) error {
+	e := s.Entry
+	switch {
+	case o.Sandbox != nil && !s.Gateway.Sandboxed && s.Inner.URL == "":
+		return errors.New("it is already behind a gateway, with no sandbox; undo that first")
+	case !p.journal.covers(e):
+		step.Notes = []string{"It is behind a gateway that was set up by hand, and stays as it is."}
+		return nil
+	case s.Gateway.Observe == o.Observe:
+		step.Notes = []string{"It is already protected, by " + s.Gateway.Policy + "."}
+		return nil
+	}
+	holder, _ := e.Holder()
+	args := slices.Concat(holder, []string{"args"})
+	after, err := p.edit(e, func(d *document.Document) error {
+		if o.Observe {
+			return d.Splice(args, 1, 0, document.Quote("--observe"))
+		} else if i := slices.Index(s.Gateway.Flags, "--observe"); i >= 0 {
+			return d.Splice(args, 1+i, 1)
+		}
+		return errors.New("its gateway observes by a setting that was added by hand; remove that")
+	}, func(after clientconfig.Entry) bool {
+		_, g := launch.Unwrap(after)
+		return g != nil && g.Observe == o.Observe
+	})
+	if err != nil {
+		return err
+	}
+	step.Diff, step.Notes = diff(e, after, nil), []string{"Its policy will no longer be enforced, only observed."}
+	if !o.Observe {
+		step.Notes = []string{"Its policy will now be enforced."}
+		if draft, err := Draft(s, o); err == nil {
+			step.Notes = append(step.Notes, draft.Explain()...)
+		}
+	}
+	return nil
+}

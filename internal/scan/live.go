@@ -1,0 +1,124 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/classify"
+	"github.com/toolward/toolward/internal/clientconfig"
+	"github.com/toolward/toolward/internal/crawler/probe"
+	"github.com/toolward/toolward/internal/netguard"
+	"github.com/toolward/toolward/internal/transport"
+)
+
+// Live asks servers themselves for their tools, starting local ones as their client would. It calls no tool.
+type Live struct {
+	Machine clientconfig.Machine
+	Timeout time.Duration
+	// SignedIn returns a client that holds the user's saved sign-in to an address, or nil if there is none.
+	SignedIn func(ctx context.Context, address string) (*http.Client, error)
+}
+
+// Askable reports whether [Live.Ask] would start or contact the server.
+// One that its user confined to a sandbox is never started outside it.
+func (s *Server) Askable() bool {
+	return !s.Disabled && s.Inner.Fault == "" && (s.Gateway == nil || !s.Gateway.Sandboxed)
+}
+
+// Ask replaces what is known of each askable server with its own answer. One that gives none has failed.
+func (l Live) Ask(ctx context.Context, servers []*Server) {
+	each(servers, func(s *Server) {
+		if s.Askable() {
+			l.ask(ctx, s)
+		} else if !s.Disabled && s.Inner.Fault == "" {
+			s.Notes = append(s.Notes, "It was not started, as it is meant to run only in its sandbox.")
+		}
+	})
+}
+
+func (l Live) ask(ctx context.Context, s *Server) {
+	x := s.Expander(l.Machine)
+	e, err := x.Entry(s.Inner)
+	if err != nil {
+		s.notScanned(Failed, err.Error())
+		return
+	}
+	result, err := l.probe(ctx, e, x)
+	redactor := e.Redactor(x.Values...)
+	s.Prompts, s.Resources, s.Auth = result.Prompts, result.Resources, cmp.Or(result.Auth.Posture, s.Auth)
+	if result.Snapshot == nil || err != nil && len(result.Snapshot.Tools) == 0 {
+		s.notScanned(Failed, explainFailure(err, s, redactor))
+		return
+	}
+	entries := make([]catalog.Entry, len(result.Snapshot.Tools))
+	for i, t := range result.Snapshot.Tools {
+		entries[i] = catalog.Entry{Tool: t, Assessment: classify.Tool(t)}
+	}
+	seen := result.Snapshot.Sighting
+	if seen.Version = redactor.Replace(result.Version); s.Target.URL == "" && s.Target.Pinned() {
+		seen.Version = s.Target.Package.Version
+	}
+	for i, note := range seen.Notes {
+		seen.Notes[i] = redactor.Replace(note)
+	}
+	s.assessed(entries, seen, classify.Grade(entries, seen.Complete).Grade)
+	s.redactor = redactor
+}
+
+func (l Live) probe(ctx context.Context, e clientconfig.Entry, x *clientconfig.Expander) (probe.Result, error) {
+	o := probe.Options{Timeout: l.Timeout, Extras: true, Header: http.Header{}}
+	if e.URL == "" {
+		for _, v := range e.Env {
+			o.Env = append(o.Env, v.Name+"="+v.Value)
+		}
+		o.Dir = x.Absolute(e.Dir)
+		return probe.Command(ctx, e.Argv, o)
+	}
+	guard, err := netguard.New(e.URL)
+	if err != nil || !strings.HasPrefix(e.URL, "http") {
+		return probe.Result{}, errors.New("its URL is not an http or https address")
+	}
+	for _, h := range e.Headers {
+		o.Header.Add(h.Name, h.Value)
+	}
+	if e.Transport == "sse" {
+		o.Protocol = transport.SSE
+	}
+	if o.Header.Get("Authorization") == "" && l.SignedIn != nil {
+		if o.Client, err = l.SignedIn(ctx, e.URL); err != nil {
+			return probe.Result{}, err
+		}
+	}
+	o.Client = cmp.Or(o.Client, guard.Client(0))
+	defer o.Client.CloseIdleConnections()
+	return probe.Remote(ctx, e.URL, o)
+}
+
+// cutWord is a word beside the mark of a shortened text. Part of a secret would not be recognized there.
+var cutWord = regexp.MustCompile(`\S*…\S*`)
+
+func explainFailure(err error, s *Server, redactor *strings.Replacer) string {
+	switch {
+	case errors.Is(err, probe.ErrNeedsCredentials) && s.Auth == catalog.AuthOAuth:
+		return "it needs a sign-in; run " + s.LoginCommand()
+	case errors.Is(err, probe.ErrNeedsCredentials):
+		return "it needs credentials, or refused those of its entry"
+	case err == nil:
+		return "it gave no list of tools"
+	}
+	return cutWord.ReplaceAllString(redactor.Replace(err.Error()), "…")
+}
+
+// LoginCommand returns the command that signs in to a remote server. It spells the URL out only if that holds no secret.
+func (s *Server) LoginCommand() string {
+	if s.Inner.URL != s.Target.URL || strings.ContainsAny(s.Inner.URL, "'\"`$;&|()<> ") {
+		return `"toolward login" with its URL`
+	}
+	return `"toolward login ` + s.Inner.URL + `"`
+}
