@@ -14,6 +14,7 @@ import (
 
 	"github.com/toolward/toolward/internal/db/statedb"
 	"github.com/toolward/toolward/internal/gateway"
+	"github.com/toolward/toolward/internal/resident"
 	"github.com/toolward/toolward/internal/transport"
 )
 
@@ -157,6 +158,7 @@ func (s *standalone) usePolicyFile(f *gatewayFlags) error {
 }
 
 func (s *standalone) run(ctx context.Context, front *frontFlags) error {
+	resident.Trim()
 	g := gateway.New(s.config)
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var tasks sync.WaitGroup

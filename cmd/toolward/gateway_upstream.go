@@ -71,6 +71,7 @@ func (f *upstreamFlags) useRemote(s *standalone) error {
 		}
 	}
 	s.config.Server = cmp.Or(s.config.Server, gateway.URLName(u))
+	s.config.SignInHint = `give it credentials with --header, or sign in with "toolward login URL"`
 	s.remote = &transport.Remote{URL: f.url, Protocol: protocol, Header: header, MaxSize: s.config.MaxSize, Listen: true}
 	return nil
 }

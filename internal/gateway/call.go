@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -111,6 +112,9 @@ func (s *session) fail(c *call, err error) {
 	outcome := Lost
 	if errors.Is(err, transport.ErrNotSent) {
 		outcome = NotSent
+	}
+	if status, ok := errors.AsType[*transport.StatusError](err); ok && status.Status == http.StatusUnauthorized && s.g.config.SignInHint != "" {
+		err = fmt.Errorf("%w; %s", err, s.g.config.SignInHint)
 	}
 	s.end(c, outcome, rpcError(err))
 }

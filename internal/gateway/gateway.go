@@ -56,6 +56,8 @@ type Config struct {
 	RecordValues bool
 	// SoleGrant says that all callers are one, so that every task on the upstream is theirs.
 	SoleGrant bool
+	// SignInHint says what to do when the upstream wants other credentials.
+	SignInHint string
 	// Resolve follows the links in a path, for a server on this machine.
 	Resolve func(path string) (string, error)
 	// ToolsListed is told the upstream's whole list when it is first seen and whenever it differs.

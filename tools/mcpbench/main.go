@@ -23,6 +23,7 @@ const benchPolicy = `{"version": "1", "default": "deny", "validate_arguments": t
 type bench struct {
 	toolward, mcpload, dir string
 	rounds, calls          int
+	hosted                 bool
 	servers                []*exec.Cmd
 }
 
@@ -31,6 +32,7 @@ func main() {
 	bin := flag.String("bin", "bin", "folder that holds toolward and mcpload")
 	flag.IntVar(&b.rounds, "rounds", 5, "runs of each contender")
 	flag.IntVar(&b.calls, "calls", 30000, "calls in each run")
+	flag.BoolVar(&b.hosted, "hosted", true, "compare the hosted gateway too")
 	soak := flag.Int("soak", 1_000_000, "calls over which to watch memory; 0 skips that")
 	only := flag.String("only", "", "run only the comparisons whose name holds this")
 	flag.Parse()
@@ -99,23 +101,29 @@ func (b *bench) comparisons() ([]comparison, error) {
 	http := func(url string, more ...string) []string {
 		return append([]string{"http", "-c", "32", "-n", strconv.Itoa(b.calls / 2), "-url", url}, more...)
 	}
-	echo, err := b.serve(b.mcpload, "echo-http", "-addr", anyAddress)
+	echo, err := b.serve("echo", b.mcpload, "echo-http", "-addr", anyAddress)
 	if err != nil {
 		return nil, err
 	}
-	proxy, err := b.serve(b.mcpload, "proxy", anyAddress, echo)
+	proxy, err := b.serve("proxy", b.mcpload, "proxy", anyAddress, echo)
 	if err != nil {
 		return nil, err
 	}
-	standalone, err := b.serve(b.gateway("http", "--listen", anyAddress, "--upstream", echo)...)
+	standalone, err := b.serve("standalone", b.gateway("http", "--listen", anyAddress, "--upstream", echo)...)
 	if err != nil {
 		return nil, err
 	}
-	return []comparison{
+	all := []comparison{
 		{"stdio, 32 in flight, calls/s", "at least 0.45", throughput, stdio(32, b.calls, b.mcpload, "relay"), stdio(32, b.calls, b.gateway("stdio", "--")...)},
 		{"stdio, 1 in flight, p50 µs", "at most 2.2", latency, stdio(1, b.calls/4, b.mcpload, "relay"), stdio(1, b.calls/4, b.gateway("stdio", "--")...)},
 		{"HTTP, 32 connections, calls/s", "at least 0.7", throughput, http(proxy), http(standalone + "/mcp")},
-	}, nil
+	}
+	if !b.hosted {
+		return all, nil
+	}
+	g, err := b.host(echo)
+	return append(all, comparison{"hosted against standalone, calls/s", "at least 0.85", throughput,
+		http(standalone + "/mcp"), http(g.URL, "-header", "Authorization: Bearer "+g.Token)}), err
 }
 
 func (b *bench) compare(c comparison) (row string, err error) {

@@ -25,9 +25,13 @@ func (b *bench) watchMemory(calls int) error {
 		done <- err
 	}()
 	var samples []float64
+	var own float64
 	for len(done) == 0 {
-		if megabytes, ok := resident(pidFile); ok {
+		if megabytes, ok := resident(pidFile, "VmRSS:"); ok {
 			samples = append(samples, megabytes)
+		}
+		if megabytes, ok := resident(pidFile, "RssAnon:"); ok {
+			own = max(own, megabytes)
 		}
 		time.Sleep(50 * time.Millisecond)
 	}
@@ -38,17 +42,17 @@ func (b *bench) watchMemory(calls int) error {
 	for fifth := range slices.Chunk(samples, (len(samples)+4)/5) {
 		fmt.Printf(" %.1f", slices.Max(fifth))
 	}
-	fmt.Println()
+	fmt.Printf("\nOf that, at most %.1f MB is not backed by a file.\n", own)
 	return nil
 }
 
-func resident(pidFile string) (megabytes float64, ok bool) {
+func resident(pidFile, field string) (megabytes float64, ok bool) {
 	pid, err := os.ReadFile(pidFile)
 	if err != nil {
 		return 0, false
 	}
 	status, _ := os.ReadFile("/proc/" + strings.TrimSpace(string(pid)) + "/status") // empty once it has ended
-	_, line, _ := strings.Cut(string(status), "VmRSS:")
+	_, line, _ := strings.Cut(string(status), field)
 	var kibibytes float64
 	_, err = fmt.Sscan(line, &kibibytes)
 	return kibibytes * 1024 / 1e6, err == nil

@@ -3,9 +3,10 @@ package main
 import (
 	"fmt"
 	"net"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -13,7 +14,7 @@ import (
 const anyAddress = "ADDRESS"
 
 // serve starts a server, and returns its URL once it is listening.
-func (b *bench) serve(argv ...string) (string, error) {
+func (b *bench) serve(name string, argv ...string) (string, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", err
@@ -21,7 +22,13 @@ func (b *bench) serve(argv ...string) (string, error) {
 	address := listener.Addr().String()
 	listener.Close()
 	argv[slices.Index(argv, anyAddress)] = address
+	log, err := os.Create(b.logOf(name))
+	if err != nil {
+		return "", err
+	}
+	defer log.Close()
 	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
 		return "", err
 	}
@@ -31,8 +38,11 @@ func (b *bench) serve(argv ...string) (string, error) {
 			return "http://" + address, conn.Close()
 		}
 	}
-	return "", fmt.Errorf("%s did not start listening", strings.Join(argv, " "))
+	printed, _ := os.ReadFile(b.logOf(name))
+	return "", fmt.Errorf("the %s server did not start listening:\n%s", name, printed)
 }
+
+func (b *bench) logOf(name string) string { return filepath.Join(b.dir, name+".log") }
 
 func (b *bench) stopServers() {
 	for _, cmd := range b.servers {
