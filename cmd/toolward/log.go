@@ -47,6 +47,25 @@ func newLogCommand() *cobra.Command {
 	flags.StringVar((*string)(&f.filter.Decision), "decision", "", "only calls with this `decision`: allow or deny")
 	flags.Func("since", "only calls from this `time` on: a date, an RFC 3339 time, or an age such as 2h or 7d", setMoment(&f.filter.Since))
 	flags.Func("until", "only calls before this `time`", setMoment(&f.filter.Until))
+	cmd.AddCommand(newLogPruneCommand())
+	return cmd
+}
+
+func newLogPruneCommand() *cobra.Command {
+	retention := statedb.Retention{Keep: statedb.DefaultRetention, Standalone: statedb.EveryStandalone}
+	cmd := &cobra.Command{
+		Use:   "prune",
+		Short: "Delete old records of standalone gateways, also of those that no longer run",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			state, err := openState(cmd)
+			if err != nil {
+				return err
+			}
+			return errors.Join(state.Prune(cmd.Context(), retention), state.Close())
+		},
+	}
+	cmd.Flags().Var((*span)(&retention.Keep), "retention", "how much of the log to keep")
 	return cmd
 }
 

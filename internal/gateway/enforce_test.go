@@ -122,7 +122,7 @@ var leaks = []string{
 	`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":["drop_table"]}`,
 	`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"echo"},"paramſ":{"name":"drop_table"}}`,
 	`{"jsonrpc":"2.0","id":1,"method":"ping","Method":"tools/call","params":{"name":"drop_table"}}`,
-	`{"jsonrpc":"2.0","id":1,"result":{},"Method":"tools/call","params":{"name":"drop_table"}}`,
+	`{"jsonrpc":"2.0","id":1,"Method":"tools/call","params":{"name":"drop_table"}}`,
 	`{"jsonrpc":"2.0","id":1,"method":"Tools/Call","params":{"name":"drop_table"}}`,
 	`{"jsonrpc":"2.0","id":null,"method":"tools/call","params":{"name":"drop_table"}}`,
 	`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"pay","arguments":{"amount":1},"Arguments":{"amount":999}}}`,

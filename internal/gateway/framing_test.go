@@ -97,3 +97,13 @@ func TestMalformedReplyFailsItsCall(t *testing.T) {
 		c.wantAllowed("echo", "{}")
 	})
 }
+
+func TestUnusableAnswerFailsTheServersRequest(t *testing.T) {
+	everywhere(t, func(r *rig) {
+		c := r.connect()
+		c.send(`{"jsonrpc":"2.0","id":4,"result":{},"Method":"tools/call","params":{"name":"drop_table"}}`)
+		c.wantError(c.response("null"), "only in case")
+		got := r.awaitForwarded("", 1)
+		c.want("what the server gets", fmt.Sprint(got.ID, " ", got.Error != nil, " ", got.Params == nil), "4 true true")
+	})
+}

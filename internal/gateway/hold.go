@@ -46,7 +46,7 @@ func (s *session) hold(c *call, d policy.Decision) bool {
 func (s *session) seekApproval(c *call, d policy.Decision) {
 	// Nobody is asked about a call that a limit would stop anyway.
 	c.entry.decide(policy.Decision{Outcome: policy.Allow, Rule: d.Rule, Charges: d.Charges})
-	err := s.g.config.Ledger.Check(c.ctx, c.entry)
+	err := s.g.config.Ledger.Check(context.Background(), c.entry)
 	if err == nil && !c.entry.Passes() {
 		s.admit([]*call{c})
 		return
@@ -95,11 +95,13 @@ func (s *session) refusal(answer Answer) policy.Decision {
 // await files the approval and waits for its answer. The store settles which answer came first.
 func (s *session) await(c *call, a Approval, question []byte) (Answer, error) {
 	store := s.g.config.Approvals
-	ctx, cancel := context.WithDeadline(c.ctx, a.Expires)
-	defer cancel()
-	if err := store.Request(ctx, a); err != nil {
+	filing, filed := context.WithTimeout(context.Background(), storeTimeout)
+	defer filed()
+	if err := store.Request(filing, a); err != nil {
 		return Answer{}, err
 	}
+	ctx, cancel := context.WithDeadline(c.ctx, a.Expires)
+	defer cancel()
 	s.g.config.Log.Info("a call is waiting for approval", "id", a.ID, "tool", plain.Line(clip(a.Tool)))
 	c.held.Store(true)
 	defer c.held.Store(false)

@@ -53,6 +53,9 @@ func (s *session) receive(from origin, arrivals []arrival, inline bool) {
 		switch a := &arrivals[i]; {
 		case a.err != nil:
 			s.g.refuse(from, s.label, a, ruleFor(a.err))
+			if a.outline.IsResponse() && a.outline.ID != "" { // the server must not wait for it
+				go s.notify(&transport.Outgoing{Data: jsonrpc.Failure(a.outline.ID, rpcError(a.err))})
+			}
 		case a.IsRequest():
 			c := &call{Message: a.Message, origin: from, params: a.params, reply: a.reply, inline: inline || a.Method == methodInitialize}
 			if rule, err := s.register(c); err != nil {
@@ -88,8 +91,8 @@ func (g *Gateway) refuse(from origin, label string, a *arrival, rule string) {
 		g.record(entry)
 	}
 	id, status := a.outline.ID, http.StatusBadRequest
-	if a.outline.Method == "" && a.Message == nil && rule != ruleSize && e.Code != jsonrpc.CodeParse {
-		id = "" // it may have been a response, whose id is not one of the client's
+	if a.outline.IsResponse() {
+		id = "" // it is the server's, and the client may have a request of its own under it
 	}
 	switch {
 	case rule == ruleSize:

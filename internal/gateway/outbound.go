@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/internal/jsonrpc"
+	"github.com/toolward/toolward/internal/plain"
 	"github.com/toolward/toolward/internal/transport"
 )
 
@@ -12,6 +13,9 @@ import (
 // so no list can reach a client unfiltered.
 func (s *session) fromServer(in transport.Incoming) {
 	if in.IsResponse() {
+		if in.Error != nil && jsonrpc.IsNull([]byte(in.ID)) {
+			s.g.config.Log.Warn("the server reported an error, but not for which request", "error", plain.Line(clip(in.Err().Error())))
+		}
 		s.respond(s.find(in.ID), in)
 		return
 	}
@@ -164,7 +168,7 @@ func (s *session) nearestStream(in transport.Incoming) replier {
 		return c.reply
 	}
 	isNews := strings.HasSuffix(in.Method, "/list_changed") || in.Method == "notifications/resources/updated"
-	if s.streams == nil || s.streams.listening() && (isNews || in.Status != 0) {
+	if s.streams == nil || in.Status != 0 || isNews && s.streams.listening() {
 		return s.unasked
 	}
 	var newest *call

@@ -109,18 +109,21 @@ func (st *stream) eventID(sequence int) string {
 	return strconv.Itoa(st.number) + "-" + strconv.Itoa(sequence)
 }
 
+// send falls back on the session's stream of unasked messages if this one can carry no more.
 func (st *stream) send(message []byte) {
-	if st.jsonOnly {
-		if unasked := st.session.unasked; unasked != nil {
-			unasked.send(message)
-		}
-		return
+	if unasked := st.session.unasked; !st.trySend(message) && unasked != nil && unasked != replier(st) {
+		unasked.send(message)
 	}
+}
+
+func (st *stream) trySend(message []byte) bool {
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	if st.streaming() && !st.over.Load() {
+	open := st.streaming() && !st.over.Load()
+	if open {
 		st.emit(message)
 	}
+	return open
 }
 
 func (st *stream) finish(response []byte, status int) {

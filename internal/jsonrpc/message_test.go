@@ -71,7 +71,7 @@ func FuzzParse(f *testing.F) {
 		if string(other.ID) != "42" || other.Method != m.Method || !bytes.Equal(other.Params, m.Params) {
 			t.Fatalf("judged %+v, but forwarded %+v", m, other)
 		}
-		if m.IsRequest() && len(data) < maxIDSize && outline != (Outline{m.ID, m.Method}) {
+		if m.IsRequest() && len(data) < maxIDSize && outline != (Outline{ID: m.ID, Method: m.Method}) {
 			t.Fatalf("the outline is %+v", outline)
 		}
 		var want map[string]json.RawMessage

@@ -1,13 +1,20 @@
 package jsonrpc
 
-import "slices"
+import (
+	"bytes"
+	"slices"
+)
 
 // An Outline is what can still be learned from a message that is broken or too large to keep:
 // enough to answer the right request with an error. Never act on it in any other way.
 type Outline struct {
 	ID     ID
 	Method string
+	answer bool // it has a result or an error
 }
+
+// IsResponse reports whether the message was meant as a response.
+func (o Outline) IsResponse() bool { return o.answer && o.Method == "" }
 
 // Salvage returns the outline of data, which need not be valid JSON.
 func Salvage(data []byte) Outline {
@@ -53,6 +60,10 @@ func (o *outliner) write(data []byte) {
 
 func (o *outliner) endMember() {
 	object := slices.Concat([]byte("{"), o.member, []byte("}"))
+	key, _, _ := bytes.Cut(o.member, []byte(":"))
+	if key = bytes.TrimSpace(key); string(key) == `"result"` || string(key) == `"error"` {
+		o.answer = true
+	}
 	o.member = o.member[:0]
 	if validate(object) != nil {
 		return

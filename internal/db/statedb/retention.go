@@ -25,6 +25,9 @@ type Retention struct {
 	Standalone string
 }
 
+// EveryStandalone stands for all standalone servers in a Retention.
+const EveryStandalone = "*"
+
 // Prune deletes what is past its retention, and counts that have come back to zero.
 func (s *Store) Prune(ctx context.Context, r Retention) error {
 	now := s.Now().UnixMicro()
@@ -37,7 +40,7 @@ func (s *Store) Prune(ctx context.Context, r Retention) error {
 	if r.Keep == 0 {
 		return nil
 	}
-	const whose = "($2 = '' AND organization <> '' OR organization = '' AND server = $2)"
+	const whose = "($2 = '' AND organization <> '' OR organization = '' AND $2 IN (server, '*'))"
 	cutoff := now - r.Keep.Microseconds()
 	if _, err := s.db.Exec(ctx, "DELETE FROM approvals WHERE expires < $1 AND "+whose, cutoff, r.Standalone); err != nil {
 		return fmt.Errorf("prune approvals: %w", err)
