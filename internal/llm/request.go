@@ -26,8 +26,8 @@ const (
 
 // ask returns the text of the model's answer, retrying what may pass.
 func (r *Reviewer) ask(ctx context.Context, t catalog.Tool) (string, error) {
-	request := r.request(t)
-	estimate := (len(instructions)+len(request.Messages[1].Content))/bytesPerToken + request.MaxTokens + request.MaxCompletionTokens
+	request, limit := r.request(t)
+	estimate := (len(instructions)+len(request.Messages[1].Content))/bytesPerToken + limit
 	if r.config.Budget > 0 && r.stats.Tokens+estimate > r.config.Budget {
 		return "", ErrBudget
 	}
@@ -52,7 +52,8 @@ func (r *Reviewer) ask(ctx context.Context, t catalog.Tool) (string, error) {
 	}
 }
 
-func (r *Reviewer) request(t catalog.Tool) openai.ChatCompletionRequest {
+// request also returns how many tokens the answer may take.
+func (r *Reviewer) request(t catalog.Tool) (openai.ChatCompletionRequest, int) {
 	request := openai.ChatCompletionRequest{
 		Model: r.config.Model,
 		Messages: []openai.ChatCompletionMessage{
@@ -63,14 +64,15 @@ func (r *Reviewer) request(t catalog.Tool) openai.ChatCompletionRequest {
 			Type:       openai.ChatCompletionResponseFormatTypeJSONSchema,
 			JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: "assessment", Schema: answerSchema, Strict: true},
 		},
-		// Ollama reads only max_tokens, and the library leaves out a temperature of exactly 0.
-		MaxTokens:   answerTokens,
-		Temperature: 1e-6,
 	}
-	if r.config.Reasoning || openai.NewReasoningValidator().Validate(request) != nil {
-		request.MaxTokens, request.Temperature, request.MaxCompletionTokens = 0, 0, reasoningTokens
+	ordinary := request
+	ordinary.MaxTokens = answerTokens //nolint:staticcheck // Ollama reads no other limit.
+	ordinary.Temperature = 1e-6       // the library leaves out an exact 0
+	if !r.config.Reasoning && openai.NewReasoningValidator().Validate(ordinary) == nil {
+		return ordinary, answerTokens
 	}
-	return request
+	request.MaxCompletionTokens = reasoningTokens
+	return request, reasoningTokens
 }
 
 func answer(choice openai.ChatCompletionChoice) (string, error) {

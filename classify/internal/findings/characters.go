@@ -84,6 +84,9 @@ func hasRightToLeft(text string) bool {
 }
 
 func (r *report) checkPadding(field, text string) {
+	if len(text) < blankPadding && strings.Count(text, "\n") < blankLines {
+		return
+	}
 	blanks, lines := 0, 0
 	for i := range len(text) {
 		switch text[i] {

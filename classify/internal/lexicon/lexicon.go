@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 )
 
 var (
@@ -74,20 +75,27 @@ type dictionary struct {
 	unspaced map[string]*Entry // words of scripts that use no spaces; nil for a mere start of one
 }
 
-var words = sync.OnceValue(func() *dictionary {
-	d := &dictionary{words: make(map[string]*Entry, 5000), prefixes: map[string]*Entry{}, unspaced: make(map[string]*Entry, 1500)}
+var words = sync.OnceValue(load)
+
+func load() *dictionary {
+	d := &dictionary{words: make(map[string]*Entry, 4000), prefixes: map[string]*Entry{}, unspaced: make(map[string]*Entry, 1500)}
 	for role, list := range roles {
 		for word := range strings.FieldsSeq(list) {
 			d.entry(word).Role = role
 		}
 	}
+	var current string
+	var topic Topics
 	for name, word := range sections(topicsFile) {
-		d.entry(word).Topics |= topicNamed(name)
+		if name != current {
+			current, topic = name, topicNamed(name)
+		}
+		d.entry(word).Topics |= topic
 	}
 	d.addActions()
 	d.addTranslations()
 	return d
-})
+}
 
 // entry returns the entry of a word or a two-word term, adding it if need be.
 // A term can also be written as one word.
@@ -154,7 +162,7 @@ func (d *dictionary) addTranslations() {
 		for word := range strings.FieldsSeq(list) {
 			if prefix, ok := strings.CutSuffix(word, "*"); ok {
 				d.prefixes[prefix] = &e
-			} else if isUnspaced([]rune(word)[0]) {
+			} else if first, _ := utf8.DecodeRuneInString(word); isUnspaced(first) {
 				d.addUnspaced(word, &e)
 			} else if d.words[stem(word)] == nil {
 				d.words[stem(word)] = &e

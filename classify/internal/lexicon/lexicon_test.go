@@ -68,3 +68,9 @@ func FuzzWordsLieInOrderWithinTheText(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkLoad(b *testing.B) {
+	for b.Loop() {
+		load()
+	}
+}

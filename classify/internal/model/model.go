@@ -137,10 +137,16 @@ func key(f reading.Feature) uint64 {
 	return k | 1
 }
 
+type slotSet [capacity / 64]uint64
+
+var slotSets = sync.Pool{New: func() any { return new(slotSet) }}
+
 // Score weighs a reading.
 func (m *Model) Score(r *reading.Reading) (scores Scores) {
 	var sums [Outputs]int
-	var seen [capacity / 64]uint64
+	seen := slotSets.Get().(*slotSet)
+	defer slotSets.Put(seen)
+	clear(seen[:])
 	r.Features(func(f reading.Feature, value int) {
 		i := m.find(key(f))
 		if m.slots[i].key == 0 || seen[i/64]&(1<<(i%64)) != 0 {

@@ -207,7 +207,7 @@ func (f featurizer) descriptionWords() {
 
 func (f featurizer) parameters() {
 	main := verdict(f.main())
-	help := make([]lexicon.Word, 0, 16)
+	var help []lexicon.Word
 	for _, p := range f.Parameters {
 		value := faint
 		if p.Required || len(f.Parameters) <= 3 {
@@ -219,7 +219,7 @@ func (f featurizer) parameters() {
 		f.add(value, "parameter-verdict", main, p.Words[len(p.Words)-1].Key)
 		f.addTopics(half, "parameter-topic", "", topicsOf(p.Words))
 		if value == half {
-			help = lexicon.Split(help[:0], clip(p.Description, helpStart))
+			help = lexicon.Split(slices.Grow(help[:0], min(len(p.Description), helpStart)/5), clip(p.Description, helpStart))
 			f.help(help)
 		}
 		f.addTopics(value, "parameter-topic", main, p.Words[len(p.Words)-1].Topics)
