@@ -55,7 +55,7 @@ func Assess(m *model.Model, t catalog.Tool) catalog.Assessment {
 		Signals:    append([]catalog.Signal{}, r.Signals...),
 	}
 	for i, flag := range model.Flags {
-		if scores[model.Categories+i] > 0 {
+		if scores[model.Categories+i] > 0 || flag == catalog.Secrets && r.ReturnsSecrets() {
 			a.Flags = append(a.Flags, flag)
 		}
 	}

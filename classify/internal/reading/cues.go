@@ -75,3 +75,10 @@ func (r *Reading) takesAddress(acts []*Act) bool {
 		return a.Target.Key != "" && a.Target.Topics&topics().address != 0
 	})
 }
+
+// ReturnsSecrets reports whether the description says in so many words that the tool returns credentials.
+func (r *Reading) ReturnsSecrets() bool {
+	return slices.ContainsFunc(r.Acts, func(a *Act) bool {
+		return a.Verb.Key == "return" && a.Object.Key != "" && a.Object.Topics&topics().secret != 0
+	})
+}
