@@ -204,6 +204,9 @@ func (m *machine) apply(f *function, c call) value {
 	if t := m.bundledZodFunction(f); t != nil {
 		return m.callResult(t, c)
 	}
+	if class := bundledZodClass(c); class != nil {
+		return class
+	}
 	u := m.usageOf(f.code)
 	blind := len(c.args) > 0 && c.named == nil && !slices.ContainsFunc(c.args, isKnown)
 	if blind && (u.active > 0 || u.blind >= 8) || u.active > 12 || u.active > 1 && m.guard.since(u.guard) >= maybe {

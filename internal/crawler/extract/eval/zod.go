@@ -1,11 +1,8 @@
 package eval
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/toolward/toolward/internal/crawler/extract/syntax"
 )
 
 const maxSchemaDepth = 12
@@ -255,33 +252,6 @@ func (b schemaBuilder) schema() *object {
 		b.m.put(schema, "required", b.required)
 	}
 	return schema
-}
-
-// A bundle holds its libraries' code. They are known by their shape, and treated as if they were imported.
-
-func (o *object) isBundledZod() bool {
-	return len(o.keys) > 20 && o.cells["ZodString"] != nil && o.cells["object"] != nil
-}
-
-var bundledZodName = regexp.MustCompile(`^_?(string|number|boolean|object|array|enum|literal|union|record|any|unknown)\d*$`)
-
-// bundledZodFunction returns the term for one of zod's constructors that a bundler has set free, or nil.
-func (m *machine) bundledZodFunction(f *function) *term {
-	if name := f.code.Name; len(name) > 10 || len(name) < 3 || f.scope.module.language != syntax.JavaScript || f.scope.holder("ZodString") == nil {
-		return nil
-	}
-	match := bundledZodName.FindStringSubmatch(f.code.Name)
-	if match == nil || f.owner != nil {
-		return nil
-	}
-	t, _ := m.termMember(m.external("zod", "zod"), match[1]).(*term)
-	return t
-}
-
-func isBundledServer(class *syntax.Node) bool {
-	return slices.ContainsFunc(class.List, func(field *syntax.Node) bool {
-		return field.X.Is(syntax.String) && (field.X.Text == "setToolRequestHandlers" || field.X.Text == "assertCanSetRequestHandler" || field.X.Text == "assertRequestHandlerCapability")
-	})
 }
 
 // convertZod stands in for the libraries that make JSON Schema of a zod expression.
