@@ -35,7 +35,8 @@ type stream struct {
 	events   bool        // it has become a stream of events
 	over     atomic.Bool // it has had its response; read without the lock too
 
-	number    int // in its session, once it can be resumed
+	number    int  // in its session, once it can be resumed
+	primed    bool // the client has been given an id ahead of any event
 	kept      [][]byte
 	keptBytes int
 	last      int // the sequence number of the last event kept
@@ -85,7 +86,7 @@ func (st *stream) beginEvents(cue transport.Cue) {
 	}
 	// Clients of older revisions choke on an event with no data.
 	if cue.Resumable && st.number != 0 && st.session.agreed().version >= transport.LatestLegacy {
-		hints = jsonrpc.AppendEvent(hints, st.eventID(st.last), nil)
+		hints, st.primed = jsonrpc.AppendEvent(hints, st.eventID(st.last), nil), true
 	}
 	st.write(hints)
 }
@@ -134,8 +135,10 @@ func (st *stream) finish(response []byte, status int) {
 	}
 	switch {
 	case st.over.Load():
-	case st.events && response != nil:
+	case st.events && response != nil && (st.primed || st.last > 0):
 		st.emit(response)
+	case st.events && response != nil: // the client has no id to resume from, so there is nothing to keep
+		st.write(jsonrpc.AppendEvent(nil, "", response))
 	case st.events || st.w == nil:
 	case response == nil:
 		st.w.WriteHeader(http.StatusAccepted)

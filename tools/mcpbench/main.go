@@ -4,15 +4,18 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"text/tabwriter"
 )
 
@@ -21,6 +24,7 @@ const benchPolicy = `{"version": "1", "default": "deny", "validate_arguments": t
 
 // A bench knows where the programs are, and has a folder for the gateways' files.
 type bench struct {
+	ctx                    context.Context // ends every process on an interrupt
 	toolward, mcpload, dir string
 	rounds, calls          int
 	hosted                 bool
@@ -28,7 +32,9 @@ type bench struct {
 }
 
 func main() {
-	var b bench
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	b := bench{ctx: ctx}
 	bin := flag.String("bin", "bin", "folder that holds toolward and mcpload")
 	flag.IntVar(&b.rounds, "rounds", 5, "runs of each contender")
 	flag.IntVar(&b.calls, "calls", 30000, "calls in each run")
@@ -73,6 +79,7 @@ func (b *bench) run(only string, soak int) (err error) {
 		return err
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	defer table.Flush() // what was measured before a failure
 	fmt.Fprintln(table, "\tbaseline\tgateway\tratio\tof each round\ttarget")
 	for _, c := range comparisons {
 		if !strings.Contains(c.name, only) {
@@ -147,7 +154,7 @@ func median(figures []float64) float64 { return slices.Sorted(slices.Values(figu
 
 // load runs mcpload, which fails if any reply is not the echo of its own call.
 func (b *bench) load(args ...string) (r report, err error) {
-	cmd := exec.Command(b.mcpload, args...)
+	cmd := exec.CommandContext(b.ctx, b.mcpload, args...)
 	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
 	if err == nil {
