@@ -9,66 +9,10 @@ import (
 
 	"github.com/toolward/toolward/internal/db"
 	"github.com/toolward/toolward/internal/gateway"
-	"github.com/toolward/toolward/internal/jsonrpc"
 )
 
 const auditColumns = `id, time, organization, server, grant_name, session, method, tool, target, decision, rule, message,
 	observed, approver, policy_digest, tool_digest, argument_names, arguments_digest, arguments, outcome, latency`
-
-const insertRecord = `INSERT INTO audit (` + auditColumns + `)
-	VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21)`
-
-func insertRecords(ctx context.Context, t *tally, entries []*gateway.Entry) error {
-	if t.lastID == 0 {
-		if err := t.q.QueryRow(ctx, "SELECT coalesce(max(id), 0) FROM audit").Scan(&t.lastID); err != nil {
-			return err
-		}
-	}
-	for _, e := range entries {
-		t.lastID = max(t.lastID+1, t.now.UnixMicro())
-		if e.ID = t.lastID; e.Time.IsZero() || e.Time.After(t.now) {
-			e.Time = t.now
-		}
-		if e.Passes() && e.Outcome == "" {
-			e.Outcome = gateway.Unknown
-		}
-		_, err := t.q.Exec(ctx, insertRecord, e.ID, e.Time.UnixMicro(), e.Organization, db.Text(e.Server), db.Text(e.Grant), db.Text(e.Session),
-			db.Text(e.Method), db.Text(e.Tool), db.Text(e.Target), string(e.Decision), e.Rule, db.Text(e.Message), e.Observed, db.Text(e.Approver),
-			e.Policy, e.ToolDigest, encodeNames(e.ArgumentNames), e.ArgumentsDigest, db.Text(string(e.Arguments)), string(e.Outcome), e.Latency)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func encodeNames(names []string) string {
-	if len(names) == 0 {
-		return ""
-	}
-	quoted := make([][]byte, len(names))
-	for i, name := range names {
-		quoted[i] = jsonrpc.Quote(name)
-	}
-	return string(jsonrpc.Array(quoted))
-}
-
-// settle stores outcomes. A record takes only its first, so nothing is refunded twice.
-func settle(ctx context.Context, t *tally, entries []*gateway.Entry) error {
-	for _, e := range entries {
-		result, err := t.q.Exec(ctx, "UPDATE audit SET outcome = $1, latency = $2 WHERE id = $3 AND organization = $4 AND outcome = 'unknown'",
-			string(e.Outcome), e.Latency, e.ID, e.Organization)
-		if err != nil {
-			return err
-		}
-		if n, _ := result.RowsAffected(); n == 1 && e.Outcome == gateway.NotSent && !e.ChargedAt.IsZero() {
-			if err := t.refund(ctx, e); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
 
 // A Filter selects audit records. Its zero value selects all those of standalone gateways.
 type Filter struct {
