@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"os"
 	"os/exec"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -159,6 +161,9 @@ func (s *standalone) usePolicyFile(f *gatewayFlags) error {
 
 func (s *standalone) run(ctx context.Context, front *frontFlags) error {
 	resident.Trim()
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200) // the live heap is so small that the default collects every few hundred calls
+	}
 	g := gateway.New(s.config)
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var tasks sync.WaitGroup

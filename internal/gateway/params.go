@@ -1,14 +1,10 @@
 package gateway
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolward/toolward/internal/jsonrpc"
 	"github.com/toolward/toolward/internal/transport"
@@ -181,18 +177,4 @@ func pickString(object []byte, name string) (string, error) {
 		err = fmt.Errorf("%q must be a string, without NUL", name)
 	}
 	return text, err
-}
-
-// digest hashes JSON with its keys sorted and its spacing and escapes made uniform. Numbers stay
-// as they are written: RFC 8785 would round them, and make one amount pass for another.
-func digest(value []byte) string {
-	if jsonrpc.IsNull(value) {
-		value = []byte("{}")
-	}
-	canonical, err := jsontext.AppendFormat(nil, value, jsontext.ReorderRawObjects(true), jsontext.PreserveRawStrings(false))
-	if err != nil {
-		canonical = value
-	}
-	sum := sha256.Sum256(canonical)
-	return string(hex.AppendEncode(slices.Grow([]byte("sha256:"), 2*len(sum)), sum[:]))
 }
