@@ -53,7 +53,9 @@ func newRig(t *testing.T, policyText string) *rig {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &rig{server: mcp.NewServer(&mcp.Implementation{Name: "example"}, &mcp.ServerOptions{HasTools: true})}
+	r := &rig{server: mcp.NewServer(&mcp.Implementation{Name: "example"}, &mcp.ServerOptions{
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}},
+	})}
 	if r.Store, err = statedb.Open(t.Context(), filepath.Join(t.TempDir(), "catalog.db")); err != nil {
 		t.Fatal(err)
 	}

@@ -176,9 +176,10 @@ func indented(raw json.RawMessage) string {
 	const deepest = 40
 	depth := 0
 	for _, c := range raw {
-		if c == '{' || c == '[' {
+		switch c {
+		case '{', '[':
 			depth++
-		} else if c == '}' || c == ']' {
+		case '}', ']':
 			depth = max(depth-1, 0)
 		}
 		if depth > deepest {
