@@ -95,7 +95,7 @@ func (x *Expander) value(name string) string {
 func (x *Expander) required(name string) string {
 	value := x.Getenv(name)
 	if value == "" {
-		x.err = cmp.Or(x.err, fmt.Errorf("it needs the variable %s, which is not set here", name))
+		x.err = cmp.Or(x.err, fmt.Errorf("it needs the variable %s, which is not set here", Word(name)))
 	}
 	return value
 }

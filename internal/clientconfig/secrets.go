@@ -41,6 +41,7 @@ func (e Entry) Secrets() []string {
 		}
 	}
 	add("its URL", holdsSecret(e.URL))
+	add("a setting that should name a variable", e.MisnamesVariable())
 	for i, arg := range e.Argv {
 		if i > 0 && strings.HasPrefix(e.Argv[i-1], "-") && !strings.Contains(e.Argv[i-1], "=") && !strings.HasPrefix(arg, "-") {
 			add("argument "+Word(e.Argv[i-1]), namedSecret(e.Argv[i-1], arg) || holdsSecret(arg))
@@ -52,6 +53,11 @@ func (e Entry) Secrets() []string {
 	}
 	slices.Sort(places)
 	return places
+}
+
+// MisnamesVariable reports whether what should be a variable's name looks like its value.
+func (e Entry) MisnamesVariable() bool {
+	return Word(e.BearerVariable) == Mask || slices.ContainsFunc(e.HeaderVariables, func(h Setting) bool { return Word(h.Value) == Mask })
 }
 
 func namedSecret(name, value string) bool {
@@ -114,8 +120,10 @@ func (e Entry) Redactor(others ...string) *strings.Replacer {
 	for _, s := range slices.Concat(e.Env, e.Headers, e.Others) {
 		values = append(values, s.Value)
 	}
-	for _, arg := range e.Argv[min(1, len(e.Argv)):] {
-		if !strings.HasPrefix(arg, "-") || strings.Contains(arg, "=") || Word(arg) == Mask {
+	for i, arg := range e.Argv {
+		if i == 0 && !strings.Contains(arg, " ") {
+			continue // the program's name, and not a whole command line
+		} else if !strings.HasPrefix(arg, "-") || strings.Contains(arg, "=") || Word(arg) == Mask {
 			values = append(values, arg)
 		}
 	}

@@ -35,16 +35,26 @@ func under(read func(*Target, []string), subcommands ...string) func(*Target, []
 	}
 }
 
-// options reads the leading options, of which the switches take no value and all others take one.
-// Guessing the other way round would take a value, perhaps a secret, for the package's name.
-func options(args []string, switches *regexp.Regexp) (given map[string][]string, rest []string) {
+// A grammar tells a launcher's options that take a value from those that take none.
+type grammar struct{ switches, valued *regexp.Regexp }
+
+func newGrammar(switches, valued string) grammar {
+	return grammar{regexp.MustCompile("^(" + switches + ")$"), regexp.MustCompile("^(" + valued + ")$")}
+}
+
+// options reads the leading options. After one that it does not know, it returns no rest:
+// a wrong guess would take some value, perhaps a secret, for the package's name.
+func (g grammar) options(args []string) (given map[string][]string, rest []string) {
 	given = map[string][]string{}
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
 		name, value, joined := strings.Cut(args[0], "=")
 		if args = args[1:]; name == "--" {
 			break
 		}
-		if !joined && !switches.MatchString(name) && len(args) > 0 {
+		if !joined && !g.switches.MatchString(name) {
+			if !g.valued.MatchString(name) || len(args) == 0 {
+				return given, nil
+			}
 			value, args = args[0], args[1:]
 		}
 		given[name] = append(given[name], value)
@@ -60,12 +70,14 @@ func anyOf(given map[string][]string, names ...string) (values []string) {
 }
 
 var (
-	npxSwitches = regexp.MustCompile(`^(-[yqs]+|--(yes|no|no-[a-z-]+|quiet|silent|bun|offline|prefer-offline|prefer-online|ignore-scripts|ignore-existing|force|legacy-peer-deps))$`)
-	npmSpec     = regexp.MustCompile(`^((?:@[\w~-][\w.~-]*/)?[A-Za-z0-9][\w.~-]*)(?:@[v=]?(\d[\w.+|<>=^~ -]*)|@([\w^~<>*][\w.+|<>=^~* -]*))?$`)
+	npx = newGrammar(
+		`-[yqs]+|--(yes|no|no-[a-z-]+|quiet|silent|bun|offline|prefer-offline|prefer-online|ignore-scripts|ignore-existing|force|legacy-peer-deps)`,
+		`-[pcw]|--(package|call|cache|prefix|userconfig|loglevel|workspace|node-options|(@.+:)?registry)`)
+	npmSpec = regexp.MustCompile(`^((?:@[\w~-][\w.~-]*/)?[A-Za-z0-9][\w.~-]*)(?:@[v=]?(\d[\w.+|<>=^~ -]*)|@([\w^~<>*][\w.+|<>=^~* -]*))?$`)
 )
 
 func (t *Target) readNPX(args []string) {
-	given, rest := options(args, npxSwitches)
+	given, rest := npx.options(args)
 	named := anyOf(given, "-p", "--package")
 	if len(rest) == 0 || len(named) > 1 || len(anyOf(given, "-c", "--call")) > 0 {
 		return
@@ -84,12 +96,14 @@ func (t *Target) readNPX(args []string) {
 var runners = []string{"tsx", "ts-node", "node", "dotenv-cli", "@dotenvx/dotenvx", "cross-env", "@smithery/cli", "fastmcp", "mcp", "python"}
 
 var (
-	uvSwitches = regexp.MustCompile(`^(-[qvnU]+|--(quiet|verbose|isolated|offline|refresh|upgrade|reinstall|native-tls|system-certs|managed-python|compile-bytecode|system-site-packages|no-[a-z-]+))$`)
-	pypiSpec   = regexp.MustCompile(`^([A-Za-z0-9][\w.-]*)(?:\[[\w,. -]*\])?(?:(?:@|==)([\w.!+*]+)| *([<>~!][\w.!+*<>=~, ]+))?$`)
+	uvx = newGrammar(
+		`-[qvnU]+|--(quiet|verbose|isolated|offline|refresh|upgrade|reinstall|native-tls|system-certs|managed-python|compile-bytecode|system-site-packages|no-[a-z-]+)`,
+		`-[pwifcb]|--(from|spec|with(-editable|-requirements)?|python(-preference)?|(default-)?index|(extra-)?index-url|find-links|pip-args|directory|project|env-file|constraints|overrides|prerelease|exclude-newer|cache-dir|link-mode|(refresh|upgrade|reinstall)-package)`)
+	pypiSpec = regexp.MustCompile(`^([A-Za-z0-9][\w.-]*)(?:\[[\w,. -]*\])?(?:(?:@|==)([\w.!+*]+)| *([<>~!][\w.!+*<>=~, ]+))?$`)
 )
 
 func (t *Target) readUVX(args []string) {
-	given, rest := options(args, uvSwitches)
+	given, rest := uvx.options(args)
 	if len(rest) == 0 {
 		return
 	}
@@ -102,19 +116,21 @@ func (t *Target) readUVX(args []string) {
 }
 
 var (
-	dockerSwitches = regexp.MustCompile(`^(-[itdPq]+|-[evpuw].+|--(rm|interactive|tty|detach|init|privileged|read-only|quiet|publish-all|no-healthcheck|oom-kill-disable|sig-proxy|replace))$`)
-	imageSpec      = regexp.MustCompile(`^((?:[a-z0-9.-]+:\d+/)?[a-z0-9][a-z0-9._/-]*)(?::(\w[\w.-]*))?(?:@(sha256:[0-9a-f]{64}))?$`)
+	docker = newGrammar(
+		`-[itdPq]+|-[evpuw].+|--(rm|interactive|tty|detach|init|privileged|read-only|quiet|publish-all|no-healthcheck|oom-kill-disable|sig-proxy|replace)`,
+		`-[evpuwmlhH]|--(env(-file)?|volume|mount|tmpfs|name|net(work)?|publish|user(ns)?|workdir|entrypoint|platform|pull|add-host|dns|hostname|label|memory|cpus|gpus|device|shm-size|pids-limit|ulimit|cap-(add|drop)|security-opt|group-add|ipc|log-(driver|opt|level)|restart|context|host)`)
+	imageSpec = regexp.MustCompile(`^((?:[a-z0-9.-]+:\d+/)?[a-z0-9][a-z0-9._/-]*)(?::(\w[\w.-]*))?(?:@(sha256:[0-9a-f]{64}))?$`)
 )
 
 func (t *Target) readDocker(args []string) {
-	_, args = options(args, dockerSwitches)
+	_, args = docker.options(args)
 	if len(args) > 0 && args[0] == "container" {
 		args = args[1:]
 	}
 	if len(args) == 0 || args[0] != "run" {
 		return
 	}
-	if _, rest := options(args[1:], dockerSwitches); len(rest) > 0 {
+	if _, rest := docker.options(args[1:]); len(rest) > 0 {
 		if m := imageSpec.FindStringSubmatch(rest[0]); m != nil {
 			t.Package = catalog.Package{Registry: "oci", Identifier: m[1], Version: cmp.Or(m[3], m[2])}
 		}
@@ -122,12 +138,12 @@ func (t *Target) readDocker(args []string) {
 }
 
 var (
-	nodeSwitches = regexp.MustCompile(`^--(no-|experimental-|enable-|trace-|use-)`)
+	node         = newGrammar(`--(no|experimental|enable|trace|use)-.*`, `-r|--(require|import|env-file)`)
 	installedNPM = regexp.MustCompile(`^(.*\bnode_modules[/\\]((?:@[\w.~-]+[/\\])?[A-Za-z0-9][\w.~-]*))[/\\][\w./\\-]+$`)
 )
 
 func (t *Target) readNode(args []string) {
-	if given, rest := options(args, nodeSwitches); len(rest) > 0 && len(anyOf(given, "-e", "--eval", "-p", "--print")) == 0 {
+	if _, rest := node.options(args); len(rest) > 0 {
 		t.readProgram(rest)
 	}
 }

@@ -37,6 +37,8 @@ var (
 func wrapRemote(d *document.Document, e clientconfig.Entry, program string, flags []string, r *record) error {
 	if strings.HasPrefix(e.URL, "ws") || e.Transport == "ws" {
 		return errors.New("the gateway does not speak WebSocket")
+	} else if e.MisnamesVariable() {
+		return errors.New("it seems to have a secret where a variable's name belongs")
 	}
 	for _, m := range d.Root.Get(e.Path...).Children {
 		if slices.Contains(clientOnlyKeys, m.Key) {
