@@ -56,13 +56,13 @@ func startEntry(t *testing.T, config string, index int, env ...string) *mcp.Clie
 
 // officialConfig lists the real filesystem and memory servers, as a Windows editor would save it.
 func officialConfig(t *testing.T) (config, notes string) {
-	modules := officialPeers(t)
+	modules := filepath.Join(e2etest.NPM(t, "@modelcontextprotocol/server-filesystem@2026.8.31", "@modelcontextprotocol/server-memory@2026.8.31"), "node_modules")
 	notes = filepath.Join(must(filepath.EvalSymlinks(t.TempDir())), "My Notes")
 	must(0, os.Mkdir(notes, 0o777))
 	must(0, os.WriteFile(filepath.Join(notes, "a.txt"), []byte("inside"), 0o644))
 	must(0, os.WriteFile(notes+".txt", []byte("outside"), 0o644))
 	args := func(name string, more ...string) string {
-		return document.List(document.QuoteAll(officialServer(modules, name, more...)[1:])...)
+		return document.List(document.QuoteAll(officialServer(modules, "server-"+name, more...)[2:])...)
 	}
 	return strings.ReplaceAll("\ufeff"+`{
   "mcpServers": {

@@ -27,6 +27,8 @@ type updateFlags struct {
 	profile, previous string
 	accept            []string
 	yes, dryRun       bool
+
+	redact func(string) string // masks a config's values in what its server says
 }
 
 func newPolicyUpdateCommand() *cobra.Command {
@@ -99,7 +101,7 @@ func (f *updateFlags) run(cmd *cobra.Command, args []string) error {
 
 func (f *updateFlags) decide(cmd *cobra.Command, ask *asker, proposals []policydraft.Proposal) (accepted, declined []policydraft.Proposal) {
 	for _, p := range proposals {
-		printProposal(cmd.OutOrStdout(), p)
+		f.printProposal(cmd.OutOrStdout(), p)
 		if !f.dryRun && (slices.Contains(f.accept, p.Name) || len(f.accept) == 0 && (f.yes || ask.agrees(cmd.Context(), "Accept "+plain.Line(p.Name)+"?"))) {
 			accepted = append(accepted, p)
 		} else {
@@ -110,8 +112,8 @@ func (f *updateFlags) decide(cmd *cobra.Command, ask *asker, proposals []policyd
 	return accepted, declined
 }
 
-func printProposal(out io.Writer, p policydraft.Proposal) {
-	say := func(line string) { fmt.Fprintln(out, " ", plain.Line(line)) }
+func (f *updateFlags) printProposal(out io.Writer, p policydraft.Proposal) {
+	say := func(line string) { fmt.Fprintln(out, " ", plain.Line(f.redact(line))) }
 	state := "changed"
 	if p.New {
 		state = "new"
@@ -122,13 +124,13 @@ func printProposal(out io.Writer, p policydraft.Proposal) {
 		say(fmt.Sprintf("Finding (%s): %s", finding.Severity, finding.Message))
 	}
 	if p.New || len(p.Changes) == 0 {
-		say("It says: " + plain.Clip(p.Tool.Description, 2000))
+		say("It says: " + plain.Clip(f.redact(p.Tool.Description), 2000))
 	}
 	for _, change := range p.Changes {
 		say(change.Summary)
 		for line := range strings.Lines(change.Diff) {
 			if (line[0] == '+' || line[0] == '-') && line != "--- before\n" && line != "+++ after\n" {
-				fmt.Fprintln(out, "   ", plain.Line(line))
+				fmt.Fprintln(out, "   ", plain.Line(f.redact(line)))
 			}
 		}
 	}

@@ -22,6 +22,7 @@ import (
 
 // gather fills a review with the server's present tools and its earlier ones.
 func (f *updateFlags) gather(cmd *cobra.Command, r *policydraft.Review, args []string) (*asker, error) {
+	f.redact = func(text string) string { return text }
 	s, err := f.begin(cmd, clientconfig.ThisMachine())
 	if err != nil {
 		return nil, err
@@ -33,7 +34,10 @@ func (f *updateFlags) gather(cmd *cobra.Command, r *policydraft.Review, args []s
 	case len(args) == 2:
 		r.Tools, r.Seen, err = s.toolsOf(args[1])
 	default:
-		r.Tools, r.Seen, err = s.toolsBehind(args[0])
+		var server *scan.Server
+		if server, err = s.serverBehind(args[0]); err == nil {
+			r.Tools, r.Seen, f.redact = server.Entries, *server.Observed, server.Redact
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -84,13 +88,13 @@ func (s *survey) toolsOfCommand(argv []string) ([]catalog.Entry, catalog.Sightin
 	return assessAll(result.Snapshot.Tools), result.Snapshot.Sighting, nil
 }
 
-// toolsBehind finds the server whose gateway enforces a policy.
-func (s *survey) toolsBehind(path string) ([]catalog.Entry, catalog.Sighting, error) {
+// serverBehind finds the server whose gateway enforces a policy, and learns its tools.
+func (s *survey) serverBehind(path string) (*scan.Server, error) {
 	machine := *s.scanner.Machine
 	files, err := readConfigs(s.cmd, machine, nil)
 	wanted, statErr := os.Stat(path)
 	if err := errors.Join(err, statErr); err != nil {
-		return nil, catalog.Sighting{}, err
+		return nil, err
 	}
 	servers := s.scanner.Servers(s.cmd.Context(), files)
 	i := slices.IndexFunc(servers, func(server *scan.Server) bool {
@@ -101,13 +105,13 @@ func (s *survey) toolsBehind(path string) ([]catalog.Entry, catalog.Sighting, er
 		return err == nil && os.SameFile(used, wanted)
 	})
 	if i < 0 {
-		return nil, catalog.Sighting{}, usageErrorf("no client's config uses %s, so name a file of tools, a server, or -- and a command", path)
+		return nil, usageErrorf("no client's config uses %s, so name a file of tools, a server, or -- and a command", path)
 	} else if err := s.learn(servers[i : i+1]); err != nil {
-		return nil, catalog.Sighting{}, err
+		return nil, err
 	} else if servers[i].Status != scan.Assessed {
-		return nil, catalog.Sighting{}, fmt.Errorf("the tools of %s are not known: %s; try --crawl or --live", servers[i].Name, servers[i].Reason)
+		return nil, fmt.Errorf("the tools of %s are not known: %s; try --crawl or --live", servers[i].Name, servers[i].Reason)
 	}
-	return servers[i].Entries, *servers[i].Observed, nil
+	return servers[i], nil
 }
 
 // earlierTools returns the definitions that were named or recorded, and those that the catalog has for the policy's pins.

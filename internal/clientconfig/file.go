@@ -88,7 +88,7 @@ func (f *File) parse() (err error) {
 		err = errors.Join(err, f.addEntries(project.Get("mcpServers"), []string{"projects", project.Key, "mcpServers"}, project.Key))
 	}
 	if err == nil && len(f.Entries) == 0 {
-		return misplacedServers(f.Document)
+		return f.misplacedServers()
 	}
 	return err
 }
@@ -111,8 +111,10 @@ func (f *File) addEntries(list *document.Node, path []string, project string) er
 }
 
 // misplacedServers keeps a file whose servers are under a wrong key, or none, from passing as one without servers.
-func misplacedServers(d *document.Document) error {
-	launches := func(n *document.Node) bool { return n.Get("command") != nil && n.Get("args") != nil }
+func (f *File) misplacedServers() error {
+	// A client's general settings may hold commands that are no servers.
+	d, general := f.Document, slices.Contains([]string{"settings.json", "config.toml", ".claude.json"}, filepath.Base(f.Path))
+	launches := func(n *document.Node) bool { return !general && n.Get("command") != nil && n.Get("args") != nil }
 	for _, m := range d.Root.Children {
 		nearMiss := strings.NewReplacer("_", "", "-", "", " ", "").Replace(strings.ToLower(m.Key))
 		if launches(m) || len(m.Members()) > 0 && strings.HasPrefix(nearMiss, "mcpserver") {

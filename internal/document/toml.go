@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -20,7 +21,7 @@ func parseTOML(text []byte) (*Node, error) {
 		return nil, fmt.Errorf("more than the limit of %d keys, tables and lists", maxTOMLKeys)
 	}
 	if err := toml.Unmarshal(text, new(map[string]any)); err != nil {
-		return nil, tomlError(err)
+		return nil, tomlError(text, err)
 	}
 	root := &Node{Kind: Object}
 	table := root
@@ -39,12 +40,22 @@ func parseTOML(text []byte) (*Node, error) {
 	return root, p.Error()
 }
 
-func tomlError(err error) error {
+var loneReturn = regexp.MustCompile("\r[^\n]")
+
+// tomlError names the likely cause in words of its own, since the parser's may quote the text.
+func tomlError(text []byte, err error) error {
 	message := "this is not valid TOML"
-	if strings.Contains(err.Error(), "already") {
+	switch {
+	case strings.Contains(err.Error(), "already"):
 		message += ": a key or a table is defined twice"
-	} else if strings.Contains(err.Error(), "escape") {
+	case strings.Contains(err.Error(), "escape"):
 		message += `: double each \ in a "string", or write it in 'single quotes'`
+	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")):
+		message += ": remove the Markdown fence around it"
+	case loneReturn.Match(text):
+		message += ": its lines end in CR alone; save it with LF or CRLF"
+	case bytes.ContainsAny(text, "\u00a0\u200b\ufeff“”‘’"):
+		message += ": look for a curly quote or an invisible character, such as a no-break space"
 	}
 	if fault, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := fault.Position()

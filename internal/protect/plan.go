@@ -88,7 +88,9 @@ func (p *Plan) Apply(now time.Time) (backup string, err error) {
 	if changed, _ := p.Changes(); changed == 0 {
 		return "", nil
 	}
-	if err := p.unchanged(); err != nil {
+	if info, err := os.Stat(p.File.Path); err == nil && info.Mode().Perm()&0o200 == 0 {
+		return "", fmt.Errorf("%s is read-only, and was left alone", p.File.Path)
+	} else if err := p.unchanged(); err != nil {
 		return "", err
 	}
 	if backup, err = p.journal.backUp(p.File.Data, now); err != nil {

@@ -2,9 +2,11 @@ package protect
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -172,6 +174,25 @@ func TestConfigChangedMeanwhileIsLeftAlone(t *testing.T) {
 	scantest.Config(t, f.Machine, "mcp.json", "{}")
 	if _, err := p.Apply(time.Now()); err == nil || string(clientconfig.Open(p.File.Location).Data) != "{}" {
 		t.Errorf("it was overwritten: %v", err)
+	}
+}
+
+func TestLinksAndPermissionsAreKept(t *testing.T) {
+	f := newFixture(t)
+	target := scantest.Config(t, f.Machine, "dotfiles/mcp.json", formats[".claude.json"]).Path
+	link := clientconfig.Location{Path: filepath.Join(f.Machine.Home, "mcp.json")}
+	if err := errors.Join(os.Symlink(target, link.Path), os.Chmod(target, 0o440)); err != nil || runtime.GOOS == "windows" {
+		t.Skip("this needs links and Unix permissions:", err)
+	}
+	if _, err := f.plan(link).Apply(time.Now()); err == nil {
+		t.Error("a read-only file was replaced")
+	}
+	if err := os.Chmod(target, 0o640); err != nil {
+		t.Fatal(err)
+	}
+	f.apply(f.plan(link), 2)
+	if info, err := os.Stat(target); err != nil || info.Mode() != 0o640 || !ours(clientconfig.Open(clientconfig.Location{Path: target}).Entries[0]) {
+		t.Errorf("the link's target: %v, %v", info, err)
 	}
 }
 

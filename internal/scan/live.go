@@ -115,6 +115,14 @@ func explainFailure(err error, s *Server, redactor *strings.Replacer) string {
 	return cutWord.ReplaceAllString(redactor.Replace(err.Error()), "…")
 }
 
+// Redact masks the values of the server's entry in a text that the server itself gave.
+func (s *Server) Redact(text string) string {
+	if s.redactor == nil {
+		return text
+	}
+	return s.redactor.Replace(text)
+}
+
 // LoginCommand returns the command that signs in to a remote server. It spells the URL out only if that holds no secret.
 func (s *Server) LoginCommand() string {
 	if s.Inner.URL != s.Target.URL || strings.ContainsAny(s.Inner.URL, "'\"`$;&|()<> ") {

@@ -79,12 +79,7 @@ func dangerousTools(s *Server) []Finding {
 func hostileDefinitions(s *Server) (found []Finding) {
 	for i, e := range s.Entries {
 		for _, f := range e.Findings {
-			message := fmt.Sprintf("%s: %s", e.Name, f.Message)
-			if len(f.Evidence) > 0 && s.redactor == nil {
-				message += fmt.Sprintf(" Its %s has “%s”.", f.Evidence[0].Field, plain.Clip(f.Evidence[0].Text, 160))
-			} else if len(f.Evidence) > 0 {
-				message += liveEvidence(e.Tool, f.Evidence[0], s.redactor)
-			}
+			message := e.Name + ": " + s.Redact(f.Message) + s.quote(e.Tool, f.Evidence)
 			if s.Tools[i].Blocked {
 				f.Severity, message = catalog.RiskLow, message+" The policy blocks this tool."
 			}
@@ -94,12 +89,14 @@ func hostileDefinitions(s *Server) (found []Finding) {
 	return found
 }
 
-// liveEvidence quotes a definition only if none of it comes from the config, since an excerpt could hold part of a secret.
-func liveEvidence(t catalog.Tool, e catalog.Evidence, redactor *strings.Replacer) string {
-	if whole := string(t.Raw) + t.Description; redactor.Replace(whole) != whole {
-		return " See its " + e.Field + "."
+// quote cites a definition only if none of it comes from the config, since an excerpt could hold part of a secret.
+func (s *Server) quote(t catalog.Tool, evidence []catalog.Evidence) string {
+	if len(evidence) == 0 {
+		return ""
+	} else if whole := string(t.Raw) + t.Description; s.Redact(whole) != whole {
+		return " See its " + evidence[0].Field + "."
 	}
-	return fmt.Sprintf(" Its %s has “%s”.", e.Field, plain.Clip(e.Text, 160))
+	return fmt.Sprintf(" Its %s has “%s”.", evidence[0].Field, plain.Clip(evidence[0].Text, 160))
 }
 
 func packageReports(s *Server) (found []Finding) {

@@ -309,7 +309,7 @@ func config(r *scan.Report, c scan.Config, linked bool) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Table("Servers of "+c.Path, "Server", "Grade", "Tools", "Dangerous", "Basis").Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Servers of "+plain.Line(c.Path), "Server", "Grade", "Tools", "Dangerous", "Basis").Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -619,7 +619,7 @@ func tools(servers []*scan.Server) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = ui.Table("Tools of "+s.Name, "Tool", "Category", "Risk").Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Table("Tools of "+plain.Line(s.Name), "Tool", "Category", "Risk").Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
