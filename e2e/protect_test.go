@@ -58,7 +58,7 @@ func startEntry(t *testing.T, config string, index int, env ...string) *mcp.Clie
 func officialConfig(t *testing.T) (config, notes string) {
 	modules := filepath.Join(e2etest.NPM(t, "@modelcontextprotocol/server-filesystem@2026.8.31", "@modelcontextprotocol/server-memory@2026.8.31"), "node_modules")
 	notes = filepath.Join(must(filepath.EvalSymlinks(t.TempDir())), "My Notes")
-	must(0, os.Mkdir(notes, 0o777))
+	must(0, os.Mkdir(notes, 0o755))
 	must(0, os.WriteFile(filepath.Join(notes, "a.txt"), []byte("inside"), 0o644))
 	must(0, os.WriteFile(notes+".txt", []byte("outside"), 0o644))
 	args := func(name string, more ...string) string {
@@ -127,6 +127,7 @@ func TestObserveLearnAndUpdate(t *testing.T) {
 func TestProtectInASandbox(t *testing.T) {
 	bubblewrapBackend(t)
 	original, notes := officialConfig(t)
+	must(0, os.Chmod(notes, 0o777)) // under root, the sandbox runs as another user
 	in, config := laptop(t, ".cursor/mcp.json", original)
 	in.Run("protect", "--yes", "--crawl", "--only", "files", "--sandbox", "--sandbox-backend", "bubblewrap")
 	expectCall(t, startEntry(t, config, 0), "read_text_file", `{"path":`+document.Quote(filepath.Join(notes, "a.txt"))+`}`, false, "inside")

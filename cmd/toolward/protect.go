@@ -163,20 +163,18 @@ func (f *protectFlags) recommendation() (recommend.Options, error) {
 
 // isolate also gives a server the folders that its policy confines it to, unless a flag says how.
 func (f *protectFlags) isolate(cmd *cobra.Command, profile recommend.Profile, argv, variables, folders []string) ([]string, error) {
-	flags, err := f.sandbox.forward(cmd.Context(), argv, variables)
-	if err != nil {
-		return nil, err
-	}
+	s := &f.sandbox
+	defer func(read, write []string) { s.read, s.write = read, write }(s.read, s.write)
 	for _, folder := range folders {
 		switch {
-		case slices.Contains(f.sandbox.read, folder) || slices.Contains(f.sandbox.write, folder):
+		case slices.Contains(s.read, folder) || slices.Contains(s.write, folder):
 		case profile == recommend.ReadOnly:
-			flags = append(flags, "--sandbox-read="+folder)
+			s.read = append(s.read, folder)
 		default:
-			flags = append(flags, "--sandbox-write="+folder)
+			s.write = append(s.write, folder)
 		}
 	}
-	return flags, nil
+	return s.forward(cmd.Context(), argv, variables)
 }
 
 // ownPath prefers the path on PATH, which outlasts an upgrade, to the file that it leads to.
