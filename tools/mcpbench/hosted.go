@@ -37,7 +37,7 @@ func (b *bench) host(echo string) (g grant, err error) {
 		{"/orgs/bench/servers/echo/policies", map[string]string{"name": "default", "text": benchPolicy}},
 		{"/orgs/bench/servers/echo/grants", map[string]string{"name": "load", "policy": "default"}},
 	} {
-		if err := g.post(site+"/api/v1/console"+step.path, step.form); err != nil {
+		if err := g.post(site+"/api/console"+step.path, step.form); err != nil {
 			return g, fmt.Errorf("set up the console: %s: %w", step.path, err)
 		}
 	}
