@@ -46,7 +46,7 @@ config would change, asks, and keeps a backup. --undo restores the original entr
 		RunE: f.run,
 	}
 	flags := cmd.Flags()
-	f.surveyFlags.add(flags)
+	f.add(flags)
 	f.sandbox.add(flags)
 	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask before writing")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show what would change, and write nothing")

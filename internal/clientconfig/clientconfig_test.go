@@ -32,9 +32,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestWhatIsNoConfigIsAnError(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"mcpServers": {"a": `:                  "ends too early",
-		"[a]\rb = 1":                             "CR alone",
-		"[a]\nb\u00a0= 1":                        "no-break space",
+		`{"mcpServers": {"a": `: "ends too early",
+		"[a]\rb = 1":            "CR alone",
+		"[a]\nb\u00a0= 1":       "no-break space",
+		`{"servers":{"a":{"command":"x","args":[` + strings.Repeat(`"a",`, maxValues) + `]}}}`: "limit of 1000 arguments",
 		`[]`:                                     "is an object",
 		`{"mcpServers": [{"command": "x"}]}`:     "must be an object",
 		`{"mcpservers": {"a": {"url": "x"}}}`:    "belong under",

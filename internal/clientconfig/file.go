@@ -20,6 +20,7 @@ import (
 const (
 	MaxSize    = 64 << 20
 	MaxEntries = 1000
+	maxValues  = 1000 // arguments, variables and headers of one entry
 )
 
 // A File is one config.
@@ -105,6 +106,9 @@ func (f *File) addEntries(list *document.Node, path []string, project string) er
 	for _, node := range list.Children {
 		e := readEntry(node, append(slices.Clone(path), node.Key))
 		e.Project, e.Line = project, f.Document.Line(node)
+		if len(e.Argv)+len(e.Env)+len(e.Headers)+len(e.HeaderVariables)+len(e.Others) > maxValues {
+			return fmt.Errorf("line %d: a server has more than the limit of %d arguments, variables and headers", e.Line, maxValues)
+		}
 		f.Entries = append(f.Entries, e)
 	}
 	return nil

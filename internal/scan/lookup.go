@@ -81,7 +81,7 @@ func (sc Scanner) find(ctx context.Context, id, version string) (catalog.Record,
 }
 
 func answersTo(s catalog.Server, id string) bool {
-	return s.ID == id || slices.Contains(s.Aliases, id) ||
+	return slices.ContainsFunc(append([]string{s.ID}, s.Aliases...), func(own string) bool { return own == id || own == "remote:"+bareAddress(id) }) ||
 		slices.ContainsFunc(s.Packages, func(p catalog.Package) bool { return p.Key() == id }) ||
 		slices.ContainsFunc(s.Remotes, func(r catalog.Remote) bool { return strings.EqualFold(bareAddress(r.URL), bareAddress(id)) })
 }

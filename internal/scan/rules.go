@@ -122,8 +122,15 @@ func unpinned(s *Server) []Finding {
 	return []Finding{newFinding(Unpinned, catalog.RiskMedium, "", message, s)}
 }
 
+// maxSecretFindings is how many one server gets. The last of them covers the rest.
+const maxSecretFindings = 10
+
 func plainSecrets(s *Server) (found []Finding) {
-	for _, place := range s.Inner.Secrets() {
+	places := s.Inner.Secrets()
+	if len(places) > maxSecretFindings {
+		places = append(places[:maxSecretFindings-1], Some(places[maxSecretFindings-1:], 3))
+	}
+	for _, place := range places {
 		message := "A secret is written out in " + place + "."
 		if strings.Contains(place, "argument") {
 			message += " Other users of the machine can see arguments."

@@ -104,9 +104,10 @@ func (r *Report) notifications(root string) []sarifNote {
 	}
 	for _, s := range r.Servers {
 		level, message := "warning", s.Name+": "+s.Standing()+": "+s.Reason
-		if s.Status == Failed {
+		switch s.Status {
+		case Failed:
 			level = "error"
-		} else if s.Status == Assessed {
+		case Assessed:
 			message = s.Name + ": its list of tools is incomplete"
 		}
 		if !s.Complete() {
