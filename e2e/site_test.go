@@ -152,17 +152,29 @@ func TestWholeCorpusIsBrowsable(t *testing.T) {
 	if size := countCatalog(t, site); len(servers) != size.Servers || len(tools) != size.Tools || size.Tools < 15_000 {
 		t.Fatalf("the sitemaps have %d servers and %d tools of %+v", len(servers), len(tools), size)
 	}
-	for _, path := range servers {
-		fetchInto(t, io.Discard, site+path, "")
-	}
-	for _, path := range tools {
-		var page bytes.Buffer
-		fetchInto(t, &page, site+path, "")
-		policies := must(goquery.NewDocumentFromReader(&page)).Find("#policy code, #questions code")
-		for _, code := range policies.EachIter() {
-			if _, err := policy.Load([]byte(code.Text())); err != nil || policies.Length() != 3 {
-				t.Errorf("%s has %d policies: %v", path, policies.Length(), err)
+	for part := range slices.Chunk(slices.Concat(servers, tools), 4000) {
+		t.Run("from "+part[0], func(t *testing.T) {
+			t.Parallel()
+			for _, path := range part {
+				var page bytes.Buffer
+				fetchInto(t, &page, site+path, "")
+				if strings.Count(path, "/") == 3 {
+					checkPolicies(t, path, &page)
+				}
 			}
+		})
+	}
+}
+
+// checkPolicies loads the three policies on a tool's page.
+func checkPolicies(t *testing.T, path string, page io.Reader) {
+	policies := must(goquery.NewDocumentFromReader(page)).Find("#policy code, #questions code")
+	if policies.Length() != 3 {
+		t.Errorf("%s has %d policies", path, policies.Length())
+	}
+	for _, code := range policies.EachIter() {
+		if _, err := policy.Load([]byte(code.Text())); err != nil {
+			t.Errorf("%s: %v", path, err)
 		}
 	}
 }
