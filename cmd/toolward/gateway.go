@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"os"
 	"os/exec"
 	"runtime/debug"
@@ -106,7 +105,10 @@ func (f *gatewayFlags) declare(flags *pflag.FlagSet, config *gateway.Config) {
 }
 
 func (s *standalone) assemble(ctx context.Context, f *gatewayFlags, args []string, parts []func(context.Context, *standalone) error) (err error) {
-	s.config.Log = slog.New(slog.NewTextHandler(s.cmd.ErrOrStderr(), nil))
+	if err := f.front.service.apply(s.cmd.ErrOrStderr()); err != nil {
+		return err
+	}
+	s.config.Log = f.front.service.Log
 	s.config.SoleGrant = true
 	if l := s.config.Limits; l.MaxInFlight < 1 || l.MaxSessions < 1 || min(l.Timeout, l.IdleTimeout, l.ApprovalExpiry) <= 0 {
 		return usageErrorf("limits and timeouts must be greater than zero")
@@ -133,6 +135,7 @@ func (s *standalone) assemble(ctx context.Context, f *gatewayFlags, args []strin
 		s.state.KeepPruning(ctx, statedb.Retention{Keep: f.retention, Standalone: s.config.Server}, s.config.Log)
 	})
 	f.front.requireToken(&s.config)
+	f.front.observe(s)
 	if s.remote != nil {
 		s.config.Upstream = *s.remote
 	} else {
@@ -173,7 +176,7 @@ func (s *standalone) run(ctx context.Context, front *frontFlags) error {
 		tasks.Go(func() { task(background, g) })
 	}
 	if front.listen != "" {
-		return listenGateway(ctx, s.cmd, g, front.listen)
+		return listenGateway(ctx, s.cmd, g, front)
 	}
 	return pipeGateway(ctx, s.cmd, g)
 }

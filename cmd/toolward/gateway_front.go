@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
-	"fmt"
 	"net"
 	"net/http"
 	"os"
@@ -16,19 +15,24 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/toolward/toolward/internal/gateway"
+	"github.com/toolward/toolward/internal/metrics"
 )
 
 // stdioGrace is how long calls in flight get to finish once the client has closed its end.
 const stdioGrace = 3 * time.Second
 
 // frontFlags say how clients reach a gateway.
-type frontFlags struct{ listen, token string }
+type frontFlags struct {
+	listen, token string
+	service       serviceFlags
+}
 
 func (f *frontFlags) declare(flags *pflag.FlagSet, config *gateway.Config) {
 	flags.StringVar(&f.listen, "listen", "", "serve HTTP on this `address`, instead of stdio; port 0 picks a free one")
 	flags.StringVar(&f.token, "token", "", "bearer `token` that HTTP clients must present; required beyond loopback")
 	flags.StringArrayVar(&config.Hosts, "allow-host", nil, "a `name` that clients may give as Host (default: loopback names; any, beyond loopback)")
 	flags.StringArrayVar(&config.Origins, "allow-origin", nil, "an `origin` whose web pages may call")
+	f.service.declare(flags)
 }
 
 func (f *frontFlags) check(config *gateway.Config) error {
@@ -60,6 +64,16 @@ func (f *frontFlags) requireToken(config *gateway.Config) {
 	}
 }
 
+// observe gives a gateway that listens its metrics and its readiness. Over stdio nobody could ask for them.
+func (f *frontFlags) observe(s *standalone) {
+	if f.listen == "" {
+		return
+	}
+	set := metrics.New(s.config.Log)
+	s.config.Ledger, f.service.Metrics = set.Ledger(s.config.Ledger), set.Handler()
+	f.service.Ready = func(ctx context.Context) error { return stateReady(ctx, s.state) }
+}
+
 func pipeGateway(ctx context.Context, cmd *cobra.Command, g *gateway.Gateway) error {
 	// Writing to a client that has gone must not end the program before the server has been stopped.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -74,31 +88,15 @@ func pipeGateway(ctx context.Context, cmd *cobra.Command, g *gateway.Gateway) er
 	return err
 }
 
-func listenGateway(ctx context.Context, cmd *cobra.Command, g *gateway.Gateway, address string) error {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+func listenGateway(ctx context.Context, cmd *cobra.Command, g *gateway.Gateway, f *frontFlags) error {
+	server, err := f.service.listen(ctx, f.listen)
 	if err != nil {
 		g.Shutdown(ctx)
-		return fmt.Errorf("%w; choose another address with --listen", err)
+		return err
 	}
+	defer server.Close()
 	routes := http.NewServeMux()
 	routes.Handle("/mcp", g)
-	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	fmt.Fprintf(cmd.ErrOrStderr(), "Enforcing the policy at http://%s/mcp\n", listener.Addr())
-	select {
-	case err = <-failed:
-	case <-ctx.Done():
-	}
-	grace, stop := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
-	defer stop()
-	g.Shutdown(grace)
-	// What is left are last responses on their way out, and connections that never sent a request.
-	last, stop := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-	defer stop()
-	if server.Shutdown(last) != nil {
-		server.Close()
-	}
-	return err
+	f.service.announce(cmd.ErrOrStderr(), "Enforcing the policy", server.URL()+"/mcp")
+	return server.Serve(ctx, routes, g.Shutdown)
 }

@@ -89,12 +89,14 @@ func (f *gatewayFleet) pay(url, token string) string {
 }
 
 // crowd has 64 callers make three calls each.
-func (f *gatewayFleet) crowd(urls ...string) {
+func (f *gatewayFleet) crowd(urls ...string) { f.crowdAs("key", urls...) }
+
+func (f *gatewayFleet) crowdAs(token string, urls ...string) {
 	var callers sync.WaitGroup
 	for i := range 64 {
 		callers.Go(func() {
 			for range 3 {
-				f.pay(urls[i%len(urls)], "key")
+				f.pay(urls[i%len(urls)], token)
 			}
 		})
 	}

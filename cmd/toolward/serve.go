@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/labstack/echo/v4"
 	"github.com/spf13/cobra"
@@ -17,24 +14,29 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/toolward/toolward/internal/db/catalogdb"
+	"github.com/toolward/toolward/internal/db/statedb"
+	"github.com/toolward/toolward/internal/metrics"
+	"github.com/toolward/toolward/internal/service"
 	"github.com/toolward/toolward/internal/web"
 )
 
 func init() { register("", newServeCommand) }
 
-// shutdownGrace is how long requests in flight get to finish.
-const shutdownGrace = 15 * time.Second
+const shutdownGrace = service.DefaultGrace
 
 // A site is what the parts of "serve" are mounted on.
 type site struct {
 	cmd     *cobra.Command
 	echo    *echo.Echo
-	server  *http.Server
+	closers []func() error
+	server  *http.Server // the router, with what parts have put before it
 	catalog *catalogdb.Catalog
+	state   *statedb.Store
+	metrics *metrics.Set
 	log     *slog.Logger
-	url     string          // where it is reached, with no slash at the end
-	tasks   *errgroup.Group // background work, which ends with the context given to mount
-	closers []func() error  // run once requests and tasks have ended
+	url     string                  // where it is reached, with no slash at the end
+	tasks   *errgroup.Group         // background work, which ends with the context given to mount
+	drains  []func(context.Context) // finish calls at shutdown, until their context ends
 }
 
 // A sitePart declares its flags and returns the function that mounts it.
@@ -52,39 +54,48 @@ func newServeCommand() *cobra.Command {
 	listen := cmd.Flags().String("listen", "127.0.0.1:8080", "`address` to listen on; port 0 picks a free one")
 	publicURL := cmd.Flags().String("public-url", "", "`URL` at which visitors reach the site, if it is behind a proxy")
 	proxies := cmd.Flags().StringSlice("trusted-proxy", nil, "`address` or CIDR range of a proxy whose X-Forwarded-For is believed (repeatable)")
+	var settings serviceFlags
+	settings.declare(cmd.Flags())
 	var mounts []func(context.Context, *site) error
 	for _, part := range siteParts {
 		mounts = append(mounts, part(cmd.Flags()))
 	}
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		store, err := openCatalog(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if err := settings.apply(cmd.ErrOrStderr()); err != nil {
+			return err
+		}
+		s := &site{cmd: cmd, log: settings.Log, metrics: metrics.New(settings.Log)}
+		if s.echo, err = web.New(web.Options{PublicURL: *publicURL, TrustedProxies: *proxies, Observe: s.metrics.Requests(), Log: s.log}); err != nil {
+			return usageErrorf("%v", err)
+		}
+		if s.catalog, err = openCatalog(cmd); err != nil {
+			return err
+		}
+		defer s.catalog.Close()
+		if s.state, err = openState(cmd); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, s.state.Close()) }()
+		s.metrics.Catalog(s.catalog)
+		settings.Ready, settings.Metrics, settings.Proxied = s.ready, s.metrics.Handler(), *publicURL != "" || len(*proxies) > 0
+		server, err := settings.listen(cmd.Context(), *listen)
 		if err != nil {
 			return err
 		}
-		defer store.Close()
-		listener, err := new(net.ListenConfig).Listen(cmd.Context(), "tcp", *listen)
-		if err != nil {
-			return fmt.Errorf("%w; choose another address with --listen", err)
-		}
-		defer listener.Close()
-		s := &site{cmd: cmd, catalog: store, url: cmp.Or(strings.TrimRight(*publicURL, "/"), "http://"+listener.Addr().String())}
-		s.log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-		if s.echo, err = web.New(web.Options{PublicURL: *publicURL, TrustedProxies: *proxies, Health: s.healthy, Log: s.log}); err != nil {
-			return usageErrorf("%v", err)
-		}
-		s.server = &http.Server{Handler: s.echo, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
-		return s.run(cmd.Context(), listener, mounts)
+		defer server.Close()
+		s.server, s.url = &http.Server{Handler: s.echo}, cmp.Or(strings.TrimRight(*publicURL, "/"), server.URL())
+		return s.run(cmd.Context(), server, mounts, func() { settings.announce(cmd.ErrOrStderr(), "Serving the catalog", server.URL()) })
 	}
 	return cmd
 }
 
-func (s *site) healthy(ctx context.Context) error {
+func (s *site) ready(ctx context.Context) error {
 	_, err := s.catalog.Stats(ctx)
-	return err
+	return errors.Join(err, stateReady(ctx, s.state))
 }
 
 // run mounts the parts and serves until ctx ends or a task fails.
-func (s *site) run(ctx context.Context, listener net.Listener, mounts []func(context.Context, *site) error) (err error) {
+func (s *site) run(ctx context.Context, server *service.Server, mounts []func(context.Context, *site) error, announce func()) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	s.tasks, ctx = errgroup.WithContext(ctx)
 	defer func() {
@@ -105,19 +116,10 @@ func (s *site) run(ctx context.Context, listener net.Listener, mounts []func(con
 		}
 		return nil
 	})
-	s.tasks.Go(func() error {
-		if err := s.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			return err
+	announce()
+	return server.Serve(ctx, s.server.Handler, func(grace context.Context) {
+		for _, drain := range s.drains {
+			drain(grace)
 		}
-		return nil
 	})
-	fmt.Fprintf(s.cmd.ErrOrStderr(), "Serving the catalog at http://%s\n", listener.Addr())
-
-	<-ctx.Done()
-	grace, stop := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
-	defer stop()
-	if s.server.Shutdown(grace) != nil {
-		return s.server.Close()
-	}
-	return nil
 }

@@ -31,14 +31,9 @@ func apiPart(flags *pflag.FlagSet) func(context.Context, *site) error {
 		for _, source := range unmatched {
 			s.log.Warn("--exclude-source names no source in the catalog so far; check its spelling", "source", source)
 		}
-		state, err := openState(s.cmd)
-		if err != nil {
-			return err
-		}
-		s.closers = append(s.closers, state.Close)
-		api.Mount(s.echo, api.Options{Catalog: s.catalog, Licences: state.Licences(), FreeRate: *freeRate, Exclude: *exclude, Guard: guard})
+		api.Mount(s.echo, api.Options{Catalog: s.catalog, Licences: s.state.Licences(), FreeRate: *freeRate, Exclude: *exclude, Guard: guard})
 		s.tasks.Go(func() error {
-			webhook.NewDispatcher(s.catalog, state.Licences(), *exclude, guard, s.log).Run(ctx)
+			webhook.NewDispatcher(s.catalog, s.state.Licences(), *exclude, guard, s.log).Run(ctx)
 			return nil
 		})
 		return nil

@@ -4,7 +4,6 @@ package web
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"log/slog"
 	"net"
@@ -12,7 +11,6 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/labstack/echo/v4"
 	"github.com/labstack/echo/v4/middleware"
@@ -30,12 +28,12 @@ type Options struct {
 	PublicURL string
 	// TrustedProxies are the addresses and CIDR ranges whose X-Forwarded-For is believed.
 	TrustedProxies []string
-	// Health reports whether the site can do its work.
-	Health func(context.Context) error
-	Log    *slog.Logger
+	// Observe, if set, is the outermost middleware that knows the route.
+	Observe echo.MiddlewareFunc
+	Log     *slog.Logger
 }
 
-// New returns a router that serves /healthz and /static, for the parts of the site to add their routes to.
+// New returns a router that serves /static, for the parts of the site to add their routes to.
 // In its handlers, RealIP is the visitor's address and [templates.Absolute] knows the public one.
 func New(options Options) (*echo.Echo, error) {
 	origin, err := parseOrigin(options.PublicURL)
@@ -48,12 +46,14 @@ func New(options Options) (*echo.Echo, error) {
 	}
 	e.HTTPErrorHandler = errorHandler(cmp.Or(options.Log, slog.Default()))
 	e.Pre(secure(origin))
+	if options.Observe != nil {
+		e.Use(options.Observe)
+	}
 	e.Use(middleware.RecoverWithConfig(middleware.RecoverConfig{
 		DisableStackAll:     true,
 		DisableErrorHandler: true,
 		LogErrorFunc:        func(_ echo.Context, err error, stack []byte) error { return fmt.Errorf("panic: %w\n%s", err, stack) },
 	}))
-	Get(e, "/healthz", health(options.Health))
 	Get(e, "/static/*", serveAsset, Compress())
 	return e, nil
 }
@@ -115,20 +115,6 @@ func secure(origin string) echo.MiddlewareFunc {
 			c.SetRequest(request.WithContext(templates.WithOrigin(request.Context(), cmp.Or(origin, own))))
 			return next(c)
 		}
-	}
-}
-
-func health(check func(context.Context) error) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		ctx, cancel := context.WithTimeout(c.Request().Context(), 5*time.Second)
-		defer cancel()
-		if check != nil {
-			if err := check(ctx); err != nil {
-				return echo.NewHTTPError(http.StatusServiceUnavailable, "The database is not answering.").SetInternal(err)
-			}
-		}
-		c.Response().Header().Set("Cache-Control", "no-store")
-		return c.String(http.StatusOK, "ok\n")
 	}
 }
 

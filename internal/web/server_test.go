@@ -1,7 +1,6 @@
 package web
 
 import (
-	"context"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -56,7 +55,6 @@ func TestBadOptionsAreRefused(t *testing.T) {
 }
 
 func TestErrorsSuitTheCallerAndRevealNothing(t *testing.T) {
-	broken := Options{Health: func(context.Context) error { return errors.New("secret") }}
 	for _, tt := range []struct {
 		path, accept string
 		status       int
@@ -68,9 +66,8 @@ func TestErrorsSuitTheCallerAndRevealNothing(t *testing.T) {
 		{"/static/../page.go", "", 404, "text/html"},
 		{"/fail", "application/json", 500, "application/problem+json"},
 		{"/panic", "", 500, "text/html"},
-		{"/healthz", "", 503, "text/html"},
 	} {
-		got := serve(t, broken, tt.path, "Accept", tt.accept)
+		got := serve(t, Options{}, tt.path, "Accept", tt.accept)
 		if got.Code != tt.status || !strings.HasPrefix(got.Header().Get("Content-Type"), tt.mediaType) ||
 			strings.Contains(got.Body.String(), "secret") || got.Header().Get("Content-Security-Policy") != ContentSecurityPolicy {
 			t.Errorf("%s: %d %v\n%s", tt.path, got.Code, got.Header(), got.Body)

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/toolward/toolward/internal/db/statedb"
+	"github.com/toolward/toolward/internal/gateway"
+)
+
+func (f *gatewayFleet) must(err error) {
+	f.Helper()
+	if err != nil {
+		f.Fatal(err)
+	}
+}
+
+// succeed runs a command that must succeed, and returns its standard output.
+func (f *gatewayFleet) succeed(args ...string) string {
+	f.Helper()
+	var stderr strings.Builder
+	cmd := f.command(args...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		f.Fatalf("toolward %q: %v\n%s", args, err, &stderr)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+// serve starts a replica of the site and returns its URL.
+func (f *gatewayFleet) serve(flags ...string) (*os.Process, string) {
+	process, out := f.spawn(append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)...)
+	for printed := ""; ; {
+		line, err := out.ReadString('\n')
+		if url, ok := strings.CutPrefix(strings.TrimSpace(line), "Serving the catalog at "); ok {
+			go io.Copy(io.Discard, out) //nolint:errcheck // ends with the process
+			return process, url
+		}
+		if printed += line; err != nil {
+			f.Fatalf("serve printed %q", printed)
+		}
+	}
+}
+
+// page returns the status and the body at a URL.
+func (f *gatewayFleet) page(url, token string) string {
+	req, err := http.NewRequestWithContext(f.Context(), http.MethodGet, url, nil)
+	if f.must(err); token != "" {
+		req.Header.Set("Authorization", "Bearer "+token)
+	}
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return err.Error()
+	}
+	defer resp.Body.Close()
+	body, _ := io.ReadAll(resp.Body)
+	return fmt.Sprint(resp.StatusCode, " ", string(body))
+}
+
+func (f *gatewayFleet) wantPage(url, want string) {
+	f.Helper()
+	if got := f.page(url, ""); !strings.HasPrefix(got, "200 ") || !strings.Contains(got, want) {
+		f.Errorf("%s lacks %q:\n%s", url, want, got)
+	}
+}
+
+func (f *gatewayFleet) withState(use func(*statedb.Store) error) {
+	f.Helper()
+	state, err := statedb.Open(f.Context(), filepath.Join(f.dir, "catalog.db"))
+	f.must(err)
+	defer state.Close()
+	f.must(use(state))
+}
+
+// records returns the allowed calls in the audit log, of whatever organization.
+func (f *gatewayFleet) records() (records []gateway.Record) {
+	f.withState(func(state *statedb.Store) (err error) {
+		records, err = state.Records(f.Context(), statedb.Filter{AllOrganizations: true, Decision: gateway.Allowed})
+		return err
+	})
+	return records
+}
