@@ -1,0 +1,102 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/toolward/toolward/internal/db"
+	"github.com/toolward/toolward/internal/db/statedb"
+	"github.com/toolward/toolward/internal/gateway"
+	"github.com/toolward/toolward/internal/hosted"
+	"github.com/toolward/toolward/internal/netguard"
+	"github.com/toolward/toolward/internal/vault"
+	"github.com/toolward/toolward/internal/web/console"
+)
+
+func init() { siteParts = append(siteParts, consolePart) }
+
+// consolePart is the console, and the hosted gateway that it manages.
+func consolePart(flags *pflag.FlagSet) func(context.Context, *site) error {
+	var (
+		key       secretKeyFlags
+		options   console.Options
+		limits    = gateway.DefaultLimits()
+		retention = statedb.DefaultRetention
+	)
+	key.declare(flags)
+	allow := flags.StringArray("upstream-allow", nil, "private `range`, address or URL that members' servers and webhooks may be at (repeatable)")
+	flags.BoolVar(&options.OpenSignUp, "open-sign-up", false, "let anyone make an account and an organization")
+	flags.StringVar(&options.OpenID.Issuer, "oidc-issuer", "", "`URL` of an OpenID Connect provider to sign in with")
+	flags.StringVar(&options.OpenID.ClientID, "oidc-client-id", "", "the console's client `id` at that provider")
+	flags.StringVar(&options.OpenID.ClientSecret, "oidc-client-secret", "", "its client `secret`; better given in the environment")
+	flags.BoolVar(&options.OpenID.SignUp, "oidc-sign-up", false, "give an account to anyone whom that provider signs in")
+	flags.Var((*span)(&retention), "retention", "how long to keep the log of calls; 0 is for ever")
+	flags.Var((*byteSize)(&limits.MaxSize), "max-message-size", "the largest MCP message, either way")
+	flags.Var((*span)(&limits.Timeout), "call-timeout", "how long a server may take to answer")
+	flags.Var((*span)(&limits.ApprovalExpiry), "approval-timeout", "how long a call waits for approval")
+	return func(ctx context.Context, s *site) error {
+		if (options.OpenID.Issuer == "") != (options.OpenID.ClientID == "") {
+			return usageErrorf("--oidc-issuer and --oidc-client-id go together")
+		}
+		guard, err := netguard.New(*allow...)
+		if err != nil {
+			return usageErrorf("--upstream-allow: %v", err)
+		}
+		secrets, err := key.open(s.cmd)
+		if err != nil {
+			return err
+		}
+		state, err := openState(s.cmd)
+		if err != nil {
+			return err
+		}
+		s.closers = append(s.closers, state.Close)
+		setup, err := console.SetupPath(ctx, state.Teams())
+		if err != nil {
+			return err
+		} else if setup != "" {
+			fmt.Fprintf(s.cmd.ErrOrStderr(), "To set up the console, open this one-time link: %s%s\n", s.url, setup)
+		}
+		options.Catalog = s.catalog
+		options.Hub = hosted.New(hosted.Options{State: state, Vault: secrets, Guard: guard, URL: s.url, Limits: limits, Log: s.log})
+		console.Mount(s.echo, options)
+		s.server.Handler = options.Hub.Before(s.server.Handler)
+		s.tasks.Go(func() error {
+			state.KeepPruning(ctx, statedb.Retention{Keep: retention}, s.log)
+			grace, stop := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+			defer stop()
+			options.Hub.Shutdown(grace)
+			return nil
+		})
+		return nil
+	}
+}
+
+// secretKeyFlags say which key encrypts the credentials of servers.
+type secretKeyFlags struct{ key, file string }
+
+func (f *secretKeyFlags) declare(flags *pflag.FlagSet) {
+	flags.StringVar(&f.file, "secret-key-file", "", "`file` of the key that encrypts credentials; made if missing (default: beside the database)")
+	flags.StringVar(&f.key, "secret-key", "", "that `key` itself, as 32 bytes in hex or base64; better given in the environment")
+}
+
+func (f *secretKeyFlags) open(cmd *cobra.Command) (*vault.Vault, error) {
+	if f.key != "" {
+		v, err := vault.New([]byte(f.key))
+		if err != nil {
+			return nil, usageErrorf("--secret-key: %v", err)
+		}
+		return v, nil
+	}
+	location := databaseLocation(cmd)
+	if strings.Contains(location, "://") {
+		location = db.DefaultLocation()
+	}
+	return vault.OpenFile(cmp.Or(f.file, strings.TrimSuffix(location, filepath.Ext(location))+"-secret.key"))
+}

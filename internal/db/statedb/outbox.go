@@ -1,0 +1,80 @@
+package statedb
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/toolward/toolward/internal/db"
+	"github.com/toolward/toolward/internal/gateway"
+)
+
+// An Outbox is what a gateway keeps for when its console is out of reach: the terms that it was last
+// given, and the records that it has yet to send. Processes with the same grant share one.
+type Outbox struct {
+	db   *db.DB
+	link string
+}
+
+// Outbox returns the outbox of one grant at one console, which link identifies.
+func (s *Store) Outbox(link string) *Outbox { return &Outbox{s.db, link} }
+
+// Terms returns what was last saved and when it was confirmed, or [db.ErrNotFound].
+func (o *Outbox) Terms(ctx context.Context) (terms string, confirmed time.Time, err error) {
+	err = o.db.QueryRow(ctx, "SELECT terms, confirmed FROM console_terms WHERE link = $1", o.link).Scan(&terms, moment{&confirmed})
+	return terms, confirmed, err
+}
+
+// SaveTerms replaces the terms.
+func (o *Outbox) SaveTerms(ctx context.Context, terms string, confirmed time.Time) error {
+	_, err := o.db.Exec(ctx, `INSERT INTO console_terms (link, terms, confirmed) VALUES ($1, $2, $3)
+		ON CONFLICT (link) DO UPDATE SET terms = excluded.terms, confirmed = excluded.confirmed`, o.link, db.Text(terms), optionalTimeOf(confirmed))
+	return err
+}
+
+// ForgetTerms deletes the terms.
+func (o *Outbox) ForgetTerms(ctx context.Context) error {
+	_, err := o.db.Exec(ctx, "DELETE FROM console_terms WHERE link = $1", o.link)
+	return err
+}
+
+// Put queues a record, to be sent from a time on.
+func (o *Outbox) Put(ctx context.Context, r gateway.Record, due time.Time) error {
+	_, err := o.db.Exec(ctx, "INSERT INTO console_outbox (link, id, record, due) VALUES ($1, $2, $3, $4)", o.link, r.ID, db.JSON(&r), optionalTimeOf(due))
+	return err
+}
+
+// Revise replaces a record that is still queued, and makes it due.
+func (o *Outbox) Revise(ctx context.Context, r gateway.Record) error {
+	_, err := o.db.Exec(ctx, "UPDATE console_outbox SET record = $3, due = 0 WHERE link = $1 AND id = $2", o.link, r.ID, db.JSON(&r))
+	return err
+}
+
+// Claim returns the oldest records that are due, and keeps them from other processes for a time.
+func (o *Outbox) Claim(ctx context.Context, now time.Time, keep time.Duration, limit int) (records []gateway.Record, err error) {
+	const due = "FROM console_outbox WHERE link = $1 AND due <= $2"
+	// An empty queue, the usual case, costs no write.
+	if some, err := db.Column[bool](o.db.QueryRow(ctx, "SELECT EXISTS (SELECT 1 "+due+")", o.link, optionalTimeOf(now))); err != nil || !some {
+		return nil, err
+	}
+	err = o.db.Write(ctx, func(tx *db.Tx) error {
+		records, err = db.Collect(ctx, tx, db.JSONColumn[gateway.Record],
+			"UPDATE console_outbox SET due = $3 WHERE link = $1 AND due <= $2 AND id IN (SELECT id "+due+" ORDER BY id LIMIT $4) RETURNING record",
+			o.link, optionalTimeOf(now), optionalTimeOf(now.Add(keep)), limit)
+		return err
+	})
+	slices.SortFunc(records, func(a, b gateway.Record) int { return cmp.Compare(a.ID, b.ID) })
+	return records, err
+}
+
+// Delete takes records that have been sent out of the queue.
+func (o *Outbox) Delete(ctx context.Context, records []gateway.Record) error {
+	ids := make([]int64, len(records))
+	for i, r := range records {
+		ids[i] = r.ID
+	}
+	marks, args := db.In(ids, o.link)
+	_, err := o.db.Exec(ctx, "DELETE FROM console_outbox WHERE link = $1 AND id IN ("+marks+")", args...)
+	return err
+}
