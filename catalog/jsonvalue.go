@@ -79,16 +79,16 @@ func children(v jsontext.Value, kind jsontext.Kind) func() jsontext.Value {
 func valueLength(v jsontext.Value) int {
 	depth := 0
 	for i := 0; i < len(v); i++ {
-		switch c := v[i]; {
-		case c == '"':
+		switch v[i] {
+		case '"':
 			for i++; i < len(v) && v[i] != '"'; i++ {
 				if v[i] == '\\' {
 					i++
 				}
 			}
-		case c == '{' || c == '[':
+		case '{', '[':
 			depth++
-		case c == '}' || c == ']':
+		case '}', ']':
 			depth--
 		}
 		if depth < 0 || depth == 0 && i < len(v) && (v[i] <= ' ' || v[i] == ',' || v[i] == ':') {
