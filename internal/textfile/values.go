@@ -36,6 +36,7 @@ func Values(r io.Reader) iter.Seq2[Value, error] {
 	return func(yield func(Value, error) bool) {
 		lines := bufio.NewScanner(NewReader(r))
 		lines.Buffer(nil, MaxValue)
+		lines.Split(scanLines)
 		s := splitter{emit: func(v Value) bool { return yield(v, nil) }}
 		number := 1
 		for ; len(s.text) <= MaxValue && lines.Scan(); number++ {
@@ -52,6 +53,14 @@ func Values(r io.Reader) iter.Seq2[Value, error] {
 			s.flush()
 		}
 	}
+}
+
+// scanLines is [bufio.ScanLines] that also ends a line at a carriage return alone.
+func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	if end := bytes.IndexAny(data, "\r\n"); end >= 0 && end+1 < len(data) && data[end] == '\r' && data[end+1] != '\n' {
+		return end + 1, data[:end], nil
+	}
+	return bufio.ScanLines(data, atEOF)
 }
 
 // A splitter gathers lines until their brackets balance.

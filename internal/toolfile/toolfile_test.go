@@ -29,6 +29,7 @@ func TestShapesReadAlike(t *testing.T) {
 		"result":           "{\"tools\": [\n" + a + ",\n" + b + "\n]}",
 		"array":            "[\n" + a + ",\n" + b + ",\n]",
 		"lines":            a + "\r\n\r\n" + b,
+		"lines with CR":    a + "\r" + b + "\r",
 		"lines and commas": a + ",\n" + b + ",\n",
 		"servers":          `{"id":"x","name":"X","tools":[` + a + "]}\n" + `{"name":"Y","packages":[]}` + "\n" + `{"tools":[` + b + `]}`,
 		"array of servers": `[{"tools":[` + a + `]},{"tools":null},{"tools":[` + b + `]}]`,
@@ -85,7 +86,7 @@ func FuzzRead(f *testing.F) {
 	f.Add("{\"name\":\"cut")
 	f.Fuzz(func(t *testing.T, text string) {
 		got, _ := names("{\"name\":\"first\"}\n" + text + "\n{\"name\":\"last\"}")
-		simple := strings.HasPrefix(text, "{") && !strings.ContainsAny(text, "\n*")
+		simple := strings.HasPrefix(text, "{") && !strings.ContainsAny(text, "\r\n*")
 		if !strings.HasPrefix(got, "first") || simple && !strings.HasSuffix(got, "last") {
 			t.Errorf("got %q", got)
 		}
