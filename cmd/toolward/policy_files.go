@@ -45,7 +45,7 @@ func readPolicyFile(cmd *cobra.Command, path string) (*policy.Policy, error) {
 		return p, nil
 	}
 	if name := strings.ToLower(path); strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".yml") {
-		err = errors.Join(err, errors.New(`Policies are JSON; "toolward policy import" converts Intercept's YAML`))
+		err = errors.Join(err, errors.New(`policies are JSON; "toolward policy import" converts Intercept's YAML`))
 	}
 	return nil, fmt.Errorf("%s: %w", path, err)
 }
