@@ -18,7 +18,7 @@ import (
 	"github.com/toolward/toolward/internal/metrics"
 )
 
-// stdioGrace is how long calls in flight get to finish once the client has closed its end.
+// stdioGrace is how long calls in flight get to finish after a signal.
 const stdioGrace = 3 * time.Second
 
 // frontFlags say how clients reach a gateway.
@@ -78,11 +78,7 @@ func pipeGateway(ctx context.Context, cmd *cobra.Command, g *gateway.Gateway) er
 	// Writing to a client that has gone must not end the program before the server has been stopped.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	err := g.ServeStdio(ctx, cmd.InOrStdin(), cmd.OutOrStdout())
-	// A signal that follows the end of input is a client losing patience, and cuts the wait short.
-	if ctx.Err() != nil {
-		ctx = context.WithoutCancel(ctx)
-	}
-	grace, stop := context.WithTimeout(ctx, stdioGrace)
+	grace, stop := context.WithTimeout(context.WithoutCancel(ctx), stdioGrace)
 	defer stop()
 	g.Shutdown(grace)
 	return err

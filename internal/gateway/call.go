@@ -116,6 +116,9 @@ func (s *session) fail(c *call, err error) {
 	if status, ok := errors.AsType[*transport.StatusError](err); ok && status.Status == http.StatusUnauthorized && s.g.config.SignInHint != "" {
 		err = fmt.Errorf("%w; %s", err, s.g.config.SignInHint)
 	}
+	if exit, ok := errors.AsType[*transport.ExitError](err); ok {
+		s.fatalExit.Store(exit)
+	}
 	s.end(c, outcome, rpcError(err))
 }
 

@@ -33,6 +33,8 @@ var (
 	errRevoked  = jsonrpc.Errorf(codeDenied, "Toolward: this grant is no longer valid.")
 	errShutdown = jsonrpc.Errorf(codeUnavailable, "Toolward: the gateway is shutting down.")
 	errEnded    = jsonrpc.Errorf(codeUnavailable, "Toolward: the session has ended.")
+
+	errInputEnded = jsonrpc.Errorf(codeUnavailable, "Toolward: the client closed the gateway's input, and this request was still waiting.")
 )
 
 // rpcError words a failure for the client.

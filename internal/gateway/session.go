@@ -37,6 +37,8 @@ type session struct {
 	done    chan struct{} // closed when the session has ended
 	tending atomic.Bool
 
+	fatalExit atomic.Pointer[transport.ExitError] // set if the server exited with a request unanswered
+
 	dialing sync.Once
 	conn    transport.Conn
 	dialErr error
