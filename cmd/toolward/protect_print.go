@@ -31,7 +31,12 @@ func (f *protectFlags) carryOut(cmd *cobra.Command, ask *asker, files []*clientc
 		}
 		printPlan(out, plan)
 		changes, refusals := plan.Changes()
-		if pending, refused = pending+changes, refused+refusals; changes == 0 || f.dryRun {
+		if pending, refused = pending+changes, refused+refusals; changes == 0 {
+			continue
+		} else if err := plan.Writable(); err != nil {
+			faults = append(faults, err)
+			continue
+		} else if f.dryRun {
 			continue
 		}
 		if written, err := f.apply(cmd, ask, plan); err != nil {

@@ -81,7 +81,7 @@ func (f *scanFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.print(cmd, report, machine.Dir); err != nil {
 		return err
 	}
-	f.advise(cmd, report)
+	s.advise(report)
 	return f.verdict(report, threshold)
 }
 
@@ -98,13 +98,14 @@ func (f *scanFlags) print(cmd *cobra.Command, report *scan.Report, dir string) e
 	}
 }
 
-func (f *scanFlags) advise(cmd *cobra.Command, report *scan.Report) {
-	switch {
+// advise names the next way to learn what is still not known.
+func (s *survey) advise(report *scan.Report) {
+	switch cmd := s.cmd; {
 	case len(report.Configs) == 0:
 		fmt.Fprintln(cmd.ErrOrStderr(), "No client's config was found. Name one: toolward scan FILE")
-	case !f.crawl && slices.ContainsFunc(report.Servers, func(s *scan.Server) bool { return s.Crawlable() != "" }):
+	case !s.crawl && slices.ContainsFunc(report.Servers, func(server *scan.Server) bool { return server.Crawlable() != "" }):
 		fmt.Fprintln(cmd.ErrOrStderr(), "To judge the rest: --crawl reads packages without running them, and --live asks the servers themselves.")
-	case !f.live && slices.ContainsFunc(report.Servers, func(s *scan.Server) bool { return !s.Complete() && s.Askable() }):
+	case !s.live && slices.ContainsFunc(report.Servers, func(server *scan.Server) bool { return !server.Complete() && server.Askable() }):
 		fmt.Fprintln(cmd.ErrOrStderr(), "To judge the rest: --live asks the servers themselves.")
 	}
 }

@@ -91,6 +91,7 @@ func (s *survey) learn(servers []*scan.Server) error {
 	offer := s.ask.atTerminal && !s.cmd.Flag("crawl").Changed && !s.cmd.Flag("live").Changed
 	unread := slices.DeleteFunc(slices.Clone(servers), func(server *scan.Server) bool { return server.Crawlable() == "" })
 	if s.crawl || offer && s.offer(unread, "Download these packages and read their code? Nothing is run.") {
+		s.crawl = true
 		if err := s.crawlPackages(unread); err != nil {
 			return err
 		}
@@ -99,6 +100,7 @@ func (s *survey) learn(servers []*scan.Server) error {
 		servers = slices.DeleteFunc(slices.Clone(servers), func(server *scan.Server) bool { return server.Complete() || !server.Askable() })
 	}
 	if s.live || offer && s.offer(servers, "Start or contact these servers, as their client would, and ask for their tools? This runs their commands, with no sandbox.") {
+		s.live = true
 		scan.Live{Machine: *s.scanner.Machine, Timeout: s.options.Timeout, SignedIn: signedInClient}.Ask(ctx, servers)
 	}
 	return ctx.Err()

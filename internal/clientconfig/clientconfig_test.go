@@ -36,17 +36,57 @@ func TestWhatIsNoConfigIsAnError(t *testing.T) {
 		"[a]\rb = 1":            "CR alone",
 		"[a]\nb\u00a0= 1":       "no-break space",
 		`{"servers":{"a":{"command":"x","args":[` + strings.Repeat(`"a",`, maxValues) + `]}}}`: "limit of 1000 arguments",
-		`[]`:                                     "is an object",
-		`{"mcpServers": [{"command": "x"}]}`:     "must be an object",
-		`{"mcpservers": {"a": {"url": "x"}}}`:    "belong under",
-		`{"a": {"command": "x", "args": []}}`:    "belong under",
-		"[mcp_servers.a]\ncommand = \"C:\\x\\\"": "line 2",
-		strings.Repeat(`{"a":`, 100_000):         "nested deeper",
-		"a = " + strings.Repeat("[", 100_000):    "limit",
+		`[]`:                                           "is an object",
+		`{"mcpServers": [{"command": "x"}]}`:           "must be an object",
+		`{"mcpservers": {"a": {"url": "x"}}}`:          "belong under",
+		`{"a": {"type": "http", "url": "x"}}`:          "belong under",
+		`{"a": {"command": "x"}}`:                      "belong under",
+		`{"command": "x"}`:                             "belong under",
+		`{"mcp": {"a": {"command": ["x"]}}}`:           "belong under",
+		`{"amp.mcpServers": {"a": {"command": "x"}}}`:  "belong under",
+		`{"a": [{"mcpServers": {"b": {"url": "x"}}}]}`: "belong under",
+		`{"a": {"command": "x", "args": []}}`:          "belong under",
+		"[mcp_servers.a]\ncommand = \"C:\\x\\\"":       "line 2",
+		strings.Repeat(`{"a":`, 100_000):               "nested deeper",
+		"a = " + strings.Repeat("[", 100_000):          "limit",
 	} {
 		if f := read(text); f.Err == nil || !strings.Contains(f.Err.Error(), want) || f.Entries != nil {
 			t.Errorf("%.40q: got %v, want %q", text, f.Err, want)
 		}
+	}
+}
+
+func TestServersInsideOtherSettings(t *testing.T) {
+	for text, want := range map[string]int{
+		`{"settings": {"mcp": {"servers": {"a": {"command": "x"}}}}}`:                                                               1,
+		`{"customizations": {"vscode": {"mcp": {"servers": {"a": {"command": "x"}}}}}}`:                                             1,
+		`{"terminal": {"command": "sh"}, "proxy": {"url": "x"}, "mcp": {"allowed": ["a"]}, "projects": {"/p": {"mcpServers": {}}}}`: 0,
+	} {
+		if f := Read(Location{Path: "settings.json"}, strings.NewReader(text)); f.Err != nil || len(f.Entries) != want {
+			t.Errorf("%s: %d servers, %v", text, len(f.Entries), f.Err)
+		}
+	}
+}
+
+func TestSecretsKnownByTheirPlace(t *testing.T) {
+	const key = "Zk3q9XbT0aL1Zk3q9XbT0aL1"
+	for text, want := range map[string]bool{
+		"npx name --token hunter --verbose":             true,
+		"git+https://" + key + "@example.com/a.git":     true,
+		"https://example.com/api/s/" + key + "/mcp":     true,
+		"https://hooks.slack.com/services/T0/B0/" + key: true,
+
+		"npx name --token $TOKEN --token-file x":                       false,
+		"https://git@example.com/a.git":                                false,
+		"https://example.com/a-server-with-a-rather-long-name/mcp":     false,
+		"https://example.com/123e4567-e89b-12d3-a456-426614174000/mcp": false,
+	} {
+		if got := (Entry{Argv: []string{"x", text}}).Secrets(); len(got) > 0 != want {
+			t.Errorf("%s: %q", text, got)
+		}
+	}
+	if said := (Entry{Argv: []string{"sh", "-c", "srv --token hunter"}}).Redactor().Replace("hunter is refused"); strings.Contains(said, "hunter") {
+		t.Error(said)
 	}
 }
 

@@ -64,6 +64,8 @@ var serverLists = []struct {
 	{[]string{"servers"}, VSCode},
 	{[]string{"mcp", "servers"}, VSCode},
 	{[]string{"mcp.servers"}, VSCode},
+	{[]string{"settings", "mcp", "servers"}, VSCode},                 // a .code-workspace file
+	{[]string{"customizations", "vscode", "mcp", "servers"}, VSCode}, // devcontainer.json
 	{[]string{"context_servers"}, Zed},
 	{[]string{"mcp_servers"}, Codex},
 }
@@ -116,13 +118,40 @@ func (f *File) addEntries(list *document.Node, path []string, project string) er
 
 // misplacedServers keeps a file whose servers are under a wrong key, or none, from passing as one without servers.
 func (f *File) misplacedServers() error {
-	// A client's general settings may hold commands that are no servers.
-	d, general := f.Document, slices.Contains([]string{"settings.json", "config.toml", ".claude.json"}, filepath.Base(f.Path))
-	launches := func(n *document.Node) bool { return !general && n.Get("command") != nil && n.Get("args") != nil }
-	for _, m := range d.Root.Children {
-		nearMiss := strings.NewReplacer("_", "", "-", "", " ", "").Replace(strings.ToLower(m.Key))
-		if launches(m) || len(m.Members()) > 0 && strings.HasPrefix(nearMiss, "mcpserver") {
-			return fmt.Errorf(`line %d: servers belong under the key "mcpServers", "servers" or "context_servers"`, d.Line(m))
+	// A client's general settings may hold commands and addresses that are no servers, or an extension's own.
+	root, general := f.Document.Root, slices.Contains([]string{"settings.json", "config.toml", ".claude.json"}, filepath.Base(f.Path))
+	var stray *document.Node
+	for _, m := range root.Children {
+		if len(m.Members()) > 0 && strings.HasPrefix(looseKey(m), "mcpserver") || !general && (launches(m) || launches(root)) {
+			stray = cmp.Or(stray, m)
+		}
+	}
+	if !general {
+		stray = cmp.Or(stray, strayList(root))
+	}
+	if stray == nil {
+		return nil
+	}
+	return fmt.Errorf(`line %d: servers belong under the key "mcpServers", "servers" or "context_servers", at the top of the file`, f.Document.Line(stray))
+}
+
+func launches(n *document.Node) bool {
+	return slices.ContainsFunc(append([]string{"command"}, URLKeys...), func(key string) bool { return n.Get(key) != nil })
+}
+
+var keySeparators = strings.NewReplacer("_", "", "-", "", " ", "", ".", "")
+
+func looseKey(n *document.Node) string { return keySeparators.Replace(strings.ToLower(n.Key)) }
+
+// strayList finds, at any depth, servers under a key that is named like a list of them.
+func strayList(n *document.Node) *document.Node {
+	for _, m := range n.Children {
+		key := looseKey(m)
+		named := key == "mcp" || strings.Contains(key, "mcpserver") || strings.Contains(key, "contextserver") || key == "servers" && n.Key == "mcp"
+		if named && slices.ContainsFunc(m.Children, launches) {
+			return m
+		} else if found := strayList(m); found != nil {
+			return found
 		}
 	}
 	return nil

@@ -17,11 +17,17 @@ var (
 	// A name with one of these endings says where a secret is, or how it is used.
 	aboutSecret = regexp.MustCompile(`(?i)([_-](id|dir|name|type|ttl|env|var|header|mode)|path|file|ur[il]|endpoint|limit|tokens|(public|project|publishable)[_-]?key)$`)
 	knownToken  = regexp.MustCompile(`\b(gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[abprs]-[\w-]{10,}|[sr]k_(live|test)_\w{10,}|sk-[\w-]{20,}|` +
-		`AKIA[A-Z0-9]{16}|AIza[\w-]{30,}|(ntn|hf|npm)_[A-Za-z0-9]{30,}|eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]+)|-----BEGIN [A-Z ]*PRIVATE KEY`)
-	urlPassword = regexp.MustCompile(`://[^/\s:@]*:([^\s]+)@`)
+		`AKIA[A-Z0-9]{16}|AIza[\w-]{30,}|(ntn|hf|npm)_[A-Za-z0-9]{30,}|eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]+)|-----BEGIN [A-Z ]*PRIVATE KEY|` +
+		`hooks\.slack\.com/services/\w+/\w+/\w{16,}|discord(app)?\.com/api/webhooks/\d+/[\w-]{16,}`)
+	// keyInURL finds a long run that stands as an address's user, or in the path of a server's endpoint.
+	keyInURL = regexp.MustCompile(`https?://(?:([\w-]{20,})@|[^\s?]*/([\w=-]{24,})/(?:mcp|sse)\b)`)
+	// optionInLine finds an option and its value in a whole command line.
+	optionInLine = regexp.MustCompile(`\s(--[\w-]+)\s+["']?([^\s"'-][^\s"']*)`)
+	urlPassword  = regexp.MustCompile(`://[^/\s:@]*:([^\s]+)@`)
 	// assignment finds a name with a value inside a longer text: a query, a connection string, a header or JSON.
 	assignment  = regexp.MustCompile(`([\w.-]+)"?(?:=|: ?)"?((?i:(?:bearer|basic|token) )?[^\s"&;,=:]+)`)
 	placeholder = regexp.MustCompile(`(?i)^(|true|false|none|null|\d{1,3}|<.*>|\[.*\]|your[_ -].*|.*[_-]here|x{3,}|\*+|\.{3}|%\w+%|op://.*|(~|\.{1,2})?/[\w./ -]*\.\w+)$`)
+	uuid        = regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 	scheme      = regexp.MustCompile(`(?i)^(bearer|basic|token)\b\s*`)
 	// A reference in a value. $lower is more likely part of a password than a variable.
 	reference = regexp.MustCompile(`\$\{[^}:]*:-([^}]*)\}|\$\{[^}]*\}|^\$[A-Za-z_]\w*$|\$[A-Z_][A-Z0-9_]*$`)
@@ -75,6 +81,11 @@ func holdsSecret(text string) bool {
 	if m := urlPassword.FindStringSubmatch(text); m != nil && literal(m[1]) || knownToken.MatchString(text) {
 		return true
 	}
+	if m := keyInURL.FindStringSubmatch(text); m != nil && Word(m[1]+m[2]) == Mask && !uuid.MatchString(m[2]) {
+		return true
+	} else if slices.ContainsFunc(optionInLine.FindAllStringSubmatch(text, -1), func(m []string) bool { return namedSecret(m[1], m[2]) }) {
+		return true
+	}
 	if strings.Contains(text, "://") {
 		_, text, _ = strings.Cut(text, "?") // a host and its port are no assignment
 	}
@@ -85,6 +96,9 @@ var (
 	wordBreaks = regexp.MustCompile(`[-_.@~ ]+`)
 	ordinary   = regexp.MustCompile(`^(|[a-z]{1,20}|[A-Z]{1,16}|[A-Z]?[a-z]{2,12}([A-Z][a-z]{2,12}){0,3}|[A-Za-z]{1,12}\d{1,2}[a-z]{0,5}|\d{1,4})$`)
 )
+
+// IsToken reports whether s holds what has the form of a well-known kind of key.
+func IsToken(s string) bool { return knownToken.MatchString(s) }
 
 // Word returns s if it reads as a name, and [Mask] if it could be a key or an id.
 func Word(s string) string {
@@ -152,7 +166,7 @@ func secretParts(value string) []string {
 	if _, rest, joined := strings.Cut(value, "="); joined {
 		parts = append(parts, rest)
 	}
-	for _, m := range assignment.FindAllStringSubmatch(value, -1) {
+	for _, m := range slices.Concat(assignment.FindAllStringSubmatch(value, -1), optionInLine.FindAllStringSubmatch(value, -1)) {
 		if secretName.MatchString(m[1]) {
 			parts = append(parts, scheme.ReplaceAllString(m[2], ""))
 		}

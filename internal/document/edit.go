@@ -195,9 +195,21 @@ func (d *Document) Splice(path []string, i, n int, raws ...string) error {
 	}
 	separator := "," + d.gapBefore(elements[min(i, len(elements)-1)].value.start)
 	if i+n < len(elements) {
-		return d.apply(edit{span{elements[i].value.start, elements[i+n].value.start}, strings.Join(append(slices.Clone(raws), ""), separator)})
+		return d.apply(edit{span{elements[i].value.start, elements[i+n].value.start},
+			d.commentsBetween(elements[i:i+n+1]) + strings.Join(append(slices.Clone(raws), ""), separator)})
 	}
 	return d.apply(edit{span{elements[i-1].value.end, elements[i+n-1].value.end}, strings.Join(append([]string{""}, raws...), separator)})
+}
+
+// commentsBetween returns the comments between the elements of an array, each with the white space that ends it.
+func (d *Document) commentsBetween(elements []*Node) string {
+	var comments []byte
+	for i, next := range elements[1:] {
+		end := elements[i].value.end
+		comma := d.skipBlank(end)
+		comments = append(comments, bytes.TrimLeft(slices.Concat(d.text[end:comma], d.text[comma+1:next.value.start]), " \t\r\n")...)
+	}
+	return string(comments)
 }
 
 func (d *Document) replaceAll(array *Node, raws []string) error {

@@ -74,6 +74,9 @@ func Identify(e clientconfig.Entry) Target {
 	} else {
 		t.readProgram(argv)
 	}
+	if clientconfig.IsToken(t.PackageName()) {
+		t.Package = catalog.Package{} // a key in a package's place must be neither shown nor looked up
+	}
 	for _, name := range registryVariables[t.Package.Registry] {
 		t.OwnRegistry = t.OwnRegistry || clientconfig.Lookup(slices.Concat(e.Env, env), name) != ""
 	}

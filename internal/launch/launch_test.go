@@ -33,6 +33,7 @@ func TestIdentify(t *testing.T) {
 		"bash|-c|npx name && other":                "bash",
 		"npx|--novel|name|s3cr3t":                  "npx",
 		"docker|run|--novel|s3cr3t|name":           "docker",
+		"npx|-y|sk-0123456789abcdef01234567|name":  "npx",
 		"npx|github:owner/repo":                    "npx",
 		"npx|name@npm:other":                       "npx",
 		"npx|tsx|server.ts":                        "npx",

@@ -36,10 +36,16 @@ type record struct {
 	NoArgs bool `json:"no_args,omitempty"`
 	// Fields are the members of a remote entry that were replaced, as they were written.
 	Fields []document.Field `json:"fields,omitempty"`
-	// Upstream and Headers are sums of the gateway's settings, to tell whether the user has changed them.
-	Upstream string `json:"upstream,omitempty"`
-	Headers  string `json:"headers,omitempty"`
+	// These are sums of the gateway's settings, to tell whether the user has changed them.
+	Upstream  string `json:"upstream,omitempty"`
+	Headers   string `json:"headers,omitempty"`
+	Variables string `json:"variables,omitempty"`
+	Env       string `json:"env,omitempty"`
+	// Text is what was rewritten. It gives the layout back, if the user has not edited that stretch.
+	Text document.Change `json:"text,omitzero"`
 
+	// Shape is the options that the policy was asked for with; see [Options.shape].
+	Shape     string `json:"shape,omitempty"`
 	Policy    string `json:"policy"`
 	PolicySum string `json:"policy_sum,omitempty"` // empty if the file was already there
 }

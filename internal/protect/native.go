@@ -29,7 +29,9 @@ var nativeRules = map[clientconfig.Client]func([]*Policy) Snippet{
 		var tables []string
 		for _, p := range policies {
 			server := "mcp_servers." + document.Quote(p.server.Name)
-			tables = append(tables, fmt.Sprintf("[%s]\ndisabled_tools = %s", server, list(p.Blocked)))
+			if len(p.Blocked) > 0 {
+				tables = append(tables, fmt.Sprintf("[%s]\ndisabled_tools = %s", server, list(p.Blocked)))
+			}
 			for _, tool := range p.Asking {
 				tables = append(tables, fmt.Sprintf("[%s.tools.%s]\napproval_mode = \"prompt\"", server, document.Quote(tool)))
 			}
@@ -100,7 +102,9 @@ func perServer(key, place string) func([]*Policy) Snippet {
 	return func(policies []*Policy) Snippet {
 		var members []string
 		for _, p := range policies {
-			members = append(members, fmt.Sprintf(`%s: {"%s": %s}`, document.Quote(p.server.Name), key, list(p.Blocked)))
+			if len(p.Blocked) > 0 { // an empty list would replace the user's own
+				members = append(members, fmt.Sprintf(`%s: {"%s": %s}`, document.Quote(p.server.Name), key, list(p.Blocked)))
+			}
 		}
 		return Snippet{place, `{"mcpServers": {` + indented(members) + "}}"}
 	}

@@ -88,9 +88,7 @@ func (p *Plan) Apply(now time.Time) (backup string, err error) {
 	if changed, _ := p.Changes(); changed == 0 {
 		return "", nil
 	}
-	if info, err := os.Stat(p.File.Path); err == nil && info.Mode().Perm()&0o200 == 0 {
-		return "", fmt.Errorf("%s is read-only, and was left alone", p.File.Path)
-	} else if err := p.unchanged(); err != nil {
+	if err := errors.Join(p.Writable(), p.unchanged()); err != nil {
 		return "", err
 	}
 	if backup, err = p.journal.backUp(p.File.Data, now); err != nil {
@@ -111,6 +109,14 @@ func (p *Plan) Apply(now time.Time) (backup string, err error) {
 		_ = os.Remove(path) // nothing refers to it any more
 	}
 	return backup, nil
+}
+
+// Writable fails if the config is read-only.
+func (p *Plan) Writable() error {
+	if info, err := os.Stat(p.File.Path); err == nil && info.Mode().Perm()&0o200 == 0 {
+		return fmt.Errorf("%s is read-only, and was left alone", p.File.Path)
+	}
+	return nil
 }
 
 func (p *Plan) unchanged() error {

@@ -31,6 +31,15 @@ type Options struct {
 	SignedIn func(address string) bool
 }
 
+// shape names the options that shape a policy. It is empty for the defaults.
+func (o Options) shape() string {
+	r := o.Recommend
+	if cmp.Or(r.Profile, recommend.Baseline) == recommend.Baseline && len(r.Roots) == 0 && r.DailyCap == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s %q %s", r.Profile, slices.Sorted(slices.Values(r.Roots)), r.DailyCap)
+}
+
 // Protect plans to put a gateway in front of servers, which are entries of file.
 func Protect(file *clientconfig.File, servers []*scan.Server, o Options) (*Plan, error) {
 	p, err := newPlan(file, o.Records)
@@ -68,12 +77,15 @@ func (p *Plan) protect(step *Step, s *scan.Server, o Options) error {
 	if err != nil {
 		return err
 	}
-	r, e := record{Policy: draft.Path}, s.Entry
+	r, e := record{Policy: draft.Path, Shape: o.shape()}, s.Entry
 	after, err := p.edit(e, func(d *document.Document) error {
+		wrap, earlier := wrapLocal, *d
 		if e.URL != "" {
-			return wrapRemote(d, e, o.Program, flags, &r)
+			wrap = wrapRemote
 		}
-		return wrapLocal(d, e, o.Program, flags, &r)
+		err := wrap(d, e, o.Program, flags, &r)
+		r.Text = d.Since(&earlier)
+		return err
 	}, func(after clientconfig.Entry) bool {
 		inner, g := launch.Unwrap(after)
 		return g != nil && slices.Equal(inner.Argv, e.Argv) && inner.URL == e.URL
@@ -143,43 +155,4 @@ func gatewayFlags(s *scan.Server, draft *Policy, o Options) ([]string, error) {
 	}
 	isolation, err := o.Sandbox(e.Argv, names, draft.folders)
 	return append(flags, isolation...), err
-}
-
-// switchMode turns --observe on or off for an entry that is already protected.
-func (p *Plan) switchMode(step *Step, s *scan.Server, o Options) error {
-	e := s.Entry
-	switch {
-	case o.Sandbox != nil && !s.Gateway.Sandboxed && s.Inner.URL == "":
-		return errors.New("it is already behind a gateway, with no sandbox; undo that first")
-	case !p.journal.covers(e):
-		step.Notes = []string{"It is behind a gateway that was set up by hand, and stays as it is."}
-		return nil
-	case s.Gateway.Observe == o.Observe:
-		step.Notes = []string{"It is already protected, by " + s.Gateway.Policy + "."}
-		return nil
-	}
-	holder, _ := e.Holder()
-	args := slices.Concat(holder, []string{"args"})
-	after, err := p.edit(e, func(d *document.Document) error {
-		if o.Observe {
-			return d.Splice(args, 1, 0, document.Quote("--observe"))
-		} else if i := slices.Index(s.Gateway.Flags, "--observe"); i >= 0 {
-			return d.Splice(args, 1+i, 1)
-		}
-		return errors.New("its gateway observes by a setting that was added by hand; remove that")
-	}, func(after clientconfig.Entry) bool {
-		_, g := launch.Unwrap(after)
-		return g != nil && g.Observe == o.Observe
-	})
-	if err != nil {
-		return err
-	}
-	step.Diff, step.Notes = diff(e, after, nil), []string{"Its policy will no longer be enforced, only observed."}
-	if !o.Observe {
-		step.Notes = []string{"Its policy will now be enforced."}
-		if draft, err := Draft(s, o); err == nil {
-			step.Notes = append(step.Notes, draft.Explain()...)
-		}
-	}
-	return nil
 }

@@ -53,11 +53,17 @@ func (p *Plan) undo(step *Step, e clientconfig.Entry) error {
 		return errors.New(inner.Fault)
 	}
 	r := p.journal.recordOf(e, g)
-	after, err := p.edit(e, func(d *document.Document) error {
+	after, err := p.edit(e, func(d *document.Document) (err error) {
+		asWritten := d.Without(r.Text)
 		if inner.URL != "" {
-			return unwrapRemote(d, inner, p.File.Client, r)
+			err = unwrapRemote(d, inner, p.File.Client, r)
+		} else {
+			err = unwrapLocal(d, e, len(g.Flags), r)
 		}
-		return unwrapLocal(d, e, len(g.Flags), r)
+		if asWritten != nil && asWritten.Root.Equal(d.Root) {
+			*d = *asWritten
+		}
+		return err
 	}, func(after clientconfig.Entry) bool {
 		return slices.Equal(after.Argv, inner.Argv) && after.URL == inner.URL
 	})
@@ -65,10 +71,15 @@ func (p *Plan) undo(step *Step, e clientconfig.Entry) error {
 		return err
 	}
 	step.Diff = diff(e, after, nil)
+	for _, v := range inner.Env {
+		if !slices.Contains(after.Env, v) {
+			step.Notes = append(step.Notes, "Its variable "+clientconfig.Word(v.Name)+" goes with the gateway; the backup has it.")
+		}
+	}
 	if text, err := os.ReadFile(r.Policy); err == nil && sum(text) == r.PolicySum && !p.shared(e, r.Policy) {
 		p.obsolete = append(p.obsolete, r.Policy, ToolsPath(r.Policy))
 	} else if err == nil {
-		step.Notes = []string{"Its policy is kept: " + r.Policy}
+		step.Notes = append(step.Notes, "Its policy is kept: "+r.Policy)
 	}
 	return nil
 }
@@ -130,5 +141,24 @@ func unwrapRemote(d *document.Document, inner clientconfig.Entry, client clientc
 		fields = slices.DeleteFunc(fields, func(f document.Field) bool { return slices.Contains(clientconfig.HeaderKeys, f.Key) })
 		fields = append(fields, document.Field{Key: key, Raw: table(d, inner.Headers)})
 	}
+	if i := slices.IndexFunc(fields, func(f document.Field) bool { return f.Key == "env" }); i >= 0 && sum(headerLines(inner.Env)) != r.Env {
+		fields[i].Raw = table(d, inner.Env)
+	}
+	if variablesSum(inner) != r.Variables {
+		fields = withVariables(d, fields, inner)
+	}
 	return d.Replace(inner.Path, remoteKeys, fields...)
+}
+
+// withVariables replaces the fields by which Codex takes credentials from the environment.
+func withVariables(d *document.Document, fields []document.Field, inner clientconfig.Entry) []document.Field {
+	const bearer, headers = "bearer_token_env_var", "env_http_headers"
+	fields = slices.DeleteFunc(fields, func(f document.Field) bool { return f.Key == bearer || f.Key == headers })
+	if inner.BearerVariable != "" {
+		fields = append(fields, document.Field{Key: bearer, Raw: document.Quote(inner.BearerVariable)})
+	}
+	if len(inner.HeaderVariables) > 0 {
+		fields = append(fields, document.Field{Key: headers, Raw: table(d, inner.HeaderVariables)})
+	}
+	return fields
 }

@@ -59,7 +59,7 @@ func wrapRemote(d *document.Document, e clientconfig.Entry, program string, flag
 	if i := slices.IndexFunc(r.Fields, func(f document.Field) bool { return f.Key == "type" }); i >= 0 {
 		fields = slices.Insert(fields, min(i, len(fields)), document.Field{Key: "type", Raw: document.Quote("stdio")})
 	}
-	r.Upstream, r.Headers = sum(e.URL), sum(headerLines(e.Headers))
+	r.Upstream, r.Headers, r.Variables, r.Env = sum(e.URL), sum(headerLines(e.Headers)), variablesSum(e), sum(headerLines(e.Env))
 	return d.Replace(e.Path, remoteKeys, fields...)
 }
 
@@ -75,6 +75,10 @@ func remoteFlags(e clientconfig.Entry) (flags, variables []string) {
 		flags, variables = append(flags, "--header-env="+h.Name+"="+h.Value), append(variables, h.Value)
 	}
 	return flags, variables
+}
+
+func variablesSum(e clientconfig.Entry) string {
+	return sum(e.BearerVariable + "\n" + headerLines(e.HeaderVariables))
 }
 
 func remoteEnv(e clientconfig.Entry) []clientconfig.Setting {
