@@ -256,7 +256,7 @@ func waiting(f Frame, a Waiting) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templates.Text(a.Reason).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = templates.Text(" "+a.Reason).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

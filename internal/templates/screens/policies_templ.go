@@ -356,7 +356,7 @@ func History(f Frame, p Past) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templates.Text(v.Note).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = templates.Text(" "+v.Note).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -373,7 +373,7 @@ func Limit(f Frame, c Choice) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templates.Text(b.Label).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = templates.Text(" "+b.Label).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -421,7 +421,7 @@ func Limit(f Frame, c Choice) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = templates.Text(m.Name).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = templates.Text(" "+m.Name).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	jsonv1 "encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -64,8 +65,11 @@ func (r *request) frame() screens.Frame {
 	return f
 }
 
+// exactNumbers writes a decimal as a number, not as the string that holds it.
+var exactNumbers = json.WithMarshalers(json.MarshalFunc(func(n jsonv1.Number) ([]byte, error) { return []byte(n), nil }))
+
 func (r *request) answer(value any) error {
-	body, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.Deterministic(true))
+	body, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.Deterministic(true), exactNumbers)
 	if err != nil {
 		return fmt.Errorf("write JSON: %w", err)
 	}
