@@ -3,10 +3,7 @@ package catalog
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/Masterminds/semver/v3"
 )
 
 // A Method is how a list of tools was obtained.
@@ -102,23 +99,4 @@ func compareSightings(a, b Sighting) int {
 		cmp.Compare(released(a), released(b)),
 		a.Time.Compare(b.Time),
 	)
-}
-
-// CompareVersions orders versions as semantic versions. Those that are not
-// come before those that are, in the order of their text, the empty one first.
-func CompareVersions(a, b string) int {
-	if a == b {
-		return 0
-	}
-	va, errA := semver.NewVersion(a)
-	vb, errB := semver.NewVersion(b)
-	switch {
-	case errA == nil && errB == nil:
-		return va.Compare(vb)
-	case errA == nil:
-		return 1
-	case errB == nil:
-		return -1
-	}
-	return strings.Compare(a, b)
 }
