@@ -23,7 +23,7 @@ const (
 	fieldKey     = "k" // the whole name
 	fieldName    = "n"
 	fieldOwner   = "o" // a tool's server's name; a server's ids and packages
-	fieldSubject = "s" // the last word of a tool's name
+	fieldSubject = "s" // what a tool's name says it acts on
 	fieldAny     = "a" // all of the above, and the description
 	fieldFacet   = "f"
 )
@@ -120,7 +120,7 @@ func ToolEntry(server catalog.Summary, tool catalog.Entry) Entry {
 	s := termSet{kind: Tools}
 	name := words(plain.Clip(tool.Tool.Name, maxName), true)
 	s.add(fieldKey, key(tool.Tool.Name))
-	s.add(fieldSubject, name[max(len(name)-1, 0):]...)
+	s.add(fieldSubject, subject(name)...)
 	s.addName(fieldName, tool.Tool.Name)
 	s.addName(fieldOwner, server.Name)
 	s.addDescription(tool.Tool.Title + " " + tool.Tool.Description)

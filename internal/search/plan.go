@@ -45,7 +45,7 @@ func (s Step) Preference(terms string) int {
 func (q Query) Steps(kind Kind) []Step {
 	p := planner{kind: kind}
 	p.filter = p.each(q.facets(), fieldFacet)
-	text := plain.Clip(strings.TrimSpace(q.Text), MaxText)
+	text := gist(plain.Clip(strings.TrimSpace(q.Text), MaxText))
 	if text == "" && p.filter == nil {
 		return []Step{{Words: p.one("all", fieldFacet)}}
 	} else if text == "" {
@@ -53,6 +53,12 @@ func (q Query) Steps(kind Kind) []Step {
 	}
 	if id := Identify(text); id != "" {
 		_, text, _ = strings.Cut(id, ":")
+	}
+	if server, tool := unqualify(text); server != "" && kind == Servers {
+		text = server
+	} else if server != "" {
+		text = tool
+		p.add(Step{Words: append(p.one(key(tool), fieldKey), p.each(queryWords(server, false), fieldOwner)...)})
 	}
 	whole, cut := queryWords(text, false), queryWords(text, true)
 	if len(whole) == 0 {
@@ -75,8 +81,8 @@ func (q Query) Steps(kind Kind) []Step {
 func RelatedClauses(name string) []Clause {
 	p := planner{kind: Tools}
 	clauses := []Clause{p.one(key(name), fieldKey)}
-	if all := words(plain.Clip(name, maxName), true); len(all) > 0 {
-		clauses = append(clauses, p.one(all[len(all)-1], fieldSubject))
+	for _, word := range subject(words(plain.Clip(name, maxName), true)) {
+		clauses = append(clauses, p.one(word, fieldSubject))
 	}
 	return clauses
 }

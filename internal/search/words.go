@@ -94,6 +94,17 @@ func telling(all []string) []string {
 	return kept
 }
 
+// trailingVerbs end names that put the verb last, such as session.list.
+var trailingVerbs = stems("add create delete get list read remove search set update write")
+
+// subject returns the one word that a tool's name acts on, or none if the name has no words.
+func subject(name []string) []string {
+	if n := len(name); n > 1 && trailingVerbs[name[n-1]] && !trailingVerbs[name[0]] {
+		name = name[:n-1]
+	}
+	return name[max(len(name)-1, 0):]
+}
+
 // key is a name without its case and punctuation, so that createIssue is create_issue.
 func key(name string) string {
 	var kept []rune
@@ -133,6 +144,7 @@ func Kinship(name string) func(other string) int {
 // NamesTool reports whether a query spells out a tool's name of several words, or the start of it.
 // One word is as likely to mean a server.
 func NamesTool(query, name string) bool {
+	_, query = unqualify(gist(query))
 	asked := telling(words(query, true))
 	return len(asked) > 1 && strings.HasPrefix(strings.Join(telling(words(name, true)), ""), strings.Join(asked, ""))
 }

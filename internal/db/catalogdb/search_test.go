@@ -44,6 +44,8 @@ func TestSearchTools(t *testing.T) {
 		{search.Query{Text: "send_message"}, []string{"sendMessage", "send_message", "send_message_later", "post"}},
 		{search.Query{Text: "sending a message with PostBox", Limit: 1}, []string{"send_message"}},
 		{search.Query{Text: "deleteMessages"}, []string{"delete_message"}},
+		{search.Query{Text: "mcp__postbox__send_message", Limit: 2}, []string{"send_message", "sendMessage"}},
+		{search.Query{Text: "What does list_folders do?"}, []string{"list_folders"}},
 		{search.Query{Text: "list fol"}, []string{"list_folders"}},
 		{search.Query{Text: "消息"}, []string{"post"}},
 		{search.Query{Text: "message", Filter: search.Filter{Risk: catalog.RiskCritical}}, []string{"delete_message"}},
@@ -65,6 +67,8 @@ func TestSearchServers(t *testing.T) {
 		"talking to a colleague":           "acme-chat-server",
 		"uvx mail":                         "mail",
 		"postbox":                          "mail",
+		"is the PostBox MCP server safe?":  "mail",
+		"mcp__postbox__send_message":       "mail",
 		"github.com/someone/chat-mcp/tree": "someone-chat-mcp",
 	} {
 		if hits := must(c.SearchServers(t.Context(), search.Query{Text: text, Limit: 5}))(t).Hits; len(hits) == 0 || hits[0].Slug != want {
