@@ -38,6 +38,7 @@ func (c *crawlFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&c.o.SmitheryKey, "smithery-key", "", "API `key` for Smithery")
 	optionalBool(flags, &c.o.Follow, "follow", "go on from listed servers to their packages and remotes (default: unless they are listed in a file)")
 	flags.StringArrayVar(&c.o.AllowAddress, "crawl-allow", nil, "private address or CIDR `range` that URLs in crawled data may reach (repeatable)")
+	flags.StringVar(&c.o.Archives, "keep-archives", "", "`folder` in which to keep each server's archive, so that a new extractor downloads nothing")
 	flags.Float64Var(&c.o.Rate, "host-rate", 0, "most `requests` a second to one host (default 10, and no limit on loopback)")
 	flags.IntVar(&c.o.Workers, "crawl-workers", crawler.DefaultWorkers, "how many servers are read at once")
 }

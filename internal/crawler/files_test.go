@@ -26,7 +26,7 @@ func TestFilesAreRecognizedByContent(t *testing.T) {
 		{`{"id":"github:acme/bare","name":"Bare"}`, "github:acme/bare", ""},
 		{`[{"name":"Only a name","tools":[{"name":"a"}]}]`, "Only a name", "a"},
 		{`{"jsonrpc":"2.0","id":"x:1","result":{"tools":[{"name":"a"},{"name":"b"}]}}`, "file3", "a b"},
-		{"{\"name\":\"a\"}\n{\"name\":\"b\",\"inputSchema\":{}}", "file4", "a b"},
+		{"{\"name\":\"a\"}\n{\"name\":\"b\",\"inputSchema\":{\"type\":\"object\"}}", "file4", "a b"},
 		{string(crawltest.JSON(object{"servers": []any{crawltest.Row("com.example/page", "1.0.0", crawltest.NPMPackages("1.0.0", "page"))}})), "npm:page", ""},
 		{`{"$schema":"x","name":"com.example/bare","version":"1"}`, "registry:com.example/bare", ""},
 		{`{"remote_servers":{"hive":{"url":"https://hive.example/mcp","tools":["a"]}}}`, "toolhive:hive", "a"},

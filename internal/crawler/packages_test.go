@@ -6,6 +6,8 @@ import (
 	"encoding/hex"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -56,6 +58,32 @@ func TestNewExtractorRedoesOnlyExtraction(t *testing.T) {
 	r.expect(r.crawl("npm:notes"), crawldb.Done, "1 unchanged")
 	equal(t, "servers left to regrade", must(r.catalog.Regrade(t.Context()))(t), 0)
 	equal(t, "downloads", len(r.Requests(".tgz")), 2)
+}
+
+func TestKeptArchivesSpareANewExtractorItsDownloads(t *testing.T) {
+	r := newRig(t)
+	r.options.Archives = filepath.Join(t.TempDir(), "archives")
+	extractAgain := func(wantDownloads int) {
+		t.Helper()
+		must(r.catalog.DB().Exec(t.Context(), `UPDATE crawl_notes SET note = replace(note, '"extractor":"', '"extractor":"before ')`))(t)
+		r.expect(r.crawl("npm:notes"), crawldb.Done, "1 read")
+		equal(t, "downloads", len(r.Requests(".tgz")), wantDownloads)
+	}
+	r.PublishNPM("notes", "1.0.0", crawltest.Source("list_notes"), nil)
+	extractAgain(1)
+	extractAgain(1)
+
+	r.PublishNPM("notes", "1.1.0", crawltest.Source("burn_notes"), nil)
+	extractAgain(2)
+	equal(t, "tools of the next version", toolNames(r.record("notes")), "burn_notes")
+	kept := must(os.ReadDir(r.options.Archives))(t)
+	equal(t, "files for one server", len(kept), 1)
+
+	if err := os.Truncate(filepath.Join(r.options.Archives, kept[0].Name()), 100); err != nil {
+		t.Fatal(err)
+	}
+	extractAgain(3)
+	extractAgain(3)
 }
 
 func TestStarterNeedsOnlyNPMAndOnlyOnce(t *testing.T) {

@@ -259,3 +259,15 @@ func BenchmarkScan50(b *testing.B) {
 		}
 	}
 }
+
+func TestOddSchemasAreKeptAndNoted(t *testing.T) {
+	m := scantest.Machine(t)
+	sc := scan.Scanner{Machine: &m, Catalog: scantest.Catalog(t, scantest.Server(t, "npm:odd", "1.0.0",
+		`{"name":"empty","inputSchema":{}}`, `{"name":"either","inputSchema":{"anyOf":[{"required":["a"]}]}}`,
+		`{"name":"listed","inputSchema":{"type":"object","properties":[]}}`, `{"name":"normal","inputSchema":{"type":"object"}}`,
+	))}
+	s := run(t, sc, false, `"odd": {"command": "npx", "args": ["odd@1.0.0"]}`).Servers[0]
+	if notes := strings.Join(s.Notes, " "); len(s.Tools) != 4 || !strings.Contains(notes, "3 input schemas") || strings.Contains(notes, "normal") {
+		t.Errorf("got %d tools and the notes %q", len(s.Tools), notes)
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/clientconfig"
 	"github.com/toolward/toolward/internal/launch"
+	"github.com/toolward/toolward/internal/oddschema"
 	"github.com/toolward/toolward/policy"
 )
 
@@ -96,6 +97,7 @@ func (sc Scanner) Report(files []*clientconfig.File, servers []*Server, now time
 	}
 	for _, s := range servers {
 		s.listTools(sc.enforced(s))
+		s.noteOddSchemas()
 		for _, check := range serverChecks {
 			r.Findings = append(r.Findings, check(s)...)
 		}
@@ -128,6 +130,19 @@ func (s *Server) listTools(b *Blocker) {
 		if s.Tools = append(s.Tools, t); !t.Blocked && t.Risk.Rank() > s.Risk.Rank() {
 			s.Risk = t.Risk
 		}
+	}
+}
+
+func (s *Server) noteOddSchemas() {
+	if s.Observed == nil || s.Observed.Method == catalog.Static { // an inferred schema is not the server's fault
+		return
+	}
+	var tools []catalog.Tool
+	for _, e := range s.Entries {
+		tools = append(tools, e.Tool)
+	}
+	if faults := oddschema.Summary(tools); faults != "" {
+		s.Notes = append(s.Notes, faults)
 	}
 }
 

@@ -90,7 +90,7 @@ func documentedSecrets(files fs.FS) []string {
 		}
 	}
 	candidates = distinct(slices.DeleteFunc(candidates, func(name string) bool {
-		return !secretName.MatchString(name) || strings.HasPrefix(name, "YOUR_")
+		return !namesSecret(name) || strings.HasPrefix(name, "YOUR_")
 	}))
 	if len(candidates) == 0 {
 		return nil

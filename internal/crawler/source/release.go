@@ -60,6 +60,9 @@ func (r *Reader) readRelease(ctx context.Context, t Task, rel release, from shel
 	var snapshots []*catalog.Snapshot
 	l, key := rel.Listing, readingKey(rel.Listing.ID, rel.Listing.Version)
 	r.recall(ctx, key, &known)
+	if r.config.Archives != "" {
+		from = keepingShelf{from, r.config.Archives, &result}
+	}
 
 	if !known.extracted() || known.Checksum != rel.Checksum {
 		snapshot, err := r.extractRelease(ctx, rel, from, &known)

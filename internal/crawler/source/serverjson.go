@@ -130,7 +130,7 @@ func (s registryServer) listing() catalog.Listing {
 		inputs = append(inputs, remote.Headers...)
 	}
 	for _, input := range inputs {
-		if input.IsSecret || input.OldIsSecret || secretName.MatchString(input.Name) {
+		if input.IsSecret || input.OldIsSecret || namesSecret(input.Name) {
 			l.Auth.Secrets = append(l.Auth.Secrets, cmp.Or(input.Name, input.ValueHint))
 		}
 	}

@@ -41,7 +41,7 @@ func parseSmithery(raw []byte) (catalog.Observation, error) {
 	for _, connection := range s.Connections {
 		l.Remotes = append(l.Remotes, catalog.Remote{Type: "streamable-http", URL: connection.DeploymentURL})
 		for _, name := range slices.Sorted(maps.Keys(connection.ConfigSchema.Properties)) {
-			if secretName.MatchString(name) {
+			if namesSecret(name) {
 				l.Auth.Secrets = append(l.Auth.Secrets, name)
 			}
 		}

@@ -83,3 +83,13 @@ func FuzzDataFile(f *testing.F) {
 		}
 	})
 }
+
+func TestSwitchesAreNotSecrets(t *testing.T) {
+	for name, want := range map[string]bool{
+		"MCP_ADMIN_TOKEN": true, "CLICKHOUSE_PASSWORD": true, "USER_TOKEN": true, "MCP_REQUIRE_ADMIN_TOKEN": false, "use-api-key": false,
+	} {
+		if namesSecret(name) != want {
+			t.Errorf("%s is a secret: want %v", name, want)
+		}
+	}
+}

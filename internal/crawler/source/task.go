@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/oddschema"
 )
 
 // A Task is one step of a crawl: a page, a package or a remote server. It is
@@ -132,6 +133,11 @@ func (r *Result) warn(format string, args ...any) {
 // observe is the one way into Observations, so that nothing is published untidied.
 func (r *Result) observe(l catalog.Listing, s *catalog.Snapshot) {
 	r.Observations = append(r.Observations, catalog.Observation{Listing: tidy(l), Snapshot: s})
+	if s != nil && s.Method != catalog.Static { // an inferred schema is not the server's fault
+		if faults := oddschema.Summary(s.Tools); faults != "" {
+			r.warn("%s: %s", l.ID, faults)
+		}
+	}
 }
 
 func (r *Result) note(key string, v any)       { r.Notes = withNote(r.Notes, key, v) }

@@ -153,3 +153,10 @@ func publicReason(err error) string {
 
 // secretName matches the names of variables and headers that hold a credential.
 var secretName = regexp.MustCompile(`(?i)(^authorization$|(^|[_-])(api_?key|key|token|secret|password|pat|credentials)$|[a-z](ApiKey|Token|Secret|Password)$)`)
+
+// switchName matches settings that are about a credential and hold none, such as REQUIRE_ADMIN_TOKEN.
+var switchName = regexp.MustCompile(`(?i)(^|[_-])(require|use|enable|disable|skip)[_-]`)
+
+func namesSecret(name string) bool {
+	return secretName.MatchString(name) && !switchName.MatchString(name)
+}
