@@ -3,6 +3,7 @@ package pages
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -60,6 +61,22 @@ func (p Server) standing() string {
 		return "None of its " + plain.Number(p.ToolCount) + " tools is known to delete, run code or move money."
 	}
 	return fmt.Sprintf("%s of its %s tools can delete, run code or move money.", plain.Number(dangerous), plain.Number(p.ToolCount))
+}
+
+// crawlable matches the ids that the crawl command takes and that a shell reads as one plain word.
+var crawlable = regexp.MustCompile(`^(npm|pypi|github):@?\w[\w./-]{0,200}$`)
+
+// crawlCommand is how visitors can get the server's tools for themselves, if there is a way.
+func (p Server) crawlCommand() string {
+	for _, pkg := range p.Packages {
+		if id := pkg.Key(); crawlable.MatchString(id) && !strings.HasPrefix(id, "github:") {
+			return "toolward crawl --probe " + id
+		}
+	}
+	if crawlable.MatchString(p.ID) {
+		return "toolward crawl " + p.ID
+	}
+	return ""
 }
 
 func (p Server) filtered() bool { return p.Filter != search.Query{} }

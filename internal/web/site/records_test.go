@@ -180,3 +180,21 @@ func TestAddresses(t *testing.T) {
 		}
 	}
 }
+
+func TestUnknownToolsComeWithAWayToFindThem(t *testing.T) {
+	f := newFixture(t, Options{})
+	for id, identifier := range map[string]string{"x:plain": "@acme/plain", "x:crafted": "a; echo crafted"} {
+		packages := []catalog.Package{{Registry: "npm", Identifier: identifier}}
+		f.ingest(catalog.Observation{Listing: catalog.Listing{ID: id, Source: catalog.Source{Kind: "file"}, Facts: catalog.Facts{Packages: packages}}})
+	}
+	f.expect("/tools/"+must(f.store.Lookup(t.Context(), "x:plain")).Slug, map[string]string{"pre": "toolward crawl --probe npm:@acme/plain"})
+	if commands := f.page("/tools/" + must(f.store.Lookup(t.Context(), "x:crafted")).Slug).Find("pre").Text(); strings.Contains(commands, "toolward crawl") {
+		t.Errorf("a crafted name is offered as a command: %s", commands)
+	}
+}
+
+func TestOddSchemaIsPointedOut(t *testing.T) {
+	f := newFixture(t, Options{})
+	f.ingest(observed("npm:odd", `{"name":"listed","inputSchema":{"type":"object","properties":[]}}`))
+	f.expect("/tools/odd/listed", map[string]string{"#parameters": `has a "properties" that is not an object`})
+}
