@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -20,6 +21,9 @@ import (
 )
 
 func init() { register("", newGatewayCommand) }
+
+// localGrant is the caller's name unless --grant gives another.
+const localGrant = "local"
 
 // A standalone is a gateway being put together, for its parts to adjust.
 type standalone struct {
@@ -83,9 +87,9 @@ The gateway speaks stdio, or HTTP at /mcp with --listen. It records every decisi
 }
 
 func (f *gatewayFlags) declare(flags *pflag.FlagSet, config *gateway.Config) {
-	flags.StringVar(&f.policy, "policy", "", "policy `file` to enforce")
+	flags.Func("policy", "policy `file` to enforce", f.setPolicy)
 	flags.StringVar(&config.Server, "name", "", "the server's `name` in counters and the log (default: from its command or URL)")
-	flags.StringVar(&f.grant, "grant", "local", "the caller's `name` in counters and the log")
+	flags.StringVar(&f.grant, "grant", localGrant, "the caller's `name` in counters and the log")
 	flags.BoolVar(&f.observe, "observe", false, "log what the policy would deny, and let it through")
 	flags.BoolVar(&config.Elicit, "elicit", false, "let a person approve calls in their own client")
 	flags.BoolVar(&config.RecordValues, "log-values", false, "record the values of arguments, not only their names")
@@ -102,6 +106,15 @@ func (f *gatewayFlags) declare(flags *pflag.FlagSet, config *gateway.Config) {
 	flags.Var((*span)(&limits.Timeout), "call-timeout", "how long the server may take to answer")
 	flags.Var((*span)(&limits.IdleTimeout), "idle-timeout", "how long an unused HTTP session is kept")
 	flags.Var((*span)(&limits.ApprovalExpiry), "approval-timeout", "how long a call waits for approval")
+}
+
+// setPolicy refuses a second file, since letting the last one win would drop rules unnoticed.
+func (f *gatewayFlags) setPolicy(path string) error {
+	if f.policy != "" {
+		return errors.New(`a gateway takes one policy; "toolward policy merge" combines several`)
+	}
+	f.policy = path
+	return nil
 }
 
 func (s *standalone) assemble(ctx context.Context, f *gatewayFlags, args []string, parts []func(context.Context, *standalone) error) (err error) {
@@ -153,7 +166,7 @@ func (s *standalone) usePolicyFile(f *gatewayFlags) error {
 		return err
 	}
 	s.config.Authenticate = func(context.Context, string) (gateway.Caller, error) {
-		return gateway.Caller{Grant: f.grant, Policy: file.Policy(), Observe: f.observe}, nil
+		return gateway.Caller{Grant: cmp.Or(f.grant, localGrant), Policy: file.Policy(), Observe: f.observe}, nil
 	}
 	s.tasks = append(s.tasks, func(ctx context.Context, g *gateway.Gateway) { file.Watch(ctx, s.config.Log, g.Refresh) })
 	if f.observe {
