@@ -3,10 +3,14 @@
 package e2e
 
 import (
+	"bytes"
 	"encoding/json"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
+
+	"github.com/PuerkitoBio/goquery"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/crawler/crawltest"
@@ -46,6 +50,29 @@ func TestServeCrawlsOnSchedule(t *testing.T) {
 	site, server := e2etest.Install(t).Serve("--crawl-every", "1h", "--registry-url", urls.Registry, "--npm-registry", urls.NPM, "--osv-url", urls.OSV)
 	server.Await("crawl ended")
 	if got := crawledRecord(t, site, "notes"); len(got.Tools) != 1 || !got.Identity.Verified || !got.AdvisoriesChecked {
+		t.Errorf("got %+v", got.Summary)
+	}
+}
+
+func TestVisitorsRequestIsCrawled(t *testing.T) {
+	web := crawltest.New(t)
+	web.PublishNPM("field-notes", "1.0.0", crawltest.Source("list_notes"), nil)
+	site, server := e2etest.Install(t).Serve("--allow-crawl-requests", "--advisories=false", "--npm-registry", crawltest.URLs(web.URL).NPM)
+	search := func() *goquery.Document {
+		var page bytes.Buffer
+		fetchInto(t, &page, site+"/search?q=npx+-y+field-notes", "")
+		return must(goquery.NewDocumentFromReader(&page))
+	}
+	offered := search().Find(`form[action="/queue"] [name=package]`).AttrOr("value", "")
+	resp := must(http.PostForm(site+"/queue", url.Values{"package": {offered}}))
+	if resp.Body.Close(); resp.StatusCode != http.StatusAccepted {
+		t.Fatalf("asking for %q gives status %d", offered, resp.StatusCode)
+	}
+	server.Await("crawl ended")
+	if page := search(); page.Find(`form[action="/queue"]`).Length() != 0 || page.Find(`a[href="/tools/field-notes"]`).Length() == 0 {
+		t.Errorf("after the crawl, the search shows %s", page.Find("main").Text())
+	}
+	if got := crawledRecord(t, site, "field-notes"); len(got.Tools) != 1 || got.Observed.Method != catalog.Static {
 		t.Errorf("got %+v", got.Summary)
 	}
 }
