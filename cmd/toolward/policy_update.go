@@ -81,6 +81,7 @@ func (f *updateFlags) run(cmd *cobra.Command, args []string) error {
 			return usageErrorf("--accept: %q is neither new nor changed", name)
 		}
 	}
+	proposals = f.skipLeftOut(cmd, proposals)
 	accepted, declined := f.decide(cmd, ask, proposals)
 	if len(gone) > 0 {
 		fmt.Fprintln(cmd.OutOrStdout(), "No longer offered, and left in the policy:", plain.Line(strings.Join(gone, ", ")))
@@ -155,4 +156,20 @@ func saveReview(path string, was []byte, review policydraft.Review, accepted, de
 		return err
 	}
 	return atomicfile.Write(protect.ToolsPath(path), tools)
+}
+
+// skipLeftOut keeps --yes from widening a policy to the tools that it leaves out on purpose.
+func (f *updateFlags) skipLeftOut(cmd *cobra.Command, proposals []policydraft.Proposal) (rest []policydraft.Proposal) {
+	var names []string
+	for _, p := range proposals {
+		if p.LeftOut && !slices.Contains(f.accept, p.Name) {
+			names = append(names, p.Name)
+		} else {
+			rest = append(rest, p)
+		}
+	}
+	if len(names) > 0 {
+		fmt.Fprintln(cmd.OutOrStdout(), "Not new, and denied as before unless you --accept them by name:", plain.Line(f.redact(strings.Join(names, ", "))))
+	}
+	return rest
 }

@@ -124,7 +124,11 @@ func (s *survey) earlierTools(r *policydraft.Review, path, previous string) (bef
 	}
 	if err != nil {
 		return nil, err
-	} else if !then.Comparable(r.Seen) {
+	}
+	for _, e := range before {
+		r.Known = append(r.Known, e.Name)
+	}
+	if !then.Comparable(r.Seen) {
 		before = nil
 	}
 	for name, rules := range r.Policy.Document().Tools {

@@ -19,14 +19,18 @@ type Review struct {
 	Tools  []catalog.Entry
 	Seen   catalog.Sighting
 	// Before are the definitions that the policy was written for, as far as they are known and can be compared.
-	Before  []catalog.Entry
+	Before []catalog.Entry
+	// Known are the names of the tools that the server had then, however they were obtained.
+	Known   []string
 	Profile recommend.Profile
 }
 
 // A Proposal is one tool that is new, or has changed, and what to do about it.
 type Proposal struct {
 	catalog.Entry
-	New     bool
+	New bool
+	// LeftOut says that it is new only to the policy, whose default has denied it all along.
+	LeftOut bool
 	Changes []catalog.Change // from its earlier definition, if that is known
 	// Effect says what accepting does, and Otherwise what happens to the tool without that.
 	Effect, Otherwise string
@@ -54,6 +58,7 @@ func (r Review) Proposals() (proposals []Proposal, gone []string) {
 		}
 		unpinned := rules.Pin != "" && r.Seen.Method.Exact() && rules.Pin != e.Digest
 		if p.New = !named && (i < 0 || doc.Default == policy.ActionDeny); p.New || unpinned || len(p.Changes) > 0 && rules.Pin != e.Digest {
+			p.LeftOut = p.New && doc.Default == policy.ActionDeny && slices.Contains(r.Known, e.Name)
 			r.propose(&p, doc)
 			proposals = append(proposals, p)
 		}
