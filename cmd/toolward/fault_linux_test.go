@@ -59,6 +59,15 @@ func TestGatewayOnAFullDisk(t *testing.T) {
 	f.survivesFullDisk(url, "key", setFull)
 }
 
+func TestReplicaOnAFullDisk(t *testing.T) {
+	t.Parallel()
+	f := newGatewayFleet(t, hundredADay)
+	setFull := f.smallDisk()
+	path, token := f.host()
+	_, site := f.serve("--upstream-allow", f.upstream)
+	f.survivesFullDisk(site+path, token, setFull)
+}
+
 // A limit on the size of files needs no privilege, and fails writes with another error.
 func TestGatewayThatCannotGrowItsFiles(t *testing.T) {
 	t.Parallel()

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"os"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -29,6 +30,42 @@ func TestGatewayDrainsItsCalls(t *testing.T) {
 		t.Fatal(err)
 	}
 	f.drains(process, started.URL, "")
+}
+
+func TestReplicaDrainsItsCalls(t *testing.T) {
+	t.Parallel()
+	f := newGatewayFleet(t, hundredADay)
+	path, token := f.host()
+	process, site := f.serve("--upstream-allow", f.upstream, "--shutdown-grace", "5m")
+	f.drains(process, site+path, token)
+}
+
+func TestKilledReplicaLosesNoChargeAndNoRecord(t *testing.T) {
+	t.Parallel()
+	f := newGatewayFleet(t, hundredADay)
+	var victim atomic.Pointer[os.Process]
+	f.onRun = func(n int64) {
+		if n == 30 {
+			_ = victim.Load().Kill()
+		}
+	}
+	path, token := f.host()
+	process, first := f.serve("--upstream-allow", f.upstream)
+	_, second := f.serve("--upstream-allow", f.upstream)
+	victim.Store(process)
+	f.crowdAs(token, first+path, second+path)
+	f.crowdAs(token, second+path)
+	if got := f.page(first+"/healthz", ""); strings.HasPrefix(got, "200") {
+		t.Fatal("the first replica was not killed")
+	}
+	_, third := f.serve("--upstream-allow", f.upstream)
+	if got := f.pay(third+path, token); !strings.Contains(got, `"isError":true`) || !strings.Contains(got, "payments") {
+		t.Errorf("a new replica should know that the limit is spent: %s", got)
+	}
+	// Each of the victim's 32 callers may have had a call recorded and never forwarded.
+	if recorded := len(f.records()); recorded != 100 || f.ran.Load() < 100-32 || f.ran.Load() > 100 {
+		t.Errorf("%d calls ran and %d are recorded; want 68 to 100, and 100", f.ran.Load(), recorded)
+	}
 }
 
 // drains stops a process during a call, which must still be answered.

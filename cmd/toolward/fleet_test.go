@@ -10,6 +10,9 @@ import (
 
 	"github.com/toolward/toolward/internal/db/statedb"
 	"github.com/toolward/toolward/internal/gateway"
+	"github.com/toolward/toolward/internal/hosted"
+	"github.com/toolward/toolward/internal/team"
+	"github.com/toolward/toolward/internal/vault"
 )
 
 func (f *gatewayFleet) must(err error) {
@@ -84,4 +87,32 @@ func (f *gatewayFleet) records() (records []gateway.Record) {
 		return err
 	})
 	return records
+}
+
+// fleetKey is the secret key of hosted fleets, and of the released databases.
+const fleetKey = "000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f"
+
+// host registers the fleet's server and policy with an organization, and returns its path on the site and a grant's token.
+func (f *gatewayFleet) host() (path, token string) {
+	f.must(os.WriteFile(filepath.Join(f.dir, "catalog-secret.key"), []byte(fleetKey), 0o600))
+	secrets, err := vault.New([]byte(fleetKey))
+	f.must(err)
+	policy, err := os.ReadFile(filepath.Join(f.dir, "policy.json"))
+	f.must(err)
+	ctx, server, user := f.Context(), team.Server{ID: team.NewID(), Name: "bank"}, team.User{Email: "admin@example.com", Name: "Admin", Operator: true}
+	f.must(hosted.Access{URL: f.upstream}.Seal(secrets, &server))
+	f.withState(func(state *statedb.Store) error {
+		event := &team.Event{Actor: commandLine, Action: "server.create", Summary: "Registered bank."}
+		return state.Teams().Change(ctx, event, func(t *statedb.Teams) error {
+			f.must(t.AddUser(ctx, &user))
+			organization, err := t.AddOrganization(ctx, "example", user.ID)
+			f.must(err)
+			server.Organization, event.Organization = organization.ID, organization.ID
+			f.must(t.AddServer(ctx, server))
+			f.must(t.AddVersion(ctx, server.ID, &team.Version{Policy: "default", Number: 1, Text: string(policy), Author: user.Email}))
+			token, err = t.IssueGrant(ctx, &team.Grant{Server: server.ID, Name: "agent", Policy: "default"})
+			return err
+		})
+	})
+	return hosted.Prefix + server.ID, token
 }

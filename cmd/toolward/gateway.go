@@ -189,7 +189,7 @@ func (s *standalone) run(ctx context.Context, front *frontFlags) error {
 		tasks.Go(func() { task(background, g) })
 	}
 	if front.listen != "" {
-		return listenGateway(ctx, s.cmd, g, front)
+		return listenGateway(ctx, g, front)
 	}
 	return pipeGateway(ctx, s.cmd, g)
 }

@@ -84,7 +84,7 @@ func pipeGateway(ctx context.Context, cmd *cobra.Command, g *gateway.Gateway) er
 	return err
 }
 
-func listenGateway(ctx context.Context, cmd *cobra.Command, g *gateway.Gateway, f *frontFlags) error {
+func listenGateway(ctx context.Context, g *gateway.Gateway, f *frontFlags) error {
 	server, err := f.service.listen(ctx, f.listen)
 	if err != nil {
 		g.Shutdown(ctx)
@@ -93,6 +93,6 @@ func listenGateway(ctx context.Context, cmd *cobra.Command, g *gateway.Gateway, 
 	defer server.Close()
 	routes := http.NewServeMux()
 	routes.Handle("/mcp", g)
-	f.service.announce(cmd.ErrOrStderr(), "Enforcing the policy", server.URL()+"/mcp")
+	f.service.announce("Enforcing the policy at", server.URL()+"/mcp")
 	return server.Serve(ctx, routes, g.Shutdown)
 }

@@ -22,21 +22,19 @@ import (
 
 func init() { register("", newServeCommand) }
 
-const shutdownGrace = service.DefaultGrace
-
 // A site is what the parts of "serve" are mounted on.
 type site struct {
-	cmd     *cobra.Command
-	echo    *echo.Echo
-	closers []func() error
-	server  *http.Server // the router, with what parts have put before it
-	catalog *catalogdb.Catalog
-	state   *statedb.Store
-	metrics *metrics.Set
-	log     *slog.Logger
-	url     string                  // where it is reached, with no slash at the end
-	tasks   *errgroup.Group         // background work, which ends with the context given to mount
-	drains  []func(context.Context) // finish calls at shutdown, until their context ends
+	cmd      *cobra.Command
+	echo     *echo.Echo
+	handler  http.Handler // the router, with what parts have put before it
+	catalog  *catalogdb.Catalog
+	state    *statedb.Store
+	metrics  *metrics.Set
+	log      *slog.Logger
+	announce func(sentence, url string)
+	url      string                  // where it is reached, with no slash at the end
+	tasks    *errgroup.Group         // background work, which ends with the context given to mount
+	drains   []func(context.Context) // finish calls at shutdown, until their context ends
 }
 
 // A sitePart declares its flags and returns the function that mounts it.
@@ -64,7 +62,7 @@ func newServeCommand() *cobra.Command {
 		if err := settings.apply(cmd.ErrOrStderr()); err != nil {
 			return err
 		}
-		s := &site{cmd: cmd, log: settings.Log, metrics: metrics.New(settings.Log)}
+		s := &site{cmd: cmd, log: settings.Log, metrics: metrics.New(settings.Log), announce: settings.announce}
 		if s.echo, err = web.New(web.Options{PublicURL: *publicURL, TrustedProxies: *proxies, Observe: s.metrics.Requests(), Log: s.log}); err != nil {
 			return usageErrorf("%v", err)
 		}
@@ -83,8 +81,8 @@ func newServeCommand() *cobra.Command {
 			return err
 		}
 		defer server.Close()
-		s.server, s.url = &http.Server{Handler: s.echo}, cmp.Or(strings.TrimRight(*publicURL, "/"), server.URL())
-		return s.run(cmd.Context(), server, mounts, func() { settings.announce(cmd.ErrOrStderr(), "Serving the catalog", server.URL()) })
+		s.handler, s.url = s.echo, cmp.Or(strings.TrimRight(*publicURL, "/"), server.URL())
+		return s.run(cmd.Context(), server, mounts)
 	}
 	return cmd
 }
@@ -95,15 +93,12 @@ func (s *site) ready(ctx context.Context) error {
 }
 
 // run mounts the parts and serves until ctx ends or a task fails.
-func (s *site) run(ctx context.Context, server *service.Server, mounts []func(context.Context, *site) error, announce func()) (err error) {
+func (s *site) run(ctx context.Context, server *service.Server, mounts []func(context.Context, *site) error) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	s.tasks, ctx = errgroup.WithContext(ctx)
 	defer func() {
 		cancel()
 		err = errors.Join(err, s.tasks.Wait())
-		for _, closer := range s.closers {
-			err = errors.Join(err, closer())
-		}
 	}()
 	for _, mount := range mounts {
 		if err := mount(ctx, s); err != nil {
@@ -116,8 +111,8 @@ func (s *site) run(ctx context.Context, server *service.Server, mounts []func(co
 		}
 		return nil
 	})
-	announce()
-	return server.Serve(ctx, s.server.Handler, func(grace context.Context) {
+	s.announce("Serving the catalog at", server.URL())
+	return server.Serve(ctx, s.handler, func(grace context.Context) {
 		for _, drain := range s.drains {
 			drain(grace)
 		}

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -52,26 +51,18 @@ func consolePart(flags *pflag.FlagSet) func(context.Context, *site) error {
 		if err != nil {
 			return err
 		}
-		state, err := openState(s.cmd)
-		if err != nil {
-			return err
-		}
-		s.closers = append(s.closers, state.Close)
-		setup, err := console.SetupPath(ctx, state.Teams())
+		setup, err := console.SetupPath(ctx, s.state.Teams())
 		if err != nil {
 			return err
 		} else if setup != "" {
-			fmt.Fprintf(s.cmd.ErrOrStderr(), "To set up the console, open this one-time link: %s%s\n", s.url, setup)
+			s.announce("To set up the console, open this one-time link:", s.url+setup)
 		}
 		options.Catalog = s.catalog
-		options.Hub = hosted.New(hosted.Options{State: state, Vault: secrets, Guard: guard, URL: s.url, Limits: limits, Log: s.log})
+		options.Hub = hosted.New(hosted.Options{State: s.state, Ledger: s.metrics.Ledger(s.state), Vault: secrets, Guard: guard, URL: s.url, Limits: limits, Log: s.log})
 		console.Mount(s.echo, options)
-		s.server.Handler = options.Hub.Before(s.server.Handler)
+		s.handler, s.drains = options.Hub.Before(s.handler), append(s.drains, options.Hub.Shutdown)
 		s.tasks.Go(func() error {
-			state.KeepPruning(ctx, statedb.Retention{Keep: retention}, s.log)
-			grace, stop := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
-			defer stop()
-			options.Hub.Shutdown(grace)
+			s.state.KeepPruning(ctx, statedb.Retention{Keep: retention}, s.log)
 			return nil
 		})
 		return nil

@@ -28,7 +28,9 @@ const (
 // Options say what a Hub works with.
 type Options struct {
 	State *statedb.Store
-	Vault *vault.Vault
+	// Ledger records calls; State, if nil.
+	Ledger gateway.Ledger
+	Vault  *vault.Vault
 	// Guard admits the addresses that members enter: servers, their authorization servers, and webhooks.
 	Guard  *netguard.Guard
 	URL    string // of the site, for links in notifications
@@ -58,6 +60,9 @@ type Hub struct {
 
 // New returns a hub that follows the database until Shutdown.
 func New(o Options) *Hub {
+	if o.Ledger == nil {
+		o.Ledger = o.State
+	}
 	h := &Hub{
 		Options: o, teams: o.State.Teams(), streams: o.Guard.Transport(), client: o.Guard.Client(30 * time.Second),
 		webhooks: make(chan struct{}, maxNotifications), gateways: map[string]*running{},

@@ -108,7 +108,7 @@ func (h *Hub) gatewayFor(ctx context.Context, s team.Server) (*running, error) {
 func (h *Hub) configure(s team.Server) (gateway.Config, error) {
 	upstream, err := h.dialer(s)
 	config := gateway.Config{
-		Server: s.Name, Upstream: upstream, Ledger: h.State, Approvals: h.Approvals(), RecordValues: s.RecordValues,
+		Server: s.Name, Upstream: upstream, Ledger: h.Ledger, Approvals: h.Approvals(), RecordValues: s.RecordValues,
 		Hosts:  []string{"*"}, // a page that rebinds its name to this address still has no token
 		Limits: h.Limits, Log: h.Log.With("organization", s.Organization, "server", s.Name),
 		Authenticate: func(ctx context.Context, token string) (gateway.Caller, error) {
