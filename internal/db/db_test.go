@@ -9,6 +9,8 @@ import (
 	"testing/fstest"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/toolward/toolward/internal/db/dbtest"
 )
 
 func schemaOf(statements ...string) Schema {
@@ -23,6 +25,9 @@ const notes = "CREATE TABLE notes (a TEXT, b TEXT); INSERT INTO notes VALUES ('x
 
 func TestOpenersMigrateOnce(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "odd name?#%", "catalog.db")
+	if location := dbtest.Location(t); IsURL(location) {
+		path = location
+	}
 	var group errgroup.Group
 	for range 8 {
 		group.Go(func() error {
@@ -45,7 +50,7 @@ func TestOpenersMigrateOnce(t *testing.T) {
 }
 
 func TestNewerDatabaseIsRefused(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "catalog.db")
+	path := dbtest.Location(t)
 	d, err := Open(t.Context(), path, schemaOf(notes, "CREATE TABLE later (a TEXT)"))
 	if err != nil {
 		t.Fatal(err)
@@ -71,7 +76,7 @@ func TestOtherFileIsLeftAlone(t *testing.T) {
 }
 
 func TestFailedWriteRollsBack(t *testing.T) {
-	d, err := Open(t.Context(), filepath.Join(t.TempDir(), "catalog.db"), schemaOf(notes))
+	d, err := Open(t.Context(), dbtest.Location(t), schemaOf(notes))
 	if err != nil {
 		t.Fatal(err)
 	}

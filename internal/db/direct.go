@@ -33,7 +33,7 @@ type directState struct {
 // checkpointEvery is how many commits go by between background checkpoints.
 const checkpointEvery = 400
 
-// WriteDirect is [DB.Write] with a Direct.
+// WriteDirect is [DB.Write] with a Direct. It is for SQLite alone.
 func (d *DB) WriteDirect(f func(*Direct) error) error {
 	ctx := context.Background()
 	conn, err := d.writer.Conn(ctx)

@@ -1,7 +1,6 @@
 package db
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -12,7 +11,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"time"
 
 	"github.com/adrg/xdg"
 	"github.com/mattn/go-sqlite3"
@@ -35,8 +33,8 @@ func DefaultLocation() string { return filepath.Join(xdg.DataHome, "toolward", "
 
 // Open opens the schema's database at location, the value of --db, creating and migrating it as needed.
 func Open(ctx context.Context, location string, schema Schema) (*DB, error) {
-	if strings.Contains(location, "://") {
-		return nil, errors.New("open database: want the path of a SQLite file, not a URL")
+	if IsURL(location) {
+		return openPostgres(ctx, location, schema)
 	}
 	path := Beside(location, schema.FileSuffix)
 	d, err := openSQLite(ctx, path, schema)
@@ -108,6 +106,6 @@ func createPrivate(path string) error {
 
 func dsn(path string, schema Schema, options string) string {
 	path = "/" + strings.TrimPrefix(filepath.ToSlash(path), "/") // a Windows path starts with its drive
-	options = fmt.Sprintf("_busy_timeout=%d&_stmt_cache_size=64&%s", cmp.Or(schema.LockTimeout, 30*time.Second).Milliseconds(), options)
+	options = fmt.Sprintf("_busy_timeout=%d&_stmt_cache_size=64&%s", schema.lockTimeout().Milliseconds(), options)
 	return (&url.URL{Scheme: "file", Path: path, RawQuery: options}).String()
 }

@@ -2,6 +2,7 @@ package db
 
 import (
 	"context"
+	"crypto/sha256"
 	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
@@ -90,6 +91,17 @@ func (j JSONValue[T]) Scan(src any) error {
 // Text makes s fit a TEXT column, which in PostgreSQL holds neither NUL nor invalid UTF-8.
 func Text(s string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
+}
+
+// maxKey lets three keys share an entry of an index, which in PostgreSQL holds 2,704 bytes.
+const maxKey = 800
+
+// Key is [Text] for an indexed column. A long text keeps its beginning, and ends in a digest of the whole.
+func Key(s string) string {
+	if s = Text(s); len(s) <= maxKey {
+		return s
+	}
+	return fmt.Sprintf("%s%x", strings.ToValidUTF8(s[:maxKey-2*sha256.Size], ""), sha256.Sum256([]byte(s)))
 }
 
 // In returns the placeholders and arguments for "IN (...)", numbered after those in args.
