@@ -14,6 +14,7 @@ import (
 	"github.com/toolward/toolward/internal/crawler/source"
 	"github.com/toolward/toolward/internal/db/catalogdb"
 	"github.com/toolward/toolward/internal/db/crawldb"
+	"github.com/toolward/toolward/internal/db/dbtest"
 )
 
 type object = crawltest.Object
@@ -44,7 +45,7 @@ var classifier = catalogdb.Classifier{Version: classify.Version, Tool: classify.
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
-	r := &rig{T: t, Web: crawltest.New(t), path: filepath.Join(t.TempDir(), "catalog.db")}
+	r := &rig{T: t, Web: crawltest.New(t), path: dbtest.Location(t)}
 	r.options = Options{Config: source.Config{URLs: crawltest.URLs(r.URL)}, Backoff: time.Millisecond}
 	r.catalog = must(catalogdb.Open(t.Context(), r.path, classifier))(t)
 	t.Cleanup(func() { r.catalog.Close() })

@@ -30,7 +30,8 @@ type run struct {
 	state   crawldb.Run // as last stored or read
 }
 
-func (c *Crawler) carryOut(ctx context.Context, found crawldb.Run, reader *source.Reader, targets int, w Watcher) (crawldb.Run, error) {
+// attempt works on a run until it ends or fails.
+func (c *Crawler) attempt(ctx context.Context, found crawldb.Run, reader *source.Reader, targets int, w Watcher) (crawldb.Run, error) {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	r := &run{

@@ -41,9 +41,11 @@ func Open(ctx context.Context, location string, classifier Classifier) (*Catalog
 	if err != nil {
 		return nil, err
 	}
-	// Digests land all over their indexes, so a crawl needs more than SQLite's 2 MB of cache and 4 MB of log.
-	if _, err := d.Exec(ctx, `PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 16384; PRAGMA temp_store = MEMORY`); err != nil {
-		return nil, errors.Join(err, d.Close())
+	if !d.IsPostgres() {
+		// Digests land all over their indexes, so a crawl needs more than SQLite's 2 MB of cache and 4 MB of log.
+		if _, err := d.Exec(ctx, `PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 16384; PRAGMA temp_store = MEMORY`); err != nil {
+			return nil, errors.Join(err, d.Close())
+		}
 	}
 	return &Catalog{db: d, classifier: classifier, now: time.Now}, nil
 }

@@ -3,7 +3,6 @@ package catalogdb
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/db"
+	"github.com/toolward/toolward/internal/db/dbtest"
 )
 
 // byVerb stands for the classifier, so that these tests do not move with its weights.
@@ -34,7 +34,7 @@ func byVerb(version, destructive string) Classifier {
 // openTest opens an empty catalog whose clock gains a minute at each write.
 func openTest(t testing.TB) *Catalog {
 	t.Helper()
-	c, err := Open(t.Context(), filepath.Join(t.TempDir(), "catalog.db"), byVerb("1", "delete"))
+	c, err := Open(t.Context(), dbtest.Location(t), byVerb("1", "delete"))
 	if err != nil {
 		t.Fatal(err)
 	}

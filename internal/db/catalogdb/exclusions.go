@@ -49,7 +49,7 @@ func (x Exclusions) touched(ctx context.Context, q db.Querier, server int64) (bo
 // noteDeparture keeps [Exclusions.touched] true. Call it before the listings with this id move to a server.
 func (w *writer) noteDeparture(ctx context.Context, listingID string, to int64) error {
 	_, err := w.tx.Exec(ctx, `INSERT INTO former_sources (server_id, source)
-		SELECT server_id, source FROM listings WHERE listing_id = $1 AND server_id <> $2 ON CONFLICT DO NOTHING`, db.Text(listingID), to)
+		SELECT server_id, source FROM listings WHERE listing_id = $1 AND server_id <> $2 ON CONFLICT DO NOTHING`, db.Key(listingID), to)
 	return err
 }
 

@@ -97,9 +97,9 @@ func (w *writer) ingest(ctx context.Context, observations []catalog.Observation)
 	return Ingested{server.slug, effect}, err
 }
 
-func sourceKey(s catalog.Source) string { return db.Text(string(s.Kind) + ":" + s.Name) }
+func sourceKey(s catalog.Source) string { return db.Key(string(s.Kind) + ":" + s.Name) }
 
 // Listings returns what each source has said under a listing id, oldest first.
 func (c *Catalog) Listings(ctx context.Context, id string) ([]catalog.Listing, error) {
-	return db.Collect(ctx, c.db, db.JSONColumn[catalog.Listing], `SELECT listing FROM listings WHERE listing_id = $1 ORDER BY id`, db.Text(id))
+	return db.Collect(ctx, c.db, db.JSONColumn[catalog.Listing], `SELECT listing FROM listings WHERE listing_id = $1 ORDER BY id`, db.Key(id))
 }

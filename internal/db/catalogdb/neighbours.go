@@ -33,7 +33,7 @@ func scanListingRow(row db.Scanner) (l listingRow, err error) {
 // fresh listings, in the order first seen, with the fresh ones in their places.
 func (w *writer) neighbours(ctx context.Context, fresh []catalog.Listing) ([]listingRow, error) {
 	// The id goes first, so that its own server is found however many others there are.
-	rows, err := w.listingsNear(ctx, slices.Insert(mergeKeys(fresh), 0, db.Text(fresh[0].ID)))
+	rows, err := w.listingsNear(ctx, slices.Insert(mergeKeys(fresh), 0, db.Key(fresh[0].ID)))
 	slices.SortFunc(rows, func(a, b listingRow) int { return cmp.Compare(a.id, b.id) })
 	for _, l := range fresh {
 		i := slices.IndexFunc(rows, func(row listingRow) bool {
@@ -50,7 +50,7 @@ func (w *writer) neighbours(ctx context.Context, fresh []catalog.Listing) ([]lis
 func (w *writer) listingsNear(ctx context.Context, keys []string) (rows []listingRow, err error) {
 	asked, loaded := map[string]bool{}, map[int64]bool{}
 	for ; len(keys) > 0 && len(asked) < maxKeys && len(loaded) < maxNeighbours; keys = keys[1:] {
-		key := db.Text(keys[0])
+		key := db.Key(keys[0])
 		if asked[key] {
 			continue
 		}
@@ -77,7 +77,7 @@ func (w *writer) listingsNear(ctx context.Context, keys []string) (rows []listin
 func mergeKeys(listings []catalog.Listing) (keys []string) {
 	for _, l := range listings {
 		for _, key := range identity.Keys(l) {
-			keys = append(keys, db.Text(key))
+			keys = append(keys, db.Key(key))
 		}
 	}
 	slices.Sort(keys)

@@ -41,7 +41,7 @@ func (w *writer) place(ctx context.Context, observations []catalog.Observation) 
 		}
 		var same bool
 		err := w.tx.QueryRow(ctx, `SELECT server_id, listing = $4 FROM listings WHERE listing_id = $1 AND source = $2 AND version = $3`,
-			db.Text(l.ID), sourceKey(l.Source), db.Text(l.Version), db.JSON(&l)).Scan(&home, &same)
+			db.Key(l.ID), sourceKey(l.Source), db.Key(l.Version), db.JSON(&l)).Scan(&home, &same)
 		if err != nil && !errors.Is(err, db.ErrNotFound) {
 			return server, nil, false, err
 		}
@@ -137,10 +137,10 @@ func (w *writer) move(ctx context.Context, m identity.Member, server int64) erro
 		return err
 	}
 	if _, err := w.tx.Exec(ctx, `UPDATE snapshots SET server_id = $2 WHERE listing_id = $1
-		AND server_id IN (SELECT server_id FROM listings WHERE listing_id = $1)`, db.Text(m.ID), server); err != nil {
+		AND server_id IN (SELECT server_id FROM listings WHERE listing_id = $3)`, db.Text(m.ID), server, db.Key(m.ID)); err != nil {
 		return err
 	}
-	_, err := w.tx.Exec(ctx, `UPDATE listings SET server_id = $2, denied = $3 WHERE listing_id = $1`, db.Text(m.ID), server, db.JSON(&m.Denied))
+	_, err := w.tx.Exec(ctx, `UPDATE listings SET server_id = $2, denied = $3 WHERE listing_id = $1`, db.Key(m.ID), server, db.JSON(&m.Denied))
 	return err
 }
 
@@ -151,7 +151,7 @@ func (w *writer) putListings(ctx context.Context, server int64, listings []catal
 		l := &listings[i]
 		_, err = w.tx.Exec(ctx, `INSERT INTO listings (server_id, listing_id, source, version, listing, denied) VALUES ($1, $2, $3, $4, $5, $6)
 			ON CONFLICT (listing_id, source, version) DO UPDATE SET listing = excluded.listing`,
-			server, db.Text(l.ID), sourceKey(l.Source), db.Text(l.Version), db.JSON(l), string(denied))
+			server, db.Key(l.ID), sourceKey(l.Source), db.Key(l.Version), db.JSON(l), string(denied))
 	}
 	return err
 }

@@ -93,7 +93,9 @@ func TestSearchFollowsTheRecord(t *testing.T) {
 	if got := foundTools(t, c, search.Query{Text: "thread"}); got != nil {
 		t.Errorf("a withdrawn server's tools are found: %q", got)
 	}
-	must(c.db.Exec(ctx, `INSERT INTO search_index (search_index) VALUES ('integrity-check')`))(t)
+	if !c.db.IsPostgres() {
+		must(c.db.Exec(ctx, `INSERT INTO search_index (search_index) VALUES ('integrity-check')`))(t)
+	}
 }
 
 func TestPagesNeitherSkipNorRepeat(t *testing.T) {

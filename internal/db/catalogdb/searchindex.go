@@ -71,27 +71,33 @@ func (w *writer) unindexUnlessSame(ctx context.Context, server int64, wanted map
 	if err != nil || maps.Equal(had, wanted) {
 		return err == nil, err
 	}
-	// The index reads an entry's terms in order to forget them, so it must have them, and it goes first.
-	if slices.Contains(w.unindexed, server) {
-		if err := w.flushIndex(ctx); err != nil {
-			return false, err
-		}
-	}
-	if _, err := w.tx.Exec(ctx, `DELETE FROM search_index WHERE docid IN (SELECT id FROM search_entries WHERE server_id = $1)`, server); err != nil {
+	if err := w.unindex(ctx, server); err != nil {
 		return false, err
 	}
 	_, err = w.tx.Exec(ctx, `DELETE FROM search_entries WHERE server_id = $1`, server)
 	return false, err
 }
 
-// matchRows returns the ids of the servers or tools that a clause matches, best first.
-func matchRows(ctx context.Context, q db.Querier, clause search.Clause, offset, limit int) ([]int64, error) {
-	ids, err := db.Collect(ctx, q, db.Column[int64], `SELECT docid FROM search_index WHERE terms MATCH $1 ORDER BY docid LIMIT $2 OFFSET $3`,
-		matchExpression(clause), limit, offset)
-	for i := range ids {
-		ids[i] &= rowMask
+// unindex goes before the entries are deleted: FTS4 reads an entry's terms in order to forget them.
+func (w *writer) unindex(ctx context.Context, server int64) error {
+	if w.tx.IsPostgres() {
+		return nil
 	}
-	return ids, err
+	if slices.Contains(w.unindexed, server) {
+		if err := w.flushIndex(ctx); err != nil {
+			return err
+		}
+	}
+	_, err := w.tx.Exec(ctx, `DELETE FROM search_index WHERE docid IN (SELECT id FROM search_entries WHERE server_id = $1)`, server)
+	return err
+}
+
+// matchRows returns the ids of the servers or tools that a clause matches, best first.
+func matchRows(ctx context.Context, tx *db.Tx, clause search.Clause, offset, limit int) ([]int64, error) {
+	return matchEntries(ctx, tx, clause, "", offset, limit, func(row db.Scanner) (int64, error) {
+		id, err := db.Column[int64](row)
+		return id & rowMask, err
+	})
 }
 
 // A candidate is an entry with the id of its server or tool.
@@ -101,12 +107,21 @@ type candidate struct {
 }
 
 // matchCandidates is [matchRows] with each entry's terms.
-func matchCandidates(ctx context.Context, q db.Querier, clause search.Clause, limit int) ([]candidate, error) {
-	return db.Collect(ctx, q, func(row db.Scanner) (c candidate, err error) {
+func matchCandidates(ctx context.Context, tx *db.Tx, clause search.Clause, limit int) ([]candidate, error) {
+	return matchEntries(ctx, tx, clause, ", terms", 0, limit, func(row db.Scanner) (c candidate, err error) {
 		err = row.Scan(&c.row, &c.terms)
 		c.row &= rowMask
 		return c, err
-	}, `SELECT docid, terms FROM search_index WHERE terms MATCH $1 ORDER BY docid LIMIT $2`, matchExpression(clause), limit)
+	})
+}
+
+// matchEntries scans the id, and any more columns, of the entries that a clause matches, best first.
+func matchEntries[T any](ctx context.Context, tx *db.Tx, clause search.Clause, more string, offset, limit int, scan func(db.Scanner) (T, error)) ([]T, error) {
+	if tx.IsPostgres() {
+		return matchInPostgres(ctx, tx, clause, more, offset, limit, scan)
+	}
+	return db.Collect(ctx, tx, scan, `SELECT docid`+more+` FROM search_index WHERE terms MATCH $1 ORDER BY docid LIMIT $2 OFFSET $3`,
+		matchExpression(clause), limit, offset)
 }
 
 // matchExpression writes a clause in the query language of FTS4. Terms hold none of its syntax.

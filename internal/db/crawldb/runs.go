@@ -145,7 +145,7 @@ func (s *Store) Problems(ctx context.Context, run int64) ([]Problem, error) {
 
 // Note returns a note, or nil.
 func (s *Store) Note(ctx context.Context, key string) (note []byte, err error) {
-	err = s.db.QueryRow(context.WithoutCancel(ctx), `SELECT note FROM crawl_notes WHERE note_key = $1`, db.Text(key)).Scan(&note)
+	err = s.db.QueryRow(context.WithoutCancel(ctx), `SELECT note FROM crawl_notes WHERE note_key = $1`, db.Key(key)).Scan(&note)
 	if errors.Is(err, db.ErrNotFound) {
 		return nil, nil
 	}

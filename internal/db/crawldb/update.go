@@ -2,6 +2,7 @@ package crawldb
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/toolward/toolward/internal/db"
@@ -9,6 +10,9 @@ import (
 
 // maxProblems is how many problems of one run are kept. The rest are only counted.
 const maxProblems = 1000
+
+// maxProblemSize is in bytes. PostgreSQL cannot index much more.
+const maxProblemSize = 2000
 
 // An Update is one transaction on a run. Changes to its Run are stored at the end.
 type Update struct {
@@ -44,7 +48,7 @@ func (u Update) changed(ctx context.Context, query string, args ...any) (bool, e
 // AddTask adds a task to a batch, and reports true, unless the run has one with its key.
 func (u Update) AddTask(ctx context.Context, batch int, key string, task []byte) (bool, error) {
 	added, err := u.changed(ctx, `INSERT INTO crawl_tasks (run_id, task_key, batch, task) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-		u.Run.ID, db.Text(key), batch, db.Text(string(task)))
+		u.Run.ID, db.Key(key), batch, db.Text(string(task)))
 	if added {
 		u.Run.Tasks++
 	}
@@ -53,7 +57,7 @@ func (u Update) AddTask(ctx context.Context, batch int, key string, task []byte)
 
 // FinishTask marks a task as done. It reports false if another worker has done so first.
 func (u Update) FinishTask(ctx context.Context, key string) (bool, error) {
-	first, err := u.changed(ctx, `UPDATE crawl_tasks SET task = NULL WHERE run_id = $1 AND task_key = $2 AND task IS NOT NULL`, u.Run.ID, db.Text(key))
+	first, err := u.changed(ctx, `UPDATE crawl_tasks SET task = NULL WHERE run_id = $1 AND task_key = $2 AND task IS NOT NULL`, u.Run.ID, db.Key(key))
 	if first {
 		u.Run.TasksDone++
 	}
@@ -68,6 +72,7 @@ func (u Update) DropTasks(ctx context.Context) error {
 
 // AddProblem records a problem, and reports true, unless the run has the same one.
 func (u Update) AddProblem(ctx context.Context, p Problem) (added bool, err error) {
+	p.Message = strings.ToValidUTF8(p.Message[:min(len(p.Message), maxProblemSize)], "")
 	if u.Run.Problems < maxProblems {
 		added, err = u.changed(ctx, `INSERT INTO crawl_problems (run_id, failure, message) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
 			u.Run.ID, p.Failure, db.Text(p.Message))
@@ -84,7 +89,7 @@ func (u Update) AddProblem(ctx context.Context, p Problem) (added bool, err erro
 func (u Update) PutNotes(ctx context.Context, notes map[string][]byte) error {
 	for key, note := range notes {
 		if _, err := u.Tx.Exec(ctx, `INSERT INTO crawl_notes (note_key, note) VALUES ($1, $2)
-			ON CONFLICT (note_key) DO UPDATE SET note = excluded.note WHERE crawl_notes.note <> excluded.note`, db.Text(key), db.Text(string(note))); err != nil {
+			ON CONFLICT (note_key) DO UPDATE SET note = excluded.note WHERE crawl_notes.note <> excluded.note`, db.Key(key), db.Text(string(note))); err != nil {
 			return err
 		}
 	}
