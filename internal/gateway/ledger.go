@@ -92,6 +92,11 @@ func (e *Entry) Refuse(charge policy.Charge, retryAfter time.Duration) {
 	e.decide(charge.Denial(retryAfter))
 }
 
+// RefuseUncounted turns the entry into a denial, because its charges cannot be counted now.
+func (e *Entry) RefuseUncounted() {
+	e.decide(deny(ruleStore, "the call could not be counted against its limits. Try again later."))
+}
+
 func (e *Entry) decide(d policy.Decision) {
 	e.Rule = d.Rule
 	if d.Outcome == policy.Allow {

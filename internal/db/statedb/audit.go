@@ -53,6 +53,10 @@ func (f Filter) where() (string, []any) {
 
 // Records returns the audit records that match, oldest first unless the filter says otherwise.
 func (s *Store) Records(ctx context.Context, f Filter) ([]gateway.Record, error) {
+	f, err := s.withinHorizon(ctx, f)
+	if err != nil {
+		return nil, fmt.Errorf("read the audit log: %w", err)
+	}
 	where, args := f.where()
 	query := "SELECT " + auditColumns + " FROM audit WHERE " + where + " ORDER BY id"
 	if f.NewestFirst {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/toolward/toolward/internal/db"
 	"github.com/toolward/toolward/internal/gateway"
@@ -58,6 +59,16 @@ func sameButForArguments(a, b *gateway.Entry) bool {
 		a.Outcome == b.Outcome && a.Latency == b.Latency
 }
 
+// complete gives a record its time and its outcome so far.
+func complete(e *gateway.Entry, now time.Time) {
+	if e.Time.IsZero() || e.Time.After(now) {
+		e.Time = now
+	}
+	if e.Passes() && e.Outcome == "" {
+		e.Outcome = gateway.Unknown
+	}
+}
+
 func insertRecords(ctx context.Context, t *tally, entries []*gateway.Entry) error {
 	if t.lastID == 0 {
 		if err := t.q.QueryRow(ctx, "SELECT coalesce(max(id), 0) FROM audit").Scan(&t.lastID); err != nil {
@@ -66,12 +77,8 @@ func insertRecords(ctx context.Context, t *tally, entries []*gateway.Entry) erro
 	}
 	for _, e := range entries {
 		t.lastID = max(t.lastID+1, t.now.UnixMicro())
-		if e.ID = t.lastID; e.Time.IsZero() || e.Time.After(t.now) {
-			e.Time = t.now
-		}
-		if e.Passes() && e.Outcome == "" {
-			e.Outcome = gateway.Unknown
-		}
+		e.ID = t.lastID
+		complete(e, t.now)
 	}
 	for len(entries) > 0 {
 		e, run := entries[0], firstRun(entries, sameButForArguments)
@@ -109,8 +116,8 @@ var settleStatements = forRuns(2, func(rows [][2]string) string {
 		"WHERE id IN (" + strings.Join(ids, ", ") + ") AND organization = $2 AND outcome = 'unknown'"
 })
 
-// settle stores outcomes. A record takes only its first, so nothing is refunded twice.
-func settle(ctx context.Context, t *tally, entries []*gateway.Entry) error {
+// settle stores outcomes, and returns the entries to refund. A record takes only its first, so nothing is refunded twice.
+func settle(ctx context.Context, q db.Querier, entries []*gateway.Entry) (refunds []*gateway.Entry, err error) {
 	for len(entries) > 0 {
 		e, run := entries[0], firstRun(entries, func(a, b *gateway.Entry) bool {
 			return a.Outcome == b.Outcome && a.Organization == b.Organization && a.Outcome != gateway.NotSent
@@ -119,16 +126,14 @@ func settle(ctx context.Context, t *tally, entries []*gateway.Entry) error {
 		for _, e := range run {
 			args = append(args, e.ID, e.Latency)
 		}
-		result, err := t.q.Exec(ctx, settleStatements[len(run)], args...)
+		result, err := q.Exec(ctx, settleStatements[len(run)], args...)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if n, _ := result.RowsAffected(); n == 1 && e.Outcome == gateway.NotSent && !e.ChargedAt.IsZero() {
-			if err := t.refund(ctx, e); err != nil {
-				return err
-			}
+			refunds = append(refunds, e)
 		}
 		entries = entries[len(run):]
 	}
-	return nil
+	return refunds, nil
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"log/slog"
 	"reflect"
 	"slices"
 	"strings"
@@ -15,19 +15,26 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"github.com/toolward/toolward/internal/db/dbtest"
 	"github.com/toolward/toolward/internal/gateway"
 	"github.com/toolward/toolward/policy"
 )
 
-// backEnds each make an empty database, and return its location.
-var backEnds = map[string]func(*testing.T) string{
-	"sqlite": func(t *testing.T) string { return filepath.Join(t.TempDir(), "catalog.db") },
+// A backEnd makes an empty database, and empty counters if they are kept apart. It skips the test if it has no server.
+type backEnd struct{ database, counters func(testing.TB) string }
+
+var backEnds = map[string]backEnd{
+	"sqlite":         {database: dbtest.SQLite},
+	"postgres":       {database: dbtest.Postgres},
+	"sqlite+redis":   {dbtest.SQLite, dbtest.Redis},
+	"postgres+redis": {dbtest.Postgres, dbtest.Redis},
 }
 
 // A fixture is two stores on one database, as two processes have, under one fake clock.
 type fixture struct {
 	*testing.T
 	location string
+	counters string // empty without Redis
 	a, b     *Store
 	clock    atomic.Int64
 }
@@ -35,9 +42,12 @@ type fixture struct {
 // contract runs a test on each back end.
 func contract(t *testing.T, test func(*fixture)) {
 	t.Parallel()
-	for name, create := range backEnds {
+	for name, backEnd := range backEnds {
 		t.Run(name, func(t *testing.T) {
-			f := &fixture{T: t, location: create(t)}
+			f := &fixture{T: t, location: backEnd.database(t)}
+			if backEnd.counters != nil {
+				f.counters = backEnd.counters(t)
+			}
 			f.clock.Store(time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC).UnixMicro())
 			f.a, f.b = f.open(), f.open()
 			test(f)
@@ -48,7 +58,9 @@ func contract(t *testing.T, test func(*fixture)) {
 func (f *fixture) open() *Store {
 	s, err := Open(f.Context(), f.location)
 	f.ok(err)
-	s.Now = f.now
+	if s.Now = f.now; f.counters != "" {
+		f.ok(s.UseRedis(f.Context(), f.counters, slog.New(slog.DiscardHandler)))
+	}
 	f.Cleanup(func() { s.Close() })
 	return s
 }

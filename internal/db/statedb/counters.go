@@ -23,6 +23,10 @@ type count struct {
 	window
 }
 
+func counterKey(id gateway.Counter) string {
+	return db.Key(fmt.Sprintf("%q %q %s %q %q %d", id.Organization, id.Server, id.Scope, id.Holder, id.Name, id.Window/time.Second))
+}
+
 // A memory is what a store has read and written, which spares it reading again.
 type memory struct {
 	counts map[gateway.Counter]*count
@@ -48,8 +52,7 @@ type tally struct {
 func (t *tally) count(ctx context.Context, id gateway.Counter) (*count, error) {
 	c := t.counts[id]
 	if c == nil {
-		key := fmt.Sprintf("%q %q %s %q %q %d", id.Organization, id.Server, id.Scope, id.Holder, id.Name, id.Window/time.Second)
-		c = &count{key: key, organization: id.Organization, window: window{length: id.Window.Microseconds()}}
+		c = &count{key: counterKey(id), organization: id.Organization, window: window{length: id.Window.Microseconds()}}
 		if t.counts == nil {
 			t.counts = map[gateway.Counter]*count{}
 		}
@@ -98,13 +101,18 @@ func (t *tally) reserve(ctx context.Context, e *gateway.Entry) error {
 	if err := t.check(ctx, e); err != nil || e.Decision != gateway.Allowed {
 		return err
 	}
+	t.add(e)
+	return nil
+}
+
+// add charges counts that have been read.
+func (t *tally) add(e *gateway.Entry) {
 	for _, charge := range e.Charges {
 		c := t.counts[e.Counter(charge)]
 		c.add(t.now.UnixMicro(), charge.Amount)
 		t.touch(c)
 		e.ChargedAt = t.now
 	}
-	return nil
 }
 
 func (t *tally) refund(ctx context.Context, e *gateway.Entry) error {
@@ -134,8 +142,11 @@ func (t *tally) save(ctx context.Context) error {
 
 // Check implements gateway.Ledger.
 func (s *Store) Check(ctx context.Context, entry *gateway.Entry) error {
-	t := tally{q: s.db, now: s.Now(), memory: new(memory)}
-	if err := t.check(ctx, entry); err != nil {
+	t, err := s.committed(ctx, countersOf([]*gateway.Entry{entry}))
+	if err == nil {
+		err = t.check(ctx, entry)
+	}
+	if err != nil {
 		return fmt.Errorf("read a limit's count: %w", err)
 	}
 	return nil
@@ -143,10 +154,9 @@ func (s *Store) Check(ctx context.Context, entry *gateway.Entry) error {
 
 // Used returns how much counts against a counter now.
 func (s *Store) Used(ctx context.Context, counter gateway.Counter) (decimal.Decimal, error) {
-	t := tally{q: s.db, now: s.Now(), memory: new(memory)}
-	c, err := t.count(ctx, counter)
+	t, err := s.committed(ctx, counterSet{counterKey(counter): counter})
 	if err != nil {
 		return decimal.Zero, fmt.Errorf("read the count %q: %w", counter.Name, err)
 	}
-	return c.total, nil
+	return t.counts[counter].total, nil
 }

@@ -12,7 +12,7 @@ import (
 // Charge counts one request against a key's quota and returns the month's total, or counts
 // nothing and returns [licence.ErrQuota]. It is exact however many processes share the database.
 func (l *Licences) Charge(ctx context.Context, key licence.Key, operation string, now time.Time) (used int, err error) {
-	err = l.db.Write(ctx, func(tx *db.Tx) error {
+	err = l.db.WriteAlongside(ctx, func(tx *db.Tx) error {
 		err := tx.QueryRow(ctx, `INSERT INTO licence_months (key_id, month, requests) VALUES ($1, $2, 1)
 			ON CONFLICT (key_id, month) DO UPDATE SET requests = licence_months.requests + 1 WHERE licence_months.requests < $3 OR $3 = 0
 			RETURNING requests`, key.ID, licence.MonthOf(now), key.Quota).Scan(&used)

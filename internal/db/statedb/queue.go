@@ -106,6 +106,19 @@ func (s *Store) write(entries []*gateway.Entry, flush bool) error {
 	if len(entries) == 0 && len(settled) == 0 {
 		return nil
 	}
+	write := s.writeLocal
+	if s.isShared() {
+		write = s.writeShared
+	}
+	if err := write(entries, settled); err != nil {
+		s.queue.putBack(settled)
+		return fmt.Errorf("write the audit log: %w", err)
+	}
+	return nil
+}
+
+// writeLocal writes to SQLite, and reads only what another process may have changed.
+func (s *Store) writeLocal(entries, settled []*gateway.Entry) error {
 	ctx := context.Background()
 	err := s.db.WriteDirect(func(tx *db.Direct) error {
 		if !tx.Undisturbed {
@@ -113,7 +126,11 @@ func (s *Store) write(entries []*gateway.Entry, flush bool) error {
 		}
 		// The time is read under the write lock, so that it rises from one process's write to the next.
 		t := tally{q: tx, now: s.Now(), memory: &s.memory}
-		if err := settle(ctx, &t, settled); err != nil {
+		refunds, err := settle(ctx, tx, settled)
+		for i := 0; i < len(refunds) && err == nil; i++ {
+			err = t.refund(ctx, refunds[i])
+		}
+		if err != nil {
 			return err
 		}
 		for _, e := range entries {
@@ -129,11 +146,7 @@ func (s *Store) write(entries []*gateway.Entry, flush bool) error {
 	if err != nil || len(s.memory.counts) > maxCachedCounts {
 		s.memory = memory{}
 	}
-	if err != nil {
-		s.queue.putBack(settled)
-		return fmt.Errorf("write the audit log: %w", err)
-	}
-	return nil
+	return err
 }
 
 func (q *queue) takeSettled(all bool) (settled []*gateway.Entry) {

@@ -31,7 +31,7 @@ const EveryStandalone = "*"
 // Prune deletes what is past its retention, and counts that have come back to zero.
 func (s *Store) Prune(ctx context.Context, r Retention) error {
 	now := s.Now().UnixMicro()
-	if _, err := s.db.Exec(ctx, "DELETE FROM counters WHERE expires < $1", now); err != nil {
+	if err := s.deleteExpiredCounts(ctx, now); err != nil {
 		return fmt.Errorf("prune counts: %w", err)
 	}
 	if _, err := s.db.Exec(ctx, "UPDATE approvals SET status = 'expired', arguments = '' WHERE status = 'pending' AND expires <= $1", now); err != nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/toolward/toolward/internal/gateway"
 )
 
-//go:embed migrations/*.sql
+//go:embed migrations
 var migrations embed.FS
 
 var schema = db.Schema{Name: "state", FileSuffix: "-state", Migrations: migrations, LockTimeout: 10 * time.Second}
@@ -28,6 +28,9 @@ type Store struct {
 	queue    queue
 	memory   memory   // guarded by queue.writing
 	answered sync.Map // from an approvalKey to the channel that wakes its Await
+
+	redis *redisCounts // nil without --counters
+	share string       // what the keys of this process's shares of counts end in; see shared.go
 }
 
 var (
@@ -45,6 +48,9 @@ func Open(ctx context.Context, location string) (*Store, error) {
 }
 
 // Close stores the outcomes that are still waiting, and closes the database.
-func (s *Store) Close() error { return errors.Join(s.Flush(), s.db.Close()) }
+func (s *Store) Close() error { return errors.Join(s.Flush(), s.redis.close(), s.db.Close()) }
+
+// DB returns the database, for copying it.
+func (s *Store) DB() *db.DB { return s.db }
 
 func fromMicros(micros int64) time.Time { return time.UnixMicro(micros).UTC() }
