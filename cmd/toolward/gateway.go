@@ -193,8 +193,3 @@ func (s *standalone) run(ctx context.Context, front *frontFlags) error {
 	}
 	return pipeGateway(ctx, s.cmd, g)
 }
-
-// openState opens the file that holds the counts of limits, the audit log and approvals.
-func openState(cmd *cobra.Command) (*statedb.Store, error) {
-	return statedb.Open(cmd.Context(), databaseLocation(cmd))
-}

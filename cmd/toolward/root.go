@@ -40,7 +40,7 @@ Every flag can also be set in the environment: --npm-registry is TOOLWARD_NPM_RE
 			return nil
 		},
 	}
-	root.PersistentFlags().String("db", "", "SQLite `path` of the catalog (default: in your data directory)")
+	root.PersistentFlags().String("db", "", "the catalog's SQLite `path`, or a postgres:// URL (default: in your data directory)")
 	policy := newGroup("policy", "Write, check and maintain policies")
 	admin := newGroup("admin", "Manage an installation")
 	root.AddCommand(policy, admin)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"path/filepath"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -16,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/db/dbtest"
 	"github.com/toolward/toolward/internal/db/statedb"
 	"github.com/toolward/toolward/internal/gateway"
 	"github.com/toolward/toolward/internal/transport"
@@ -56,7 +56,7 @@ func newRig(t *testing.T, policyText string) *rig {
 	r := &rig{server: mcp.NewServer(&mcp.Implementation{Name: "example"}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}},
 	})}
-	if r.Store, err = statedb.Open(t.Context(), filepath.Join(t.TempDir(), "catalog.db")); err != nil {
+	if r.Store, err = statedb.Open(t.Context(), dbtest.Location(t)); err != nil {
 		t.Fatal(err)
 	}
 	upstream := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return r.server }, nil))

@@ -3,7 +3,6 @@ package catalogmcp
 import (
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
 	"github.com/toolward/toolward/internal/db/catalogdb"
+	"github.com/toolward/toolward/internal/db/dbtest"
 	"github.com/toolward/toolward/internal/plain"
 	"github.com/toolward/toolward/policy"
 )
@@ -36,7 +36,7 @@ func observe(t *testing.T, id, name string, definitions ...string) catalog.Obser
 
 // connect returns a function that calls a tool through the official client. All crawled text holds the word "crawled".
 func connect(t *testing.T) func(tool, arguments string) (text string, failed bool) {
-	store, err := catalogdb.Open(t.Context(), filepath.Join(t.TempDir(), "catalog.db"), catalogdb.Classifier{Version: classify.Version, Tool: classify.Tool, Grade: classify.Grade})
+	store, err := catalogdb.Open(t.Context(), dbtest.Location(t), catalogdb.Classifier{Version: classify.Version, Tool: classify.Tool, Grade: classify.Grade})
 	check(t, err)
 	t.Cleanup(func() { store.Close() })
 	luring := observe(t, "npm:crawled-lure", "Lure")

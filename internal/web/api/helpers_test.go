@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -16,6 +15,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
 	"github.com/toolward/toolward/internal/db/catalogdb"
+	"github.com/toolward/toolward/internal/db/dbtest"
 	"github.com/toolward/toolward/internal/db/statedb"
 	"github.com/toolward/toolward/internal/licence"
 	"github.com/toolward/toolward/internal/web"
@@ -52,7 +52,7 @@ type site struct {
 var epoch = time.Date(2030, 1, 31, 23, 0, 0, 0, time.UTC)
 
 func newSite(t testing.TB, options Options) *site {
-	s := &site{t: t, Options: options, location: filepath.Join(t.TempDir(), "catalog.db")}
+	s := &site{t: t, Options: options, location: dbtest.Location(t)}
 	s.Catalog = s.openCatalog(catalogdb.Classifier{Version: classify.Version, Tool: classify.Tool, Grade: classify.Grade})
 	state := must(statedb.Open(t.Context(), s.location))(t)
 	t.Cleanup(func() { state.Close() })

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
 	"github.com/toolward/toolward/internal/db/catalogdb"
+	"github.com/toolward/toolward/internal/db/dbtest"
 	"github.com/toolward/toolward/internal/web"
 )
 
@@ -36,7 +36,7 @@ func must[T any](value T, err error) T {
 // newFixture serves a catalog of two servers: acme-files, with three tools, and acme-unread, whose tools are unknown.
 func newFixture(t *testing.T, options Options) fixture {
 	classifier := catalogdb.Classifier{Version: classify.Version, Tool: classify.Tool, Grade: classify.Grade}
-	f := fixture{t, must(catalogdb.Open(t.Context(), filepath.Join(t.TempDir(), "catalog.db"), classifier)), must(web.New(web.Options{PublicURL: origin}))}
+	f := fixture{t, must(catalogdb.Open(t.Context(), dbtest.Location(t), classifier)), must(web.New(web.Options{PublicURL: origin}))}
 	t.Cleanup(func() { f.store.Close() })
 	Mount(f.router, f.store, options)
 	f.ingest(files("1.0.0", readFile, writeFile, deleteFile),

@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -19,6 +18,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
 	"github.com/toolward/toolward/internal/db/catalogdb"
+	"github.com/toolward/toolward/internal/db/dbtest"
 	"github.com/toolward/toolward/internal/db/statedb"
 	"github.com/toolward/toolward/internal/licence"
 	"github.com/toolward/toolward/internal/netguard"
@@ -55,7 +55,7 @@ func newRig(t *testing.T, minSeverity catalog.Risk) *rig {
 	r := &rig{t: t, status: http.StatusOK, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
 	receiver := httptest.NewServer(r)
 	t.Cleanup(receiver.Close)
-	location := filepath.Join(t.TempDir(), "catalog.db")
+	location := dbtest.Location(t)
 	store, err := catalogdb.Open(t.Context(), location, catalogdb.Classifier{Version: classify.Version, Tool: classify.Tool, Grade: classify.Grade})
 	r.check(err)
 	state, err := statedb.Open(t.Context(), location)

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/toolward/toolward/internal/db/statedb"
+)
+
+func init() {
+	gatewayParts = append(gatewayParts, countersPart[*standalone])
+	siteParts = append(siteParts, countersPart[*site])
+}
+
+// countersPart only declares the flag, which openState reads.
+func countersPart[T any](flags *pflag.FlagSet) func(context.Context, T) error {
+	flags.String("counters", "", "redis:// `URL` at which to keep the counts of limits (default: in the database)")
+	return func(context.Context, T) error { return nil }
+}
+
+// openState opens what holds accounts, the counts of limits, the audit log and approvals.
+func openState(cmd *cobra.Command) (*statedb.Store, error) {
+	state, err := statedb.Open(cmd.Context(), databaseLocation(cmd))
+	counters := cmd.Flag("counters")
+	if err != nil || counters == nil || counters.Value.String() == "" {
+		return state, err
+	}
+	if err := state.UseRedis(cmd.Context(), counters.Value.String(), slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))); err != nil {
+		return nil, errors.Join(err, state.Close())
+	}
+	return state, nil
+}

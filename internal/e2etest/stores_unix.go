@@ -1,0 +1,124 @@
+//go:build unix
+
+package e2etest
+
+import (
+	"crypto/rand"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"testing"
+)
+
+// A Server is a throwaway PostgreSQL or Redis on loopback. It is stopped and deleted when the test ends.
+type Server struct {
+	URL      string
+	Password string
+
+	tb      testing.TB
+	command func() *exec.Cmd
+	ready   string    // what it prints once it takes connections
+	crash   os.Signal // ends it, with all its processes, without saving anything
+	process *Process
+}
+
+// StartPostgres starts PostgreSQL with its default settings, but for those given as "name=value".
+func StartPostgres(tb testing.TB, settings ...string) *Server {
+	tb.Helper()
+	dir, owner := serverFolder(tb)
+	port, password := freePort(tb), rand.Text()
+	command := func(name string, args ...string) *exec.Cmd {
+		cmd := exec.Command(postgresProgram(tb, name), append(args, "-D", filepath.Join(dir, "data"))...)
+		cmd.Dir, cmd.SysProcAttr = dir, &syscall.SysProcAttr{Credential: owner}
+		return cmd
+	}
+	check(tb, os.WriteFile(filepath.Join(dir, "password"), []byte(password), 0o644))
+	initdb := command("initdb", "--no-sync", "--encoding=UTF8", "--locale=C", "--username=toolward", "--auth=scram-sha-256", "--pwfile=password")
+	if output, err := initdb.CombinedOutput(); err != nil {
+		tb.Fatalf("initdb: %v\n%s", err, output)
+	}
+	args := []string{"-h", "127.0.0.1", "-p", port, "-k", ""}
+	for _, setting := range settings {
+		args = append(args, "-c", setting)
+	}
+	s := &Server{
+		URL: fmt.Sprintf("postgres://toolward:%s@127.0.0.1:%s/postgres?sslmode=disable", password, port), Password: password,
+		tb: tb, command: func() *exec.Cmd { return command("postgres", args...) }, ready: "ready to accept connections", crash: syscall.SIGQUIT,
+	}
+	s.Start()
+	return s
+}
+
+// StartRedis starts Redis. It saves a snapshot only when told to, and loads that when it starts again.
+func StartRedis(tb testing.TB) *Server {
+	tb.Helper()
+	dir, port, password := tb.TempDir(), freePort(tb), rand.Text()
+	s := &Server{
+		URL: fmt.Sprintf("redis://:%s@127.0.0.1:%s", password, port), Password: password,
+		tb: tb, ready: "Ready to accept connections", crash: syscall.SIGKILL,
+		command: func() *exec.Cmd {
+			return exec.Command("redis-server", "--bind", "127.0.0.1", "--port", port, "--dir", dir, "--save", "", "--requirepass", password)
+		},
+	}
+	s.Start()
+	return s
+}
+
+// Start starts the server again, at the same address and with what it had on disk.
+func (s *Server) Start() {
+	s.tb.Helper()
+	s.process = Start(s.tb, s.command())
+	s.process.Await(s.ready)
+}
+
+// Stop shuts the server down, cutting off its clients.
+func (s *Server) Stop() { s.process.Stop() }
+
+// Crash ends the server with no chance to save anything.
+func (s *Server) Crash() {
+	check(s.tb, s.process.Cmd.Process.Signal(s.crash))
+	<-s.process.exited
+}
+
+// serverFolder returns an empty folder and the user to run PostgreSQL as, which refuses to be root.
+func serverFolder(tb testing.TB) (string, *syscall.Credential) {
+	tb.Helper()
+	dir, err := os.MkdirTemp("", "toolward-postgres-") //nolint:usetesting // another user could not enter the test's own folder
+	check(tb, err)
+	tb.Cleanup(func() { check(tb, os.RemoveAll(dir)) })
+	if os.Geteuid() != 0 {
+		return dir, nil
+	}
+	nobody, err := user.Lookup("nobody")
+	check(tb, err)
+	uid, _ := strconv.Atoi(nobody.Uid)
+	gid, _ := strconv.Atoi(nobody.Gid)
+	check(tb, os.Chown(dir, uid, gid))
+	return dir, &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
+}
+
+// postgresProgram also looks where Debian puts the server's programs, which is not on the path.
+func postgresProgram(tb testing.TB, name string) string {
+	tb.Helper()
+	if found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/" + name); len(found) > 0 {
+		return found[len(found)-1]
+	}
+	path, err := exec.LookPath(name)
+	if err != nil {
+		tb.Fatalf("%v; install PostgreSQL", err)
+	}
+	return path
+}
+
+func freePort(tb testing.TB) string {
+	tb.Helper()
+	listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", "127.0.0.1:0")
+	check(tb, err)
+	defer listener.Close()
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+}
