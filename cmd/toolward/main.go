@@ -39,6 +39,7 @@ func run() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
 
+	restoreHome()
 	root, started := newRootCommand()
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
