@@ -19,6 +19,7 @@ import (
 type serviceFlags struct {
 	service.Options
 	level, format string
+	stderr        io.Writer
 }
 
 func (f *serviceFlags) declare(flags *pflag.FlagSet) {
@@ -42,7 +43,7 @@ func (f *serviceFlags) apply(stderr io.Writer) error {
 	case min(f.Delay, f.Grace) < 0:
 		return usageErrorf("--shutdown-delay and --shutdown-grace cannot be negative")
 	}
-	f.MetricsToken = strings.TrimSpace(f.MetricsToken)
+	f.stderr, f.MetricsToken = stderr, strings.TrimSpace(f.MetricsToken)
 	switch f.format = strings.ToLower(f.format); f.format {
 	case "text":
 		f.Log = slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: level}))
@@ -62,12 +63,12 @@ func (f *serviceFlags) listen(ctx context.Context, address string) (*service.Ser
 	return server, err
 }
 
-// announce says where the service is, as a sentence for people or as a record of a JSON log.
-func (f *serviceFlags) announce(stderr io.Writer, doing, url string) {
+// announce gives the operator a URL whatever the log's level: after a sentence, or in a record of a JSON log.
+func (f *serviceFlags) announce(sentence, url string) {
 	if f.format == "json" {
-		f.Log.Info(doing, "url", url)
+		slog.New(slog.NewJSONHandler(f.stderr, nil)).Info(sentence, "url", url)
 	} else {
-		fmt.Fprintln(stderr, doing, "at", url)
+		fmt.Fprintln(f.stderr, sentence, url)
 	}
 }
 
