@@ -19,6 +19,7 @@ import (
 
 	"github.com/toolward/toolward/classify"
 	"github.com/toolward/toolward/internal/db/catalogdb"
+	"github.com/toolward/toolward/internal/db/dbtest"
 	"github.com/toolward/toolward/internal/db/statedb"
 	"github.com/toolward/toolward/internal/hosted"
 	"github.com/toolward/toolward/internal/netguard"
@@ -57,7 +58,7 @@ type site struct {
 }
 
 func newSite(t *testing.T, options Options, allowed ...string) *site {
-	return openSite(t, filepath.Join(t.TempDir(), "catalog.db"), options, allowed...)
+	return openSite(t, dbtest.Location(t), options, allowed...)
 }
 
 func openSite(t *testing.T, location string, options Options, allowed ...string) *site {

@@ -29,7 +29,7 @@ func noLeaks(t *testing.T, p person, secrets ...string) {
 			places[path] = p.browse(http.MethodGet, path, nil).body + p.get(path)
 		}
 	}
-	files, _ := filepath.Glob(filepath.Join(filepath.Dir(p.location), "*.db*"))
+	files, _ := filepath.Glob(filepath.Join(filepath.Dir(p.location), "*.db*")) // none for a database server
 	for _, file := range append(files, p.log) {
 		if !strings.HasSuffix(file, "-shm") {
 			content, err := os.ReadFile(file)
