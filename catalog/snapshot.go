@@ -31,6 +31,7 @@ type Sighting struct {
 	Complete bool      `json:"complete"`
 	// ReadToEnd tells an incomplete list that had unusable entries from one that broke off.
 	ReadToEnd   bool     `json:"read_to_end,omitempty"`
+	NamesOnly   bool     `json:"names_only,omitempty"`  // no tool came with a description or a schema
 	Notes       []string `json:"notes,omitempty"`       // above all, why it is incomplete
 	Conditional []string `json:"conditional,omitempty"` // tools that are offered only under some condition
 	Extractor   string   `json:"extractor,omitempty"`   // the extractor's version, for Static
@@ -58,7 +59,8 @@ type Snapshot struct {
 // Current returns the index of the sighting whose tools count as the server's,
 // or -1 if there is none: the newest version, then the strongest method, then
 // the latest. One without a version competes with the newest version. A list
-// that broke off does not displace a whole one. Of equals, the last wins.
+// that broke off does not displace a whole one, nor do bare names displace the
+// definitions that another kind of source lists. Of equals, the last wins.
 func Current(sightings []Sighting) int {
 	newest := ""
 	for _, s := range sightings {
@@ -66,9 +68,15 @@ func Current(sightings []Sighting) int {
 			newest = s.Version
 		}
 	}
+	outdated := func(s Sighting) bool { return s.Version != "" && CompareVersions(s.Version, newest) != 0 }
+	outdone := func(s Sighting) bool {
+		return s.NamesOnly && slices.ContainsFunc(sightings, func(o Sighting) bool {
+			return !o.NamesOnly && o.Complete && o.Method == s.Method && o.Source.Kind != s.Source.Kind && !outdated(o)
+		})
+	}
 	best := -1
 	for i, s := range sightings {
-		if s.Version != "" && CompareVersions(s.Version, newest) != 0 {
+		if outdated(s) || outdone(s) {
 			continue
 		}
 		if best < 0 || compareSightings(s, sightings[best]) >= 0 {

@@ -52,6 +52,17 @@ func TestFilesAreRecognizedByContent(t *testing.T) {
 	equal(t, "requests", len(r.Requests("")), 0)
 }
 
+func TestBareNamesDoNotDisplaceDefinitions(t *testing.T) {
+	r := newRig(t)
+	row := func(tools string) string {
+		return r.write("row.json", `{"id":"oci:acme/hive","packages":[{"registryType":"oci","identifier":"acme/hive"}],"tools":[`+tools+`]}`)
+	}
+	r.crawl(row(`{"name":"look","description":"Reads."},{"name":"wipe","description":"Deletes everything."}`))
+	r.crawl(r.write("hive.json", `{"servers":{"hive":{"image":"acme/hive","tier":"Community","tools":["look"]}},"remote_servers":{}}`))
+	equal(t, "tools after another source's bare names", toolNames(r.record("toolhive:hive")), "look wipe")
+	equal(t, "servers", r.stats().Servers, 1)
+}
+
 func TestBadFilesNameTheirFault(t *testing.T) {
 	r := newRig(t)
 	lines := r.write("servers.jsonl", `{"id":"x:a","tools":[{"name":"a"}]}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
@@ -197,6 +198,7 @@ func listedTools(tools []catalog.Tool, version string, complete bool, notes ...s
 		return nil
 	}
 	sighting := catalog.Sighting{Version: version, Method: catalog.Listed, Complete: complete, Notes: notes}
+	sighting.NamesOnly = !slices.ContainsFunc(tools, func(t catalog.Tool) bool { return t.Description != "" || t.InputSchema != nil })
 	return &catalog.Snapshot{Sighting: sighting, Tools: tools}
 }
 

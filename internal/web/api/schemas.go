@@ -48,6 +48,7 @@ var notes = map[string]string{
 	"Auth.secrets":             "The names of the secrets that it asks for.",
 	"Source.terms":             "Its terms of reuse, where known.",
 	"Sighting.complete":        "If false, the server may have more tools; notes say why.",
+	"Sighting.names_only":      "The source gave no descriptions or schemas, so the assessments rest on names alone.",
 	"Sighting.conditional":     "Tools that are offered only under some condition.",
 
 	"Entry":                 "One of a server's tools, assessed.",
