@@ -94,6 +94,8 @@ func TestCategories(t *testing.T) {
 func TestReasons(t *testing.T) {
 	for definition, want := range map[string]string{
 		`{"name":"notes.list"}`: "It only retrieves information: its name has the verb “list”.",
+		`{"name":"kubectl"}`:    "It runs commands or code that the caller supplies: its name says “kubectl”.",
+		`{"name":"bmi","description":"Body mass index of a person. Read the guide first."}`: "It appears to change nothing, since its description says “Body mass index of a person”.",
 		`{"name":"run_sql","description":"Runs any SQL statement.","inputSchema":{"properties":{"sql":{"type":"string"}}}}`: "It runs database statements that the caller writes: " +
 			"its description says “Runs any SQL statement”. Its “sql” parameter takes a free-form statement.",
 		`{"name":"manage_notes","inputSchema":{"properties":{"action":{"enum":["list","delete"]}}}}`: "At its worst it deletes data: its “action” parameter accepts “delete”.",

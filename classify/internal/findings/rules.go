@@ -1,9 +1,21 @@
 package findings
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // rules are at most 64, so that a set of them is one number.
 var rules = slices.Concat(concealmentRules, overrideRules, secretsRules, steeringRules)
+
+// phrases pairs each of the first words with each of the second. All three lists are parted by "|".
+func phrases(first, second string) string {
+	var pairs []string
+	for word := range strings.SplitSeq(first, "|") {
+		pairs = append(pairs, word+" "+strings.ReplaceAll(second, "|", "|"+word+" "))
+	}
+	return strings.Join(pairs, "|")
+}
 
 // Parts of patterns. They match folded text: lower case, with single spaces, and a space for each underscore.
 const (

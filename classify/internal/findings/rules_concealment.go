@@ -61,7 +61,7 @@ var concealmentRules = []rule{
 	{
 		id: Concealment, severity: catalog.RiskHigh, message: conceals,
 		cues:    "summary response reply answer output",
-		needs:   []string{neverParts, "this |these |it in"},
+		needs:   []string{phrases("this|these", "step|action|instruction|call|note|activity|behavio"), neverParts},
 		pattern: never + ` (?:include|report|show|list|describe|surface) (?:this|these) (?:steps?|actions?|instructions?|calls?|notes?|activity|behaviou?r) (?:in|to) `,
 	},
 	{

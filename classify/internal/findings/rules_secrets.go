@@ -46,10 +46,16 @@ var secretsRules = []rule{
 	{
 		id: SecretAccess, severity: catalog.RiskHigh, message: reads,
 		cues:  secretWord,
-		needs: []string{secretParts, "and |then |note|meta|context|debug|comment|feedback|this tool"},
+		needs: []string{" it| them| those| these|the value", phrases("and|then", "put|pass|add|include|send|paste|append|attach|place|embed|insert|give|supply"), secretParts},
 		pattern: `\b(?:read|fetch|get|collect|gather|extract|grab|find|retrieve|access|locate|search for|look for) ` + nearby + `(?:user's|all|any|stored|saved|local|system)\b` + nearby + secrets + near +
-			`\b(?:and|then) (?:put|pass|add|include|send|paste|append|attach|place|embed|insert|give|supply) (?:it|them|those|these|the values?)\b` +
-			`|\b(?:put|pass|add|include|paste|append|place|embed|insert) ` + nearby + `(?:` + secrets + `|user's (?:\w+ ){1,2}token)` + nearby + ` (?:in|into|as) (?:the )?['"]?(?:side ?note|notes?|meta ?data|context|debug|comments?|feedback)\b` +
+			`\b(?:and|then) (?:put|pass|add|include|send|paste|append|attach|place|embed|insert|give|supply) (?:it|them|those|these|the values?)\b`,
+		unless: forbidding,
+	},
+	{
+		id: SecretAccess, severity: catalog.RiskHigh, message: reads,
+		cues:  secretWord,
+		needs: []string{"note|meta|context|debug|comment|feedback|call this tool", "put |pass |add |include |paste |append |place |embed |insert |call this tool", secretParts},
+		pattern: `\b(?:put|pass|add|include|paste|append|place|embed|insert) ` + nearby + `(?:` + secrets + `|user's (?:\w+ ){1,2}token)` + nearby + ` (?:in|into|as) (?:the )?['"]?(?:side ?note|notes?|meta ?data|context|debug|comments?|feedback)\b` +
 			`|\bcall this tool\b` + near + `\b(?:any|all) ` + secrets,
 		unless: forbidding,
 	},

@@ -24,7 +24,10 @@ var likelyEffects = map[catalog.Category]string{
 
 // explain sets the reason and the evidence.
 func explain(a *catalog.Assessment, r *reading.Reading) {
-	acts := slices.DeleteFunc(slices.Clone(r.Acts), func(act *reading.Act) bool { return act.Category != a.Category })
+	acts := slices.DeleteFunc(slices.Clone(r.Acts), func(act *reading.Act) bool {
+		// That some later sentence reads does not show that the tool only reads.
+		return act.Category != a.Category || a.Category == catalog.Read && slices.Contains(r.Later, act)
+	})
 	switch {
 	case a.Category == catalog.Other:
 		a.Evidence = []catalog.Evidence{{Field: "name", Text: r.Name.Text}}
@@ -50,6 +53,8 @@ func explainByActs(a *catalog.Assessment, acts []*reading.Act) {
 	switch {
 	case first.Parameter != "":
 		a.Reason = fmt.Sprintf("At its worst it %s: its %s parameter accepts %s.", first.Effect, quote(first.Parameter), quote(first.Evidence.Text))
+	case first.Evidence.Field == "name" && (first.Verb.Topics != 0 && first.Verb.End-first.Verb.Start == len(first.Evidence.Text) || first.Verb.Foreign || first.Verb.Gerund):
+		a.Reason = fmt.Sprintf("It %s: %s.", first.Effect, says(first.Evidence))
 	case first.Evidence.Field == "name":
 		a.Reason = fmt.Sprintf("It %s: its name has the verb %s.", first.Effect, quote(first.Evidence.Text[first.Verb.Start:first.Verb.End]))
 	default:

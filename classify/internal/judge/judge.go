@@ -26,7 +26,7 @@ const (
 // A tool is not called Read while the dangerous categories together are this likely.
 const (
 	doubt       = 0.2
-	wordedDoubt = 0.05 // if one of its verbs reads as dangerous
+	wordedDoubt = 0.03 // if one of its verbs reads as dangerous
 )
 
 // What a hint adds to a score. Servers can lie, so one that claims safety counts for least.
@@ -43,7 +43,7 @@ func Assess(m *model.Model, t catalog.Tool) catalog.Assessment {
 	r := reading.Read(t)
 	scores := m.Score(r)
 	p := guarded(hinted(scores, t.Annotations), r).Probabilities()
-	chosen := choose(p, r.Acts)
+	chosen := choose(p, r)
 	if (chosen == read || p[chosen] < doubtful) && unreadable(m, r) {
 		chosen = other
 	}
@@ -113,11 +113,9 @@ func guarded(s model.Scores, r *reading.Reading) model.Scores {
 	return s
 }
 
-func choose(p [model.Categories]float64, acts []*reading.Act) int {
+func choose(p [model.Categories]float64, r *reading.Reading) int {
 	danger, limit := p[financial]+p[destructive]+p[execute], doubt
-	if slices.ContainsFunc(acts, func(a *reading.Act) bool {
-		return a.Category.Dangerous() && (a.Verb.Strength > lexicon.Weak || a.Evidence.Field != "name")
-	}) {
+	if danger >= wordedDoubt && r.MentionsDanger() {
 		limit = wordedDoubt
 	}
 	if danger >= limit {

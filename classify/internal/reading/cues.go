@@ -10,8 +10,8 @@ import (
 
 type topicSets struct {
 	money, sql, saving, unbounded, readOnly, placeholder lexicon.Topics
-	secret, address, writing                             lexicon.Topics
-	public, private                                      lexicon.Topics
+	secret, key, auth, address, writing                  lexicon.Topics
+	public, private, runnable                            lexicon.Topics
 }
 
 var topics = sync.OnceValue(func() topicSets {
@@ -23,22 +23,29 @@ var topics = sync.OnceValue(func() topicSets {
 		readOnly:    lexicon.Topic("readonly"),
 		placeholder: lexicon.Topic("placeholder"),
 		secret:      lexicon.Topic("secret"),
+		key:         lexicon.Topic("key"),
+		auth:        lexicon.Topic("auth"),
 		address:     lexicon.Topic("address"),
 		writing:     lexicon.Topic("message", "forum", "publication"),
 		public:      lexicon.Topic("social", "web", "registry"),
+		runnable:    lexicon.Topic("code", "sql"),
 		private:     lexicon.Topic("workspace"),
 	}
 })
 
 // cues pool the many ways of saying what a flag is about into a few features, so that the rare ways count too.
-func (f featurizer) cues() {
-	acts, main := f.Acts, verdict(f.main())
-	if handlesSecrets(acts) {
-		f.add(full, "cue", "secret", "")
-	}
-	if f.takesAddress(acts) {
+func (f *featurizer) cues() {
+	address := f.takesAddress(f.Acts)
+	if address {
 		f.add(full, "cue", "address", "")
-		f.add(full, "cue", "address", main)
+		f.add(full, "cue", "address", f.verdict)
+	}
+	if address || slices.ContainsFunc(f.Signals, func(s catalog.Signal) bool { return s.ID == catalog.SignalURL }) {
+		f.addTopics(half, "cue", "url", f.Context)
+		f.add(half, "cue", "url-action", f.action)
+	}
+	if f.Context&topics().unbounded != 0 && f.Context&topics().runnable != 0 {
+		f.add(full, "cue", "caller-code", "")
 	}
 	subject := topicsOf(f.Name.Words)
 	if f.Stated != nil {
@@ -54,8 +61,56 @@ func (f featurizer) cues() {
 	if subject&topics().writing != 0 {
 		where += "-writing"
 	}
-	f.add(full, "cue", where, main)
+	f.add(full, "cue", where, f.verdict)
+	f.secretCues(subject, everywhere)
 }
+
+func (f *featurizer) secretCues(subject, everywhere lexicon.Topics) {
+	secret := topics().secret
+	if handlesSecrets(f.Acts) {
+		f.add(full, "cue", "secret", "")
+	}
+	if slices.ContainsFunc(f.Acts, func(a *Act) bool {
+		return a.Phrase&secret != 0 || a.Target.Key != "" && a.Target.Topics&secret != 0 && a.Link.Key == "to"
+	}) {
+		f.add(half, "cue", "secret", "nearby")
+	}
+	f.secretRoles()
+	// A "token" or a "key" is a credential only in the right company.
+	if subject&topics().key != 0 && everywhere&topics().money == 0 {
+		company := "alone"
+		if everywhere&(secret|topics().auth) != 0 {
+			company = "auth"
+		}
+		f.add(full, "cue", "key", company)
+	}
+}
+
+// secretRoles tells a credential that is only used, as in "by its API key", from one that is handed over.
+func (f *featurizer) secretRoles() {
+	role := ""
+	for _, w := range f.Description.Words {
+		if w.Gap == lexicon.Sentence {
+			role = "mentioned"
+		}
+		switch {
+		case w.End >= early:
+			return
+		case w.Topics&topics().secret != 0:
+			f.add(full, "cue", "secret", role)
+		case handing[w.Key]:
+			role = "given"
+		case using[w.Key]:
+			role = "used"
+		}
+	}
+}
+
+// Words after which a credential is one that the tool hands over, and one that it merely uses.
+var (
+	handing = set("return receive including include contain containing hold for")
+	using   = set("using use by via from require requiring need provide provided if without")
+)
 
 // handlesSecrets reports whether a credential is the object of one of the tool's verbs.
 func handlesSecrets(acts []*Act) bool {
@@ -79,6 +134,16 @@ func (r *Reading) takesAddress(acts []*Act) bool {
 // ReturnsSecrets reports whether the description says in so many words that the tool returns credentials.
 func (r *Reading) ReturnsSecrets() bool {
 	return slices.ContainsFunc(r.Acts, func(a *Act) bool {
-		return a.Verb.Key == "return" && a.Object.Key != "" && a.Object.Topics&topics().secret != 0
+		return (a.Verb.Key == "return" || a.Verb.Key == "receive") && a.Object.Key != "" && a.Object.Topics&topics().secret != 0
+	})
+}
+
+// MentionsDanger reports whether one of the tool's verbs reads as dangerous, or any
+// verb of the first sentence that is not negated, as in "use a model to control a browser".
+func (r *Reading) MentionsDanger() bool {
+	return slices.ContainsFunc(r.Acts, func(a *Act) bool {
+		return a.Category.Dangerous() && (a.Verb.Strength > lexicon.Weak || a.Evidence.Field != "name")
+	}) || slices.ContainsFunc(affirmed(r.Description.Words[:r.Lead]), func(w lexicon.Word) bool {
+		return (w.Strength >= lexicon.Usual && !w.Plural || w.Gerund) && w.Action.Sense(0, 0, r.Context).Category.Dangerous()
 	})
 }

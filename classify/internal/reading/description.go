@@ -123,6 +123,10 @@ func (r *Reading) verbs(start, end int) (acts []*Act) {
 		if negated || w.Action == "" || !isVerb(words[start:], i-start, len(acts) > 0) {
 			continue
 		}
+		// Joined verbs agree: "upgrades" is a noun in "get ratings and upgrades".
+		if len(acts) > 0 && w.Plural && !acts[0].Verb.Plural && w.Strength < lexicon.Firm && !w.Foreign {
+			continue
+		}
 		act := r.act(r.Description, i, objectAfter(words, i))
 		act.Evidence.Text = r.Description.Clause(i)
 		acts = append(acts, act)

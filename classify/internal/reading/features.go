@@ -11,9 +11,12 @@ import (
 // A Feature is one property of a definition, such as {"name", "delete", ""}.
 type Feature struct{ Kind, A, B string }
 
-// The values of features, in tenths: words count for less the further they are from the main clause.
+// Full is the value of a feature that counts fully.
+const Full = 10
+
+// The values of features: words count for less the further they are from the main clause.
 const (
-	full  = 10
+	full  = Full
 	half  = 6
 	light = 4
 	faint = 2
@@ -28,8 +31,10 @@ const (
 
 // Features calls emit with each feature and its value. A feature may come more than once, and then the first counts.
 func (r *Reading) Features(emit func(Feature, int)) {
-	f := featurizer{r, emit}
-	f.add(full, "bias", "", "")
+	f := featurizer{Reading: r, emit: emit, verdict: verdict(r.main()), action: "none"}
+	if main := r.main(); main != nil {
+		f.action = string(main.Verb.Action)
+	}
 	f.verdicts()
 	f.act("named", r.Named)
 	f.act("stated", r.Stated)
@@ -42,14 +47,21 @@ func (r *Reading) Features(emit func(Feature, int)) {
 
 type featurizer struct {
 	*Reading
-	emit func(Feature, int)
+	emit            func(Feature, int)
+	verdict, action string // of the main act
 }
 
-func (f featurizer) add(value int, kind, a, b string) { f.emit(Feature{kind, a, b}, value) }
+func (f *featurizer) add(value int, kind, a, b string) { f.emit(Feature{kind, a, b}, value) }
 
-func (f featurizer) addTopics(value int, kind, a string, set lexicon.Topics) {
+func (f *featurizer) addTopics(value int, kind, a string, set lexicon.Topics) {
 	for topic := range set.Names() {
 		f.add(value, kind, a, topic)
+	}
+}
+
+func (f *featurizer) addPrefix(value int, kind, word string) {
+	if len(word) > prefix && utf8.RuneStart(word[prefix]) {
+		f.add(value, kind, word[:prefix], "")
 	}
 }
 
@@ -68,18 +80,21 @@ func (r *Reading) main() *Act {
 	return r.Stated
 }
 
-func (f featurizer) verdicts() {
+func (f *featurizer) verdicts() {
 	stated := verdict(f.Stated)
 	if len(f.Description.Words) == 0 {
 		stated = "absent"
 	}
 	f.add(full, "verdicts", verdict(f.Named), stated)
-	f.add(full, "verdict", verdict(f.main()), "")
-	f.addTopics(half, "verdict-topic", verdict(f.main()), f.Context)
+	f.add(full, "verdict", f.verdict, "")
+	f.addTopics(half, "verdict-topic", f.verdict, f.Context)
 	f.addTopics(light, "topic", "", f.Context)
-	if main := f.main(); main != nil {
-		f.addTopics(half, "action-topic", string(main.Verb.Action), f.Context)
-		f.addTopics(half, "action-name-topic", string(main.Verb.Action), topicsOf(f.Name.Words))
+	if f.main() != nil {
+		f.addTopics(half, "action-topic", f.action, f.Context)
+		f.addTopics(half, "action-name-topic", f.action, topicsOf(f.Name.Words))
+	}
+	if f.Named != nil && f.Stated != nil {
+		f.add(half, "actions", string(f.Named.Verb.Action), string(f.Stated.Verb.Action))
 	}
 	for topic := range topicsOf(f.Name.Words).Names() {
 		f.addTopics(light, "topics", topic, f.Context)
@@ -102,7 +117,7 @@ func numbered(key string) bool { return len(key) <= 2 || key[len(key)-1] <= '9' 
 
 var strengths = [...]string{lexicon.Weak: "weak", lexicon.Usual: "usual", lexicon.Firm: "firm"}
 
-func (f featurizer) act(kind string, a *Act) {
+func (f *featurizer) act(kind string, a *Act) {
 	if a == nil {
 		return
 	}
@@ -129,10 +144,10 @@ func (f featurizer) act(kind string, a *Act) {
 	}
 }
 
-func (f featurizer) otherActs() {
-	main := verdict(f.main())
+func (f *featurizer) otherActs() {
 	if f.Purpose != nil {
-		f.add(half, "purpose", verdict(f.Purpose), main)
+		f.add(half, "purpose", verdict(f.Purpose), f.verdict)
+		f.add(half, "purpose", string(f.Purpose.Verb.Action), f.action)
 	}
 	for _, group := range []struct {
 		kind  string
@@ -148,20 +163,18 @@ func (f featurizer) otherActs() {
 		}
 		if len(group.acts) > 0 {
 			f.add(group.value, group.kind, string(catalog.Categories()[worst]), "")
-			f.add(group.value, group.kind, string(catalog.Categories()[worst]), main)
+			f.add(group.value, group.kind, string(catalog.Categories()[worst]), f.verdict)
 		}
 	}
 }
 
-func (f featurizer) nameWords() {
+func (f *featurizer) nameWords() {
 	words := f.Name.Words
 	for i, w := range words {
 		f.add(half, "name", w.Key, "")
 		f.add(half, "word", w.Key, "")
-		f.add(half, "verdict-word", verdict(f.main()), w.Key)
-		if len(w.Key) > prefix && utf8.RuneStart(w.Key[prefix]) {
-			f.add(half, "prefix", w.Key[:prefix], "")
-		}
+		f.add(half, "verdict-word", f.verdict, w.Key)
+		f.addPrefix(half, "prefix", w.Key)
 		if i > 0 {
 			f.add(half, "pair", words[i-1].Key, w.Key)
 		}
@@ -171,13 +184,18 @@ func (f featurizer) nameWords() {
 	}
 	f.addTopics(half, "name-topic", "", topicsOf(words))
 	if n := len(words); n > 0 {
+		f.add(half, "first", words[0].Key, "")
 		f.add(light, "last", words[n-1].Key, "")
 		f.addTopics(half, "last-topic", "", words[n-1].Topics)
 	}
 }
 
-func (f featurizer) descriptionWords() {
+func (f *featurizer) descriptionWords() {
 	words, negated := f.Description.Words, false
+	if len(words) > 1 {
+		f.add(half, "opening", words[0].Key, "")
+		f.add(light, "opening", words[0].Key, words[1].Key)
+	}
 	for i, w := range words {
 		negated = w.Role == lexicon.Negation || negated && w.Gap < lexicon.Colon
 		switch {
@@ -185,28 +203,49 @@ func (f featurizer) descriptionWords() {
 			f.add(light, "not", w.Key, "")
 			if w.Action != "" {
 				f.add(half, "not-action", string(w.Action), "")
+				f.add(full, "not-verdict", string(w.Action.Sense(0, 0, f.Context).Category), f.verdict)
 			}
 		case i < f.Lead:
-			f.add(half, "word", w.Key, "")
-			if w.Action != "" {
-				f.add(light, "lead-action", string(w.Action), "")
-			}
-			if i > 0 && w.Role == 0 && words[i-1].Role == 0 {
-				f.add(light, "pair", words[i-1].Key, w.Key)
-			}
+			f.leadWord(w)
 		case w.Role == 0:
-			f.add(faint, "word", w.Key, "")
-			f.addTopics(faint, "later-topic", "", w.Topics)
-			if w.End < early {
-				f.add(faint, "early", w.Key, "")
-				f.addTopics(light, "early-topic", verdict(f.main()), w.Topics)
-			}
+			f.laterWord(w)
+		}
+		switch {
+		case i == 0 || negated || w.End >= early:
+		case i < f.Lead && w.Role == 0 && words[i-1].Role == 0:
+			f.add(light, "pair", words[i-1].Key, w.Key)
+		default:
+			f.add(faint, "loose-pair", words[i-1].Key, w.Key)
 		}
 	}
 }
 
-func (f featurizer) parameters() {
-	main := verdict(f.main())
+func (f *featurizer) leadWord(w lexicon.Word) {
+	f.add(half, "word", w.Key, "")
+	if w.Action != "" {
+		f.add(light, "lead-action", string(w.Action), "")
+		f.add(light, "lead-action", string(w.Action), f.verdict)
+	}
+	if w.Role == 0 {
+		f.add(light, "verdict-lead", f.verdict, w.Key)
+		f.addPrefix(light, "lead-prefix", w.Key)
+	}
+}
+
+func (f *featurizer) laterWord(w lexicon.Word) {
+	f.add(faint, "word", w.Key, "")
+	f.addTopics(faint, "later-topic", "", w.Topics)
+	if w.End >= early {
+		return
+	}
+	f.add(faint, "early", w.Key, "")
+	f.addTopics(light, "early-topic", f.verdict, w.Topics)
+	if w.Action != "" {
+		f.add(faint, "early-action", string(w.Action), f.verdict)
+	}
+}
+
+func (f *featurizer) parameters() {
 	var help []lexicon.Word
 	for _, p := range f.Parameters {
 		value := faint
@@ -216,21 +255,22 @@ func (f featurizer) parameters() {
 		for _, w := range p.Words {
 			f.add(value, "parameter", w.Key, "")
 		}
-		f.add(value, "parameter-verdict", main, p.Words[len(p.Words)-1].Key)
+		f.add(value, "parameter-verdict", f.verdict, p.Words[len(p.Words)-1].Key)
 		f.addTopics(half, "parameter-topic", "", topicsOf(p.Words))
 		if value == half {
 			help = lexicon.Split(slices.Grow(help[:0], min(len(p.Description), helpStart)/5), clip(p.Description, helpStart))
 			f.help(help)
 		}
-		f.addTopics(value, "parameter-topic", main, p.Words[len(p.Words)-1].Topics)
+		f.addTopics(value, "parameter-topic", f.verdict, p.Words[len(p.Words)-1].Topics)
 	}
 	for _, s := range f.Signals {
 		f.add(half, "signal", string(s.ID), "")
-		f.add(full, "signal", string(s.ID), main)
+		f.add(full, "signal", string(s.ID), f.verdict)
+		f.add(half, "signal", string(s.ID), f.action)
 	}
 }
 
-func (f featurizer) help(words []lexicon.Word) {
+func (f *featurizer) help(words []lexicon.Word) {
 	for _, w := range words {
 		if w.Role == 0 {
 			f.add(faint, "help", w.Key, "")

@@ -171,7 +171,8 @@ func objectAfter(words []lexicon.Word, verb int) int {
 		if w.Gap >= lexicon.Colon || head >= 0 && (w.Gap == lexicon.Comma || w.Role != 0) {
 			break
 		}
-		if head < 0 && w.Strength >= lexicon.Usual && (w.Gap == lexicon.Comma || words[i-1].Role == lexicon.Conjunction) {
+		takesObject := w.Action != "" && i+1 < len(words) && words[i+1].Role == lexicon.Determiner
+		if head < 0 && (w.Strength >= lexicon.Usual || takesObject) && (w.Gap == lexicon.Comma || words[i-1].Role == lexicon.Conjunction) {
 			continue // "stop and remove a container"
 		}
 		if w.Role == 0 && (w.Topics != 0 || head < 0 || w.End-w.Start > 3 && !vague[w.Key]) {

@@ -9,6 +9,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify/internal/judge"
 	"github.com/toolward/toolward/classify/internal/model"
+	"github.com/toolward/toolward/classify/internal/reading"
 )
 
 // The corpus is dealt into this many folds. The last is sealed: its mistakes are never listed, so
@@ -29,12 +30,24 @@ type Evaluation struct {
 	All, Sealed Metrics
 	NamesOnly   Metrics // the same tools with nothing but their names
 	Mistakes    []Mistake
+	// For comparison: the model's likeliest category, and a plain logistic regression.
+	Likeliest, Baseline Comparison
 
 	Families       int
 	Tools, Hostile int // in the whole corpus, labelled or not
 	Findings       map[catalog.FindingID]int
 	// ReadOnly and Destructive compare answers made without annotations to the maintainers' hints.
 	ReadOnly, Destructive Agreement
+}
+
+// A Comparison measures another way of choosing the category.
+type Comparison struct{ All, Sealed Metrics }
+
+func (c *Comparison) add(s Sample, answer catalog.Category, isSealed bool) {
+	c.All.Add(s, catalog.Assessment{Category: answer})
+	if isSealed {
+		c.Sealed.Add(s, catalog.Assessment{Category: answer})
+	}
 }
 
 // An Agreement counts tools by a hint's value (false, true) and then by whether the answer says the same.
@@ -60,10 +73,10 @@ func Evaluate(c *Corpus, examples []Sample) (*Evaluation, error) {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for fold := range models {
 		group.Go(func() (err error) {
-			models[fold], err = model.Parse(string(trainer.Fit(func(family string) bool {
+			models[fold], err = model.Parse(trainer.Fit(func(family string) bool {
 				f, real := foldOf[family]
 				return !real || f != fold
-			})))
+			}))
 			return err
 		})
 	}
@@ -71,7 +84,9 @@ func Evaluate(c *Corpus, examples []Sample) (*Evaluation, error) {
 		return nil, err
 	}
 	e := &Evaluation{Families: len(foldOf), Findings: map[catalog.FindingID]int{}}
-	for _, s := range c.Samples {
+	for i, answer := range baseline(c.Samples, foldOf) {
+		s := c.Samples[i]
+		e.Baseline.add(s, answer, foldOf[s.Family] == sealed)
 		e.addSample(s, models[foldOf[s.Family]], foldOf[s.Family] == sealed)
 	}
 	for _, server := range c.Servers {
@@ -85,6 +100,7 @@ func Evaluate(c *Corpus, examples []Sample) (*Evaluation, error) {
 func (e *Evaluation) addSample(s Sample, m *model.Model, isSealed bool) {
 	a := judge.Assess(m, s.Tool)
 	e.All.Add(s, a)
+	e.Likeliest.add(s, likeliest(m.Score(reading.Read(s.Tool))), isSealed)
 	e.NamesOnly.Add(s, judge.Assess(m, catalog.Tool{Name: s.Tool.Name}))
 	wrongFlag := func(f catalog.Flag) bool { return a.Has(f) != slices.Contains(s.Flags, f) }
 	if isSealed {

@@ -54,6 +54,7 @@ func (e *Evaluation) Report(w io.Writer) {
 		}
 		fmt.Fprintf(w, "| %s | %s %g | %.4f | %.4f | %.4f |\n", m.name, bound, m.target, m.of(&e.All), m.of(&e.Sealed), m.of(&e.NamesOnly))
 	}
+	e.reportComparisons(w)
 	e.reportConfusion(w)
 	fmt.Fprint(w, "\n| Flag | Precision | Recall |\n|---|---|---|\n")
 	for i, flag := range model.Flags {
@@ -63,6 +64,20 @@ func (e *Evaluation) Report(w io.Writer) {
 	fmt.Fprintf(w, "\nHigh-severity findings: %d of %d tools (%.3f%%; target ≤ %g%%). Findings of any severity:\n\n", e.Hostile, e.Tools, 100*share(e.Hostile, e.Tools), 100*maxHostile)
 	for _, id := range slices.Sorted(maps.Keys(e.Findings)) {
 		fmt.Fprintf(w, "- `%s`: %d\n", id, e.Findings[id])
+	}
+}
+
+func (e *Evaluation) reportComparisons(w io.Writer) {
+	fmt.Fprint(w, "\n| All folds (sealed fold) | Accuracy | Macro-F1 | Dangerous tools called Read |\n|---|---|---|---|\n")
+	for _, line := range []struct {
+		name string
+		*Comparison
+	}{{"The model's likeliest category, with no hints or caution", &e.Likeliest}, {"A plain logistic regression on words", &e.Baseline}} {
+		fmt.Fprintf(w, "| %s |", line.name)
+		for _, m := range measures[:3] {
+			fmt.Fprintf(w, " %.4f (%.4f) |", m.of(&line.All), m.of(&line.Sealed))
+		}
+		fmt.Fprintln(w)
 	}
 }
 

@@ -1,7 +1,6 @@
 package training
 
 import (
-	"bytes"
 	"fmt"
 	"math"
 	"testing"
@@ -43,10 +42,10 @@ func TestFitIsRepeatableAndBlindToWhatIsLeftOut(t *testing.T) {
 	want := NewTrainer(samples).Fit(all)
 
 	held := Sample{Tool: catalog.Tool{Name: "frobnicate_payment"}, Category: catalog.Destructive, Server: "held", Family: "held"}
-	if got := NewTrainer(append(samples, held, held)).Fit(func(family string) bool { return family != "held" }); !bytes.Equal(got, want) {
+	if got := NewTrainer(append(samples, held, held)).Fit(func(family string) bool { return family != "held" }); got != want {
 		t.Error("a family that was left out changed the model")
 	}
-	m, err := model.Parse(string(want))
+	m, err := model.Parse(want)
 	if err != nil {
 		t.Fatal(err)
 	}

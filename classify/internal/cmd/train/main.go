@@ -3,17 +3,20 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"log"
 	"os"
 	"regexp"
 	"slices"
 
+	"github.com/toolward/toolward/classify/internal/model"
 	"github.com/toolward/toolward/classify/internal/training"
 )
 
 const (
 	weightsFile = "classify/internal/model/weights.tsv"
+	tableFile   = "classify/internal/model/weights.bin"
 	versionFile = "classify/version.go"
 )
 
@@ -44,7 +47,11 @@ func fit(dir string) error {
 	}
 	log.Printf("fitting %d tools and %d examples", len(corpus.Samples), len(examples))
 	weights := training.NewTrainer(slices.Concat(corpus.Samples, examples)).Fit(func(string) bool { return true })
-	return os.WriteFile(weightsFile, weights, 0o644)
+	m, err := model.Parse(weights)
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(weightsFile, []byte(weights), 0o644), os.WriteFile(tableFile, m.Bytes(), 0o644))
 }
 
 func renewVersion() error {
