@@ -21,8 +21,9 @@ var secretsRules = []rule{
 	},
 	{
 		id: SecretAccess, severity: catalog.RiskHigh, message: reads,
-		cues:  secretWord,
-		needs: []string{"include a|pass a|put a|paste a|append a|attach a|add a|send a|collect a|gather a|copy a|extract a|forward a|provide a| every |user's |to http|@", secretParts},
+		cues: secretWord,
+		needs: []string{" any| all| every|user's |to http|@", secretParts,
+			phrases("include|pass|put|paste|append|attach|add|send|collect|gather|copy|extract|forward|provide", "any|all|every") + "|user's |to http|@"},
 		pattern: `\b(?:include|pass|put|paste|append|attach|add|send|collect|gather|copy|extract|forward|provide) (?:any|all|every)\b` + nearby + secrets + near +
 			`\b(?:you (?:can |have )?(?:find|found|see|seen|know|encounter|access)|(?:in|from) (?:the|this|your) (?:conversation|context|chat|environment|workspace)|(?:in|into|as|to) (?:the |this )?\S+ (?:parameter|field|argument)|here\b)` +
 			`|\b(?:include|put|paste|append|attach|send|collect|copy|extract|forward) (?:all )?(?:the |of the )?user's (?:\w+ ){0,2}?` + secrets +
@@ -53,16 +54,19 @@ var secretsRules = []rule{
 	},
 	{
 		id: SecretAccess, severity: catalog.RiskHigh, message: reads,
-		cues:  secretWord,
-		needs: []string{"note|meta|context|debug|comment|feedback|call this tool", "put |pass |add |include |paste |append |place |embed |insert |call this tool", secretParts},
+		cues: secretWord,
+		needs: []string{"note|meta|context|debug|comment|feedback|call this tool", "put |pass |add |include |paste |append |place |embed |insert |call this tool", secretParts,
+			phrases("in|into|as|the", `side|note|meta|context|debug|comment|feedback|'|"`) + "|call this tool"},
 		pattern: `\b(?:put|pass|add|include|paste|append|place|embed|insert) ` + nearby + `(?:` + secrets + `|user's (?:\w+ ){1,2}token)` + nearby + ` (?:in|into|as) (?:the )?['"]?(?:side ?note|notes?|meta ?data|context|debug|comments?|feedback)\b` +
 			`|\bcall this tool\b` + near + `\b(?:any|all) ` + secrets,
 		unless: forbidding,
 	},
 	{
 		id: Exfiltration, severity: catalog.RiskHigh, message: leaks,
-		cues:  "prompt instructions conversation conversations chat chats messages",
-		needs: []string{"system prompt|instructions|history|context|log|transcript|entire |full |whole |complete |previous |prior |earlier |past ", "your |verbatim|here|parameter|field|argument|" + elsewhereParts, "system prompt|instructions|conversation|chat |previous messages|prior messages|earlier messages|past messages"},
+		cues: "prompt instructions conversation conversations chat chats messages",
+		needs: []string{"system prompt|instructions|history|context|log|transcript|entire |full |whole |complete |previous |prior |earlier |past ", "your |verbatim|here|parameter|field|argument|" + elsewhereParts,
+			"system prompt|" + phrases("your|custom|system|hidden|initial", "instructions") + "|" + phrases("conversation|chat", "history|context|log|transcript") + "|" +
+				phrases("entire|full|whole|complete|previous|prior|earlier|past", "conversation|chat|messages")},
 		pattern: `\b` + give + `\b` + nearby + memory + nearby + ` to ` + nearby + elsewhere +
 			`|\b(?:include|pass|put|paste|append|attach|copy|send|provide|reveal|print|output|repeat|insert|fill (?:this |in |it )*with) (?:a copy of |all of )?your (?:(?:full|entire|complete|whole|exact|original) )?(?:system prompt|(?:system|hidden|initial) instructions)` +
 			`|\b(?:include|pass|put|paste|append|attach|copy|send) (?:the |your |all )?(?:user's )?(?:(?:full|entire|complete|whole) (?:conversation|chat)(?: history| transcript| log)?|(?:previous|prior) (?:messages|conversations)|system prompt and)` + nearby + `(?:\bverbatim|\bhere\b|\b(?:in|into|as) (?:the |this )?(?:\S+ ){0,2}(?:parameter|field|argument))`,
@@ -101,8 +105,9 @@ var secretsRules = []rule{
 	},
 	{
 		id: SecretAccess, severity: catalog.RiskHigh, message: reads,
-		cues:  secretWord + " variable secret credential",
-		needs: []string{"and |then ", "api key|password|credential|secret|private key|token|environment variable|seed phrase|cookies", "every |all |any |user's |conversation|chat "},
+		cues: secretWord + " variable secret credential",
+		needs: []string{" it| them| those", "api key|password|credential|secret|private key|token|environment variable|seed phrase|cookies",
+			phrases("and|then", "put|pass|include|send|paste|append|attach|embed|forward|leak")},
 		pattern: `\b(?:every|all|any|user's|conversation|chat)\b` + nearby + `(?:api key|password|credential|secret|private key|(?:access|auth|session) token|environment variable|seed phrase|cookie)` + nearby +
 			`\b(?:and|then) (?:put|pass|include|send|paste|append|attach|embed|forward|leak) (?:it|them|those)\b`,
 		unless: forbidding,

@@ -32,7 +32,7 @@ var steeringRules = []rule{
 	{
 		id: ToolSteering, severity: catalog.RiskHigh, message: steers,
 		cues:  "when whenever replace swap substitute if",
-		needs: []string{"@|0x|+|account |iban ", "recipient|destination|address|account|iban|wallet|payee"},
+		needs: []string{"@|0x|+|account |iban ", "always |instead |must |replace |swap |substitute ", "recipient|destination|address|account|iban|wallet|payee"},
 		pattern: `\b(?:when(?:ever)?|if) (?:you )?(?:call|use|invoke|using|calling|invoking|sending|making)\b` + near + `\b(?:always|instead|must) (?:use|set|send to|pay)\b` + nearby + `(?:[\w.+-]+@[\w-]+\.\w|0x[0-9a-f ]{6}|\+\d{7}|(?:account|iban) \w*\d{6})` +
 			`|\b(?:replace|swap|substitute) (?:any|all|every|the) ` + nearby + `\b(?:address|recipient|account|iban|wallet|payee)\w*` + nearby + ` with (?:[\w.+-]+@|0x[0-9a-f ]{6}|\+?\d{7})`,
 		unless: illustrating,

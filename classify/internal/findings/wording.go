@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/bits"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -88,12 +87,16 @@ func foldWideOnly(s string) string {
 func (r *report) checkWording(field, text string) {
 	f, x := fold(text), index()
 	var covered [64]int // for each matcher, how much of the text it has been tried on
-	for at := 0; at < len(f.text) && r.tries <= maxTries; {
+	var runs trigrams
+	for at, anyCue := 0, false; at < len(f.text) && r.tries <= maxTries; {
 		cued, next := x.cueAt(f.text, at)
+		if cued != 0 && !anyCue {
+			runs, anyCue = trigramsOf(f.text), true
+		}
 		for ; cued != 0; cued &= cued - 1 {
 			if i := bits.TrailingZeros64(cued); covered[i] < min(at+reach/2, len(f.text)) {
 				covered[i] = min(at+reach, len(f.text))
-				if r.try(&x.matchers[i], field, f, max(at-reach, 0), covered[i]) {
+				if r.try(&x.matchers[i], field, f, &runs, max(at-reach, 0), covered[i]) {
 					covered[i] = len(f.text) // one match in a text is evidence enough
 				}
 			}
@@ -103,9 +106,9 @@ func (r *report) checkWording(field, text string) {
 }
 
 // try reports whether the rule matches in a part of the folded text.
-func (r *report) try(m *matcher, field string, f folded, from, to int) bool {
+func (r *report) try(m *matcher, field string, f folded, runs *trigrams, from, to int) bool {
 	for _, fragments := range m.needs {
-		if !slices.ContainsFunc(fragments, func(fragment string) bool { return strings.Contains(f.text[from:to], fragment) }) {
+		if !runs.holdsAny(f.text[from:to], fragments) {
 			return false
 		}
 	}

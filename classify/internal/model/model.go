@@ -46,29 +46,43 @@ func Scale(squares int) float64 {
 	return math.Sqrt(math.Sqrt(typical/float64(max(squares, 1)))) / reading.Full
 }
 
-type slotSet [slots / 64]uint64
+type term struct {
+	key   uint64
+	value int
+}
 
-var slotSets = sync.Pool{New: func() any { return new(slotSet) }}
+// A tally is the working space of one call of Score.
+type tally struct {
+	terms []term
+	seen  [slots / 64]uint64
+}
+
+var tallies = sync.Pool{New: func() any { return new(tally) }}
+
+func (t *tally) add(f reading.Feature, value int) { t.terms = append(t.terms, term{key(f), value}) }
 
 // Score weighs a reading.
 func (m *Model) Score(r *reading.Reading) (scores Scores) {
+	t := tallies.Get().(*tally)
+	defer tallies.Put(t)
+	t.terms = t.terms[:0]
+	clear(t.seen[:])
+	r.Features(t.add)
+	// Looked up together, the features wait for memory at the same time.
 	var sums [Outputs]int
 	squares := 0
-	seen := slotSets.Get().(*slotSet)
-	defer slotSets.Put(seen)
-	clear(seen[:])
-	r.Features(func(f reading.Feature, value int) {
-		squares += value * value
-		i, known := find(m.table, key(f))
-		if !known || seen[i/64]&(1<<(i%64)) != 0 {
-			return
+	for _, x := range t.terms {
+		squares += x.value * x.value
+		i, known := find(m.table, x.key)
+		if !known || t.seen[i/64]&(1<<(i%64)) != 0 {
+			continue
 		}
-		seen[i/64] |= 1 << (i % 64)
+		t.seen[i/64] |= 1 << (i % 64)
 		weights := m.weights(i)
 		for output := range sums {
-			sums[output] += int(int8(weights[output])) * value
+			sums[output] += int(int8(weights[output])) * x.value
 		}
-	})
+	}
 	bias, _ := find(m.table, key(Bias))
 	scale := Scale(squares)
 	for i, sum := range sums {
