@@ -28,7 +28,7 @@ func TestPipedRequestsFollowTheHandshake(t *testing.T) {
 		c := r.dial("local")
 		c.pipe(c.callMessage(1, "drop_table", "{}"), "["+c.callMessage(2, "echo", `{"message":"batched"}`)+"]")
 		c.want("the first reply's id", c.next().get("id"), "0")
-		c.wantDenial(c.next(), "action")
+		c.wantDenial(c.response(1), "action")
 		c.want("the batch ran", strings.Contains(c.next().String(), "batched"), true)
 		must(r, <-c.ended)
 	})
