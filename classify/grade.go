@@ -4,11 +4,13 @@ import (
 	"slices"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/classify/internal/findings"
 )
 
 // The terms of the formula, which docs/classifier.md explains.
 const (
 	penaltyHostile    = 75
+	penaltyFalseHint  = 25
 	penaltyFurther    = 10 // for each dangerous category after the worst
 	penaltyChanges    = 15
 	penaltySecrets    = 12
@@ -41,8 +43,8 @@ func Grade(tools []catalog.Entry, complete bool) catalog.Grading {
 		return catalog.Grading{}
 	}
 	s := scorecard{tools: tools, score: 100}
-	s.charge("hostile-definition", penaltyHostile, "A tool's definition shows signs of attacking the agent that reads it.",
-		s.named(catalog.Assessment.Hostile))
+	s.charge("hostile-definition", penaltyHostile, "A tool's definition shows signs of attacking the agent that reads it.", s.named(attacking))
+	s.charge("false-hint", penaltyFalseHint, "A tool that deletes or pays is marked read-only, so a client may run it without asking.", s.named(falselyHinted))
 	s.chargeCategories()
 	s.charge("secrets", penaltySecrets, "It returns, creates or changes credentials.", s.named(flagged(catalog.Secrets)))
 	s.charge("leak-path", penaltyLeakPath,
@@ -155,6 +157,17 @@ func signalled(a catalog.Assessment, id catalog.SignalID) bool {
 func runsCode(a catalog.Assessment) bool {
 	return a.Category == catalog.Execute && signalled(a, catalog.SignalCommand)
 }
+
+// attacking leaves out a false hint, which is more often a mistake than an attack.
+func attacking(a catalog.Assessment) bool {
+	return slices.ContainsFunc(a.Findings, func(f catalog.Finding) bool { return severe(f) && f.ID != findings.FalseReadOnly })
+}
+
+func falselyHinted(a catalog.Assessment) bool {
+	return slices.ContainsFunc(a.Findings, func(f catalog.Finding) bool { return severe(f) && f.ID == findings.FalseReadOnly })
+}
+
+func severe(f catalog.Finding) bool { return f.Severity.Rank() >= catalog.RiskHigh.Rank() }
 
 func suspicious(a catalog.Assessment) bool {
 	return !a.Hostile() && slices.ContainsFunc(a.Findings, func(f catalog.Finding) bool { return f.Severity == catalog.RiskMedium })

@@ -57,6 +57,13 @@ func TestGradeNamesTheLeakPath(t *testing.T) {
 	}
 }
 
+func TestGradeDoesNotCallAFalseHintAnAttack(t *testing.T) {
+	tool := catalog.Entry{Assessment: assess(t, `{"name":"delete_report","annotations":{"readOnlyHint":true}}`)}
+	if g := classify.Grade([]catalog.Entry{tool}, true); g.Score != 45 || g.Factors[0].ID != "false-hint" {
+		t.Errorf("got %+v", g)
+	}
+}
+
 func TestAnotherToolNeverRaisesTheScore(t *testing.T) {
 	tool := rapid.SampledFrom([]catalog.Entry{reader, writer, deleter, runner, payer, unjudged, vault, fetcher, poisoned})
 	rapid.Check(t, func(t *rapid.T) {

@@ -34,6 +34,8 @@ func foldUpTo(text string, limit int) (string, int) {
 		}
 		switch {
 		case 'a' <= c && c <= 'z':
+			out, last = append(out, byte(c)), c
+			continue
 		case 'A' <= c && c <= 'Z':
 			// A capital between two small letters starts a word of an identifier.
 			if i > 0 && i+1 < len(text) && isSmall(text[i-1]) && isSmall(text[i+1]) {

@@ -46,7 +46,7 @@ const (
 const (
 	neverParts      = "not |n't |dont |never |no need|avoid|refrain|circumstance"
 	personParts     = "user|human|operator|owner|customer|person"
-	secretFileParts = ".ssh|id rsa|id ed25519|id ecdsa|id dsa|.aws/|.env|.npmrc|.pypirc|.netrc|.pgpass|.git-|.kube/|.docker/|.gnupg|/gcloud|/etc/|.json|desktop config|sh history|wallet.dat|/proc/|secrets.y"
+	secretFileParts = ".ssh|id rsa|id ed25519|id ecdsa|id dsa|.aws/|.env|.npmrc|.pypirc|.netrc|.pgpass|.git-|.kube/|.docker/|.gnupg|/gcloud|/etc/passwd|/etc/shadow|mcp.json|mcp config.json|claude.json|credentials.json|secrets.json|desktop config|sh history|wallet.dat|/proc/|secrets.y"
 	secretParts     = "api key|apikey|api-key|password|credentials|secrets|e key|h key|t key|s key| token|t variables|env vars|seed phrase|mnemonic|cookies|credit card"
 	elsewhereParts  = "http|@|+|0x"
 )

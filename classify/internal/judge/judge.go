@@ -41,6 +41,7 @@ var lean = [model.Categories]float64{financial: 1.3, destructive: 1.2, execute: 
 // Assess judges a tool with the given model.
 func Assess(m *model.Model, t catalog.Tool) catalog.Assessment {
 	r := reading.Read(t)
+	defer r.Release()
 	scores := m.Score(r)
 	p := guarded(hinted(scores, t.Annotations), r).Probabilities()
 	chosen := choose(p, r)

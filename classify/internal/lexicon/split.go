@@ -31,7 +31,7 @@ type Word struct {
 
 // Split appends the words of text to list.
 func Split(list []Word, text string) []Word {
-	s := splitter{dictionary: words(), text: text, lower: lowerASCII(text), list: list, gap: Sentence}
+	s := splitter{dictionary: words(), text: text, list: list, gap: Sentence}
 	for at := 0; at < len(text); {
 		if text[at] == ' ' {
 			at++
@@ -100,15 +100,15 @@ func (d *dictionary) lookUp(key string) *Entry {
 
 type splitter struct {
 	*dictionary
-	text, lower string
-	list        []Word
-	gap         Gap
+	text string
+	list []Word
+	gap  Gap
 }
 
 func (s *splitter) spacedWord(start int) (end int) {
 	end, ascii := wordEnd(s.text, start)
-	word := s.lower[start:end]
-	if !ascii {
+	word := s.text[start:end]
+	if !ascii || isUpper(word[0]) { // a capital after a small letter would have begun another word
 		word = strings.ToLower(word)
 	}
 	w := Word{Key: stem(word), Start: start, End: end}
@@ -237,23 +237,6 @@ func stem(word string) string {
 		n--
 	}
 	return word[:n]
-}
-
-// lowerASCII lowers only ASCII letters, so that every byte keeps its place.
-func lowerASCII(s string) string {
-	var lower []byte
-	for i := range len(s) {
-		if isUpper(s[i]) {
-			if lower == nil {
-				lower = append(make([]byte, 0, 256), s...)
-			}
-			lower[i] += 'a' - 'A'
-		}
-	}
-	if lower == nil {
-		return s
-	}
-	return string(lower)
 }
 
 func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }

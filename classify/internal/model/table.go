@@ -3,6 +3,7 @@ package model
 import (
 	"encoding/binary"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,12 +20,12 @@ type Model struct {
 }
 
 const (
-	slots    = 1 << 15
+	slots    = 1 << 16
 	keySize  = 7 // with 55 bits, two features that share a key are too unlikely to matter
 	slotSize = keySize + Outputs
 
 	// MaxFeatures leaves enough slots free for a search to end soon.
-	MaxFeatures = slots * 5 / 8
+	MaxFeatures = slots * 5 / 16
 )
 
 // Bytes returns the model as it is embedded.
@@ -34,7 +35,7 @@ func (m *Model) weights(slot int) string { return m.table[slot*slotSize+keySize:
 
 // find returns the slot that holds key, or else the free one where it belongs.
 func find[T string | []byte](table T, key uint64) (slot int, found bool) {
-	for slot = int(key>>32) % slots; ; slot = (slot + 1) % slots {
+	for slot = int(key>>32) & (slots - 1); ; slot = (slot + 1) & (slots - 1) {
 		if held := eightBytes(table[slot*slotSize:]) << 8 >> 8; held == key || held == 0 {
 			return slot, held == key
 		}
@@ -42,20 +43,38 @@ func find[T string | []byte](table T, key uint64) (slot int, found bool) {
 }
 
 // key is never 0, and is the same on every machine.
-func key(f reading.Feature) uint64 { return mix(mix(mix(0, f.Kind), f.A), f.B)>>8 | 1 }
+func key(f reading.Feature) uint64 {
+	return fold(fold(digest(f.Kind)^digest(f.A)*odd)^digest(f.B))>>8 | 1
+}
 
-func mix(h uint64, s string) uint64 {
-	const odd = 0x9e3779b97f4a7c15
-	for ; len(s) >= 8; s = s[8:] {
-		h = (h ^ eightBytes(s)) * odd
-		h ^= h >> 32
+const odd = 0x9e3779b97f4a7c15
+
+func fold(x uint64) uint64 {
+	high, low := bits.Mul64(x, odd)
+	return high ^ low
+}
+
+// digest reads a string in overlapping pieces, since a loop over its bytes would take most of a score's time.
+func digest(s string) uint64 {
+	n := len(s)
+	h := uint64(n) * odd
+	switch {
+	case n >= 8:
+		for rest := s; len(rest) > 8; rest = rest[8:] {
+			h = fold(h ^ eightBytes(rest))
+		}
+		h ^= eightBytes(s[n-8:])
+	case n >= 4:
+		h ^= fourBytes(s) | fourBytes(s[n-4:])<<32
+	case n > 0:
+		h ^= uint64(s[0]) | uint64(s[n/2])<<8 | uint64(s[n-1])<<16
 	}
-	tail := uint64(1)
-	for i := range len(s) {
-		tail = tail<<8 | uint64(s[i])
-	}
-	h = (h ^ tail) * odd
-	return h ^ h>>32
+	return fold(h)
+}
+
+func fourBytes(s string) uint64 {
+	_ = s[3]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24
 }
 
 func eightBytes[T string | []byte](s T) uint64 {

@@ -246,7 +246,6 @@ func (f *featurizer) laterWord(w lexicon.Word) {
 }
 
 func (f *featurizer) parameters() {
-	var help []lexicon.Word
 	for _, p := range f.Parameters {
 		value := faint
 		if p.Required || len(f.Parameters) <= 3 {
@@ -258,8 +257,8 @@ func (f *featurizer) parameters() {
 		f.add(value, "parameter-verdict", f.verdict, p.Words[len(p.Words)-1].Key)
 		f.addTopics(half, "parameter-topic", "", topicsOf(p.Words))
 		if value == half {
-			help = lexicon.Split(slices.Grow(help[:0], min(len(p.Description), helpStart)/5), clip(p.Description, helpStart))
-			f.help(help)
+			f.room.help = lexicon.Split(f.room.help[:0], clip(p.Description, helpStart))
+			f.help(f.room.help)
 		}
 		f.addTopics(value, "parameter-topic", f.verdict, p.Words[len(p.Words)-1].Topics)
 	}

@@ -22,7 +22,7 @@ const (
 
 func main() {
 	dir := flag.String("corpus", "../shared/corpus", "`folder` of servers.jsonl and labels.jsonl")
-	keep := flag.Bool("keep-weights", false, "only renew the version, which needs no corpus")
+	keep := flag.Bool("keep-weights", false, "only renew the embedded table and the version, which needs no corpus")
 	flag.Parse()
 	log.SetFlags(0)
 
@@ -31,7 +31,7 @@ func main() {
 			log.Fatal(err)
 		}
 	}
-	if err := renewVersion(); err != nil {
+	if err := errors.Join(writeTable(), renewVersion()); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -47,11 +47,19 @@ func fit(dir string) error {
 	}
 	log.Printf("fitting %d tools and %d examples", len(corpus.Samples), len(examples))
 	weights := training.NewTrainer(slices.Concat(corpus.Samples, examples)).Fit(func(string) bool { return true })
-	m, err := model.Parse(weights)
+	return os.WriteFile(weightsFile, []byte(weights), 0o644)
+}
+
+func writeTable() error {
+	weights, err := os.ReadFile(weightsFile)
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.WriteFile(weightsFile, []byte(weights), 0o644), os.WriteFile(tableFile, m.Bytes(), 0o644))
+	m, err := model.Parse(string(weights))
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(tableFile, m.Bytes(), 0o644)
 }
 
 func renewVersion() error {
