@@ -73,13 +73,24 @@ func (t Tools) Unreviewed() []catalog.Tool {
 	return slices.DeleteFunc(slices.Clone(t.Live), func(tool catalog.Tool) bool { return accepted[tool.Digest] })
 }
 
-// Changes describes the first unreviewed definitions, up to limit.
-func (t Tools) Changes(limit int) []ToolChange {
+// Changes describes the first definitions that await a person, up to limit: the unreviewed, and then the
+// accepted ones that a pin still withholds, as after a rollback or the upload of an older policy.
+func (t Tools) Changes(pins map[string][]catalog.Digest, limit int) []ToolChange {
 	unreviewed := t.Unreviewed()
 	var changes []ToolChange
 	for _, tool := range unreviewed[:min(limit, len(unreviewed))] {
 		old, known := FindTool(t.Accepted, tool.Name)
 		changes = append(changes, ToolChange{tool.Name, tool.Digest, !known, Diff(indent(old.Raw), indent(tool.Raw))})
+	}
+	live := make(map[catalog.Digest]bool, len(t.Live))
+	for _, tool := range t.Live {
+		live[tool.Digest] = true
+	}
+	stale := func(pin catalog.Digest) bool { return !live[pin] }
+	for _, tool := range t.Live {
+		if len(changes) < limit && slices.ContainsFunc(pins[tool.Name], stale) && !slices.ContainsFunc(changes, func(c ToolChange) bool { return c.Tool == tool.Name }) {
+			changes = append(changes, ToolChange{tool.Name, tool.Digest, false, Diff("", indent(tool.Raw))})
+		}
 	}
 	return changes
 }

@@ -69,14 +69,30 @@ func (t *Teams) IssueGrant(ctx context.Context, g *team.Grant) (token string, er
 
 // RotateGrant gives a grant a new token, which ends the old one.
 func (t *Teams) RotateGrant(ctx context.Context, id string) (token string, err error) {
+	if err := t.withdrawApprovals(ctx, "g.id = $1", id); err != nil {
+		return "", err
+	}
 	token = team.ForGrant.NewSecret()
 	return token, t.touch(ctx, db.ErrNotFound, "UPDATE grants SET hash = $2 WHERE id = $1", id, team.Hash(token))
 }
 
 // UpdateGrant stores a grant's policy, mode, expiry and revocation.
 func (t *Teams) UpdateGrant(ctx context.Context, g team.Grant) error {
+	if !g.Revoked.IsZero() {
+		if err := t.withdrawApprovals(ctx, "g.id = $1", g.ID); err != nil {
+			return err
+		}
+	}
 	return t.touch(ctx, db.ErrNotFound, "UPDATE grants SET policy = $2, observe = $3, expires = $4, revoked = $5 WHERE id = $1",
 		g.ID, g.Policy, g.Observe, optionalTimeOf(g.Expires), optionalTimeOf(g.Revoked))
+}
+
+// withdrawApprovals ends the waiting calls of the grants g, of servers s, that meet a condition. Call it before
+// their tokens end: from then on a gateway on a laptop cannot withdraw them itself.
+func (t *Teams) withdrawApprovals(ctx context.Context, condition string, args ...any) error {
+	return t.exec(ctx, `UPDATE approvals SET status = 'withdrawn', arguments = '' WHERE status = 'pending'
+		AND (organization, server, grant_name) IN (SELECT s.organization, s.name, g.name FROM grants g
+			JOIN team_servers s ON s.id = g.server WHERE g.revoked = 0 AND `+condition+")", args...)
 }
 
 // Grant returns one of a server's grants by its id, or by its name if it is not revoked.

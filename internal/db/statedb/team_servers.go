@@ -33,6 +33,9 @@ func (t *Teams) UpdateServer(ctx context.Context, s team.Server) error {
 
 // DeleteServer removes a server with its tools, policies and grants. Its audit records stay.
 func (t *Teams) DeleteServer(ctx context.Context, id string) error {
+	if err := t.withdrawApprovals(ctx, "s.id = $1", id); err != nil {
+		return err
+	}
 	return t.touch(ctx, db.ErrNotFound, "DELETE FROM team_servers WHERE id = $1", id)
 }
 

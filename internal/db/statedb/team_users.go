@@ -147,6 +147,9 @@ func (t *Teams) RemoveMember(ctx context.Context, organization, user string) err
 	if err := t.exec(ctx, "DELETE FROM tokens WHERE organization = $1 AND (user_id = $2 OR name = "+email+")", organization, user); err != nil {
 		return err
 	}
+	if err := t.withdrawApprovals(ctx, "s.organization = $1 AND g.holder = "+email, organization, user); err != nil {
+		return err
+	}
 	return t.exec(ctx, "UPDATE grants SET revoked = $3 WHERE revoked = 0 AND holder = "+email+
 		" AND server IN (SELECT id FROM team_servers WHERE organization = $1)", organization, user, t.stamp())
 }

@@ -624,7 +624,7 @@ func Reset(f Frame, d Door) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = doorway(f, "Choose a password", "This ends your other sessions.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var23), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = doorway(f, "Choose a password", "This ends your other sessions and your personal tokens.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var23), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -57,13 +57,16 @@ func answerApproval(r *request, in struct {
 
 // setWebhook replaces the webhook, or with an empty URL removes it.
 func setWebhook(r *request, in struct {
-	URL string `json:"url"`
+	URL *string `json:"url"`
 },
 ) (_ none, err error) {
+	if in.URL == nil {
+		return none{}, team.Invalid("url", "Give the url, or an empty one to remove the webhook.")
+	}
 	var sealed string
 	summary := "Removed the webhook for approvals."
-	if strings.TrimSpace(in.URL) != "" {
-		address, err := hosted.ParseURL(r.Hub.Guard, "url", in.URL)
+	if strings.TrimSpace(*in.URL) != "" {
+		address, err := hosted.ParseURL(r.Hub.Guard, "url", *in.URL)
 		if err != nil {
 			return none{}, err
 		}

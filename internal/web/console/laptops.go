@@ -102,6 +102,9 @@ func (v visit) ask(a gateway.Approval) (none, error) {
 	a.Tool, a.Rule, a.Reason, a.ToolDigest = clip(a.Tool), clip(a.Rule), clip(a.Reason), clip(a.ToolDigest)
 	a.Requested = v.state.Now()
 	a.Expires = a.Requested.Add(wait)
+	if !v.Grant.Active(a.Expires) {
+		a.Expires = v.Grant.Expires
+	}
 	return none{}, v.Hub.Approvals().Request(v.ctx, a)
 }
 

@@ -3,6 +3,7 @@ package console
 import (
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"strconv"
 	"strings"
@@ -102,7 +103,11 @@ func showHistory(r *request) (out screens.Past, err error) {
 }
 
 func downloadPolicy(r *request) error {
-	v, err := r.teams.Policy(r.ctx, r.server.ID, r.Param("policy"), int(r.number("version")))
+	number := r.number("version")
+	if number > math.MaxInt32 || number == 0 && r.QueryParam("version") != "" {
+		return team.Invalid("version", "Give a version's number, or none for the latest.")
+	}
+	v, err := r.teams.Policy(r.ctx, r.server.ID, r.Param("policy"), int(number))
 	if err != nil {
 		return err
 	}
@@ -118,7 +123,8 @@ func uploadPolicy(r *request) error {
 		return err
 	}
 	base := 0
-	if match := strings.Trim(r.Request().Header.Get("If-Match"), `" `); match == "*" {
+	tag := strings.TrimPrefix(r.Request().Header.Get("If-Match"), "W/") // a proxy that compresses weakens the ETag
+	if match := strings.Trim(tag, `" `); match == "*" {
 		base = anyBase
 	} else if match != "" {
 		if base, err = strconv.Atoi(match); err != nil || base < 0 {
@@ -142,7 +148,9 @@ func rollBack(r *request, in struct {
 		return team.Version{}, team.Invalid("version", "Name the version to go back to.")
 	}
 	old, err := r.teams.Policy(r.ctx, r.server.ID, r.Param("policy"), in.Version)
-	if err != nil {
+	if errors.Is(err, db.ErrNotFound) {
+		return old, team.Invalid("version", "The policy %q has no version %d.", r.Param("policy"), in.Version)
+	} else if err != nil {
 		return old, err
 	}
 	return r.store(old.Policy, old.Text, fmt.Sprintf("Rolled back to version %d", old.Number), max(in.Base, 0))

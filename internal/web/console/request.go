@@ -20,6 +20,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/toolward/toolward/internal/db/statedb"
+	"github.com/toolward/toolward/internal/plain"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/templates"
 	"github.com/toolward/toolward/internal/templates/screens"
@@ -121,9 +122,26 @@ func (r *request) decode(in any) error {
 		return err
 	}
 	if err := json.Unmarshal(data, in, json.RejectUnknownMembers(true)); err != nil {
-		return unreadable(err)
+		return misfit(data, err)
 	}
 	return nil
+}
+
+// misfit says why a body is not an action's input, in the terms of JSON and not those of Go.
+func misfit(data []byte, err error) error {
+	wrong, ok := errors.AsType[*json.SemanticError](err)
+	if !ok || wrong.JSONPointer == "" {
+		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+			return unreadable(textfile.ErrorAt(data, min(int(syntax.ByteOffset), len(data)), "it must be one JSON object, with no field twice"))
+		}
+		return unreadable(errors.New("it must be a JSON object"))
+	}
+	field := plain.Clip(wrong.JSONPointer.LastToken(), 100)
+	if errors.Is(err, json.ErrUnknownName) {
+		return team.Invalid(field, "This action has no field %q.", field)
+	}
+	wanted := map[reflect.Type]string{reflect.TypeFor[bool](): "true or false", reflect.TypeFor[int](): "a whole number"}
+	return team.Invalid(field, "The field %q must be %s.", field, cmp.Or(wanted[wrong.GoType], "a string"))
 }
 
 // decodeForm reads strings, numbers and switches. A field of type url.Values gets the whole form.

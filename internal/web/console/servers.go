@@ -103,11 +103,28 @@ func showServer(r *request) (out screens.Overview, err error) {
 	policies, policiesErr := r.teams.Policies(r.ctx, r.server.ID)
 	grants, grantsErr := r.teams.Grants(r.ctx, r.server.ID)
 	out = screens.Overview{
-		Server: r.server, Tools: hosted.Assess(tools.Live), Changes: tools.Changes(maxChanges), HasPolicy: len(policies) > 0,
+		Server: r.server, Tools: hosted.Assess(tools.Live), Changes: tools.Changes(pinsOf(policies), maxChanges), HasPolicy: len(policies) > 0,
 		HasGrant: slices.ContainsFunc(grants, func(g team.Grant) bool { return g.Active(r.now()) }),
 	}
 	out.Problem = r.Hub.Problem(r.ctx, r.server)
 	return out, cmp.Or(toolsErr, policiesErr, grantsErr)
+}
+
+// pinsOf returns the digests to which policies pin each tool.
+func pinsOf(policies []team.Version) map[string][]catalog.Digest {
+	pins := map[string][]catalog.Digest{}
+	for _, v := range policies {
+		doc, err := policy.Parse([]byte(v.Text))
+		if err != nil {
+			continue // its grants are refused, whatever it pins
+		}
+		for name, tool := range doc.Tools {
+			if tool.Pin != "" {
+				pins[name] = append(pins[name], tool.Pin)
+			}
+		}
+	}
+	return pins
 }
 
 // acceptChange marks a definition as reviewed, and moves to it the pin of each policy that pins the tool.

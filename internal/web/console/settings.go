@@ -43,13 +43,16 @@ func (r *request) changeServer(name, summary string, f func(*statedb.Teams, *tea
 }
 
 func setRecording(r *request, in struct {
-	RecordValues bool `json:"record_values"`
+	RecordValues *bool `json:"record_values"`
 },
 ) (none, error) {
+	if in.RecordValues == nil {
+		return none{}, team.Invalid("record_values", "Give record_values, as true or false.")
+	}
 	r.next = r.fill(settingsPage) + "?done=saved"
-	summary := fmt.Sprintf("Turned the logging of argument values %s for %s.", onOff(in.RecordValues), r.server.Name)
+	summary := fmt.Sprintf("Turned the logging of argument values %s for %s.", onOff(*in.RecordValues), r.server.Name)
 	return none{}, r.changeServer("server.settings", summary, func(_ *statedb.Teams, s *team.Server) error {
-		s.RecordValues = in.RecordValues
+		s.RecordValues = *in.RecordValues
 		return nil
 	})
 }

@@ -91,6 +91,7 @@ func resetForm(r *request) (screens.Door, error) {
 	return screens.Door{Token: r.value("token")}, gone(err)
 }
 
+// resetPassword also ends the personal tokens: whoever had the old password could have made some.
 func resetPassword(r *request, in struct {
 	Token    string `json:"token"`
 	Password string `json:"password"`
@@ -111,7 +112,7 @@ func resetPassword(r *request, in struct {
 			return err
 		}
 		event.Actor = user.Email
-		return t.SetPassword(r.ctx, user.ID, hash)
+		return errors.Join(t.SetPassword(r.ctx, user.ID, hash), t.DeleteTokens(r.ctx, team.ForScripts, user.ID))
 	})
 	if err != nil {
 		return session{}, err

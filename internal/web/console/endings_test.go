@@ -1,0 +1,68 @@
+package console
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/toolward/toolward/internal/gateway"
+	"github.com/toolward/toolward/internal/laptop"
+	"github.com/toolward/toolward/internal/team"
+)
+
+// ask has a laptop's grant wait for approval for a day, and returns the stored request.
+func (p person) ask(token, id string) gateway.Approval {
+	p.t.Helper()
+	body := `{"id":"` + id + `","tool":"delete_notes","requested":"2030-01-01T00:00:00Z","expires":"2030-01-02T00:00:00Z"}`
+	if r := p.send(http.MethodPost, laptop.Prefix+laptop.PathAsk, body, "Authorization", "Bearer "+token); r.status != http.StatusOK {
+		p.t.Fatalf("asking gave %d: %s", r.status, r.body)
+	}
+	a, err := p.state.Approval(p.t.Context(), "acme", id)
+	must(p.t, err)
+	return a
+}
+
+func TestWaitingCallsEndWithTheirToken(t *testing.T) {
+	s := newSite(t, Options{})
+	boss := s.setUp()
+	_, holder := s.member("holder", team.Viewer)
+	boss.post(200, "/orgs/acme/servers", "name", "notes", "kind", "laptop")
+	boss.post(200, "/orgs/acme/servers", "name", "other", "kind", "laptop")
+	boss.ask(boss.post(200, "/orgs/acme/servers/other/grants", "name", "revoked").field("token"), "bystander")
+	for _, end := range []struct {
+		grant, path string
+		fields      []any
+	}{
+		{"revoked", notes + "/grants/revoked/revoke", nil},
+		{"rotated", notes + "/grants/rotated/rotate", nil},
+		{"removed", "/orgs/acme/members/" + holder.ID + "/remove", nil},
+		{"deleted", notes + "/delete", []any{"confirm", "notes"}},
+	} {
+		heldBy := map[string]string{"removed": holder.Email}[end.grant]
+		boss.ask(boss.post(200, notes+"/grants", "name", end.grant, "holder", heldBy).field("token"), end.grant)
+		boss.post(200, notes+"/grants/"+end.grant, "observe", true)
+		contains(t, boss.get("/orgs/acme/approvals"), `"total":2`)
+		boss.post(200, end.path, end.fields...)
+		contains(t, boss.get("/orgs/acme/approvals"), `"total":1`, "bystander")
+		boss.post(409, "/orgs/acme/approvals/"+end.grant, "decision", "approve")
+	}
+
+	soon := time.Now().Add(time.Hour).Truncate(time.Second)
+	brief := boss.post(200, "/orgs/acme/servers/other/grants", "name", "brief", "expires", soon.Format(time.RFC3339))
+	if got := boss.ask(brief.field("token"), "brief").Expires; !got.Equal(soon) {
+		t.Errorf("a call waits until %v, and its grant ends at %v", got, soon)
+	}
+}
+
+func TestAResetEndsPersonalTokens(t *testing.T) {
+	s := newSite(t, Options{})
+	boss := s.setUp()
+	victim, user := s.member("victim", team.Viewer)
+	stolen := person{s, victim.post(200, "/account/tokens", "name", "kept", "expires", "never").field("token")}
+	unrelated := person{s, boss.post(200, "/account/tokens", "name", "ci").field("token")}
+	link, err := s.state.Teams().IssueToken(t.Context(), &team.Token{Purpose: team.ForReset, User: user.ID})
+	must(t, err)
+	person{s, ""}.post(200, "/reset", "token", link, "password", password)
+	stolen.post(401, "/account/tokens", "name", "another")
+	unrelated.post(200, "/account/tokens", "name", "another")
+}
