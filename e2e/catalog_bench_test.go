@@ -22,12 +22,14 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/internal/corpus"
+	"github.com/toolward/toolward/internal/db/dbtest"
 	"github.com/toolward/toolward/internal/e2etest"
 )
 
 var (
 	catalogServers = flag.Int("catalog.servers", 50_000, "servers in the large catalog; it has ten times as many tools")
 	catalogDir     = flag.String("catalog.dir", "", "folder in which to keep the catalogs for the next run")
+	catalogOn      = flag.String("catalog.postgres", "", "URL of a PostgreSQL server to copy the catalogs to, as new databases, and measure there")
 )
 
 // requestsOfEachKind puts five requests above the 99th percentile.
@@ -110,7 +112,17 @@ func keptCatalog(b *testing.B, dir string, file func() string) string {
 		in.Run("crawl", file())
 		must(0, os.WriteFile(done, nil, 0o644))
 	}
-	return in.DB
+	if *catalogOn == "" {
+		return in.DB
+	}
+	copied, name := must(url.Parse(*catalogOn)), "toolward_bench_"+filepath.Base(dir)
+	copied.Path, done = name, filepath.Join(dir, "copied")
+	if _, err := os.Stat(done); err != nil {
+		dbtest.Exec(b, *catalogOn, "CREATE DATABASE "+name)
+		in.Run("admin", "copy", copied.String())
+		must(0, os.WriteFile(done, nil, 0o644))
+	}
+	return copied.String()
 }
 
 func serveKept(b *testing.B, database string) (*e2etest.Installation, string, *e2etest.Process) {

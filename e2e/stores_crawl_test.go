@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	sharedServers = 120
+	sharedServers = 80
 	sharedWorkers = 4 // in each process
 )
 
