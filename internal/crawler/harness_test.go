@@ -36,7 +36,8 @@ func TestMain(m *testing.M) {
 type rig struct {
 	*testing.T
 	*crawltest.Web
-	path    string
+	dir     string // for the files that it crawls
+	path    string // the value of --db
 	catalog *catalogdb.Catalog
 	options Options
 }
@@ -45,7 +46,7 @@ var classifier = catalogdb.Classifier{Version: classify.Version, Tool: classify.
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
-	r := &rig{T: t, Web: crawltest.New(t), path: dbtest.Location(t)}
+	r := &rig{T: t, Web: crawltest.New(t), dir: t.TempDir(), path: dbtest.Location(t)}
 	r.options = Options{Config: source.Config{URLs: crawltest.URLs(r.URL)}, Backoff: time.Millisecond}
 	r.catalog = must(catalogdb.Open(t.Context(), r.path, classifier))(t)
 	t.Cleanup(func() { r.catalog.Close() })
@@ -118,7 +119,7 @@ func (r *rig) history(query string) []catalog.Change {
 // write makes a file in a folder of the test's own.
 func (r *rig) write(name, text string) string {
 	r.Helper()
-	path := filepath.Join(filepath.Dir(r.path), "input", filepath.FromSlash(name))
+	path := filepath.Join(r.dir, "input", filepath.FromSlash(name))
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		r.Fatal(err)
 	}

@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -95,7 +94,7 @@ func TestFailedPageKeepsTheWholeList(t *testing.T) {
 	for _, c := range r.history("local:example") {
 		equal(t, "a tool was removed", c.Kind == catalog.ToolRemoved, false)
 	}
-	r.conceals(got, "hunter2", "/home/someone", filepath.Dir(r.path))
+	r.conceals(got, "hunter2", "/home/someone", r.dir)
 
 	// An unusable entry must not hide what else has changed.
 	r.write("tools", "a b c d e f g NAMELESS wipe_disk")

@@ -42,6 +42,7 @@ func (b postgresBooks) settle(ctx context.Context, entries []*gateway.Entry) (re
 			outcomes, latencies = append(outcomes, db.Text(string(e.Outcome))), append(latencies, e.Latency)
 		}
 	}
+	// Going by ctid leaves the planner one way: a lookup for each outcome. Given a join on id, it may compare each with each.
 	unsent, err := db.Collect(ctx, b.q, func(row db.Scanner) (*gateway.Entry, error) {
 		var r record
 		err := row.Scan(&r.id, &r.organization)
@@ -49,7 +50,7 @@ func (b postgresBooks) settle(ctx context.Context, entries []*gateway.Entry) (re
 	}, `WITH settled AS (
 			UPDATE audit SET outcome = s.outcome, latency = s.latency
 			FROM unnest($1::bigint[], $2::text[], $3::text[], $4::bigint[]) AS s (id, organization, outcome, latency)
-			WHERE audit.id = ANY ($1) AND audit.id = s.id AND audit.organization = s.organization AND audit.outcome = 'unknown'
+			WHERE audit.ctid = (SELECT ctid FROM audit WHERE id = s.id) AND audit.organization = s.organization AND audit.outcome = 'unknown'
 			RETURNING s.id, s.organization, s.outcome
 		) SELECT id, organization FROM settled WHERE outcome = $5`, ids, organizations, outcomes, latencies, gateway.NotSent)
 	return slices.DeleteFunc(unsent, func(e *gateway.Entry) bool { return e.ChargedAt.IsZero() }), err

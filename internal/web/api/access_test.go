@@ -59,6 +59,9 @@ func TestKeyedRoutesRefuseWhatIsNoActiveKey(t *testing.T) {
 func TestSecretIsNotStored(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, Options{})
+	if strings.Contains(s.location, "://") {
+		t.Skip("it reads SQLite's files")
+	}
 	var stored []byte
 	for _, path := range must(filepath.Glob(s.location[:len(s.location)-len(".db")] + "*"))(t) {
 		if !strings.HasSuffix(path, "-shm") { // it holds no rows, and Windows will not read it while it is locked
