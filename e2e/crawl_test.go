@@ -64,7 +64,7 @@ func TestVisitorsRequestIsCrawled(t *testing.T) {
 		return must(goquery.NewDocumentFromReader(&page))
 	}
 	offered := search().Find(`form[action="/queue"] [name=package]`).AttrOr("value", "")
-	resp := must(http.PostForm(site+"/queue", url.Values{"package": {offered}}))
+	resp := must(http.PostForm(site+"/queue", url.Values{"package": {offered}})) //nolint:bodyclose // closed on the next line
 	if resp.Body.Close(); resp.StatusCode != http.StatusAccepted {
 		t.Fatalf("asking for %q gives status %d", offered, resp.StatusCode)
 	}
