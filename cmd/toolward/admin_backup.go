@@ -14,8 +14,6 @@ import (
 	"github.com/toolward/toolward/internal/plain"
 )
 
-func init() { register("admin", newAdminBackupCommand, newAdminRestoreCommand) }
-
 func newAdminBackupCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "backup FOLDER",

@@ -13,8 +13,6 @@ import (
 	"github.com/toolward/toolward/internal/db/statedb"
 )
 
-func init() { register("admin", newCopyCommand) }
-
 func newCopyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "copy POSTGRES-URL",

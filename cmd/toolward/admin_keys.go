@@ -16,8 +16,6 @@ import (
 	"github.com/toolward/toolward/internal/plain"
 )
 
-func init() { register("admin", newKeysCommand) }
-
 func newKeysCommand() *cobra.Command {
 	return newGroup("keys", "Manage licence keys for the API",
 		newKeysCreateCommand(), newKeysListCommand(), newKeysUpdateCommand(), newKeysRevokeCommand(), newKeysUsageCommand())

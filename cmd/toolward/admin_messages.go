@@ -15,8 +15,6 @@ import (
 	"github.com/toolward/toolward/internal/plain"
 )
 
-func init() { register("admin", newMessagesCommand) }
-
 func newMessagesCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "messages",

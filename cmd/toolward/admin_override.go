@@ -16,10 +16,8 @@ import (
 
 const maxOverrideReason = 500 // characters
 
-func init() {
-	register("admin", func() *cobra.Command {
-		return newGroup("override", "Correct the category of a catalogued tool", newOverrideSetCommand(), newOverrideListCommand(), newOverrideClearCommand())
-	})
+func newOverrideCommand() *cobra.Command {
+	return newGroup("override", "Correct the category of a catalogued tool", newOverrideSetCommand(), newOverrideListCommand(), newOverrideClearCommand())
 }
 
 func newOverrideSetCommand() *cobra.Command {

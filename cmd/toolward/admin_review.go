@@ -9,8 +9,6 @@ import (
 	"github.com/toolward/toolward/internal/plain"
 )
 
-func init() { register("admin", newAdminReviewCommand) }
-
 func newAdminReviewCommand() *cobra.Command {
 	var model modelFlags
 	cmd := &cobra.Command{

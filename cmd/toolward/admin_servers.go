@@ -19,10 +19,8 @@ import (
 	"github.com/toolward/toolward/internal/team"
 )
 
-func init() {
-	register("admin", func() *cobra.Command {
-		return newGroup("servers", "Register local commands with the hosted gateway", newServersAddCommand(), newServersListCommand())
-	})
+func newServersCommand() *cobra.Command {
+	return newGroup("servers", "Register local commands with the hosted gateway", newServersAddCommand(), newServersListCommand())
 }
 
 func findOrganization(cmd *cobra.Command, teams *statedb.Teams, id string) error {

@@ -19,10 +19,8 @@ import (
 // commandLine is the actor of the changes that admin commands make.
 const commandLine = "command line"
 
-func init() {
-	register("admin", func() *cobra.Command {
-		return newGroup("users", "Manage the console's accounts", newUsersListCommand(), newUsersAddCommand(), newUsersResetCommand(), newUsersRemoveCommand())
-	})
+func newUsersCommand() *cobra.Command {
+	return newGroup("users", "Manage the console's accounts", newUsersListCommand(), newUsersAddCommand(), newUsersResetCommand(), newUsersRemoveCommand())
 }
 
 // withState makes a command's RunE of a function that needs the gateway's state.

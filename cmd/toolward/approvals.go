@@ -16,8 +16,6 @@ import (
 	"github.com/toolward/toolward/internal/plain"
 )
 
-func init() { register("", newApprovalsCommand) }
-
 func newApprovalsCommand() *cobra.Command {
 	cmd := newApprovalsListCommand("approvals", "List the calls that wait for a person, and answer them")
 	cmd.AddCommand(

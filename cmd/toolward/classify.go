@@ -18,8 +18,6 @@ import (
 	"github.com/toolward/toolward/internal/toolfile"
 )
 
-func init() { register("", newClassifyCommand) }
-
 type classifyFlags struct {
 	json   bool
 	failOn string

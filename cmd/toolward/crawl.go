@@ -19,8 +19,6 @@ import (
 	"github.com/toolward/toolward/internal/plain"
 )
 
-func init() { register("", newCrawlCommand) }
-
 type crawlCommand struct {
 	crawlFlags
 	backend              backendFlags

@@ -16,8 +16,6 @@ import (
 	"github.com/toolward/toolward/internal/plain"
 )
 
-func init() { register("", newExtractCommand) }
-
 func newExtractCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{

@@ -20,8 +20,6 @@ import (
 	"github.com/toolward/toolward/internal/transport"
 )
 
-func init() { register("", newGatewayCommand) }
-
 // localGrant is the caller's name unless --grant gives another.
 const localGrant = "local"
 
@@ -44,7 +42,7 @@ type standalone struct {
 type gatewayPart func(*pflag.FlagSet) (apply func(context.Context, *standalone) error)
 
 // gatewayParts are the optional features of "gateway", a file each.
-var gatewayParts []gatewayPart
+var gatewayParts = []gatewayPart{consoleLinkPart, headerVariablesPart, loginPart, sandboxPart, countersPart[*standalone]}
 
 type gatewayFlags struct {
 	policy, grant string

@@ -11,8 +11,6 @@ import (
 	"github.com/toolward/toolward/internal/laptop"
 )
 
-func init() { gatewayParts = append(gatewayParts, consoleLinkPart) }
-
 // consoleLinkPart takes the policy from a console, and sends the log and approvals there.
 func consoleLinkPart(flags *pflag.FlagSet) func(context.Context, *standalone) error {
 	options := laptop.Options{Grace: laptop.DefaultGrace}

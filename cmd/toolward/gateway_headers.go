@@ -9,8 +9,6 @@ import (
 	"github.com/spf13/pflag"
 )
 
-func init() { gatewayParts = append(gatewayParts, headerVariablesPart) }
-
 // headerVariablesPart takes headers from the environment, for clients that cannot expand a variable into one.
 // It comes before loginPart, which leaves an Authorization header alone.
 func headerVariablesPart(flags *pflag.FlagSet) func(context.Context, *standalone) error {

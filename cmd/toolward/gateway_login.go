@@ -6,8 +6,6 @@ import (
 	"github.com/spf13/pflag"
 )
 
-func init() { gatewayParts = append(gatewayParts, loginPart) }
-
 // loginPart sends the upstream the tokens that "toolward login" saved, unless --header gives others.
 func loginPart(*pflag.FlagSet) func(context.Context, *standalone) error {
 	return func(ctx context.Context, s *standalone) (err error) {

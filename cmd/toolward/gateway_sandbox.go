@@ -7,8 +7,6 @@ import (
 	"github.com/spf13/pflag"
 )
 
-func init() { gatewayParts = append(gatewayParts, sandboxPart) }
-
 // sandboxPart starts the server in a sandbox when --sandbox is given.
 func sandboxPart(flags *pflag.FlagSet) func(context.Context, *standalone) error {
 	var f sandboxFlags

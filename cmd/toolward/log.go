@@ -18,8 +18,6 @@ import (
 	"github.com/toolward/toolward/internal/plain"
 )
 
-func init() { register("", newLogCommand) }
-
 const logPollPeriod = 250 * time.Millisecond
 
 type logFlags struct {

@@ -19,8 +19,6 @@ import (
 	"github.com/toolward/toolward/internal/transport"
 )
 
-func init() { register("", newLoginCommand, newLogoutCommand) }
-
 type loginFlags struct {
 	request oauth.Request
 	port    int

@@ -9,8 +9,6 @@ import (
 	"github.com/toolward/toolward/internal/catalogmcp"
 )
 
-func init() { register("", newMCPCommand) }
-
 func newMCPCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "mcp",

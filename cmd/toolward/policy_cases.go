@@ -12,8 +12,6 @@ import (
 	"github.com/toolward/toolward/policy"
 )
 
-func init() { register("policy", newPolicyTestCommand) }
-
 func newPolicyTestCommand() *cobra.Command {
 	var toolsPath string
 	var links bool

@@ -11,8 +11,6 @@ import (
 	"github.com/toolward/toolward/policy"
 )
 
-func init() { register("policy", newPolicyCheckCommand, newPolicySchemaCommand) }
-
 func newPolicyCheckCommand() *cobra.Command {
 	var toolsPath string
 	var strict bool

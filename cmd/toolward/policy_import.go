@@ -8,8 +8,6 @@ import (
 	"github.com/toolward/toolward/internal/intercept"
 )
 
-func init() { register("policy", newPolicyImportCommand) }
-
 func newPolicyImportCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "import FILE",

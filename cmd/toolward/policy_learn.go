@@ -17,8 +17,6 @@ import (
 	"github.com/toolward/toolward/policy"
 )
 
-func init() { register("policy", newPolicyLearnCommand) }
-
 func newPolicyLearnCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "learn [SERVER]",

@@ -6,8 +6,6 @@ import (
 	"github.com/toolward/toolward/policy"
 )
 
-func init() { register("policy", newPolicyMergeCommand) }
-
 func newPolicyMergeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "merge FILE...",

@@ -21,8 +21,6 @@ import (
 	"github.com/toolward/toolward/policy/recommend"
 )
 
-func init() { register("policy", newPolicyRecommendCommand) }
-
 type recommendFlags struct {
 	profile, dailyCap string
 	tools, roots      []string

@@ -20,8 +20,6 @@ import (
 	"github.com/toolward/toolward/policy/recommend"
 )
 
-func init() { register("policy", newPolicyUpdateCommand) }
-
 type updateFlags struct {
 	surveyFlags
 	profile, previous string

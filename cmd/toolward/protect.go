@@ -20,8 +20,6 @@ import (
 	"github.com/toolward/toolward/policy/recommend"
 )
 
-func init() { register("", newProtectCommand) }
-
 type protectFlags struct {
 	surveyFlags
 	recommend                          recommendFlags

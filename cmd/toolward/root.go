@@ -12,13 +12,6 @@ import (
 	"github.com/toolward/toolward/internal/version"
 )
 
-// subcommands holds each command's constructor under its parent's name: "", "policy" or "admin".
-var subcommands = map[string][]func() *cobra.Command{}
-
-func register(parent string, commands ...func() *cobra.Command) {
-	subcommands[parent] = append(subcommands[parent], commands...)
-}
-
 // newRootCommand returns the command tree, and a value that turns true once the
 // command line has been accepted: an error before that is wrong usage.
 func newRootCommand() (root *cobra.Command, started *bool) {
@@ -41,14 +34,20 @@ Every flag can also be set in the environment: --npm-registry is TOOLWARD_NPM_RE
 		},
 	}
 	root.PersistentFlags().String("db", "", "the catalog's SQLite `path`, or a postgres:// URL (default: in your data directory)")
-	policy := newGroup("policy", "Write, check and maintain policies")
-	admin := newGroup("admin", "Manage an installation")
-	root.AddCommand(policy, admin)
-	for name, parent := range map[string]*cobra.Command{"": root, "policy": policy, "admin": admin} {
-		for _, construct := range subcommands[name] {
-			parent.AddCommand(construct())
-		}
-	}
+	root.AddCommand(
+		newApprovalsCommand(), newClassifyCommand(), newCrawlCommand(), newExtractCommand(),
+		newGatewayCommand(), newLogCommand(), newLoginCommand(), newLogoutCommand(),
+		newMCPCommand(), newProtectCommand(), newScanCommand(), newServeCommand(),
+		newGroup("policy", "Write, check and maintain policies",
+			newPolicyTestCommand(), newPolicyCheckCommand(), newPolicySchemaCommand(), newPolicyImportCommand(),
+			newPolicyLearnCommand(), newPolicyMergeCommand(), newPolicyRecommendCommand(), newPolicyUpdateCommand(),
+		),
+		newGroup("admin", "Manage an installation",
+			newAdminBackupCommand(), newAdminRestoreCommand(), newCopyCommand(), newKeysCommand(),
+			newMessagesCommand(), newOverrideCommand(), newAdminReviewCommand(), newServersCommand(),
+			newUsersCommand(),
+		),
+	)
 	return root, started
 }
 

@@ -17,8 +17,6 @@ import (
 	"github.com/toolward/toolward/internal/templates/scanpage"
 )
 
-func init() { register("", newScanCommand) }
-
 type scanFlags struct {
 	surveyFlags
 	json, sarif, html     bool

@@ -20,8 +20,6 @@ import (
 	"github.com/toolward/toolward/internal/web"
 )
 
-func init() { register("", newServeCommand) }
-
 // A site is what the parts of "serve" are mounted on.
 type site struct {
 	cmd      *cobra.Command
@@ -41,7 +39,7 @@ type site struct {
 type sitePart func(*pflag.FlagSet) (mount func(context.Context, *site) error)
 
 // siteParts are the pages, the API, the console and the crawl schedule, a file each.
-var siteParts []sitePart
+var siteParts = []sitePart{apiPart, consolePart, crawlPart, pagesPart, scanPart, countersPart[*site]}
 
 func newServeCommand() *cobra.Command {
 	cmd := &cobra.Command{

@@ -10,8 +10,6 @@ import (
 	"github.com/toolward/toolward/internal/web/api/webhook"
 )
 
-func init() { siteParts = append(siteParts, apiPart) }
-
 func apiPart(flags *pflag.FlagSet) func(context.Context, *site) error {
 	freeRate := flags.Int("free-rate", api.DefaultFreeRate, "API `lookups` a minute for each address without a licence key")
 	exclude := flags.StringArray("exclude-source", nil, "keep a source's records out of the licensed API; a `kind` such as smithery, or kind:name (repeatable)")

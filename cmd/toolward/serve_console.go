@@ -18,8 +18,6 @@ import (
 	"github.com/toolward/toolward/internal/web/console"
 )
 
-func init() { siteParts = append(siteParts, consolePart) }
-
 // consolePart is the console, and the hosted gateway that it manages.
 func consolePart(flags *pflag.FlagSet) func(context.Context, *site) error {
 	var (

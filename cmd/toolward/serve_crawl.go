@@ -10,8 +10,6 @@ import (
 	"github.com/toolward/toolward/internal/crawler/source"
 )
 
-func init() { siteParts = append(siteParts, crawlPart) }
-
 // crawlPart carries out the crawls that the site and the console queue, and those of the schedule.
 func crawlPart(flags *pflag.FlagSet) func(context.Context, *site) error {
 	var settings crawlFlags

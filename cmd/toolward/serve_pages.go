@@ -12,8 +12,6 @@ import (
 	catalogsite "github.com/toolward/toolward/internal/web/site"
 )
 
-func init() { siteParts = append(siteParts, pagesPart) }
-
 func pagesPart(flags *pflag.FlagSet) func(context.Context, *site) error {
 	searches := flags.Uint("searches-per-minute", 600, "how many searches and suggestions an address may ask for; 0 for no limit")
 	requests := flags.Bool("allow-crawl-requests", false, "let visitors queue an npm or PyPI package that the catalog lacks")

@@ -8,8 +8,6 @@ import (
 	"github.com/toolward/toolward/internal/web/scanweb"
 )
 
-func init() { siteParts = append(siteParts, scanPart) }
-
 func scanPart(*pflag.FlagSet) func(context.Context, *site) error {
 	return func(_ context.Context, s *site) error {
 		scanweb.Mount(s.echo, s.catalog)

@@ -11,11 +11,6 @@ import (
 	"github.com/toolward/toolward/internal/db/statedb"
 )
 
-func init() {
-	gatewayParts = append(gatewayParts, countersPart[*standalone])
-	siteParts = append(siteParts, countersPart[*site])
-}
-
 // countersPart only declares the flag, which openState reads.
 func countersPart[T any](flags *pflag.FlagSet) func(context.Context, T) error {
 	flags.String("counters", "", "redis:// `URL` at which to keep the counts of limits (default: in the database)")
