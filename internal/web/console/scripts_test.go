@@ -62,6 +62,7 @@ func TestAnOlderPinBringsTheNoticeBack(t *testing.T) {
 			t.Fatalf("want one notice, got %+v", overview.Changes)
 		}
 		change := overview.Changes[0]
+		contains(t, boss.browse(http.MethodGet, notes, nil).body, "</code> <strong>has changed.")
 		contains(t, change.Diff, "newest first")
 		boss.post(200, notes+"/accept", "tool", change.Tool, "digest", change.Digest)
 		contains(t, boss.get(notes+"/policies/main/policy.json"), string(change.Digest))
