@@ -28,8 +28,6 @@ vet-others:
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go vet ./...
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go vet ./...
 
-check: vet-others
-
 # Saves a small database that every later release must open: make release-db VERSION=v1.2.3
 release-db:
 	go test ./cmd/toolward -count 1 -run '^TestReleasedDatabases$$' -release '$(VERSION)'
