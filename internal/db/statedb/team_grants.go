@@ -36,7 +36,7 @@ func (t *Teams) Policies(ctx context.Context, server string) ([]team.Version, er
 
 // Policy returns one version of a policy, or the latest if number is 0.
 func (t *Teams) Policy(ctx context.Context, server, name string, number int) (team.Version, error) {
-	return scanVersion(t.q.QueryRow(ctx, selectVersions+"AND name = $2 AND $3 IN (version, 0) ORDER BY version DESC LIMIT 1", server, db.Text(name), number))
+	return scanVersion(t.q.QueryRow(ctx, selectVersions+"AND name = $2 AND (version = $3 OR $3 = 0) ORDER BY version DESC LIMIT 1", server, db.Text(name), number))
 }
 
 // Versions returns a policy's versions from number down, or from the latest if number is 0.
