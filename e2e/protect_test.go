@@ -116,7 +116,7 @@ func TestObserveLearnAndUpdate(t *testing.T) {
 	file := clientconfig.Open(clientconfig.Location{Path: config}).Entries[1].Argv[4]
 	must(0, os.WriteFile(file, []byte(draft), 0o600))
 	in.Run("protect", "--yes", "--only", "memory")
-	if out := in.Run("policy", "update", file, "--live", "--accept", "search_nodes"); !strings.Contains(out, "Accepted 1 of 7") {
+	if out := in.Run("policy", "update", file, "--live", "--accept", "search_nodes"); !strings.Contains(out, "Accepted 1 of 1") || !strings.Contains(out, "denied as before") {
 		t.Errorf("update:\n%s", out)
 	}
 	memory = startEntry(t, config, 1)
