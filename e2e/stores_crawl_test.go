@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	sharedServers = 80
-	sharedWorkers = 4 // in each process
+	sharedServers = 300 // in jobs of 25, more than enough for the workers of both processes
+	sharedWorkers = 4   // in each process
 )
 
 // A sharedCrawl is a registry that holds every download back until it is opened, and processes that crawl it into PostgreSQL.
