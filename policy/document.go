@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/plain"
 )
 
 // Version is the version of the format that this package reads and writes.
@@ -143,8 +144,15 @@ func (w Window) MarshalJSON() ([]byte, error) {
 }
 
 // Format returns the document as indented JSON, with keys in a fixed order and
-// tools sorted by name. It does not check the document: [Compile] does.
-func (d *Document) Format() ([]byte, error) { return encode(d, "  ") }
+// tools sorted by name. Invisible characters are written as escapes, so that a
+// reader sees them. It does not check the document: [Compile] does.
+func (d *Document) Format() ([]byte, error) {
+	text, err := encode(d, "  ")
+	if err != nil {
+		return nil, err
+	}
+	return plain.JSON(text), nil
+}
 
 // UnmarshalJSON is [Parse].
 func (d *Document) UnmarshalJSON(data []byte) error {

@@ -33,6 +33,17 @@ func TestDocumentRoundTrips(t *testing.T) {
 	}
 }
 
+func TestFormatShowsInvisibleCharacters(t *testing.T) {
+	const name = "r\u00e9ad\u202e\U000e0041\u007f"
+	text, err := (&policy.Document{Version: policy.Version, Default: policy.ActionDeny, Hide: []string{name}}).Format()
+	if err != nil || !strings.Contains(string(text), `"réad\u202e\udb40\udc41\u007f"`) {
+		t.Fatalf("got %s, %v", text, err)
+	}
+	if again, err := policy.Parse(text); err != nil || again.Hide[0] != name {
+		t.Errorf("read back as %+v, %v", again, err)
+	}
+}
+
 func TestCompiledPolicyIsImmutable(t *testing.T) {
 	doc := policy.New(policy.ActionDeny)
 	doc.Prompts = []string{"a"}
