@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"errors"
+	"io"
 
 	"github.com/toolward/toolward/internal/jsonrpc"
 	"github.com/toolward/toolward/policy"
@@ -44,6 +45,9 @@ func rpcError(err error) *jsonrpc.Error {
 	}
 	if e, ok := err.(*jsonrpc.Error); ok { //nolint:errorlint // a wrapped one describes the upstream's message, not the client's
 		return e
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return jsonrpc.Errorf(codeUpstream, "Toolward: the server closed the connection before it had answered (%v).", err)
 	}
 	return jsonrpc.Errorf(codeUpstream, "Toolward: %v.", err)
 }

@@ -104,7 +104,7 @@ func TestServerDiesWithCallsInFlight(t *testing.T) {
 		c.send(c.callMessage(2, "slow", "{}"))
 		r.awaitForwarded("tools/call", 2)
 		r.mock.forget()
-		c.wantError(c.response(1), "Toolward")
+		c.wantError(c.response(1), "Toolward: the server")
 		c.wantError(c.response(2), "Toolward")
 		r.wantForwarded("tools/call", 2) // neither is tried again
 		r.wantLog("slow allow default lost", "slow allow default lost")
