@@ -17,6 +17,9 @@ func scanVersion(row db.Scanner) (v team.Version, err error) {
 // AddVersion stores a version of a policy. Unless its number follows the latest, the error is [team.ErrStale].
 func (t *Teams) AddVersion(ctx context.Context, server string, v *team.Version) error {
 	latest, err := db.Column[int](t.q.QueryRow(ctx, "SELECT coalesce(max(version), 0) FROM policy_versions WHERE server = $1 AND name = $2", server, v.Policy))
+	if err == nil && latest == 0 {
+		err = t.room(ctx, policiesOfServer, server)
+	}
 	if err != nil {
 		return err
 	} else if v.Number != latest+1 {
@@ -61,6 +64,9 @@ func scanGrant(row db.Scanner) (g team.Grant, err error) {
 
 // IssueGrant stores a new grant, sets its id, and returns its token, which cannot be had again.
 func (t *Teams) IssueGrant(ctx context.Context, g *team.Grant) (token string, err error) {
+	if err := t.room(ctx, grantsOfServer, g.Server); err != nil {
+		return "", err
+	}
 	g.ID, g.Created, token = team.NewID(), t.stamp().time(), team.ForGrant.NewSecret()
 	return token, t.touch(ctx, team.ErrTaken, `INSERT INTO grants (id, hash, server, name, policy, holder, observe, created, expires, revoked)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0) ON CONFLICT DO NOTHING`,

@@ -20,6 +20,9 @@ func scanServer(row db.Scanner) (s team.Server, err error) {
 
 // AddServer stores a new server, with no tools.
 func (t *Teams) AddServer(ctx context.Context, s team.Server) error {
+	if err := t.room(ctx, serversOfTeam, s.Organization); err != nil {
+		return err
+	}
 	return t.touch(ctx, team.ErrTaken, `INSERT INTO team_servers (id, organization, name, kind, address, catalog_slug, record_values, access, created)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING`,
 		s.ID, s.Organization, s.Name, string(s.Kind), db.Text(s.Address), s.Catalog, s.RecordValues, s.Access, t.stamp())

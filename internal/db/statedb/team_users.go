@@ -82,6 +82,9 @@ func (t *Teams) DeleteUser(ctx context.Context, user string) error {
 func (t *Teams) AddOrganization(ctx context.Context, name, admin string) (team.Organization, error) {
 	const insert = "INSERT INTO organizations (id, name, webhook) VALUES ($1, $2, '') ON CONFLICT DO NOTHING"
 	o := team.Organization{ID: team.Slug(name), Name: name}
+	if err := t.room(ctx, organizationsOfUser, admin); err != nil {
+		return o, err
+	}
 	err := team.ErrTaken
 	if o.ID != "" {
 		err = t.touch(ctx, team.ErrTaken, insert, o.ID, db.Text(name))

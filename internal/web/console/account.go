@@ -63,6 +63,9 @@ func createToken(r *request, in struct {
 	if token.Expires, err = team.ParseExpiry(in.Expires, r.now()); err != nil {
 		return out, err
 	}
+	if maker := r.token; maker.Purpose == team.ForScripts && !maker.Expires.IsZero() && (token.Expires.IsZero() || token.Expires.After(maker.Expires)) {
+		token.Expires = maker.Expires // or a token could renew itself for ever
+	}
 	out = screens.Shown{Title: "Your personal token", Advice: "It acts with your roles. Send it as Authorization: Bearer to " + r.absolute(jsonPrefix) + ".", Back: r.fill(accountPage)}
 	err = r.note("token.create", "Made the personal token "+token.Name+".", func(t *statedb.Teams) (err error) {
 		out.Token, err = t.IssueToken(r.ctx, &token)

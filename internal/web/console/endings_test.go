@@ -66,3 +66,20 @@ func TestAResetEndsPersonalTokens(t *testing.T) {
 	stolen.post(401, "/account/tokens", "name", "another")
 	unrelated.post(200, "/account/tokens", "name", "another")
 }
+
+func TestATokenMakesNoneThatOutlastsIt(t *testing.T) {
+	s := newSite(t, Options{})
+	member, user := s.member("member", "")
+	brief := person{s, member.post(200, "/account/tokens", "name", "brief", "expires", "1d").field("token")}
+	brief.post(200, "/account/tokens", "name", "endless", "expires", "never")
+	brief.post(200, "/account/tokens", "name", "usual")
+	tokens, err := s.state.Teams().PersonalTokens(t.Context(), user.ID)
+	if must(t, err); len(tokens) != 3 {
+		t.Fatalf("%d tokens", len(tokens))
+	}
+	for _, token := range tokens {
+		if token.Expires.IsZero() || time.Until(token.Expires) > 24*time.Hour {
+			t.Errorf("%s lasts until %v", token.Name, token.Expires)
+		}
+	}
+}
