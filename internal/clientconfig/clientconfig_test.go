@@ -68,6 +68,13 @@ func TestServersInsideOtherSettings(t *testing.T) {
 	}
 }
 
+func TestServersUnderAStrayKeyAreListedAsFaulty(t *testing.T) {
+	f := read(`{"mcpServers": {"a": {"command": "x"}}, "mcp-servers": {"b": {"command": "y"}}, "enabledMcpServers": ["a"]}`)
+	if f.Err != nil || len(f.Entries) != 2 || f.Entries[0].Fault != "" || !strings.Contains(f.Entries[1].Fault, `"mcp-servers"`) {
+		t.Errorf("got %+v, %v", f.Entries, f.Err)
+	}
+}
+
 func TestSecretsKnownByTheirPlace(t *testing.T) {
 	const key = "Zk3q9XbT0aL1Zk3q9XbT0aL1"
 	for text, want := range map[string]bool{

@@ -55,11 +55,13 @@ func Read(l Location, r io.Reader) *File {
 	return f
 }
 
-// serverLists are the places in which clients list servers, with the client that each gives away.
-var serverLists = []struct {
+// A serverList is a place in which clients list servers, with the client that it gives away.
+type serverList struct {
 	path   []string
 	client Client
-}{
+}
+
+var serverLists = []serverList{
 	{[]string{"mcpServers"}, Other},
 	{[]string{"servers"}, VSCode},
 	{[]string{"mcp", "servers"}, VSCode},
@@ -90,10 +92,12 @@ func (f *File) parse() (err error) {
 	for _, project := range root.Get("projects").Members() {
 		err = errors.Join(err, f.addEntries(project.Get("mcpServers"), []string{"projects", project.Key, "mcpServers"}, project.Key))
 	}
-	if err == nil && len(f.Entries) == 0 {
+	if err != nil {
+		return err
+	} else if len(f.Entries) == 0 {
 		return f.misplacedServers()
 	}
-	return err
+	return f.addStrays()
 }
 
 func (f *File) addEntries(list *document.Node, path []string, project string) error {
@@ -112,6 +116,24 @@ func (f *File) addEntries(list *document.Node, path []string, project string) er
 			return fmt.Errorf("line %d: a server has more than the limit of %d arguments, variables and headers", e.Line, maxValues)
 		}
 		f.Entries = append(f.Entries, e)
+	}
+	return nil
+}
+
+// addStrays lists, as faulty, the servers under a misspelled key beside a right one. Some client may read them.
+func (f *File) addStrays() error {
+	for _, m := range f.Document.Root.Children {
+		known := slices.ContainsFunc(serverLists, func(l serverList) bool { return l.path[0] == m.Key })
+		if known || !strings.Contains(looseKey(m), "mcpserver") || !slices.ContainsFunc(m.Members(), launches) {
+			continue
+		}
+		first := len(f.Entries)
+		if err := f.addEntries(m, []string{m.Key}, f.Project); err != nil {
+			return err
+		}
+		for i := first; i < len(f.Entries); i++ {
+			f.Entries[i].Fault = fmt.Sprintf(`it is under the key %q, and servers belong under "mcpServers", "servers" or "context_servers"`, Word(m.Key))
+		}
 	}
 	return nil
 }

@@ -102,6 +102,8 @@ func TestStatuses(t *testing.T) {
 		`"command":"npx","args":["files@^1"]`:                             "assessed 1",
 		`"command":"uvx","args":["web==1.0"]`:                             "assessed 1",
 		`"url":"https://example.com/mcp/?key=1"`:                          "assessed 1",
+		`"url":"${UNSET_BASE:-https://example.com}/mcp"`:                  "assessed 1",
+		`"url":"${UNSET_BASE:-https://example.com}/${userHome}"`:          "unrecognized 0",
 		`"command":"npx","args":["files@1.5.0"]`:                          "unknown 0",
 		`"command":"npx","args":["files@next"]`:                           "unknown 0",
 		`"command":"uvx","args":["files"]`:                                "unknown 0",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -59,11 +60,24 @@ func (sc Scanner) identify(file *clientconfig.File, entry clientconfig.Entry) *S
 	if s.Inner, s.Gateway = launch.Unwrap(entry); s.Inner.Fault == "" {
 		s.Target = launch.Identify(s.Inner)
 	}
+	if s.Inner.URL != "" && s.Target.URL == "" && sc.Machine != nil {
+		s.Target.URL = defaultURL(s.Expander(*sc.Machine), s.Inner.URL)
+	}
 	if s.Target.Installed != "" && sc.Machine != nil {
 		s.Target.Package.Version = installedVersion(s.Path(*sc.Machine, s.Target.Installed))
 	}
 	s.Launches = s.Target.String()
 	return s
+}
+
+// defaultURL reads an address such as ${BASE:-https://example.com}/mcp, unless that
+// takes a value from outside the config, which may be a secret.
+func defaultURL(x *clientconfig.Expander, written string) string {
+	address := x.Text(written)
+	if slices.ContainsFunc(x.Values, func(value string) bool { return !strings.Contains(written, ":-"+value+"}") }) {
+		return ""
+	}
+	return clientconfig.PublicURL(address)
 }
 
 // Expander returns what fills in the variables of the server's entry.
