@@ -30,6 +30,9 @@ func newApprovalsListCommand(name, short string) *cobra.Command {
 	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs}
 	asJSON := cmd.Flags().Bool("json", false, "print one JSON object for each call")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if stateIsMissing(cmd) {
+			return nil
+		}
 		state, err := openState(cmd)
 		if err != nil {
 			return err

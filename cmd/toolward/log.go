@@ -88,6 +88,8 @@ func (f *logFlags) run(cmd *cobra.Command) error {
 		return usageErrorf("--decision must be allow or deny")
 	} else if f.last < 0 {
 		return usageErrorf("--last must not be negative")
+	} else if stateIsMissing(cmd) && !f.follow {
+		return nil
 	}
 	state, err := openState(cmd)
 	if err != nil {

@@ -3,12 +3,14 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/toolward/toolward/internal/db/statedb"
+	"github.com/toolward/toolward/internal/plain"
 )
 
 // countersPart only declares the flag, which openState reads.
@@ -28,4 +30,14 @@ func openState(cmd *cobra.Command) (*statedb.Store, error) {
 		return nil, errors.Join(err, state.Close())
 	}
 	return state, nil
+}
+
+// stateIsMissing says so if --db names a file that no gateway has used. A command that only reads then makes none.
+func stateIsMissing(cmd *cobra.Command) bool {
+	location := databaseLocation(cmd)
+	missing := statedb.Missing(location)
+	if missing {
+		fmt.Fprintf(cmd.ErrOrStderr(), "No gateway has used the database %s. If yours has another, name it with --db.\n", plain.Line(location))
+	}
+	return missing
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"embed"
 	"errors"
+	"os"
 	"sync"
 	"time"
 
@@ -45,6 +46,12 @@ func Open(ctx context.Context, location string) (*Store, error) {
 		return nil, err
 	}
 	return &Store{Now: time.Now, db: d}, nil
+}
+
+// Missing reports whether Open would have to make a file.
+func Missing(location string) bool {
+	_, err := os.Stat(db.Beside(location, schema.FileSuffix))
+	return !db.IsURL(location) && errors.Is(err, os.ErrNotExist)
 }
 
 // Close stores the outcomes that are still waiting, and closes the database.
