@@ -151,7 +151,7 @@ func (d *Document) Format() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return plain.JSON(text), nil
+	return []byte(plain.JSON(string(text))), nil
 }
 
 // UnmarshalJSON is [Parse].

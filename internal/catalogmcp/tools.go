@@ -13,6 +13,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
 	"github.com/toolward/toolward/internal/db"
+	"github.com/toolward/toolward/internal/plain"
 	"github.com/toolward/toolward/internal/search"
 	"github.com/toolward/toolward/policy/recommend"
 )
@@ -187,7 +188,7 @@ func (h handlers) policy(ctx context.Context, in policyInput) (policyOutput, err
 	}
 	text, err := json.Marshal(recommend.Policy(entries, recommend.Options{Profile: profile, Exact: record.Observed.Method.Exact()}))
 	return policyOutput{
-		Caution: caution, Policy: escapeInvisible(string(text)),
+		Caution: caution, Policy: plain.JSON(string(text)),
 		Use: `Save it as policy.json and start the server with "toolward gateway --policy policy.json -- COMMAND". It denies every tool that it does not name.`,
 	}, err
 }

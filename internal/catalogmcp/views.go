@@ -1,9 +1,7 @@
 package catalogmcp
 
 import (
-	"fmt"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
@@ -120,19 +118,4 @@ func viewToolFully(a catalog.Assessment, t catalog.Tool) toolView {
 		v.Untrusted.Reason, v.Untrusted.Description = inert(a.Reason, maxText), inert(t.Description, maxText)
 	}
 	return v
-}
-
-// escapeInvisible spells out the invisible characters of compact JSON as escapes, which keeps its meaning.
-func escapeInvisible(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if !plain.Invisible(r) {
-			b.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&b, `\u%04x`, unit)
-		}
-	}
-	return b.String()
 }

@@ -64,9 +64,6 @@ func (d *Desk) Runs(ctx context.Context, limit int) ([]crawldb.Run, error) {
 	return d.store.Runs(ctx, limit)
 }
 
-// Run returns one crawl, or db.ErrNotFound.
-func (d *Desk) Run(ctx context.Context, id int64) (crawldb.Run, error) { return d.store.Run(ctx, id) }
-
 // Problems returns what went wrong in a crawl. They are for the operator alone.
 func (d *Desk) Problems(ctx context.Context, id int64) ([]crawldb.Problem, error) {
 	return d.store.Problems(ctx, id)

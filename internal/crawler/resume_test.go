@@ -141,9 +141,9 @@ func TestRequestsAreCarriedOut(t *testing.T) {
 	equal(t, "the same request again", must(desk.RequestPackage(t.Context(), " NPM:notes"))(t).ID, queued.ID)
 
 	background(t, New(r.catalog, r.options).ServeRequests)
-	await(t, "the request", func() bool { return must(desk.Run(t.Context(), queued.ID))(t).State == crawldb.Done })
+	await(t, "the request", func() bool { return must(desk.store.Run(t.Context(), queued.ID))(t).State == crawldb.Done })
 	equal(t, "tools", toolNames(r.record("notes")), "list_notes")
-	equal(t, "a source with no key", must(desk.Run(t.Context(), hopeless.ID))(t).State, crawldb.Failed)
+	equal(t, "a source with no key", must(desk.store.Run(t.Context(), hopeless.ID))(t).State, crawldb.Failed)
 }
 
 func TestTooManyRequestsAreRefused(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"github.com/toolward/toolward/internal/team"
 )
 
-// LoginNeeded is the problem of a server that wants an OAuth sign-in.
-const LoginNeeded = "A login is needed: the server uses OAuth, and an admin has to sign in to it."
+// loginNeeded is the problem of a server that wants an OAuth sign-in.
+const loginNeeded = "A login is needed: the server uses OAuth, and an admin has to sign in to it."
 
 const (
 	loginLease      = time.Minute
@@ -39,7 +39,7 @@ func (h *Hub) Problem(ctx context.Context, s team.Server) string {
 	if err == nil && s.OAuth {
 		var credentials oauth.Credentials
 		if credentials, err = (logins{h, s.ID}).Load(ctx); err == nil && credentials.NeedsLogin() {
-			return LoginNeeded
+			return loginNeeded
 		}
 	}
 	if err != nil {

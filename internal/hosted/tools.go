@@ -33,7 +33,7 @@ func (h *Hub) List(ctx context.Context, s team.Server) error {
 	case err == nil:
 		return h.NoteTools(ctx, s.ID, result.Snapshot.Tools)
 	case errors.Is(err, oauth.ErrLoginNeeded) || result.Auth.Posture == catalog.AuthOAuth:
-		problem = LoginNeeded
+		problem = loginNeeded
 	case errors.Is(err, probe.ErrNeedsCredentials):
 		problem = "The server answered 401: it needs credentials, or has refused the ones that are stored."
 	default:

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf16"
-	"unicode/utf8"
 )
 
 // Invisible reports whether r shows nothing, or acts on the display instead of
@@ -33,19 +32,19 @@ func Text(s string) string {
 	return b.String()
 }
 
-// JSON writes the invisible characters in the strings of a JSON text as escapes, which mean the same.
-func JSON(text []byte) []byte {
-	escaped := make([]byte, 0, len(text))
-	for _, r := range string(text) {
-		if r < ' ' || !Invisible(r) { // in valid JSON, a control is white space between values
-			escaped = utf8.AppendRune(escaped, r)
+// JSON writes the invisible characters of JSON as escapes, which mean the same. Its lines must end without a carriage return.
+func JSON(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if !Invisible(r) {
+			b.WriteRune(r)
 			continue
 		}
 		for _, unit := range utf16.AppendRune(nil, r) {
-			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+			fmt.Fprintf(&b, `\u%04x`, unit)
 		}
 	}
-	return escaped
+	return b.String()
 }
 
 // Line is [Text] on one line, with each run of white space as one space.

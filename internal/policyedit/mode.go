@@ -40,8 +40,8 @@ type Rate struct {
 	Window policy.Window
 }
 
-// DefaultRate is the limit that a tool gets until another is chosen.
-var DefaultRate = Rate{"30", policy.Minute}
+// defaultRate is the limit that a tool gets until another is chosen.
+var defaultRate = Rate{"30", policy.Minute}
 
 // ModeOf returns a tool's mode.
 func ModeOf(doc *policy.Document, name string) Mode {
@@ -137,7 +137,7 @@ func SetMode(doc *policy.Document, name string, mode Mode) error {
 		return fmt.Errorf("the pattern %q under \"hide\" hides %s; change it in the JSON view", pattern, name)
 	}
 	if mode == Limit && RateOf(doc, name).Max == "" {
-		return SetRate(doc, name, DefaultRate)
+		return SetRate(doc, name, defaultRate)
 	}
 	return nil
 }
@@ -179,7 +179,7 @@ func SetRate(doc *policy.Document, name string, rate Rate) error {
 func ParseRate(most, seconds string) Rate {
 	window, err := strconv.ParseInt(seconds, 10, 64)
 	if err != nil {
-		window = int64(DefaultRate.Window)
+		window = int64(defaultRate.Window)
 	}
 	return Rate{json.Number(strings.ReplaceAll(strings.TrimSpace(most), ",", "")), policy.Window(window)}
 }

@@ -1,10 +1,8 @@
 package templates
 
 import (
-	"fmt"
 	"html"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/a-h/templ"
 
@@ -27,7 +25,7 @@ func highlightJSON(text string) templ.Component {
 			if strings.HasPrefix(rest[end:], ":") {
 				element = "b"
 			}
-			b.WriteString("<" + element + ">" + html.EscapeString(escapeInvisible(rest[start:end])) + "</" + element + ">")
+			b.WriteString("<" + element + ">" + html.EscapeString(plain.JSON(rest[start:end])) + "</" + element + ">")
 			rest = rest[end:]
 		}
 	})
@@ -44,20 +42,6 @@ func stringEnd(s string, start int) int {
 		}
 	}
 	return len(s)
-}
-
-func escapeInvisible(s string) string {
-	var b strings.Builder
-	for _, r := range s {
-		if !plain.Invisible(r) {
-			b.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&b, `\u%04x`, unit)
-		}
-	}
-	return b.String()
 }
 
 // diffClass returns the style of one line of a unified diff.

@@ -66,11 +66,11 @@ func Decode(data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("decode text: %w", err)
 	}
-	return text, CheckUTF8(text)
+	return text, checkUTF8(text)
 }
 
-// CheckUTF8 returns an [*Error] at the first byte that is not UTF-8.
-func CheckUTF8(text []byte) error {
+// checkUTF8 returns an [*Error] at the first byte that is not UTF-8.
+func checkUTF8(text []byte) error {
 	if utf8.Valid(text) {
 		return nil
 	}

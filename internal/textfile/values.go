@@ -133,7 +133,7 @@ func (s *splitter) flush() bool {
 	if last == 0 && !unclosed {
 		return true
 	}
-	err := CheckUTF8(text)
+	err := checkUTF8(text)
 	if err == nil && (!isStandard(text) || tooDeep(text) >= 0) {
 		if last == ',' { // a line of JSON Lines, copied out of an array
 			text = bytes.TrimSuffix(bytes.TrimRight(text, " \t\r\n"), []byte(","))

@@ -99,7 +99,7 @@ func (c *Client) send(ctx context.Context, data []byte) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(c.ctx, cancel)()
-	return c.conn.Send(ctx, NewOutgoing(m))
+	return c.conn.Send(ctx, newOutgoing(m))
 }
 
 func (c *Client) receive(in Incoming) {

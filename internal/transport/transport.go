@@ -52,8 +52,8 @@ type Outgoing struct {
 	Header  http.Header // more headers, such as Mcp-Param-*
 }
 
-// NewOutgoing describes a message for sending.
-func NewOutgoing(m *jsonrpc.Message) *Outgoing {
+// newOutgoing describes a message for sending.
+func newOutgoing(m *jsonrpc.Message) *Outgoing {
 	out := &Outgoing{Data: m.Raw, Method: m.Method}
 	if m.IsRequest() {
 		out.ID = m.ID

@@ -21,8 +21,8 @@ import (
 
 const keySize = 32
 
-// ErrWrongKey means that a value was sealed under another key or for another place, or is damaged.
-var ErrWrongKey = errors.New("the stored secret cannot be decrypted with this installation's secret key; restore the key, or enter the secret again")
+// errWrongKey means that a value was sealed under another key or for another place, or is damaged.
+var errWrongKey = errors.New("the stored secret cannot be decrypted with this installation's secret key; restore the key, or enter the secret again")
 
 // A Vault seals values with AES-256-GCM. It is safe for concurrent use.
 type Vault struct{ aead cipher.AEAD }
@@ -106,7 +106,7 @@ func (v *Vault) Open(place, sealed string, value any) error {
 		data, err = v.aead.Open(nil, nil, data, []byte(place))
 	}
 	if err != nil {
-		return ErrWrongKey
+		return errWrongKey
 	}
 	return json.Unmarshal(data, value)
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/toolward/toolward/internal/templates"
 )
 
-// ContentSecurityPolicy is sent with every response. Nothing inline and nothing from elsewhere may load.
-const ContentSecurityPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; " +
+// contentSecurityPolicy is sent with every response. Nothing inline and nothing from elsewhere may load.
+const contentSecurityPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; " +
 	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // Options configure the router. The zero value suits a site on loopback.
@@ -101,7 +101,7 @@ func secure(origin string) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			header, request := c.Response().Header(), c.Request()
-			header.Set("Content-Security-Policy", ContentSecurityPolicy)
+			header.Set("Content-Security-Policy", contentSecurityPolicy)
 			header.Set("X-Content-Type-Options", "nosniff")
 			header.Set("Referrer-Policy", "same-origin")
 			header.Set("Cross-Origin-Opener-Policy", "same-origin")

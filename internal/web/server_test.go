@@ -69,7 +69,7 @@ func TestErrorsSuitTheCallerAndRevealNothing(t *testing.T) {
 	} {
 		got := serve(t, Options{}, tt.path, "Accept", tt.accept)
 		if got.Code != tt.status || !strings.HasPrefix(got.Header().Get("Content-Type"), tt.mediaType) ||
-			strings.Contains(got.Body.String(), "secret") || got.Header().Get("Content-Security-Policy") != ContentSecurityPolicy {
+			strings.Contains(got.Body.String(), "secret") || got.Header().Get("Content-Security-Policy") != contentSecurityPolicy {
 			t.Errorf("%s: %d %v\n%s", tt.path, got.Code, got.Header(), got.Body)
 		}
 	}

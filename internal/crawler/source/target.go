@@ -26,8 +26,8 @@ type Target struct {
 	Argv    []string
 }
 
-// Grammar lists the ways to write a target.
-const Grammar = "starter, npm:NAME[@VERSION], pypi:NAME[@VERSION], github:OWNER/REPO[@REF], registry[=URL], " +
+// targetGrammar lists the ways to write a target.
+const targetGrammar = "starter, npm:NAME[@VERSION], pypi:NAME[@VERSION], github:OWNER/REPO[@REF], registry[=URL], " +
 	"npm-search[=WORDS], github-search[=WORDS], docker[=URL], smithery, list=URL, a remote MCP URL, a file or a folder"
 
 // Directories returns the sources that are named by a word alone.
@@ -78,7 +78,7 @@ func unknownSource(s string) error {
 			return fmt.Errorf("unknown source %q; did you mean %q?", s, k)
 		}
 	}
-	return fmt.Errorf("unknown source %q: want %s", s, Grammar)
+	return fmt.Errorf("unknown source %q: want %s", s, targetGrammar)
 }
 
 // ParsePackage reads npm:NAME[@VERSION], pypi:NAME[@VERSION] or

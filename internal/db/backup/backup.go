@@ -28,8 +28,8 @@ const (
 // so that the places in the change feed that it holds are not ahead of the catalog.
 var suffixes = []string{"-state", ""}
 
-// ErrNotSQLite means that the location is a database server's, which has its own tools.
-var ErrNotSQLite = errors.New("this is for SQLite; on PostgreSQL, use pg_dump --format=custom and pg_restore")
+// errNotSQLite means that the location is a database server's, which has its own tools.
+var errNotSQLite = errors.New("this is for SQLite; on PostgreSQL, use pg_dump --format=custom and pg_restore")
 
 // A Manifest describes a backup.
 type Manifest struct {
@@ -49,7 +49,7 @@ type File struct {
 // Each is as of one moment, and writers do not wait for it. The originals are neither migrated nor changed.
 func Create(ctx context.Context, location, dir string) (m Manifest, err error) {
 	if strings.Contains(location, "://") {
-		return m, ErrNotSQLite
+		return m, errNotSQLite
 	}
 	if len(present(location)) == 0 {
 		return m, fmt.Errorf("there is no database at %s; name it with --db", location)

@@ -43,7 +43,7 @@ func (r Restore) Check(ctx context.Context) (Manifest, error) {
 // Run restores the backup. If it replaces databases, it returns the folder that it has moved them to.
 func (r Restore) Run(ctx context.Context) (m Manifest, former string, err error) {
 	if strings.Contains(r.Location, "://") {
-		return m, "", ErrNotSQLite
+		return m, "", errNotSQLite
 	}
 	if info, err := os.Stat(r.Location); err == nil && info.IsDir() {
 		return m, "", fmt.Errorf("%s is a folder; name a file in it", r.Location)

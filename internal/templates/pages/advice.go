@@ -42,7 +42,7 @@ func (a Advice) covering(tools []catalog.Entry) (Advice, error) {
 }
 
 func (a Advice) downloadPath() string {
-	return withProfile(PolicyPath(a.server.Slug, a.tool), a.profile)
+	return withProfile(policyPath(a.server.Slug, a.tool), a.profile)
 }
 
 func (a Advice) consolePath() string {

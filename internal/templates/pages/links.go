@@ -14,8 +14,8 @@ import (
 // PagePath is the address of a server's page or, given a tool's slug too, of that tool's.
 func PagePath(server, tool string) string { return "/tools/" + joinSlugs(server, tool) }
 
-// PolicyPath is the address of the baseline policy of a server, or of one of its tools.
-func PolicyPath(server, tool string) string { return "/policies/" + joinSlugs(server, tool) + ".json" }
+// policyPath is the address of the baseline policy of a server, or of one of its tools.
+func policyPath(server, tool string) string { return "/policies/" + joinSlugs(server, tool) + ".json" }
 
 func joinSlugs(server, tool string) string { return strings.TrimSuffix(server+"/"+tool, "/") }
 

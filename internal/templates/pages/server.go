@@ -139,8 +139,8 @@ func (p Server) contextCost() string {
 	return "About " + rounded
 }
 
-// BadgePath is the address of a server's badge.
-func BadgePath(server string) string { return "/badges/" + server + ".svg" }
+// badgePath is the address of a server's badge.
+func badgePath(server string) string { return "/badges/" + server + ".svg" }
 
 // badgeFace returns the words on the right of a server's badge, their width in pixels and their background.
 func badgeFace(grade catalog.Grade) (words string, width int, colour string) {

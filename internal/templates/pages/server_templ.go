@@ -208,7 +208,7 @@ func ServerPage(p Server) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var7 string
-			templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression(BadgePath(p.Slug)).ResolveURL(ctx)
+			templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression(badgePath(p.Slug)).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/templates/pages/server.templ`, Line: 58, Col: 36}
 			}
@@ -220,7 +220,7 @@ func ServerPage(p Server) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Code("README.md", "[![Toolward grade]("+ui.Absolute(ctx, BadgePath(p.Slug))+")]("+ui.Absolute(ctx, PagePath(p.Slug, ""))+")").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Code("README.md", "[![Toolward grade]("+ui.Absolute(ctx, badgePath(p.Slug))+")]("+ui.Absolute(ctx, PagePath(p.Slug, ""))+")").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -71,13 +71,6 @@ func (l *Limiter) TakeOf(key string, limit int) Result {
 	return Result{Allowed: allowed, Limit: limit, Remaining: max(limit-c.used, 0), Reset: c.ends.Sub(now)}
 }
 
-// Forget clears a caller's count, as after a successful sign-in.
-func (l *Limiter) Forget(key string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	delete(l.counts, key)
-}
-
 func (l *Limiter) sweep(now time.Time) {
 	if now.Sub(l.swept) < min(l.window, time.Minute) {
 		return
