@@ -40,8 +40,7 @@ func parseTree(ctx context.Context, file *File, source string) (*tree, error) {
 	defer parsed.Close()
 	cursor := sitter.NewTreeCursor(parsed.RootNode())
 	defer cursor.Close()
-	file.Damaged = parsed.RootNode().HasError()
-	c := copier{cursor: cursor, source: source, file: file, symbols: map[sitter.Symbol]symbol{}}
+	c := copier{hasError: parsed.RootNode().HasError(), cursor: cursor, source: source, file: file, symbols: map[sitter.Symbol]symbol{}}
 	root := c.copy(0)
 	if file.Nodes > maxNodes {
 		return nil, errors.New("it has too many syntax nodes")
@@ -51,10 +50,11 @@ func parseTree(ctx context.Context, file *File, source string) (*tree, error) {
 
 // A copier walks with a cursor, and remembers what it can, because each call into C is costly.
 type copier struct {
-	cursor  *sitter.TreeCursor
-	source  string
-	file    *File
-	symbols map[sitter.Symbol]symbol
+	cursor   *sitter.TreeCursor
+	source   string
+	file     *File
+	symbols  map[sitter.Symbol]symbol
+	hasError bool // somewhere; one inside a TypeScript type, which is not copied, does no damage
 }
 
 // A symbol is a kind of node, and how much of such a node is needed.
@@ -76,7 +76,7 @@ func (c *copier) describe(node *sitter.Node) symbol {
 		s.isLeaf = true
 	case "string":
 		s.isLeaf = c.file.Language == JavaScript
-	case "call", "call_expression", "decorator", "object", "dictionary", "class", "class_declaration":
+	case "call", "call_expression", "subscript", "decorator", "object", "dictionary", "class", "class_declaration":
 		s.hasLine = true
 	}
 	if !node.IsNamed() {
@@ -94,6 +94,9 @@ func (c *copier) copy(depth int) *tree {
 	if !seen {
 		s = c.describe(node)
 		c.symbols[id] = s
+	}
+	if c.hasError && !c.file.Damaged {
+		c.file.Damaged = node.IsError() || node.IsMissing()
 	}
 	if s.skipped {
 		return nil
