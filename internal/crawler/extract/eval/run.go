@@ -22,11 +22,9 @@ func Run(ctx context.Context, p *project.Project) Report {
 			suspects, languages[syntax.LanguageOf(name)] = append(suspects, name), true
 		}
 	}
-	for _, entry := range p.Entries() {
-		if languages[entry.Language] || entry.Language == syntax.JavaScript && syntax.LanguageOf(entry.Path) == 0 {
-			m.start(entry)
-		}
-	}
+	m.startDeclared(slices.DeleteFunc(p.Entries(), func(entry project.Entry) bool {
+		return !languages[entry.Language] && (entry.Language != syntax.JavaScript || syntax.LanguageOf(entry.Path) != 0)
+	}))
 	m.callUnreached(o, false)
 	foundNone := len(m.tools) == 0
 	if foundNone {
@@ -43,7 +41,7 @@ func Run(ctx context.Context, p *project.Project) Report {
 
 var registeringText = map[syntax.Language]*regexp.Regexp{
 	syntax.JavaScript: regexp.MustCompile(`\.(tool|addTools?)\s*[(<]|\.\w+Tool\(\s*["']|\.registerTool|registerAppTool|ListToolsRequestSchema|["']tools/list["']|@\w*Tool\(|MCPTool\b`),
-	syntax.Python:     regexp.MustCompile(`\.(tool|add_tool|from_openapi|from_fastapi|as_proxy)\b|@tool\b|list_tools|FastApiMCP|["']tools/list["']|tools=`),
+	syntax.Python:     regexp.MustCompile(`\.(tool|add_tool|from_openapi|from_fastapi|as_proxy)\b|@tool\b|list_tools|_tool_manager\._tools\[|FastApiMCP|["']tools/list["']|tools=`),
 	syntax.Go:         regexp.MustCompile(`\.(AddTools?|SetTools|RegisterTool|NewTool\w*)[(\[]|mcp\.Tool\{|"tools/list"`),
 }
 
@@ -77,6 +75,29 @@ func (m *machine) unloaded(files []string) []string {
 	return slices.DeleteFunc(slices.Clone(files), func(name string) bool {
 		return m.modules[moduleKey(syntax.LanguageOf(name), moduleOf(name))] != nil
 	})
+}
+
+var serverPath = regexp.MustCompile(`(?i)mcp|server`)
+
+// startDeclared runs the programs that manifests name. Those that seem to be servers come first,
+// and once there are tools, another program such as a command-line client cannot use up the steps.
+func (m *machine) startDeclared(entries []project.Entry) {
+	var others []project.Entry
+	for _, entry := range entries {
+		if serverPath.MatchString(entry.Path) {
+			m.start(entry)
+		} else {
+			others = append(others, entry)
+		}
+	}
+	limit, served := m.stepLimit, len(m.tools) > 0
+	for _, entry := range others {
+		if served {
+			m.stepLimit = min(limit, m.steps+maxIdleSteps)
+		}
+		m.start(entry)
+	}
+	m.stepLimit = limit
 }
 
 // startUndeclared runs the files that start a server, though no manifest names them.

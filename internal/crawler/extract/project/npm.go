@@ -79,7 +79,7 @@ var scriptFile = regexp.MustCompile(`[\w./-]+\.[cm]?[jt]s\b`)
 
 func (p *Project) npmEntries() (entries []Entry) {
 	for _, pkg := range p.packages {
-		files := p.resolveAll(pkg.folder, pkg.Bin)
+		files := p.resolveAll(pkg.folder, slices.Concat(pkg.Bin, p.bundledFrom(pkg)))
 		if len(files) == 0 {
 			files = p.resolveAll(pkg.folder, slices.Concat(scriptFile.FindAllString(pkg.Scripts["start"], 2), p.workerMain(pkg), pkg.exported(".")))
 			files = files[:min(len(files), 1)]
@@ -89,6 +89,20 @@ func (p *Project) npmEntries() (entries []Entry) {
 		}
 	}
 	return entries
+}
+
+var namedEntry = regexp.MustCompile(`["']?([\w./-]+)["']?\s*:\s*["']([\w./-]+\.[cm]?[jt]sx?)["']`)
+
+// bundledFrom returns the sources that a bundler's configuration names for the package's commands.
+func (p *Project) bundledFrom(pkg *npmPackage) (sources []string) {
+	for _, bundler := range []string{"tsup", "tsdown", "rollup", "rolldown", "vite", "webpack"} {
+		for _, match := range namedEntry.FindAllStringSubmatch(p.Text(p.script(path.Join(pkg.folder, bundler+".config"))), 100) {
+			if slices.ContainsFunc(pkg.Bin, func(bin string) bool { return strings.HasSuffix(strings.TrimSuffix(bin, path.Ext(bin)), "/"+match[1]) }) {
+				sources = append(sources, match[2])
+			}
+		}
+	}
+	return sources
 }
 
 var mainSetting = regexp.MustCompile(`(?m)^\s*"?main"?\s*[:=]\s*"([^"]+)"`)
