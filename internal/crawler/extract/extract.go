@@ -15,7 +15,7 @@ import (
 )
 
 // Version changes whenever the same source may give another result.
-const Version = "7"
+const Version = "8"
 
 // maxTime is a backstop. The limits on steps and memory, which do not depend on the machine, come first.
 const maxTime = 2 * time.Minute

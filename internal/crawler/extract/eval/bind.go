@@ -21,7 +21,11 @@ func (m *machine) bind(target *syntax.Node, v value, s, into *scope) {
 	case syntax.Member:
 		m.setMember(m.eval(target.X, s), str(target.Text), v)
 	case syntax.Index:
-		m.setMember(m.eval(target.X, s), m.eval(target.Y, s), v)
+		if isToolTable(target.X) && is[*term](settle(m.eval(target.X.X, s))) {
+			m.registerStored(target, v, s)
+		} else {
+			m.setMember(m.eval(target.X, s), m.eval(target.Y, s), v)
+		}
 	case syntax.TypeOf: // *p = v
 		if o, ok := m.eval(target.X, s).(*object); ok {
 			m.copyInto(o, v)
@@ -54,15 +58,26 @@ func (m *machine) orDefault(v value, fallback *syntax.Node, s *scope) value {
 
 func (m *machine) bindPlaces(targets []*syntax.Node, v value, s, into *scope) {
 	for i, target := range targets {
-		switch t, isTerm := v.(*term); {
+		switch {
 		case target.Is(syntax.Spread):
 			m.bind(target.X, m.slice(v, num(i), undefined), s, into)
-		case isTerm && i == 0 && s.module.language == syntax.Go: // the result, before its error
-			m.bind(target, t, s, into)
+		case s.module.language == syntax.Go:
+			m.bind(target, m.across(v, func(v value) value { return m.resultAt(v, i) }), s, into)
 		default:
 			m.bind(target, m.index(v, num(i)), s, into)
 		}
 	}
+}
+
+// resultAt returns one of the results of a Go call. A library's single value is the result before its error.
+func (m *machine) resultAt(results value, i int) value {
+	switch {
+	case is[*list](results), is[*term](results) && i > 0:
+		return m.index(results, num(i))
+	case i == 0:
+		return results
+	}
+	return null
 }
 
 func (m *machine) bindMembers(targets []*syntax.Node, v value, s, into *scope) {

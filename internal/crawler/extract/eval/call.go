@@ -147,6 +147,12 @@ func (m *machine) callTerm(t *term, c call) value {
 	if v := m.intercept(t, c); v != nil {
 		return v
 	}
+	if v := m.callOptionParser(t, c); v != nil {
+		return v
+	}
+	if v := m.parseWithZod(t, c); v != nil {
+		return v
+	}
 	if t.isZod() {
 		return m.callResult(t, c)
 	}

@@ -40,7 +40,11 @@ func (m *machine) runCallbacks() {
 		if len(m.tools)+len(m.listers) > 0 {
 			m.deadline = m.steps + patience
 		}
-		m.perhaps(maybe, func() { m.callBlind(cb.function) })
+		chance := maybe
+		if cb.function.attributes.get(commandMark) != nil {
+			chance = usually
+		}
+		m.perhaps(chance, func() { m.callBlind(cb.function) })
 		m.guard, m.stepLimit, m.deadline = nil, limit, 0
 	}
 }
@@ -50,7 +54,7 @@ func (m *machine) callBlind(f *function) value {
 	var c call
 	for _, p := range f.code.Params[min(len(f.bound), len(f.code.Params)):] {
 		if !p.KeywordRest {
-			c.args = append(c.args, m.fresh())
+			c.args = append(c.args, m.blindArgument(f, p))
 		}
 	}
 	return m.apply(f, c)

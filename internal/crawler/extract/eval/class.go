@@ -152,7 +152,7 @@ func (m *machine) bindMethod(v, receiver value) value {
 // instanceMember returns what an instance has from its class, or nil.
 func (m *machine) instanceMember(o *object, name string) value {
 	if v := m.inherited(o.class, name, false); v != nil {
-		if v = m.bindMethod(fieldDefault(v), o); o.open && isScalar(v) {
+		if v = m.bindMethod(fieldDefault(v), o); o.open && isSettable(v) {
 			return m.setting(v)
 		}
 		return v
@@ -192,12 +192,18 @@ func (m *machine) classMember(c *class, name string) value {
 		return str(c.name)
 	case "__doc__":
 		return str(c.doc)
+	case "__module__":
+		return m.moduleName(c.scope.module)
+	case "__dict__":
+		return m.clone(c.statics)
 	case "prototype":
 		return c.methods
 	case "model_json_schema", "schema":
 		if m.language() == syntax.Python {
 			return &native{func(m *machine, _ call) value { return m.hintSchema(c, c.scope, 0) }}
 		}
+	case "model_validate", "parse_obj":
+		return &native{func(m *machine, given call) value { return m.instantiate(c, call{named: m.clone(given.arg(0))}) }}
 	case "__subclasses__":
 		return &native{func(m *machine, _ call) value { return m.subclasses(c) }}
 	}

@@ -8,31 +8,34 @@ import (
 
 func init() {
 	listMethods = aliased(library{
-		"push append add unshift":        onList(pushAll),
-		"insert":                         onList(func(m *machine, l *list, c call) value { return pushAll(m, l, with(c.arg(1))) }),
-		"extend update":                  onList(extend),
-		"concat":                         onList(concatLists),
-		"union":                          onList(concatLists),
-		"sort reverse toSorted values":   receiver,
-		"keys":                           receiver,
-		"copy":                           func(m *machine, c call) value { return m.listOf(m.items(c.this)) },
-		"slice":                          func(m *machine, c call) value { return m.slice(c.this, c.arg(0), c.arg(1)) },
-		"at":                             func(m *machine, c call) value { return m.index(c.this, c.arg(0)) },
-		"includes has":                   func(m *machine, c call) value { return m.contains(c.this, c.arg(0)).value() },
-		"entries":                        func(m *machine, c call) value { return m.listOf(m.enumerate(m.items(c.this))) },
-		"flat":                           func(m *machine, c call) value { return m.flatten(m.items(c.this)) },
-		"flatMap":                        func(m *machine, c call) value { return m.flatten(m.mapItems(m.items(c.this), c.arg(0))) },
-		"map forEach":                    func(m *machine, c call) value { return m.listOf(m.mapItems(m.items(c.this), c.arg(0))) },
-		"filter":                         func(m *machine, c call) value { return m.listOf(m.filter(m.items(c.this), c.arg(0))) },
-		"some":                           func(m *machine, c call) value { return m.anyOf(m.filter(m.items(c.this), c.arg(0))).value() },
-		"every":                          func(m *machine, c call) value { return m.allTrue(m.mapItems(m.items(c.this), c.arg(0))).value() },
-		"find":                           find,
-		"reduce":                         reduce,
-		"pop shift":                      onList(pop),
-		"remove delete discard":          onList(remove),
-		"splice clear difference_update": onList(func(_ *machine, l *list, _ call) value { return doubt(l) }),
-		"difference intersection":        func(m *machine, c call) value { return doubt(m.listOf(m.items(c.this))) },
-		"join":                           joinList,
+		"push append add unshift":      onList(pushAll),
+		"insert":                       onList(func(m *machine, l *list, c call) value { return pushAll(m, l, with(c.arg(1))) }),
+		"extend update":                onList(extend),
+		"concat":                       onList(concatLists),
+		"union":                        onList(concatLists),
+		"sort reverse toSorted values": receiver,
+		"keys":                         receiver,
+		"copy":                         func(m *machine, c call) value { return m.listOf(m.items(c.this)) },
+		"slice":                        func(m *machine, c call) value { return m.slice(c.this, c.arg(0), c.arg(1)) },
+		"at":                           func(m *machine, c call) value { return m.index(c.this, c.arg(0)) },
+		"includes has":                 func(m *machine, c call) value { return m.contains(c.this, c.arg(0)).value() },
+		"entries":                      func(m *machine, c call) value { return m.listOf(m.enumerate(m.items(c.this))) },
+		"flat":                         func(m *machine, c call) value { return m.flatten(m.items(c.this)) },
+		"flatMap":                      func(m *machine, c call) value { return m.flatten(m.mapItems(m.items(c.this), c.arg(0))) },
+		"map forEach":                  func(m *machine, c call) value { return m.listOf(m.mapItems(m.items(c.this), c.arg(0))) },
+		"filter":                       func(m *machine, c call) value { return m.listOf(m.filter(m.items(c.this), c.arg(0))) },
+		"some":                         func(m *machine, c call) value { return m.anyOf(m.filter(m.items(c.this), c.arg(0))).value() },
+		"every":                        func(m *machine, c call) value { return m.allTrue(m.mapItems(m.items(c.this), c.arg(0))).value() },
+		"find":                         find,
+		"reduce":                       reduce,
+		"pop shift":                    onList(pop),
+		"remove delete discard":        onList(remove),
+		"indexOf index":                func(m *machine, c call) value { return m.indexOf(c.this, c.arg(0)) },
+		"splice":                       onList(splice),
+		"clear difference_update":      onList(func(_ *machine, l *list, _ call) value { return doubt(l) }),
+		"difference":                   onList(func(m *machine, l *list, c call) value { return m.sift(l, c.arg(0), false) }),
+		"intersection":                 onList(func(m *machine, l *list, c call) value { return m.sift(l, c.arg(0), true) }),
+		"join":                         joinList,
 	})
 	mapMethods = aliased(library{
 		"get":           onMap(get),
@@ -143,8 +146,16 @@ func (m *machine) flatten(items []item) *list {
 }
 
 func (m *machine) mapItems(items []item, f value) []item {
+	var all value = undefined
+	if callback, ok := f.(*function); ok && len(callback.code.Params) == 3 {
+		all = m.listOf(items)
+	}
 	for i, it := range items {
-		m.perhaps(it.odds, func() { items[i].value = m.call(f, with(it.value, num(i))) })
+		c := with(it.value, num(i))
+		if all != undefined {
+			c.args = append(c.args, all)
+		}
+		m.perhaps(it.odds, func() { items[i].value = m.call(f, c) })
 	}
 	return items
 }
@@ -167,11 +178,7 @@ func (m *machine) allTrue(items []item) odds {
 }
 
 func find(m *machine, c call) value {
-	matches := m.filter(m.items(c.this), c.arg(0))
-	if i := slices.IndexFunc(matches, func(it item) bool { return it.odds == always }); i >= 0 {
-		return m.join(matches[:i+1]...)
-	}
-	return m.join(append(matches, item{undefined, m.anyOf(matches).not()})...)
+	return m.firstOf(m.filter(m.items(c.this), c.arg(0)), undefined)
 }
 
 func reduce(m *machine, c call) value {

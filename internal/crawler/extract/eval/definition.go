@@ -13,6 +13,7 @@ type definition struct {
 	input, output            value
 	annotations              value
 	handler                  value
+	enabled, gate            value // FastMCP's options that hide a tool: for all, or for some clients
 }
 
 // field returns the first of the named members that v is known to have, or nil.
@@ -51,7 +52,20 @@ func (m *machine) complete(d definition, from value) definition {
 	fill(&d.output, "outputSchema", "output_schema")
 	fill(&d.annotations, "annotations", "Annotations")
 	fill(&d.handler, "fn", "<handler>")
+	fill(&d.enabled, "enabled")
+	fill(&d.gate, "canAccess")
 	return d
+}
+
+// visibility returns the odds that a registered tool is listed.
+func (m *machine) visibility(d definition) odds {
+	switch {
+	case is[*function](d.gate):
+		return min(m.truth(m.callBlind(d.gate.(*function))), rarely)
+	case d.enabled != nil && m.language() == syntax.Python:
+		return min(m.truth(d.enabled), rarely)
+	}
+	return always
 }
 
 // definitionOf reads a value that stands for a whole tool.

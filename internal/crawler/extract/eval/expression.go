@@ -257,8 +257,8 @@ func (m *machine) truth(v value) odds {
 	case *choice:
 		return oddsOver(v, m.truth)
 	case *term:
-		if v.origin == "" && v.parent != nil && !v.isCall {
-			return rarely // an option that nobody is known to have set
+		if v.isOption() {
+			return rarely
 		} else if !m.exists(v) {
 			return maybe
 		}
@@ -273,6 +273,9 @@ func (m *machine) truth(v value) odds {
 	}
 	return always
 }
+
+// isOption reports whether t is a member of something unknown: an option that nobody is known to have set.
+func (t *term) isOption() bool { return t.origin == "" && t.parent != nil && !t.isCall }
 
 // anyOf returns the odds that at least one of the items is there.
 func (m *machine) anyOf(items []item) odds {

@@ -157,6 +157,9 @@ func (m *machine) libraryField(o *object, name string) value {
 	if run := builderMethods[name]; run != nil && (o.kind.name == "Builder" || o.kind.name == "Buffer") {
 		return m.method(run, o)
 	}
+	if run := atomicMethods[name]; run != nil && o.kind.origin == "sync/atomic" {
+		return m.method(run, o)
+	}
 	if o.kind.name == "Once" && name == "Do" {
 		return &native{func(m *machine, c call) value { return m.call(c.arg(0), call{}) }}
 	}

@@ -186,3 +186,32 @@ func documentedParams(doc string) map[string]string {
 	}
 	return described
 }
+
+// functionMetadata is the SDK's func_metadata(fn, skip_names), as far as the schema of the arguments.
+func functionMetadata(m *machine, c call) value {
+	f, ok := likeliest[*function](c.arg(0))
+	if !ok {
+		return nil
+	}
+	rest := *f
+	rest.boundNames = m.newObject()
+	for _, skipped := range m.items(c.param(1, "skip_names")) {
+		m.setMember(rest.boundNames, skipped.value, null)
+	}
+	schema := &native{func(m *machine, _ call) value { return m.signatureSchema(&rest) }}
+	return m.record("arg_model", m.record("model_json_schema", schema))
+}
+
+var docSection = regexp.MustCompile(`(?m)^\s*(:\w+[^:\n]*:|(Args|Arguments|Parameters|Returns|Raises):)`)
+
+// parseDocstring is docstring_parser.parse, as far as the prose before the sections.
+func parseDocstring(m *machine, c call) value {
+	doc, ok := settle(c.arg(0)).(str)
+	if !ok || !m.work(len(doc)/4) {
+		return nil
+	}
+	parsed := m.record("description", str(strings.TrimSpace(docSection.Split(string(doc), 2)[0])))
+	m.put(parsed, "returns", null)
+	parsed.open = true
+	return parsed
+}

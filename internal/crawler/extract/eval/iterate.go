@@ -2,6 +2,7 @@ package eval
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/toolward/toolward/internal/crawler/extract/syntax"
 )
@@ -21,6 +22,10 @@ func (m *machine) items(v value) []item {
 			return m.entries(v, m.keyAndValue)
 		} else if v.class == nil {
 			return m.entries(v, keyOnly)
+		}
+	case str:
+		if m.language() != syntax.Go && len(v) <= maxName && m.work(len(v)) {
+			return m.textList(strings.Split(string(v), "")).items
 		}
 	case *class:
 		if v.isEnum {

@@ -17,7 +17,7 @@ var (
 	libraries                                                    = map[syntax.Language]library{}
 	textMethods, listMethods, mapMethods                         library
 	patternMethods, functionMethods, builderMethods, pathMethods library
-	compilerHelpers                                              library
+	compilerHelpers, atomicMethods                               library
 )
 
 // aliased spreads keys such as "push append" into an entry for each name.
@@ -53,6 +53,10 @@ func (m *machine) knownMember(path string) value {
 		return str(file)
 	case "import.meta.dirname":
 		return m.global(m.frame.scope, "__dirname")
+	case "process.argv":
+		return m.commandLine(2)
+	case "sys.argv":
+		return m.commandLine(1)
 	case "typing.TYPE_CHECKING":
 		return boolean(false)
 	case "path.sep", "os.sep":
@@ -88,11 +92,21 @@ func asFunction(method string) libraryFunction {
 	}
 }
 
-// Paths in the program are rooted at the project's top folder, which is also its working directory.
-func rooted(name string) string { return path.Join("/", name) }
+// root is where the program finds the project's top folder, which is also its working directory.
+// It is not "/", at which a search upwards for package.json would stop.
+const root = "/package"
 
+func rooted(name string) string { return path.Join(root, name) }
+
+// unrooted returns a path of the program as one of the project. One that lies outside starts with "..".
 func unrooted(name string) string {
-	return path.Join(".", rooted(strings.TrimPrefix(name, "file://")))
+	if name = strings.TrimPrefix(name, "file://"); !path.IsAbs(name) {
+		name = rooted(name)
+	}
+	if rest, inside := strings.CutPrefix(path.Clean(name)+"/", root+"/"); inside {
+		return path.Clean(rest)
+	}
+	return path.Join("..", name)
 }
 
 func (m *machine) readFile(name string) value {
@@ -127,10 +141,13 @@ var (
 	readText = onPath(func(m *machine, name string, _ call) value { return m.readFile(name) })
 )
 
-// fileExists leaves open whether a file outside the project will be there.
+// fileExists leaves open whether a file outside the project will be there. One inside is not, unless the user adds it.
 func fileExists(m *machine, name string, _ call) value {
 	if _, isFolder := m.project.Folder(unrooted(name)); isFolder || m.project.IsFile(unrooted(name)) {
 		return boolean(true)
+	}
+	if !strings.HasPrefix(unrooted(name), "..") {
+		return rarely.value()
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"path"
+	"strconv"
 	"strings"
 
 	"github.com/toolward/toolward/internal/crawler/extract/syntax"
@@ -22,35 +23,44 @@ func init() {
 		"slices.Contains":                            func(m *machine, c call) value { return m.contains(c.arg(0), c.arg(1)).value() },
 		"slices.ContainsFunc":                        asFunction("some"),
 		"slices.Sort slices.SortFunc sort.Slice sort.SliceStable sort.Strings": constant(null),
-		"maps.Keys":                          entriesOf(func(*machine) view { return keyOnly }),
-		"maps.Values":                        entriesOf(func(*machine) view { return valueOnly }),
-		"maps.Clone":                         newDictionary,
-		"maps.Copy":                          assignAll,
-		"<lookup>":                           lookupOK,
-		"<assert>":                           func(m *machine, c call) value { return m.newTuple(c.arg(0), usually.value()) },
-		"<failed>":                           failed,
-		"os.Getenv":                          environment(str("")),
-		"os.LookupEnv":                       func(m *machine, _ call) value { return m.newTuple(m.setting(str("")), rarely.value()) },
-		"flag.String flag.Bool flag.Int":     environment(null),
-		"*.SetDefault":                       func(m *machine, c call) value { m.setMember(m.defaults, c.arg(0), c.arg(1)); return null },
-		"*.GetString *.GetBool *.GetInt":     readSetting,
-		"encoding/json.RawMessage":           rawMessage,
-		"*.Unmarshal":                        unmarshal,
-		"fmt.Sprintf":                        sprintf,
-		"fmt.Errorf errors.New":              func(m *machine, _ call) value { return m.newObject() },
-		"strings.Join":                       func(m *machine, c call) value { return m.joinText(c.arg(0), c.arg(1)) },
-		"strings.ToLower":                    asFunction("lower"),
-		"strings.ToUpper":                    asFunction("upper"),
-		"strings.TrimSpace strings.Trim":     asFunction("strip"),
-		"strings.TrimPrefix":                 asFunction("removeprefix"),
-		"strings.TrimSuffix":                 asFunction("removesuffix"),
-		"strings.HasPrefix":                  asFunction("startswith"),
-		"strings.HasSuffix":                  asFunction("endswith"),
-		"strings.Contains":                   asFunction("includes"),
-		"strings.Split strings.Fields":       asFunction("split"),
-		"strings.ReplaceAll strings.Replace": asFunction("replaceAll"),
-		"path.Join path/filepath.Join":       joinPaths(false),
+		"slices.DeleteFunc": deleteMatching,
+		"cmp.Or":            firstSet,
+		"sync.OnceValue sync.OnceValues sync.OnceFunc": first,
+		"strconv.ParseBool":                            parseBool,
+		"strings.EqualFold":                            equalFold,
+		"maps.Keys":                                    entriesOf(func(*machine) view { return keyOnly }),
+		"maps.Values":                                  entriesOf(func(*machine) view { return valueOnly }),
+		"maps.Clone":                                   newDictionary,
+		"maps.Copy":                                    assignAll,
+		"<lookup>":                                     lookupOK,
+		"<assert>":                                     func(m *machine, c call) value { return m.newTuple(c.arg(0), usually.value()) },
+		"<failed>":                                     failed,
+		"os.Getenv":                                    environment(str("")),
+		"os.LookupEnv":                                 func(m *machine, _ call) value { return m.newTuple(m.setting(str("")), rarely.value()) },
+		"flag.String flag.Bool flag.Int":               environment(null),
+		"*.SetDefault":                                 func(m *machine, c call) value { m.setMember(m.defaults, c.arg(0), c.arg(1)); return null },
+		"*.GetString *.GetBool *.GetInt":               readSetting,
+		"encoding/json.RawMessage":                     rawMessage,
+		"*.Unmarshal":                                  unmarshal,
+		"fmt.Sprintf":                                  sprintf,
+		"fmt.Errorf errors.New":                        func(m *machine, _ call) value { return m.newObject() },
+		"strings.Join":                                 func(m *machine, c call) value { return m.joinText(c.arg(0), c.arg(1)) },
+		"strings.ToLower":                              asFunction("lower"),
+		"strings.ToUpper":                              asFunction("upper"),
+		"strings.TrimSpace strings.Trim":               asFunction("strip"),
+		"strings.TrimPrefix":                           asFunction("removeprefix"),
+		"strings.TrimSuffix":                           asFunction("removesuffix"),
+		"strings.HasPrefix":                            asFunction("startswith"),
+		"strings.HasSuffix":                            asFunction("endswith"),
+		"strings.Contains":                             asFunction("includes"),
+		"strings.Split strings.Fields":                 asFunction("split"),
+		"strings.ReplaceAll strings.Replace":           asFunction("replaceAll"),
+		"path.Join path/filepath.Join":                 joinPaths(false),
 	})
+	atomicMethods = library{
+		"Store": func(m *machine, c call) value { m.setMember(c.this, str("value"), c.arg(0)); return null },
+		"Load":  onMap(func(_ *machine, o *object, _ call) value { return o.get("value") }),
+	}
 	builderMethods = library{
 		"WriteString": onMap(func(m *machine, o *object, c call) value {
 			m.put(o, "text", m.concat(builtText(o), c.arg(0)))
@@ -134,4 +144,23 @@ func unmarshal(m *machine, c call) value {
 	}
 	m.bind(c.node.List[1].X, m.parseData(c.arg(0)), c.scope, nil)
 	return null
+}
+
+func parseBool(m *machine, c call) value {
+	return m.across(c.arg(0), func(v value) value {
+		text, ok := v.(str)
+		if !ok {
+			return m.newTuple(unknown, unknown)
+		}
+		parsed, err := strconv.ParseBool(string(text))
+		if err != nil {
+			return m.newTuple(boolean(false), m.newObject())
+		}
+		return m.newTuple(boolean(parsed), null)
+	})
+}
+
+func equalFold(m *machine, c call) value {
+	lower := asFunction("lower")
+	return m.equal(lower(m, with(c.arg(0))), lower(m, with(c.arg(1))), true).value()
 }

@@ -36,7 +36,7 @@ func init() {
 		"JSON.parse yaml.parse js-yaml.load": func(m *machine, c call) value { return m.parseData(c.arg(0)) },
 		"JSON.stringify":                     constant(unknown),
 		"console.log console.error console.warn console.info console.debug": constant(undefined),
-		"process.cwd":                      constant(str("/")),
+		"process.cwd":                      constant(str(root)),
 		"path.join":                        joinPaths(false),
 		"path.resolve":                     joinPaths(true),
 		"path.dirname":                     dirname,
@@ -47,8 +47,11 @@ func init() {
 		"fs.readdirSync fs.readdir":        onPath(readFolder),
 		"fs.statSync fs.stat fs.lstatSync": onPath(func(m *machine, name string, _ call) value { return m.folderEntry(name) }),
 		"*.zodToJsonSchema *.toJSONSchema *.toJsonSchemaCompat zod-to-json-schema": convertZod,
-		"dedent":   dedent,
-		"<tagged>": tagged,
+		"minimist":       func(m *machine, _ call) value { return m.fresh() },
+		"Deno.env.get":   environment(undefined),
+		"util.parseArgs": parseArguments,
+		"dedent":         dedent,
+		"<tagged>":       tagged,
 	})
 	functionMethods = library{
 		"call": func(m *machine, c call) value { return m.call(c.this, call{this: c.arg(0), args: values(c.rest(1))}) },

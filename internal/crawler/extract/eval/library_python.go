@@ -10,25 +10,36 @@ import (
 
 func init() {
 	libraries[syntax.Python] = aliased(library{
-		"importlib.import_module __import__":         importDynamically,
-		"pkgutil.iter_modules pkgutil.walk_packages": iterModules,
-		"importlib.resources.files":                  packageFiles,
-		"os.getenv os.environ.get":                   environment(null),
-		"len":                                        lengthOf,
-		"str":                                        toText,
-		"bool":                                       toBoolean,
-		"int float":                                  toNumber,
-		"list tuple sorted reversed iter":            newListOf,
-		"set frozenset":                              newSet,
-		"dict collections.OrderedDict":               newDictionary,
-		"range":                                      newRange,
-		"enumerate":                                  func(m *machine, c call) value { return m.listOf(m.enumerate(m.items(c.arg(0)))) },
-		"map":                                        func(m *machine, c call) value { return m.listOf(m.mapItems(m.items(c.arg(1)), c.arg(0))) },
-		"itertools.chain":                            func(m *machine, c call) value { return m.flatten(c.rest(0)) },
-		"all":                                        func(m *machine, c call) value { return m.allTrue(m.items(c.arg(0))).value() },
-		"any":                                        anyTrue,
-		"isinstance":                                 func(m *machine, c call) value { return m.instanceOf(c.arg(0), c.arg(1)).value() },
-		"issubclass":                                 isSubclass,
+		"importlib.import_module __import__":                       importDynamically,
+		"pkgutil.iter_modules pkgutil.walk_packages":               iterModules,
+		"importlib.resources.files":                                packageFiles,
+		"os.getenv os.environ.get":                                 environment(null),
+		"argparse.ArgumentParser":                                  newArgumentParser,
+		"docstring_parser.parse":                                   parseDocstring,
+		"mcp.server.fastmcp.utilities.func_metadata.func_metadata": functionMetadata,
+		"zip":                             zip,
+		"filter":                          filterBy,
+		"next":                            firstItem,
+		"itertools.chain.from_iterable":   func(m *machine, c call) value { return m.flatten(m.items(c.arg(0))) },
+		"dict.fromkeys":                   fromKeys,
+		"collections.defaultdict":         newDefaultDictionary,
+		"collections.namedtuple":          newNamedTuple,
+		"click.option":                    clickOption,
+		"len":                             lengthOf,
+		"str":                             toText,
+		"bool":                            toBoolean,
+		"int float":                       toNumber,
+		"list tuple sorted reversed iter": newListOf,
+		"set frozenset":                   newSet,
+		"dict collections.OrderedDict":    newDictionary,
+		"range":                           newRange,
+		"enumerate":                       func(m *machine, c call) value { return m.listOf(m.enumerate(m.items(c.arg(0)))) },
+		"map":                             func(m *machine, c call) value { return m.listOf(m.mapItems(m.items(c.arg(1)), c.arg(0))) },
+		"itertools.chain":                 func(m *machine, c call) value { return m.flatten(c.rest(0)) },
+		"all":                             func(m *machine, c call) value { return m.allTrue(m.items(c.arg(0))).value() },
+		"any":                             anyTrue,
+		"isinstance":                      func(m *machine, c call) value { return m.instanceOf(c.arg(0), c.arg(1)).value() },
+		"issubclass":                      isSubclass,
 		"callable inspect.isfunction inspect.ismethod inspect.isroutine": isKind[*function],
 		"inspect.isclass":                    isKind[*class],
 		"type":                               func(m *machine, c call) value { return m.member(c.arg(0), "__class__") },
@@ -248,4 +259,34 @@ func glob(m *machine, folder string, c call) value {
 		}
 		return m.newText(path.Join(folder, name))
 	})
+}
+
+func fromKeys(m *machine, c call) value {
+	o := m.newObject()
+	for _, key := range m.items(c.arg(0)) {
+		m.under(key.odds, func() { m.setMember(o, key.value, c.arg(1)) })
+	}
+	return o
+}
+
+func newDefaultDictionary(m *machine, c call) value {
+	o := m.newObject()
+	o.factory = c.arg(0)
+	return update(m, o, call{args: values(c.rest(1))})
+}
+
+// newNamedTuple returns a constructor of objects that have each field under its name and its place.
+func newNamedTuple(m *machine, c call) value {
+	fields := c.arg(1)
+	if text, ok := fields.(str); ok && m.work(len(text)) {
+		fields = m.textList(strings.Fields(strings.ReplaceAll(string(text), ",", " ")))
+	}
+	return &native{func(m *machine, c call) value {
+		var parts []value
+		for i, field := range m.items(fields) {
+			v := c.param(i, textOf(field.value))
+			parts = append(parts, num(i), v, field.value, v)
+		}
+		return m.assemble(parts, true)
+	}}
 }

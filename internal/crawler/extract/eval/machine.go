@@ -63,6 +63,7 @@ type machine struct {
 	enumNames map[value]string
 	classes   []*class
 	defaults  *object                  // of settings
+	flags     *object                  // the options of commander and yargs
 	usesSDK   map[syntax.Language]bool // languages in which a library for MCP servers is imported
 	importing map[syntax.Language]bool // languages in which an import could not be followed
 
@@ -74,7 +75,7 @@ func newMachine(ctx context.Context, p *project.Project) *machine {
 		ctx: ctx, project: p, stepLimit: maxSteps, frame: &frame{scope: &scope{module: &module{}}},
 		usage: map[*syntax.Function]*usage{}, modules: map[string]*module{}, externals: map[string]*term{},
 		patterns: map[string]*pattern{}, enumNames: map[value]string{}, importing: map[syntax.Language]bool{},
-		defaults: &object{}, usesSDK: map[syntax.Language]bool{}, registry: registry{sites: map[*syntax.Node]*site{}},
+		defaults: &object{}, flags: &object{base: &term{}}, usesSDK: map[syntax.Language]bool{}, registry: registry{sites: map[*syntax.Node]*site{}},
 	}
 }
 

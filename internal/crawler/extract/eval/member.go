@@ -66,7 +66,7 @@ func (m *machine) objectMember(o *object, name string) value {
 		return m.termMember(m.external("zod", "zod"), name)
 	}
 	if v := o.get(name); v != nil {
-		if v = m.read(v, o); o.open && o.class != nil && isScalar(v) {
+		if v = m.read(v, o); o.open && o.class != nil && isSettable(v) {
 			return m.setting(v)
 		}
 		return v
@@ -90,6 +90,14 @@ func (m *machine) objectMember(o *object, name string) value {
 }
 
 func isScalar(v value) bool { return is[str](v) || is[num](v) || is[boolean](v) || is[nothing](v) }
+
+// isSettable reports whether v is the kind of value that a file of settings holds: a scalar, or a list of them.
+func isSettable(v value) bool {
+	if l, ok := v.(*list); ok && len(l.items) <= maxOptions {
+		return !slices.ContainsFunc(l.items, func(it item) bool { return !isScalar(it.value) })
+	}
+	return isScalar(v)
+}
 
 // read returns what a stored value gives when it is read from receiver.
 func (m *machine) read(v, receiver value) value {
@@ -184,6 +192,9 @@ func (m *machine) index(v, key value) value {
 		if !known {
 			return m.anyValue(m.entries(v, valueOnly))
 		} else if v.class == nil && m.language() != syntax.JavaScript {
+			if !missing(v.factory) && v.get(name) == nil {
+				m.put(v, name, m.call(v.factory, call{}))
+			}
 			return m.lookupKey(v, key, undefined)
 		}
 	case *term:
@@ -224,6 +235,9 @@ func (m *machine) itemAt(l *list, n num) value {
 		n += num(len(l.items))
 	}
 	if n >= 0 && n < num(len(l.items)) {
+		if it := l.items[int(n)]; it == (item{unknown, rarely}) { // such as an argument of the program
+			return m.setting(undefined)
+		}
 		return l.items[int(n)].value
 	} else if m.exact(l) {
 		return undefined
@@ -300,7 +314,7 @@ func (m *machine) setMember(target, key, v value) {
 		m.across(m.present(target), func(target value) value { m.setMember(target, key, v); return nil })
 	case *object:
 		if !known { // keep the value for those who list the values
-			name, target.open = fmt.Sprint(identityKey, len(target.keys)), target.open || isScalar(v)
+			name, target.open = fmt.Sprint(identityKey, len(target.keys)), target.open || target.class != nil || isScalar(v)
 		}
 		m.put(target, name, m.overwrite(target.get(name), v, target.guard))
 	case *list:
@@ -353,8 +367,14 @@ func (m *machine) count(items []item) value {
 	switch {
 	case tally[always] == len(items):
 		return num(len(items))
-	case tally[maybe] > 0 && (len(items) == 1 || items[len(items)-1].value == unknown):
+	case tally[maybe] > 0 && (len(items) == 1 || slices.ContainsFunc(items, isUnknownStretch)):
 		return unknown
 	}
 	return m.join(item{num(len(items) - tally[rarely]), usually}, item{num(len(items)), rarely}, item{num(tally[always]), rarely})
+}
+
+// isUnknownStretch reports whether an item stands for any number of them.
+func isUnknownStretch(it item) bool {
+	t, ok := it.value.(*term)
+	return ok && t.origin == "" && it.odds == maybe
 }

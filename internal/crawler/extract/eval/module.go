@@ -60,6 +60,9 @@ func (m *machine) importModule(s *scope, specifier string) value {
 	switch language {
 	case syntax.JavaScript:
 		specifier = strings.TrimPrefix(strings.TrimPrefix(specifier, "file://"), "node:")
+		if path.IsAbs(specifier) {
+			specifier = "/" + unrooted(specifier)
+		}
 		found = m.project.ResolveScript(s.file, specifier)
 	case syntax.Python:
 		found = m.project.ResolvePython(s.file, specifier)
@@ -170,6 +173,15 @@ func (m *machine) prepare(mod *module, asMain bool) {
 	if asMain {
 		m.define(s, "__name__", str("__main__"))
 	}
+}
+
+// moduleName returns the name under which a Python module is imported.
+func (m *machine) moduleName(mod *module) value {
+	name := strings.TrimSuffix(strings.TrimSuffix(mod.path, ".py"), "/__init__")
+	if at := strings.LastIndex("/"+name, "/src/"); at >= 0 && !m.project.IsFile(name[:at]+"src/__init__.py") {
+		name = name[at+len("src/"):]
+	}
+	return str(strings.ReplaceAll(name, "/", "."))
 }
 
 func (m *machine) packageFolder(mod *module) string {

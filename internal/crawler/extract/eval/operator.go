@@ -98,6 +98,8 @@ func (m *machine) operate(op string, x, y value) value {
 	case *list:
 		if op == "+" || op == "|" {
 			return m.listOf(append(m.items(x), m.items(y)...))
+		} else if op == "-" || op == "&" {
+			return m.sift(x, y, op == "&")
 		}
 	case *object:
 		if op == "|" {
@@ -183,6 +185,8 @@ func (m *machine) equal(x, y value, strict bool) odds {
 			return never
 		} else if x == y && x != unknown {
 			return always
+		} else if is[boolean](y) && x.isOption() {
+			return rarely
 		}
 		return maybe
 	case str:
@@ -192,6 +196,8 @@ func (m *machine) equal(x, y value, strict bool) odds {
 	case missing(y) && m.language() == syntax.Go: // what a map gives for a key that it lacks
 		return m.truth(x).not()
 	case missing(y):
+		return never
+	case x == programPath && strings.HasPrefix(textOf(y), "-"), y == programPath && strings.HasPrefix(textOf(x), "-"):
 		return never
 	case is[partial](x) || is[partial](y), is[*list](x) && is[*list](y) && x != y:
 		return maybe
@@ -216,6 +222,10 @@ func (m *machine) contains(container, sought value) odds {
 			}
 			m.work(len(container.items))
 			return best
+		case *term:
+			if container.path == "os.environ" || container.path == "process.env" {
+				return rarely
+			}
 		case *object:
 			return oddsOver(sought, func(sought value) odds { return m.hasKey(container, sought) })
 		}
@@ -305,6 +315,9 @@ func (m *machine) slice(v, from, to value) value {
 		case *list:
 			if start, end, ok := bounds(len(v.items)); ok && m.exact(v) {
 				return m.listOf(v.items[start:end])
+			}
+			if start, _, ok := bounds(len(v.items)); ok && missing(to) && m.exact(&list{items: v.items[:start]}) {
+				return m.listOf(v.items[start:])
 			}
 			return m.listOf(v.items) // which part is unknown: a page of tools, most likely
 		}

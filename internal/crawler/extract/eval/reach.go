@@ -79,6 +79,7 @@ func (o *outlines) walk(n *syntax.Node, in *outline, language syntax.Language, d
 			return // to offer a function is not to use it
 		}
 		if n.Kind == syntax.Assign {
+			in.registers = in.registers || n.X.Is(syntax.Index) && isToolTable(n.X.X)
 			children = slices.Values([]*syntax.Node{n.Y})
 		}
 	case syntax.Declare, syntax.Field:

@@ -22,7 +22,7 @@ type registry struct {
 	order    []*site
 	listers  []lister
 	mounts   []mount
-	removed  map[string]odds
+	disabled map[string]odds
 	progress int // the step at which any of the above last grew
 }
 
@@ -45,6 +45,7 @@ type site struct {
 	file            string
 	line            int32
 	named, nameless bool
+	missed          bool // some name was unknown, if only under a rare setting
 	generated       bool
 }
 
@@ -77,15 +78,19 @@ func (m *machine) siteOf(c call) *site {
 // register notes a tool under each name that it may have by default.
 func (m *machine) register(d definition, server *term, c call) {
 	m.progress = m.steps
-	at, chance := m.siteOf(c), m.guard.since(server.guard)
+	at, chance := m.siteOf(c), max(m.guard.since(server.guard), m.visibility(d))
 	var names []item
 	for _, option := range options(orUnknown(d.name)) {
 		if name, ok := option.value.(str); ok && validName(string(name)) {
-			names = append(names, option)
+			if isGuess(option, d.name) {
+				at.nameless = true
+			} else {
+				names = append(names, option)
+			}
 		}
 	}
 	if len(names) == 0 {
-		at.nameless = at.nameless || chance != rarely || !at.named
+		at.nameless, at.missed = at.nameless || chance != rarely, true
 		return
 	}
 	best, body := m.anyOf(names), m.render(d)
@@ -99,6 +104,23 @@ func (m *machine) register(d definition, server *term, c call) {
 			m.tools = append(m.tools, registration{string(name.value.(str)), body, max(chance, name.odds), server, m.language()})
 		}
 	}
+}
+
+// isGuess reports whether a name is only one way to fill in a template such as "query_…":
+// with nothing, or with a value that is no likelier than an unknown one.
+func isGuess(name item, among value) bool {
+	text := string(name.value.(str))
+	if is[*choice](among) && strings.Trim(text, "_-.") != text {
+		return true
+	}
+	return name.odds >= maybe && slices.ContainsFunc(options(among), func(other item) bool {
+		template, ok := other.value.(partial)
+		if !ok || other.odds > name.odds || textOf(template) == "" {
+			return false
+		}
+		parts := strings.Split(string(template), gap)
+		return strings.HasPrefix(text, parts[0]) && strings.HasSuffix(text, parts[len(parts)-1])
+	})
 }
 
 func validName(name string) bool {
@@ -178,13 +200,27 @@ func serverIn(v value) *term {
 	return unknown
 }
 
-// withdraw notes that a tool is taken away with some chance, after which it is there with the odds left.
-func (m *machine) withdraw(name value, chance, left odds) {
+// disable notes that a tool is turned off with some chance, until something turns it on.
+func (m *machine) disable(name value, chance odds) {
 	if known, ok := name.(str); ok && m.allocate(cellSize) {
-		if m.removed == nil {
-			m.removed = map[string]odds{}
+		if m.disabled == nil {
+			m.disabled = map[string]odds{}
 		}
-		m.removed[string(known)] = max(m.removed[string(known)], min(chance.not(), left))
+		m.disabled[string(known)] = max(m.disabled[string(known)], min(chance.not(), rarely))
+	}
+}
+
+// remove notes that the server is told to forget a tool, which it may be given again later.
+func (m *machine) remove(name value, server *term) {
+	known, ok := name.(str)
+	if !ok || !m.work(len(m.tools)/8) {
+		return
+	}
+	left := kept(m.guard.since(server.guard))
+	for i, r := range m.tools {
+		if r.name == string(known) && (r.server == server || server.origin == "") {
+			m.tools[i].odds = max(r.odds, left)
+		}
 	}
 }
 

@@ -30,6 +30,10 @@ func (m *machine) interceptGo(t, server *term, c call) value {
 		}
 	case "AddTools", "SetTools":
 		m.registerAll(c.rest(0), server, c, unchanged)
+	case "DeleteTools", "RemoveTools":
+		for _, name := range c.rest(0) {
+			m.under(name.odds, func() { m.remove(name.value, server) })
+		}
 	case "AddPrompt", "AddResource", "AddResourceTemplate":
 	default:
 		return nil

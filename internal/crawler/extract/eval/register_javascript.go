@@ -32,7 +32,9 @@ func (m *machine) interceptScript(t, server *term, c call) value {
 			m.addLister(lister{handler, c, server, m.guard})
 		}
 	case name == "disable" && server.name == "<tool>":
-		m.withdraw(server.arg(0), m.guard.since(server.guard), rarely)
+		m.disable(server.arg(0), m.guard.since(server.guard))
+	case name == "remove" && server.name == "<tool>" && m.guard == server.guard: // elsewhere it is a tool's end of life
+		m.remove(server.arg(0), server.parent)
 	case !slices.Contains([]string{"prompt", "registerPrompt", "addPrompt", "resource", "registerResource", "addResource"}, name):
 		return nil
 	}

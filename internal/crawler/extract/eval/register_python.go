@@ -37,7 +37,7 @@ func (m *machine) interceptPython(t, server *term, c call) value {
 	case name == "mount", name == "import_server":
 		m.mountServer(server, c)
 	case name == "remove_tool":
-		m.withdraw(c.param(0, "name"), m.guard.since(server.guard), never)
+		m.remove(c.param(0, "name"), server)
 	case name == "from_openapi", name == "from_fastapi", name == "FastApiMCP", name == "as_proxy", name == "create_proxy":
 		m.siteOf(c).generated = true
 	default:
@@ -75,6 +75,18 @@ func (m *machine) registerPythonTool(server *term, c call) {
 		}
 		return d
 	})
+}
+
+// isToolTable reports whether n is the table in which FastMCP keeps its tools, which some servers fill themselves.
+func isToolTable(n *syntax.Node) bool {
+	return n.Is(syntax.Member) && n.Text == "_tools" && n.X.Is(syntax.Member) && n.X.Text == "_tool_manager"
+}
+
+// registerStored reads server._tool_manager._tools[name] = tool.
+func (m *machine) registerStored(target *syntax.Node, tool value, s *scope) {
+	d := m.definitionOf(settle(tool), 0)
+	d.name = m.eval(target.Y, s)
+	m.register(d, serverIn(m.eval(target.X.X.X, s)), call{node: target, scope: s})
 }
 
 // constructPythonServer reads the tools, or their handler, that a server's constructor is given.

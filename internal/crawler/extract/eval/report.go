@@ -33,7 +33,7 @@ func (m *machine) report(o *outlines, suspects []string) Report {
 	for _, s := range m.order {
 		if place := fmt.Sprintf("%s:%d", s.file, s.line); s.generated {
 			r.Generated = append(r.Generated, place)
-		} else if s.nameless {
+		} else if s.nameless || s.missed && !s.named {
 			r.Nameless = append(r.Nameless, place)
 		}
 	}
@@ -91,7 +91,7 @@ func (m *machine) resolve() []Tool {
 		if throughSDK && !m.usesSDK[r.language] {
 			continue // a plug-in for some other host, beside the server
 		}
-		r.odds = max(r.odds, m.removed[r.name])
+		r.odds = max(r.odds, m.disabled[r.name])
 		for _, prefix := range m.prefixes(r.server, 0) {
 			named := r
 			named.name, usual = prefix+r.name, min(usual, r.odds)

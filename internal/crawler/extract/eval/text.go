@@ -15,6 +15,8 @@ func init() {
 		"toUpperCase upper":                            mapText(strings.ToUpper),
 		"capitalize":                                   mapText(capitalize),
 		"title":                                        mapText(titleCase),
+		"isupper":                                      hasCase(strings.ToUpper, strings.ToLower),
+		"islower":                                      hasCase(strings.ToLower, strings.ToUpper),
 		"trim strip":                                   trimming(strings.Trim),
 		"trimStart lstrip":                             trimming(strings.TrimLeft),
 		"trimEnd rstrip":                               trimming(strings.TrimRight),
@@ -26,6 +28,9 @@ func init() {
 		"toString String decode encode normalize": receiver,
 		"slice substring":                         func(m *machine, c call) value { return m.slice(c.this, c.arg(0), c.arg(1)) },
 		"charAt":                                  func(m *machine, c call) value { return m.index(c.this, c.arg(0)) },
+		"indexOf find":                            findText,
+		"match":                                   matchText,
+		"rsplit":                                  splitFromEnd,
 		"split":                                   split,
 		"replace":                                 func(m *machine, c call) value { return m.replace(c, m.language() != syntax.JavaScript) },
 		"replaceAll":                              func(m *machine, c call) value { return m.replace(c, true) },
@@ -137,6 +142,17 @@ func testText(test func(s, part string) bool) libraryFunction {
 	}
 }
 
+// hasCase tests that a text has letters, and that they are all as same makes them.
+func hasCase(same, other func(string) string) libraryFunction {
+	return func(m *machine, c call) value {
+		s, ok := c.this.(str)
+		if !ok || !m.work(len(s)/16) {
+			return nil
+		}
+		return boolean(same(string(s)) == string(s) && other(string(s)) != string(s))
+	}
+}
+
 func split(m *machine, c call) value {
 	s, ok := c.this.(str)
 	if !ok || !m.allocate(itemSize*len(s)/2) {
@@ -161,6 +177,47 @@ func split(m *machine, c call) value {
 		return nil
 	}
 	return m.textList(parts)
+}
+
+func splitFromEnd(m *machine, c call) value {
+	separator, isText := c.arg(0).(str)
+	parts, ok := split(m, call{this: c.this, args: []value{c.arg(0)}}).(*list)
+	if !ok || !isText {
+		return nil
+	}
+	if n, limited := c.arg(1).(num); limited && n >= 0 && n < num(len(parts.items)) {
+		head := len(parts.items) - int(n)
+		return m.listOf(append([]item{{m.joinText(m.listOf(parts.items[:head]), separator), always}}, parts.items[head:]...))
+	}
+	return parts
+}
+
+func findText(m *machine, c call) value {
+	s, isText := c.this.(str)
+	part, known := c.arg(0).(str)
+	if !isText || !known || len(c.args) > 1 || !m.work(len(s)/16) {
+		return nil
+	}
+	if before, _, found := strings.Cut(string(s), string(part)); found {
+		return m.length(str(before))
+	}
+	return num(-1)
+}
+
+// matchText is JavaScript's match, for a pattern that is not global.
+func matchText(m *machine, c call) value {
+	s, isText := c.this.(str)
+	p, ok := c.arg(0).(*pattern)
+	if !isText || !ok || !m.afford(p, string(s)) {
+		return nil
+	}
+	switch groups := p.FindStringSubmatch(string(s)); {
+	case groups == nil:
+		return null
+	case !strings.Contains(p.flags, "g"):
+		return m.textList(groups)
+	}
+	return nil
 }
 
 func (m *machine) textList(texts []string) *list {

@@ -44,15 +44,16 @@ type list struct {
 
 // An object is an object literal, dictionary, map, struct or instance.
 type object struct {
-	keys  []string
-	cells map[string]*cell
-	guard *guard
-	born  int
-	class *class
-	base  *term // the part of an instance that a library's class provides
-	kind  *term // the library's type of a Go struct
-	open  bool  // may have members that are not known
-	isMap bool  // JavaScript's Map
+	keys    []string
+	cells   map[string]*cell
+	guard   *guard
+	born    int
+	class   *class
+	base    *term // the part of an instance that a library's class provides
+	kind    *term // the library's type of a Go struct
+	factory value // makes what a defaultdict lacks
+	open    bool  // may have members that are not known
+	isMap   bool  // JavaScript's Map
 }
 
 // A function is code with its surroundings.

@@ -10,7 +10,7 @@ const maxSchemaDepth = 12
 // isZod reports whether t comes from zod, or from a library that is written like it.
 func (t *term) isZod() bool {
 	switch {
-	case t.name == "parse", t.name == "safeParse", t.name == "parseAsync", t.name == "_def", t.name == "_zod":
+	case t.name == "parse", t.name == "safeParse", t.name == "parseAsync", t.name == "safeParseAsync", t.name == "_def", t.name == "_zod":
 		return false
 	case t.origin == "zod", strings.HasPrefix(t.origin, "zod/"):
 		return t.parent == nil || t.parent.isZod()
