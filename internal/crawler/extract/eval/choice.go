@@ -130,6 +130,39 @@ func (m *machine) across(v value, f func(value) value) value {
 	return m.join(results...)
 }
 
+// isOneOfNamed reports whether v is one of several objects with different names.
+// Each must be followed by itself, or one tool's name would meet another's description.
+func isOneOfNamed(v value) bool {
+	var name value
+	for _, option := range options(v) {
+		if o, ok := option.value.(*object); ok && is[str](o.get("name")) {
+			if name != nil && name != o.get("name") {
+				return true
+			}
+			name = o.get("name")
+		}
+	}
+	return false
+}
+
+// apart replaces each item that is one of several named objects with all of them.
+func (m *machine) apart(items []item) []item {
+	if !slices.ContainsFunc(items, func(it item) bool { return isOneOfNamed(it.value) }) {
+		return items
+	}
+	var all []item
+	for _, it := range items {
+		if !isOneOfNamed(it.value) || !m.allocate(itemSize*len(options(it.value))) {
+			all = append(all, it)
+			continue
+		}
+		for _, option := range options(m.present(it.value)) {
+			all = append(all, item{option.value, max(it.odds, option.odds)})
+		}
+	}
+	return all
+}
+
 // present drops the options of v that could not be used without failing.
 func (m *machine) present(v value) value {
 	c, ok := v.(*choice)

@@ -151,11 +151,19 @@ func (m *machine) mapItems(items []item, f value) []item {
 		all = m.listOf(items)
 	}
 	for i, it := range items {
-		c := with(it.value, num(i))
-		if all != undefined {
-			c.args = append(c.args, all)
+		apply := func(v value) value {
+			if all == undefined {
+				return m.call(f, with(v, num(i)))
+			}
+			return m.call(f, with(v, num(i), all))
 		}
-		m.perhaps(it.odds, func() { items[i].value = m.call(f, c) })
+		m.perhaps(it.odds, func() {
+			if isOneOfNamed(it.value) {
+				items[i].value = m.across(it.value, apply)
+			} else {
+				items[i].value = apply(it.value)
+			}
+		})
 	}
 	return items
 }

@@ -16,6 +16,16 @@ type definition struct {
 	enabled, gate            value // FastMCP's options that hide a tool: for all, or for some clients
 }
 
+// shared returns what holds under each of several names. A part that varies may be another tool's.
+func (d definition) shared() definition {
+	for _, part := range []*value{&d.title, &d.description, &d.input, &d.output, &d.annotations, &d.handler} {
+		if is[*choice](*part) {
+			*part = nil
+		}
+	}
+	return d
+}
+
 // field returns the first of the named members that v is known to have, or nil.
 func (m *machine) field(v value, names ...string) value {
 	for _, name := range names {

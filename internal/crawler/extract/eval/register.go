@@ -93,7 +93,11 @@ func (m *machine) register(d definition, server *term, c call) {
 		at.nameless, at.missed = at.nameless || chance != rarely, true
 		return
 	}
-	best, body := m.anyOf(names), m.render(d)
+	best := m.anyOf(names)
+	if len(slices.DeleteFunc(slices.Clone(names), func(name item) bool { return name.odds != best })) > 1 {
+		d = d.shared()
+	}
+	body := m.render(d)
 	for _, name := range names {
 		if len(m.tools) >= 4*maxTools || body == nil {
 			m.cutShort = true

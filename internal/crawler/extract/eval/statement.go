@@ -134,7 +134,7 @@ func (m *machine) round(body func() flow) (f flow, unsure bool) {
 }
 
 func (m *machine) execEach(n *syntax.Node, s *scope) flow {
-	for _, it := range m.loopItems(n.Text, m.eval(n.Y, s)) {
+	for _, it := range m.apart(m.loopItems(n.Text, m.eval(n.Y, s))) {
 		f, _ := m.round(func() flow {
 			return m.fork(it.odds, func() flow {
 				inner := m.newBlock(s)
