@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -57,7 +58,7 @@ func (m *machine) optionDefault(c call) value {
 func newArgumentParser(m *machine, _ call) value {
 	parser, parsed := m.newObject(), m.newObject()
 	parser.base, parsed.base = m.fresh(), m.fresh()
-	for names, run := range (library{
+	methods := aliased(library{
 		"add_argument": func(m *machine, c call) value {
 			name := textOf(c.named.get("dest"))
 			if name == "" {
@@ -77,10 +78,9 @@ func newArgumentParser(m *machine, _ call) value {
 		"add_argument_group add_mutually_exclusive_group": constant(parser),
 		"parse_args":       constant(parsed),
 		"parse_known_args": func(m *machine, _ call) value { return m.newTuple(parsed, m.commandLine(0)) },
-	}) {
-		for name := range strings.FieldsSeq(names) {
-			m.put(parser, name, &native{run})
-		}
+	})
+	for _, name := range slices.Sorted(maps.Keys(methods)) {
+		m.put(parser, name, &native{methods[name]})
 	}
 	return parser
 }

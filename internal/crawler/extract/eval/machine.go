@@ -56,16 +56,17 @@ type machine struct {
 	queue  []callback
 	listed bool // inside the answer to a tools/list that is written by hand
 
-	modules   map[string]*module
-	loaded    []*module
-	externals map[string]*term
-	patterns  map[string]*pattern
-	enumNames map[value]string
-	classes   []*class
-	defaults  *object                  // of settings
-	flags     *object                  // the options of commander and yargs
-	usesSDK   map[syntax.Language]bool // languages in which a library for MCP servers is imported
-	importing map[syntax.Language]bool // languages in which an import could not be followed
+	modules    map[string]*module
+	loaded     []*module
+	externals  map[string]*term
+	patterns   map[string]*pattern
+	enumNames  map[value]string
+	identities map[value]string // of objects used as keys; an address would be used again once freed
+	classes    []*class
+	defaults   *object                  // of settings
+	flags      *object                  // the options of commander and yargs
+	usesSDK    map[syntax.Language]bool // languages in which a library for MCP servers is imported
+	importing  map[syntax.Language]bool // languages in which an import could not be followed
 
 	registry
 }
@@ -75,7 +76,7 @@ func newMachine(ctx context.Context, p *project.Project) *machine {
 		ctx: ctx, project: p, stepLimit: maxSteps, frame: &frame{scope: &scope{module: &module{}}},
 		usage: map[*syntax.Function]*usage{}, modules: map[string]*module{}, externals: map[string]*term{},
 		patterns: map[string]*pattern{}, enumNames: map[value]string{}, importing: map[syntax.Language]bool{},
-		defaults: &object{}, flags: &object{base: &term{}}, usesSDK: map[syntax.Language]bool{}, registry: registry{sites: map[*syntax.Node]*site{}},
+		identities: map[value]string{}, defaults: &object{}, flags: &object{base: &term{}}, usesSDK: map[syntax.Language]bool{}, registry: registry{sites: map[*syntax.Node]*site{}},
 	}
 }
 

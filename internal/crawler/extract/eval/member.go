@@ -291,7 +291,11 @@ func (m *machine) keyOf(v value) (key string, known bool) {
 	case nothing:
 		return identityKey, true
 	case *object, *class, *function:
-		return fmt.Sprintf("%s%p", identityKey, v), true
+		if m.identities[v] == "" {
+			m.allocate(cellSize)
+			m.identities[v] = fmt.Sprint(identityKey, "#", len(m.identities))
+		}
+		return m.identities[v], true
 	}
 	return "", false
 }
