@@ -96,9 +96,10 @@ func (m *machine) operate(op string, x, y value) value {
 			return v
 		}
 	case *list:
-		if op == "+" || op == "|" {
+		switch op {
+		case "+", "|":
 			return m.listOf(append(m.items(x), m.items(y)...))
-		} else if op == "-" || op == "&" {
+		case "-", "&":
 			return m.sift(x, y, op == "&")
 		}
 	case *object:
