@@ -23,13 +23,18 @@ func (c Clause) Holds(terms string) bool {
 	return !slices.ContainsFunc(c, func(group []string) bool { return !slices.ContainsFunc(group, has) })
 }
 
+// Filters reports whether the clause asks for a facet, such as a category, and not for words alone.
+func (c Clause) Filters() bool {
+	return slices.ContainsFunc(c, func(group []string) bool { return strings.HasPrefix(group[0][1:], fieldFacet) })
+}
+
 // A Step finds the entries that match both Words and Filter. They are kept apart
 // because a filter can match half the index, and is then cheaper to test than to look up.
 type Step struct {
 	Words, Filter Clause
 	// Prefer moves entries forward among the step's first few hundred: see [Step.Preference].
 	Prefer []Clause
-	// LastResort steps are taken only if the others found nothing.
+	// LastResort steps are taken only if the words of the others match nothing, whatever the filter.
 	LastResort bool
 }
 

@@ -98,7 +98,7 @@ func find(ctx context.Context, tx *db.Tx, q search.Query, kind search.Kind, foun
 		if len(found) >= wanted || step.LastResort && matched {
 			break
 		}
-		ids, err := takeStep(ctx, tx, step, wanted)
+		ids, wordsMatch, err := takeStep(ctx, tx, step, wanted)
 		if err != nil {
 			return search.Page[int64]{}, err
 		}
@@ -107,7 +107,7 @@ func find(ctx context.Context, tx *db.Tx, q search.Query, kind search.Kind, foun
 				seen[id], found = true, append(found, id)
 			}
 		}
-		matched = matched || !step.LastResort && len(found) > 0
+		matched = matched || !step.LastResort && wordsMatch
 	}
 	return page(found[min(offset, len(found)):]), nil
 }
@@ -116,13 +116,17 @@ func find(ctx context.Context, tx *db.Tx, q search.Query, kind search.Kind, foun
 const candidatesWeighed = 200
 
 // takeStep returns at least the first wanted ids that a step finds, if it finds so many. Some may come twice.
-func takeStep(ctx context.Context, tx *db.Tx, step search.Step, wanted int) ([]int64, error) {
+// It also reports whether the step's words match anything, whatever its filter then leaves.
+func takeStep(ctx context.Context, tx *db.Tx, step search.Step, wanted int) (ids []int64, wordsMatch bool, err error) {
 	if len(step.Filter)+len(step.Prefer) == 0 {
-		return matchRows(ctx, tx, step.Words, 0, wanted)
+		ids, err = matchRows(ctx, tx, step.Words, 0, wanted)
+		return ids, len(ids) > 0, err
+	} else if len(step.Filter) > 0 && tx.IsPostgres() {
+		return takeFilteredStep(ctx, tx, step, wanted)
 	}
 	candidates, err := matchCandidates(ctx, tx, step.Words, candidatesWeighed)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	byPreference := make([][]int64, len(step.Prefer)+1)
 	for _, c := range candidates {
@@ -131,12 +135,12 @@ func takeStep(ctx context.Context, tx *db.Tx, step search.Step, wanted int) ([]i
 			byPreference[place] = append(byPreference[place], c.row)
 		}
 	}
-	ids := slices.Concat(byPreference...)
+	ids = slices.Concat(byPreference...)
 	if len(ids) >= wanted || len(candidates) < candidatesWeighed {
-		return ids, nil
+		return ids, len(candidates) > 0, nil
 	}
 	rest, err := matchRows(ctx, tx, slices.Concat(step.Words, step.Filter), 0, wanted)
-	return append(ids, rest...), err
+	return append(ids, rest...), true, err
 }
 
 func loadToolHits(ctx context.Context, q db.Querier, ids []int64) ([]search.Tool, error) {

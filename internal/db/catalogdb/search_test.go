@@ -59,6 +59,17 @@ func TestSearchTools(t *testing.T) {
 	}
 }
 
+func TestAFilterDoesNotTurnAWholeWordIntoAPrefix(t *testing.T) {
+	c := openTest(t)
+	must(c.Ingest(t.Context(), seen(t, "npm:shop", "list_cars", "delete_cart")))(t)
+	critical := search.Filter{Risk: catalog.RiskCritical}
+	for text, want := range map[string][]string{"car": nil, "delete car": {"delete_cart"}} {
+		if got := foundTools(t, c, search.Query{Text: text, Filter: critical}); !slices.Equal(got, want) {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestSearchServers(t *testing.T) {
 	c := searchable(t)
 	for text, want := range map[string]string{
