@@ -68,9 +68,12 @@ func (b postgresBooks) lock(ctx context.Context, keys []string, exclusive bool) 
 	return err
 }
 
-func (b postgresBooks) shares(ctx context.Context, keys []string, from, to string) ([]share, error) {
-	return db.Collect(ctx, b.q, scanShare, `SELECT counter, key, buckets FROM unnest($1::text[]) AS counter
-		JOIN counters ON key BETWEEN counter || $2 AND counter || $3`, keys, from, to)
+func (b postgresBooks) shares(ctx context.Context, keys []string, suffix string) ([]share, error) {
+	const join = "SELECT counter, key, buckets FROM unnest($1::text[]) AS counter JOIN counters ON "
+	if suffix == "" {
+		return db.Collect(ctx, b.q, scanShare, join+"key BETWEEN counter AND counter || $2", keys, lastSuffix)
+	}
+	return db.Collect(ctx, b.q, scanShare, join+"key = ANY (ARRAY[counter, counter || $2])", keys, suffix)
 }
 
 func (b postgresBooks) save(ctx context.Context, t *tally) error {

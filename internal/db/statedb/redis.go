@@ -6,27 +6,31 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
-	"slices"
+	"net"
 	"sync"
+	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
 
 	"github.com/toolward/toolward/internal/db"
-	"github.com/toolward/toolward/internal/gateway"
 )
 
 const (
 	redisTimeout = 2 * time.Second
+	// redisProbePause comes between the questions to a Redis that has stalled.
+	redisProbePause = 100 * time.Millisecond
 	// redisLinger keeps a count that has come back to zero, so that its next use need not rebuild it.
 	redisLinger = time.Hour
 	// lost stands for a count that Redis does not have, or cannot vouch for.
 	lost = "?"
 )
 
-var errCountLost = errors.New("a count must be rebuilt")
+var errStalled = fmt.Errorf("it has not answered for %v", redisTimeout)
 
 // swapScript replaces counts if all are as expected, and then returns nothing. Otherwise it returns them.
 // For each key it takes the expected count, the new one, and how many milliseconds to keep that.
@@ -55,6 +59,7 @@ type redisCounts struct {
 	prefix  string
 	log     *slog.Logger
 	failing bool // guarded by queue.writing
+	stalled atomic.Bool
 }
 
 // silenceRedis stops the client from printing each failed connection. The store reports an outage once.
@@ -80,12 +85,54 @@ func (s *Store) UseRedis(ctx context.Context, location string, log *slog.Logger)
 	silenceRedis()
 	r := &redisCounts{client: redis.NewClient(options), prefix: prefix + ":", log: log}
 	if _, err := r.swap(ctx, nil, nil); err != nil {
-		return fmt.Errorf("open counters %s: %w", db.Describe(u), errors.Join(err, r.client.Close()))
+		return fmt.Errorf("open counters %s: %w", db.Describe(u), errors.Join(withTLSHint(err, options), r.client.Close()))
 	}
 	if s.redis = r; s.db.IsPostgres() {
 		s.share = " " + rand.Text()
 	}
 	return nil
+}
+
+// withTLSHint explains what a Redis does when it and its client disagree about TLS: it says nothing, or hangs up.
+func withTLSHint(err error, options *redis.Options) error {
+	switch {
+	case options.TLSConfig != nil && timedOut(err):
+		return fmt.Errorf("no answer to a TLS handshake within %v; if this Redis does not use TLS, write redis://", redisTimeout)
+	case options.TLSConfig == nil && (errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET)):
+		return fmt.Errorf("it hung up (%w); if this Redis uses TLS, write rediss://", err)
+	case timedOut(err):
+		return errStalled
+	}
+	return err
+}
+
+func timedOut(err error) bool {
+	failure, ok := errors.AsType[net.Error](err)
+	return ok && failure.Timeout()
+}
+
+// ask is swap for a write, which calls with no limit share. After one has timed out, none waits until Redis answers again.
+func (r *redisCounts) ask(ctx context.Context, keys []string, args []any) ([]string, error) {
+	if r.stalled.Load() {
+		return nil, errStalled
+	}
+	counts, err := r.swap(ctx, keys, args)
+	if timedOut(err) {
+		r.stalled.Store(true)
+		go r.awaitAnswer(context.WithoutCancel(ctx))
+	}
+	return counts, err
+}
+
+// awaitAnswer ends a stall once Redis answers or fails promptly, as it does when the client is closed.
+func (r *redisCounts) awaitAnswer(ctx context.Context) {
+	defer r.stalled.Store(false)
+	for {
+		if _, err := r.swap(ctx, nil, nil); !timedOut(err) {
+			return
+		}
+		time.Sleep(redisProbePause)
+	}
 }
 
 // swap runs swapScript. With no arguments it only reads.
@@ -110,62 +157,4 @@ func (r *redisCounts) close() error {
 		return nil
 	}
 	return r.client.Close()
-}
-
-// decideInRedis is decide against the sums in Redis. If another process changes one meanwhile, it decides again.
-func (w *sharedWrite) decideInRedis(ctx context.Context, shares []share) error {
-	keys := w.counters.keys()
-	counts, failure := w.redis.swap(ctx, keys, nil)
-	for failure == nil {
-		if slices.Contains(counts, lost) && !w.exclusive {
-			return errCountLost
-		}
-		w.now = w.Now()
-		drafts := column(w.entries, func(e *gateway.Entry) *gateway.Entry { return new(*e) })
-		t, err := w.decide(ctx, rebuilt(keys, counts, shares), drafts)
-		if err != nil {
-			return err
-		}
-		if len(t.changed) > 0 || slices.Contains(counts, lost) {
-			w.sent = true
-			if counts, failure = w.redis.swap(ctx, keys, w.swapArguments(keys, counts, t)); failure != nil || len(counts) > 0 {
-				continue
-			}
-		}
-		for i, draft := range drafts {
-			*w.entries[i] = *draft
-		}
-		break
-	}
-	w.redis.note(failure)
-	for _, e := range w.entries {
-		if failure != nil && len(e.Charges) > 0 {
-			e.RefuseUncounted()
-		}
-	}
-	return nil
-}
-
-// rebuilt returns each count as a share of its own, or for one that is lost, its shares in the database.
-func rebuilt(keys, counts []string, stored []share) (shares []share) {
-	missing := map[string]bool{}
-	for i, key := range keys {
-		if missing[key] = counts[i] == lost; !missing[key] {
-			shares = append(shares, share{counter: key, buckets: counts[i]})
-		}
-	}
-	for _, s := range stored {
-		if missing[s.counter] {
-			shares = append(shares, s)
-		}
-	}
-	return shares
-}
-
-func (w *sharedWrite) swapArguments(keys, expected []string, t *tally) (args []any) {
-	for i, key := range keys {
-		id := w.counters[key]
-		args = append(args, expected[i], t.counts[id].encode(), (id.Window + redisLinger).Milliseconds())
-	}
-	return args
 }

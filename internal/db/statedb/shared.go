@@ -19,6 +19,9 @@ import (
 // lock is exclusive. With Redis each process has its own, and the lock is shared, since Redis holds the sum and
 // keeps it within the limit. A sum that Redis has lost is added up again under the exclusive lock, which
 // waits for every charge that Redis accepted to be committed or abandoned.
+//
+// Processes with and without Redis can share a count. Those without write its base share, the one with no
+// suffix, and a sum in Redis names the base share that it includes. Once that has changed, the sum is lost.
 
 // sharedTimeout is how long calls wait for a server that does not answer, before they are denied.
 const sharedTimeout = 10 * time.Second
@@ -28,8 +31,8 @@ type books interface {
 	// settle stores outcomes, and returns the entries whose charges are to be given back.
 	settle(ctx context.Context, entries []*gateway.Entry) (refunds []*gateway.Entry, err error)
 	lock(ctx context.Context, keys []string, exclusive bool) error
-	// shares returns the rows whose key is one of keys followed by a suffix between two bounds.
-	shares(ctx context.Context, keys []string, from, to string) ([]share, error)
+	// shares returns the shares of counts. Given a suffix, it may return only those with it and the base shares.
+	shares(ctx context.Context, keys []string, suffix string) ([]share, error)
 	save(ctx context.Context, t *tally) error
 	insert(ctx context.Context, entries []*gateway.Entry, now time.Time) error
 }
@@ -99,14 +102,14 @@ func (w *sharedWrite) run(ctx context.Context, b books) (err error) {
 
 // charge decides which entries fit, and adds those to this process's shares.
 func (w *sharedWrite) charge(ctx context.Context, b books) error {
-	keys, from, to := w.counters.keys(), w.share, w.share
+	keys, suffix := w.counters.keys(), w.share
 	if w.exclusive {
-		from, to = "", lastSuffix
+		suffix = ""
 	}
 	if err := b.lock(ctx, keys, w.exclusive); err != nil {
 		return err
 	}
-	shares, err := b.shares(ctx, keys, from, to)
+	shares, err := b.shares(ctx, keys, suffix)
 	if err != nil {
 		return err
 	}
@@ -193,7 +196,7 @@ func (set counterSet) sum(shares []share, now time.Time) (*tally, error) {
 
 // committed returns a tally for reading the counters' counts as the database has them.
 func (s *Store) committed(ctx context.Context, set counterSet) (*tally, error) {
-	shares, err := s.books(s.db).shares(ctx, set.keys(), "", lastSuffix)
+	shares, err := s.books(s.db).shares(ctx, set.keys(), "")
 	if err != nil {
 		return nil, err
 	}
@@ -209,9 +212,9 @@ func (b sqliteBooks) settle(ctx context.Context, entries []*gateway.Entry) ([]*g
 	return settle(ctx, b.q, entries)
 }
 
-func (b sqliteBooks) shares(ctx context.Context, keys []string, from, to string) (all []share, err error) {
+func (b sqliteBooks) shares(ctx context.Context, keys []string, _ string) (all []share, err error) {
 	for _, key := range keys {
-		found, err := db.Collect(ctx, b.q, scanShare, "SELECT $1, key, buckets FROM counters WHERE key BETWEEN $2 AND $3", key, key+from, key+to)
+		found, err := db.Collect(ctx, b.q, scanShare, "SELECT $1, key, buckets FROM counters WHERE key BETWEEN $1 AND $2", key, key+lastSuffix)
 		if err != nil {
 			return nil, err
 		}

@@ -62,6 +62,29 @@ func TestCountsCarryOverToAndFromRedis(t *testing.T) {
 	})
 }
 
+func TestProcessesWithAndWithoutRedisShareALimit(t *testing.T) {
+	contract(t, func(f *fixture) {
+		if f.counters == "" {
+			f.Skip("there is no Redis to differ in")
+		}
+		f.counters = ""
+		one, stores := perMinute("c", "1", "200"), []*Store{f.a, f.b, f.open(), f.open()}
+		var admitted atomic.Int64
+		var callers sync.WaitGroup
+		for i := range 8 {
+			callers.Go(func() {
+				for n := range 40 {
+					if f.admit(stores[(i+n)%len(stores)], entryFor(one)) {
+						admitted.Add(1)
+					}
+				}
+			})
+		}
+		callers.Wait()
+		f.equal("admitted, and used", fmt.Sprint(admitted.Load(), " ", f.used(one)), "200 200")
+	})
+}
+
 func TestWithoutRedisOnlyLimitedCallsAreDenied(t *testing.T) {
 	contract(t, func(f *fixture) {
 		if f.counters == "" {
