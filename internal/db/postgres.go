@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -46,10 +47,43 @@ func openPostgres(ctx context.Context, location string, schema Schema) (*DB, err
 		return nil, fmt.Errorf("open database %s: %w", Describe(u), err)
 	}
 	d := &DB{reader: pool, writer: pool, postgres: &postgres{schema: schema.Name, turn: make(chan struct{}, 1)}}
-	if err := d.Migrating(ctx, func() error { return d.migrate(ctx, schema) }); err != nil {
-		return nil, fmt.Errorf("open database %s: %w", Describe(u), errors.Join(err, d.Close()))
+	if err = d.checkSearchPath(ctx); err == nil {
+		err = d.Migrating(ctx, func() error { return d.migrate(ctx, schema) })
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open database %s: %w", Describe(u), errors.Join(refusalsAlone(err), d.Close()))
 	}
 	return d, nil
+}
+
+// refusalsAlone returns what the server said against a connection, if it said anything. The
+// driver also lists the attempts that came to nothing before that, such as the one with TLS.
+func refusalsAlone(err error) error {
+	connecting, ok := errors.AsType[*pgconn.ConnectError](err)
+	if !ok {
+		return err
+	}
+	var attempts interface{ Unwrap() []error }
+	if !errors.As(connecting, &attempts) {
+		return err
+	}
+	var refusals []error
+	for _, attempt := range attempts.Unwrap() {
+		refusal, ok := errors.AsType[*pgconn.PgError](attempt)
+		if ok && !slices.ContainsFunc(refusals, func(seen error) bool { return seen.Error() == refusal.Error() }) {
+			refusals = append(refusals, refusal)
+		}
+	}
+	return cmp.Or(errors.Join(refusals...), err)
+}
+
+func (d *DB) checkSearchPath(ctx context.Context) error {
+	var found bool
+	var path string
+	if err := d.QueryRow(ctx, "SELECT current_schema() IS NOT NULL, current_setting('search_path')").Scan(&found, &path); err != nil || found {
+		return err
+	}
+	return fmt.Errorf("the schema in search_path (%s) does not exist, or this role may not use it; make it with CREATE SCHEMA", path)
 }
 
 func postgresPool(location string, lockTimeout time.Duration) (*sql.DB, error) {

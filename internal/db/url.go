@@ -3,14 +3,18 @@ package db
 import (
 	"errors"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 )
 
+// keywords matches a connection string in PostgreSQL's other form, such as "host=db dbname=toolward".
+var keywords = regexp.MustCompile(`(^|\s)(host|hostaddr|port|dbname|user|service|sslmode)\s*=`)
+
 // IsURL reports whether a location is meant for a server, however badly it is written, rather than as a file's path.
 func IsURL(location string) bool {
 	lower := strings.ToLower(strings.TrimSpace(location))
-	return strings.Contains(lower, "://") || strings.Contains(lower, "password=") ||
+	return strings.Contains(lower, "://") || strings.Contains(lower, "password=") || keywords.MatchString(lower) ||
 		strings.HasPrefix(lower, "postgres:") || strings.HasPrefix(lower, "postgresql:")
 }
 
