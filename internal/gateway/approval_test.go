@@ -1,9 +1,11 @@
 package gateway_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -145,5 +147,36 @@ func TestApprovalByRetry(t *testing.T) {
 		c.wantDenial(retry(ask(), 5, false), "approval")
 		r.wantForwarded("tools/call", 1)
 		c.want("the answer went upstream", strings.Contains(string(r.mock.received("tools/call")[0].Raw), "toolward"), false)
+	})
+}
+
+// A failingInbox takes no answers while it is down.
+type failingInbox struct {
+	gateway.Approvals
+	down   atomic.Bool
+	missed atomic.Int64
+}
+
+func (f *failingInbox) Answer(ctx context.Context, organization, id string, answer gateway.Answer) error {
+	if f.down.Load() {
+		f.missed.Add(1)
+		return errors.New("the store is away")
+	}
+	return f.Approvals.Answer(ctx, organization, id, answer)
+}
+
+func TestCallCancelledDuringAnOutageLeavesTheInbox(t *testing.T) {
+	over(t, bothFronts, []string{backJSON}, func(r *rig) {
+		inbox := &failingInbox{Approvals: r.state}
+		inbox.down.Store(true)
+		r.config.Approvals = inbox
+		r.useTool("pay", needsApproval)
+		c := r.connect()
+		c.send(c.callMessage(1, "pay", "{}"))
+		r.awaitPending(1)
+		c.notify(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`)
+		r.eventually("the withdrawal fails", func() bool { return inbox.missed.Load() > 0 })
+		inbox.down.Store(false)
+		r.awaitPending(0)
 	})
 }

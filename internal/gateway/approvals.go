@@ -11,7 +11,7 @@ import (
 type Approvals interface {
 	// Request stores a pending approval.
 	Request(ctx context.Context, approval Approval) error
-	// Await returns the approval's answer once it has one, or fails when ctx ends.
+	// Await returns the approval's answer once it has one, or fails when ctx ends. It outlasts an outage.
 	Await(ctx context.Context, organization, id string) (Answer, error)
 	// Answer settles an approval. Only the first answer counts: after it, or once the
 	// approval has expired, the error is ErrNotPending.

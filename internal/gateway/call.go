@@ -148,6 +148,9 @@ func (s *session) end(c *call, outcome Outcome, e *jsonrpc.Error) (sent bool) {
 	}
 	var response []byte
 	if e != nil {
+		if sent && outcome != NotSent && c.treatment == byTool {
+			e = mayHaveRun(e)
+		}
 		response = jsonrpc.Failure(c.ID, e)
 	}
 	c.cancel()

@@ -52,6 +52,11 @@ func rpcError(err error) *jsonrpc.Error {
 	return jsonrpc.Errorf(codeUpstream, "Toolward: %v.", err)
 }
 
+// mayHaveRun adds to an error that repeating the call may do its work twice.
+func mayHaveRun(e *jsonrpc.Error) *jsonrpc.Error {
+	return &jsonrpc.Error{Code: e.Code, Message: e.Message + " The call had been forwarded, and may have run.", Data: e.Data}
+}
+
 func deny(rule, message string) policy.Decision {
 	return policy.Decision{Outcome: policy.Deny, Rule: rule, Message: "Denied by Toolward: " + message}
 }

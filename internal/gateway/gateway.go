@@ -63,6 +63,8 @@ type Config struct {
 	// ToolsListed is told the upstream's whole list when it is first seen and whenever it differs.
 	// Calls to it come one at a time, and delay no message.
 	ToolsListed func([]catalog.Tool)
+	// Unrecorded is called for each HTTP request that is refused because its token could not be checked. No Ledger sees those.
+	Unrecorded func()
 
 	// Hosts are the names that an HTTP request may give as its Host, besides loopback ones; "*" is any.
 	Hosts []string
@@ -113,6 +115,7 @@ type Gateway struct {
 	tickets     tickets
 	tasks       tasks
 	draining    atomic.Bool
+	life        context.Context // ends with Shutdown
 	stop        context.CancelFunc
 	background  sync.WaitGroup
 
@@ -132,7 +135,7 @@ func New(config Config) *Gateway {
 	config.Limits = config.or(DefaultLimits())
 	config.Log = cmp.Or(config.Log, slog.Default())
 	ctx, stop := context.WithCancel(context.Background())
-	g := &Gateway{config: config, stop: stop, sessions: map[sessionKey]*session{}}
+	g := &Gateway{config: config, life: ctx, stop: stop, sessions: map[sessionKey]*session{}}
 	g.definitions.changes = make(chan []catalog.Tool, 1)
 	g.background.Go(func() { g.keepHouse(ctx) })
 	if config.ToolsListed != nil {
@@ -163,13 +166,18 @@ func (g *Gateway) Refresh(ctx context.Context) {
 func (g *Gateway) Shutdown(ctx context.Context) {
 	g.draining.Store(true)
 	var closing sync.WaitGroup
+	var cut atomic.Int64
 	for _, s := range g.allSessions() {
 		closing.Go(func() {
 			s.drain(ctx)
+			cut.Add(s.unanswered())
 			s.close(errShutdown)
 		})
 	}
 	closing.Wait()
+	if n := cut.Load(); n > 0 {
+		g.config.Log.Warn("forwarded calls were cut off, and may have run", "calls", n)
+	}
 	g.mu.Lock()
 	g.stop()
 	g.mu.Unlock()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -17,6 +18,8 @@ const (
 	maxHeld        = 100 // calls of one session that wait for approval
 	progressPeriod = 2 * time.Second
 	storeTimeout   = 10 * time.Second
+	// withdrawPeriod is how soon a request leaves the inbox once its store is back.
+	withdrawPeriod = 200 * time.Millisecond
 )
 
 // hold makes c wait for a person. If it cannot, it denies c and reports false.
@@ -46,7 +49,9 @@ func (s *session) hold(c *call, d policy.Decision) bool {
 func (s *session) seekApproval(c *call, d policy.Decision) {
 	// Nobody is asked about a call that a limit would stop anyway.
 	c.entry.decide(policy.Decision{Outcome: policy.Allow, Rule: d.Rule, Charges: d.Charges})
-	err := s.g.config.Ledger.Check(context.Background(), c.entry)
+	checking, checked := context.WithTimeout(context.Background(), storeTimeout)
+	err := s.g.config.Ledger.Check(checking, c.entry)
+	checked()
 	if err == nil && !c.entry.Passes() {
 		s.admit([]*call{c})
 		return
@@ -64,7 +69,10 @@ func (s *session) seekApproval(c *call, d policy.Decision) {
 	}
 	var answer Answer
 	if err == nil {
-		answer, err = s.await(c, approval, question)
+		var settled bool
+		if answer, settled, err = s.await(c, approval, question); !settled {
+			defer s.keepWithdrawing(approval)
+		}
 	}
 	switch {
 	case err != nil:
@@ -93,12 +101,13 @@ func (s *session) refusal(answer Answer) policy.Decision {
 }
 
 // await files the approval and waits for its answer. The store settles which answer came first.
-func (s *session) await(c *call, a Approval, question []byte) (Answer, error) {
+// Unless settled, the store may still hold the approval as pending.
+func (s *session) await(c *call, a Approval, question []byte) (answer Answer, settled bool, err error) {
 	store := s.g.config.Approvals
 	filing, filed := context.WithTimeout(context.Background(), storeTimeout)
 	defer filed()
 	if err := store.Request(filing, a); err != nil {
-		return Answer{}, err
+		return Answer{}, false, err
 	}
 	ctx, cancel := context.WithDeadline(c.ctx, a.Expires)
 	defer cancel()
@@ -111,28 +120,42 @@ func (s *session) await(c *call, a Approval, question []byte) (Answer, error) {
 		defer close(attended)
 		s.attend(ctx, c, a, question)
 	}()
-	answer, err := store.Await(ctx, a.Organization, a.ID)
+	answer, err = store.Await(ctx, a.Organization, a.ID)
 	gaveUp := ctx.Err() != nil
 	cancel()
 	<-attended
 	if err == nil {
-		return answer, nil
+		return answer, true, nil
 	}
 	if answer.Status = Withdrawn; !time.Now().Before(a.Expires) {
 		answer.Status = Expired
 	}
-	s.putAnswer(a, answer)
 	if gaveUp {
 		err = nil
 	}
-	return answer, err
+	return answer, s.putAnswer(context.Background(), a, answer), err
 }
 
-func (s *session) putAnswer(a Approval, answer Answer) {
-	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
+// putAnswer reports whether the approval is settled, by this answer or an earlier one.
+func (s *session) putAnswer(ctx context.Context, a Approval, answer Answer) bool {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	if err := s.g.config.Approvals.Answer(ctx, a.Organization, a.ID, answer); err != nil {
+	err := s.g.config.Approvals.Answer(ctx, a.Organization, a.ID, answer)
+	if err != nil {
 		s.g.config.Log.Debug("an answer was not stored", "id", a.ID, "error", err)
+	}
+	return err == nil || errors.Is(err, ErrNotPending)
+}
+
+// keepWithdrawing outlasts an outage of the store, so that nobody is asked about a call that no longer waits.
+func (s *session) keepWithdrawing(a Approval) {
+	ctx, cancel := context.WithDeadline(s.g.life, a.Expires)
+	defer cancel()
+	for ctx.Err() == nil && !s.putAnswer(ctx, a, Answer{Status: Withdrawn}) {
+		select {
+		case <-ctx.Done():
+		case <-time.After(withdrawPeriod):
+		}
 	}
 }
 
@@ -143,6 +166,7 @@ func (s *session) attend(ctx context.Context, c *call, a Approval, question []by
 	defer retract()
 	ticks := time.NewTicker(progressPeriod)
 	defer ticks.Stop()
+	var unstored *Answer // the client's, until the store has taken it
 	for n := 1; ; n++ {
 		if c.progressToken != "" {
 			// Progress has to rise, and to stay under what the server reports afterwards.
@@ -155,8 +179,11 @@ func (s *session) attend(ctx context.Context, c *call, a Approval, question []by
 		case <-ticks.C:
 		case e := <-answers:
 			if e != nil {
-				s.putAnswer(a, e.answer())
+				unstored = new(e.answer())
 			}
+		}
+		if unstored != nil && s.putAnswer(ctx, a, *unstored) {
+			unstored = nil
 		}
 	}
 }

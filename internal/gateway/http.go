@@ -62,6 +62,14 @@ func Unauthorized(w http.ResponseWriter) {
 	httpError(w, http.StatusUnauthorized, ErrUnauthenticated.Error())
 }
 
+// TokenUnchecked is what [Unavailable] says when it is not known whether a token is good.
+const TokenUnchecked = "the token could not be checked, so nothing was forwarded. Try again later"
+
+// Unavailable answers a request that may succeed later, and that nothing was done about.
+func Unavailable(w http.ResponseWriter, message string) {
+	writeJSON(w, http.StatusServiceUnavailable, jsonrpc.Failure("", jsonrpc.Errorf(codeUnavailable, "Toolward: %s.", message)))
+}
+
 func (g *Gateway) authenticate(w http.ResponseWriter, r *http.Request) (from origin, ok bool) {
 	from = origin{token: BearerToken(r), header: r.Header}
 	var err error
@@ -69,7 +77,10 @@ func (g *Gateway) authenticate(w http.ResponseWriter, r *http.Request) (from ori
 		Unauthorized(w)
 	} else if err != nil {
 		g.config.Log.Error("could not check a token", "error", err)
-		httpError(w, http.StatusServiceUnavailable, "the token could not be checked")
+		if g.config.Unrecorded != nil && r.Context().Err() == nil {
+			g.config.Unrecorded()
+		}
+		Unavailable(w, TokenUnchecked)
 	}
 	return from, err == nil
 }

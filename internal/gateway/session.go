@@ -174,6 +174,18 @@ func (s *session) drain(ctx context.Context) {
 	}
 }
 
+// unanswered counts the recorded requests that the upstream is still working on.
+func (s *session) unanswered() (n int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, c := range s.calls {
+		if !c.sent.IsZero() && c.entry != nil && c.Method != methodListen {
+			n++
+		}
+	}
+	return n
+}
+
 // tend times calls out, keeps streams alive, and ends the session once it is idle or revoked.
 func (s *session) tend(ctx context.Context, now time.Time) {
 	defer s.tending.Store(false)

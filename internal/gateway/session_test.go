@@ -299,6 +299,26 @@ func TestLimitsNameThemselves(t *testing.T) {
 	})
 }
 
+func TestShutdownSaysWhichCallsMayHaveRun(t *testing.T) {
+	everywhere(t, func(r *rig) {
+		r.useTool("pay", needsApproval)
+		c := r.connect()
+		c.send(c.callMessage(1, "slow", "{}"))
+		r.awaitForwarded("tools/call", 1)
+		c.send(c.callMessage(2, "pay", "{}"))
+		r.awaitPending(1)
+		over, end := context.WithCancel(r.Context())
+		end()
+		r.gateway.Shutdown(over)
+		for id, forwarded := range map[int]bool{1: true, 2: false} {
+			said := c.response(id).get("error")
+			c.want("says why", strings.Contains(said, "shutting down"), true)
+			c.want("may have run", strings.Contains(said, "may have run"), forwarded)
+		}
+		c.want("warnings", r.logged(`cut off, and may have run" calls=1`), 1)
+	})
+}
+
 func TestShutdownDrains(t *testing.T) {
 	everywhere(t, func(r *rig) {
 		c := r.connect()

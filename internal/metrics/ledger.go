@@ -21,7 +21,7 @@ type calls struct {
 func newCalls(f promauto.Factory) *calls {
 	decisions := f.NewCounterVec(prometheus.CounterOpts{
 		Name: "toolward_gateway_decisions_total",
-		Help: "Requests judged: allow, deny, observe (denied, but let through) or unrecorded (denied, as the audit log could not be written).",
+		Help: "Requests judged: allow, deny, observe (denied, but let through) or unrecorded (refused, as the audit log could not be written or the grant read).",
 	}, []string{"decision"})
 	outcomes := f.NewCounterVec(prometheus.CounterOpts{Name: "toolward_gateway_outcomes_total", Help: "What became of the requests that were let through."}, []string{"outcome"})
 	c := &calls{
@@ -43,6 +43,9 @@ func newCalls(f promauto.Factory) *calls {
 
 // Ledger returns a ledger that counts what it hands on to another.
 func (s *Set) Ledger(next gateway.Ledger) gateway.Ledger { return ledger{next, s.calls} }
+
+// Unrecorded counts a request that was refused before it could reach a ledger.
+func (s *Set) Unrecorded() { s.calls.unrecorded.Inc() }
 
 type ledger struct {
 	gateway.Ledger

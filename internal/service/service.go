@@ -94,6 +94,7 @@ func (s *Server) Serve(ctx context.Context, handler http.Handler, drain func(con
 	case err = <-failed:
 	case <-ctx.Done():
 		s.stopping.Store(true)
+		s.options.Log.Info("shutting down", "delay", s.options.Delay.String(), "grace", s.options.Grace.String())
 		time.Sleep(s.options.Delay)
 	}
 
@@ -108,6 +109,7 @@ func (s *Server) Serve(ctx context.Context, handler http.Handler, drain func(con
 		s.options.Log.Warn("requests were cut off at the end of the grace period", "grace", s.options.Grace.String())
 		err = errors.Join(err, server.Close())
 	}
+	s.options.Log.Info("stopped serving")
 	return err
 }
 

@@ -30,20 +30,16 @@ func (s *Store) Request(ctx context.Context, a gateway.Approval) error {
 	return nil
 }
 
-// Await implements gateway.Approvals.
+// Await implements gateway.Approvals. A read that fails is made again.
 func (s *Store) Await(ctx context.Context, organization, id string) (gateway.Answer, error) {
 	key, wake := approvalKey{organization, id}, make(chan struct{}, 1)
 	s.answered.Store(key, wake)
 	defer s.answered.CompareAndDelete(key, wake)
 	for {
-		var a gateway.Answer
-		err := s.db.QueryRow(ctx, "SELECT status, answered_by, note FROM approvals WHERE organization = $1 AND id = $2",
-			organization, db.Text(id)).Scan(&a.Status, &a.By, &a.Note)
+		a, err := s.readAnswer(ctx, key)
 		if errors.Is(err, db.ErrNotFound) {
 			return a, gateway.ErrNotPending
-		} else if err != nil {
-			return a, fmt.Errorf("read approval %s: %w", id, err)
-		} else if a.Status != gateway.Pending {
+		} else if err == nil && a.Status != gateway.Pending {
 			return a, nil
 		}
 		select {
@@ -53,6 +49,15 @@ func (s *Store) Await(ctx context.Context, organization, id string) (gateway.Ans
 		case <-time.After(approvalPollPeriod):
 		}
 	}
+}
+
+// readAnswer gives up on a connection that has gone silent, so that the next read can take another.
+func (s *Store) readAnswer(ctx context.Context, key approvalKey) (a gateway.Answer, err error) {
+	ctx, cancel := context.WithTimeout(ctx, sharedTimeout)
+	defer cancel()
+	err = s.db.QueryRow(ctx, "SELECT status, answered_by, note FROM approvals WHERE organization = $1 AND id = $2",
+		key.organization, db.Text(key.id)).Scan(&a.Status, &a.By, &a.Note)
+	return a, err
 }
 
 // Answer implements gateway.Approvals. Past its time, an approval can only be marked as expired.
@@ -88,6 +93,15 @@ func (s *Store) Pending(ctx context.Context, organization string) ([]gateway.App
 		return nil, fmt.Errorf("list approvals: %w", err)
 	}
 	return pending, nil
+}
+
+// PendingInOrganizations counts the approvals that can still be answered in the console.
+func (s *Store) PendingInOrganizations(ctx context.Context) (int, error) {
+	n, err := db.Column[int](s.db.QueryRow(ctx, "SELECT count(*) FROM approvals WHERE organization <> '' AND status = 'pending' AND expires > $1", s.Now().UnixMicro()))
+	if err != nil {
+		return 0, fmt.Errorf("count approvals: %w", err)
+	}
+	return n, nil
 }
 
 // Approval returns one approval, in any state, or db.ErrNotFound.
