@@ -22,7 +22,9 @@ const (
 	syncPeriod = 200 * time.Millisecond
 	// maxStaleness is the oldest knowledge by which a token is accepted. Past it, the database has to answer first.
 	maxStaleness = time.Second
-	prunePeriod  = time.Hour
+	// readTimeout is how long a request waits for a database that does not answer, before it is refused.
+	readTimeout = 5 * time.Second
+	prunePeriod = time.Hour
 )
 
 // Options say what a Hub works with.
@@ -30,7 +32,9 @@ type Options struct {
 	State *statedb.Store
 	// Ledger records calls; State, if nil.
 	Ledger gateway.Ledger
-	Vault  *vault.Vault
+	// Unrecorded, if set, is called for each request that is refused because its grant or its server cannot be read.
+	Unrecorded func()
+	Vault      *vault.Vault
 	// Guard admits the addresses that members enter: servers, their authorization servers, and webhooks.
 	Guard  *netguard.Guard
 	URL    string // of the site, for links in notifications
@@ -46,7 +50,7 @@ type Hub struct {
 	client   *http.Client // for short exchanges
 	cache    atomic.Pointer[cache]
 	synced   atomic.Pointer[time.Time]
-	syncing  sync.Mutex
+	syncing  chan struct{} // a lock that can be given up on
 	webhooks chan struct{} // holds a place for each notification under way
 
 	life       context.Context // ends with Shutdown
@@ -63,9 +67,12 @@ func New(o Options) *Hub {
 	if o.Ledger == nil {
 		o.Ledger = o.State
 	}
+	if o.Unrecorded == nil {
+		o.Unrecorded = func() {}
+	}
 	h := &Hub{
 		Options: o, teams: o.State.Teams(), streams: o.Guard.Transport(), client: o.Guard.Client(30 * time.Second),
-		webhooks: make(chan struct{}, maxNotifications), gateways: map[string]*running{},
+		syncing: make(chan struct{}, 1), webhooks: make(chan struct{}, maxNotifications), gateways: map[string]*running{},
 	}
 	h.life, h.end = context.WithCancel(context.Background())
 	h.cache.Store(&cache{revision: -1})
@@ -91,9 +98,19 @@ func (h *Hub) Shutdown(ctx context.Context) {
 // Sync applies the changes that have been committed so far. The hub does it by itself
 // several times a second; call it after a change for that to hold from the next request on.
 func (h *Hub) Sync(ctx context.Context) error {
-	h.syncing.Lock()
-	defer h.syncing.Unlock()
 	started := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	select {
+	case h.syncing <- struct{}{}:
+		defer func() { <-h.syncing }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if h.synced.Load().After(started) { // one that began later has done the work
+		return nil
+	}
+	started = time.Now()
 	revision, err := h.teams.Revision(ctx)
 	if err != nil {
 		return err

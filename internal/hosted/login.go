@@ -59,6 +59,8 @@ func (l logins) place() string { return "login to " + l.server }
 func (l logins) seal(c oauth.Credentials) (string, error) { return l.hub.Vault.Seal(l.place(), c) }
 
 func (l logins) Load(ctx context.Context) (c oauth.Credentials, err error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
 	sealed, err := l.hub.teams.Login(ctx, l.server)
 	if err != nil {
 		return c, err
@@ -67,6 +69,7 @@ func (l logins) Load(ctx context.Context) (c oauth.Credentials, err error) {
 	return c, err
 }
 
+// Save waits for as long as the database takes: the tokens that these replace may no longer work.
 func (l logins) Save(ctx context.Context, c oauth.Credentials) error {
 	sealed, err := l.seal(c)
 	if err != nil {
@@ -77,11 +80,8 @@ func (l logins) Save(ctx context.Context, c oauth.Credentials) error {
 
 func (l logins) Lock(ctx context.Context) (unlock func(), err error) {
 	for {
-		if unlock, err = l.hub.teams.LeaseLogin(ctx, l.server, loginLease); !errors.Is(err, team.ErrTaken) {
+		if unlock, err = l.tryLock(ctx); !errors.Is(err, team.ErrTaken) {
 			return unlock, err
-		}
-		if _, err := l.hub.teams.Server(ctx, l.server); err != nil {
-			return nil, err
 		}
 		select {
 		case <-ctx.Done():
@@ -89,4 +89,16 @@ func (l logins) Lock(ctx context.Context) (unlock func(), err error) {
 		case <-time.After(loginLeasePause):
 		}
 	}
+}
+
+// tryLock fails with [team.ErrTaken] while another holds the lease of a server that still exists.
+func (l logins) tryLock(ctx context.Context) (unlock func(), err error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	if unlock, err = l.hub.teams.LeaseLogin(ctx, l.server, loginLease); errors.Is(err, team.ErrTaken) {
+		if _, err := l.hub.teams.Server(ctx, l.server); err != nil {
+			return nil, err
+		}
+	}
+	return unlock, err
 }

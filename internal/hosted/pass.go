@@ -64,6 +64,8 @@ func (h *Hub) Identify(ctx context.Context, token string) (*Pass, error) {
 }
 
 func (h *Hub) readPass(ctx context.Context, c *cache, token string) (p *Pass, err error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
 	p = new(Pass)
 	if p.Grant, err = h.teams.GrantByToken(ctx, token); err != nil {
 		return nil, err

@@ -22,6 +22,8 @@ const Prefix = "/mcp/"
 // retireGrace is how long calls get to finish on a gateway whose server's settings have changed.
 const retireGrace = 10 * time.Second
 
+var errClosed = errors.New("the gateway is shutting down")
+
 // A running gateway serves one server, as long as the settings that it was made from hold.
 type running struct {
 	*gateway.Gateway
@@ -56,26 +58,36 @@ func (h *Hub) serve(w http.ResponseWriter, r *http.Request, id string) {
 	case errors.Is(err, gateway.ErrUnauthenticated):
 		gateway.Unauthorized(w)
 	case err != nil:
-		h.warn("could not check a token", err)
-		refuse(w, http.StatusServiceUnavailable, "the token could not be checked")
+		h.noteRefusal(r, "could not check a token", err)
+		gateway.Unavailable(w, gateway.TokenUnchecked)
 	case pass.Server.ID != id:
-		refuse(w, http.StatusNotFound, "this token is not for a server at this address")
+		notFound(w, "this token is not for a server at this address")
 	case pass.Server.Kind == team.Laptop:
-		refuse(w, http.StatusNotFound, `this server runs on your own machine, behind "toolward gateway --console"`)
+		notFound(w, `this server runs on your own machine, behind "toolward gateway --console"`)
 	default:
-		g, err := h.gatewayFor(r.Context(), pass.Server)
-		if err != nil {
-			h.warn("could not start a gateway", err, "organization", pass.Server.Organization, "server", pass.Server.Name)
-			refuse(w, http.StatusServiceUnavailable, "the gateway for this server is not running; its page in the console may say why")
-			return
+		switch g, err := h.gatewayFor(r.Context(), pass.Server); {
+		case errors.Is(err, errClosed):
+			gateway.Unavailable(w, err.Error())
+		case err != nil:
+			h.noteRefusal(r, "could not start a gateway", err, "organization", pass.Server.Organization, "server", pass.Server.Name)
+			gateway.Unavailable(w, "the gateway for this server is not running; its page in the console may say why")
+		default:
+			g.ServeHTTP(w, r)
 		}
-		g.ServeHTTP(w, r)
 	}
 }
 
-func refuse(w http.ResponseWriter, status int, message string) {
+// noteRefusal logs and counts a request that failed before a gateway had it, unless its client had hung up.
+func (h *Hub) noteRefusal(r *http.Request, message string, err error, args ...any) {
+	if r.Context().Err() == nil {
+		h.warn(message, err, args...)
+		h.Unrecorded()
+	}
+}
+
+func notFound(w http.ResponseWriter, message string) {
 	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
+	w.WriteHeader(http.StatusNotFound)
 	_, _ = w.Write(jsonrpc.Failure("", jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "Toolward: %s.", message))) // the client may have gone
 }
 
@@ -86,10 +98,12 @@ func (h *Hub) gatewayFor(ctx context.Context, s team.Server) (*running, error) {
 	if r != nil && r.settings == settingsOf(s) {
 		return r, nil
 	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout) // the wait for the lock is part of it
+	defer cancel()
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.closed {
-		return nil, errors.New("it is shutting down")
+		return nil, errClosed
 	}
 	s, err := h.retireIfChanged(ctx, s.ID) // the caller's copy may be the older one
 	if err != nil {
@@ -109,8 +123,8 @@ func (h *Hub) configure(s team.Server) (gateway.Config, error) {
 	upstream, err := h.dialer(s)
 	config := gateway.Config{
 		Server: s.Name, Upstream: upstream, Ledger: h.Ledger, Approvals: h.Approvals(), RecordValues: s.RecordValues,
-		Hosts:  []string{"*"}, // a page that rebinds its name to this address still has no token
-		Limits: h.Limits, Log: h.Log.With("organization", s.Organization, "server", s.Name),
+		Hosts:      []string{"*"}, // a page that rebinds its name to this address still has no token
+		Unrecorded: h.Unrecorded, Limits: h.Limits, Log: h.Log.With("organization", s.Organization, "server", s.Name),
 		Authenticate: func(ctx context.Context, token string) (gateway.Caller, error) {
 			pass, err := h.Identify(ctx, token)
 			if err != nil {
@@ -150,10 +164,17 @@ func (h *Hub) reconcile() {
 	h.mu.Lock()
 	all := maps.Clone(h.gateways)
 	h.mu.Unlock()
-	for id, r := range all {
+	for _, r := range all {
 		go r.Refresh(h.life) // a client that has stopped reading must not hold up other servers
+	}
+	for id := range all {
+		ctx, cancel := context.WithTimeout(h.life, readTimeout)
 		h.mu.Lock()
-		_, _ = h.retireIfChanged(h.life, id) // after a failure, the server's next request tries again
+		_, _ = h.retireIfChanged(ctx, id) // after a failure, the server's next request tries again
 		h.mu.Unlock()
+		stalled := ctx.Err() != nil
+		if cancel(); stalled { // requests are waiting for the lock
+			return
+		}
 	}
 }

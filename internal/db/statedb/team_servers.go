@@ -118,7 +118,9 @@ func (t *Teams) LeaseLogin(ctx context.Context, server string, length time.Durat
 	until := optionalTimeOf(t.now().Add(length))
 	err = t.touch(ctx, team.ErrTaken, "UPDATE team_servers SET login_lease = $2 WHERE id = $1 AND login_lease <= $3", server, until, t.stamp())
 	return func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sharedTimeout)
+		defer cancel()
 		// If this fails, the lease runs out by itself.
-		_ = t.exec(context.WithoutCancel(ctx), "UPDATE team_servers SET login_lease = 0 WHERE id = $1 AND login_lease = $2", server, until)
+		_ = t.exec(ctx, "UPDATE team_servers SET login_lease = 0 WHERE id = $1 AND login_lease = $2", server, until)
 	}, err
 }
