@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/toolward/toolward/catalog"
@@ -20,6 +21,7 @@ import (
 const (
 	pollInterval   = 2 * time.Second
 	attemptTimeout = 10 * time.Second
+	readTimeout    = 10 * time.Second
 	lease          = time.Minute // before another process may repeat an attempt that was never settled
 	turnLength     = 5 * time.Second
 	messageChanges = 100
@@ -39,6 +41,7 @@ type Dispatcher struct {
 	exclude  catalogdb.Exclusions
 	client   *http.Client
 	log      *slog.Logger
+	blind    atomic.Bool // the webhooks could not be read
 }
 
 // NewDispatcher returns a dispatcher that contacts only what guard admits.
@@ -66,13 +69,26 @@ func (d *Dispatcher) Run(ctx context.Context) {
 
 // Round gives each webhook that is due a turn, and waits for them.
 func (d *Dispatcher) Round(ctx context.Context) {
-	due, err := d.licences.DueWebhooks(ctx, d.Now())
-	d.report(ctx, "", err)
 	var turns sync.WaitGroup
-	for _, w := range due {
+	for _, w := range d.due(ctx) {
 		turns.Go(func() { d.report(ctx, w.ID, d.turn(ctx, w)) })
 	}
 	turns.Wait()
+}
+
+// due returns the webhooks whose turn it is. It logs the start and the end of an outage of the database.
+func (d *Dispatcher) due(ctx context.Context) []licence.Webhook {
+	reading, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	due, err := d.licences.DueWebhooks(reading, d.Now())
+	switch failed := err != nil; {
+	case ctx.Err() != nil || d.blind.Swap(failed) == failed:
+	case failed:
+		d.log.Error("the database cannot be read; any webhooks wait until it can", "error", err)
+	default:
+		d.log.Info("the database can be read again")
+	}
+	return due
 }
 
 // report logs a fault of ours. A webhook that is not found has been taken by another round, or deleted.
