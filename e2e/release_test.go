@@ -52,7 +52,7 @@ func crawlsAndServes(t *testing.T, binary, version string) {
 func TestInstalledFromTheArchive(t *testing.T) {
 	const version = "v0.0.1-test"
 	dist, name := t.TempDir(), fmt.Sprintf("toolward_%s_%s_%s", version, runtime.GOOS, runtime.GOARCH)
-	outputOf(t, exec.Command("make", "-C", corpus.Root(t), "dist", "DIST="+dist, "VERSION="+version))
+	outputOf(t, exec.Command("make", "-C", corpus.Root(t), "dist", "DIST="+dist, "VERSION="+version, "TRIMPATH="))
 	read := func(path ...string) []byte { return must(os.ReadFile(filepath.Join(dist, filepath.Join(path...)))) }
 	if got, want := string(read("SHA256SUMS")), fmt.Sprintf("%x  %s.tar.gz\n", sha256.Sum256(read(name+".tar.gz")), name); got != want {
 		t.Errorf("the checksums are %q, want %q", got, want)
@@ -62,6 +62,9 @@ func TestInstalledFromTheArchive(t *testing.T) {
 		if !strings.Contains(string(read(name, file)), "toolward") {
 			t.Errorf("%s is not Toolward's", file)
 		}
+	}
+	if files := must(os.ReadDir(filepath.Join(dist, name, "deploy"))); len(files) != 1 {
+		t.Errorf("deploy has %v, of which only the unit works without the source", files)
 	}
 	crawlsAndServes(t, filepath.Join(dist, name, "toolward"), version)
 }

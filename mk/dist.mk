@@ -1,5 +1,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 DIST ?= dist
+# Keeps the builder's paths out of the binary. Set to nothing, it lets the build reuse what "make build" has compiled.
+TRIMPATH ?= -trimpath
 
 dist_name = toolward_$(VERSION)_$(shell go env GOOS)_$(shell go env GOARCH)
 dist_folder = $(DIST)/$(dist_name)
@@ -11,13 +13,14 @@ sha256sum = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 # The archive for this machine's system. SQLite and the parsers are C, so each system builds its own.
 dist:
 	rm -rf '$(dist_folder)'
-	mkdir -p '$(dist_folder)/completions'
-	CGO_ENABLED=1 go build -ldflags '-s -w -X github.com/toolward/toolward/internal/version.stamped=$(VERSION)' -o '$(dist_binary)' ./cmd/toolward
+	mkdir -p '$(dist_folder)/completions' '$(dist_folder)/deploy'
+	CGO_ENABLED=1 go build $(TRIMPATH) -ldflags '-s -w -X github.com/toolward/toolward/internal/version.stamped=$(VERSION)' -o '$(dist_binary)' ./cmd/toolward
 	'$(dist_binary)' completion bash > '$(dist_folder)/completions/toolward.bash'
 	'$(dist_binary)' completion zsh > '$(dist_folder)/completions/_toolward'
 	'$(dist_binary)' completion fish > '$(dist_folder)/completions/toolward.fish'
 	'$(dist_binary)' completion powershell > '$(dist_folder)/completions/toolward.ps1'
-	cp -R LICENSE $(wildcard README.md) docs deploy '$(dist_folder)'
+	cp -R LICENSE $(wildcard README.md) docs '$(dist_folder)'
+	cp deploy/toolward.service '$(dist_folder)/deploy'
 	tar -C '$(DIST)' -czf '$(dist_folder).tar.gz' '$(dist_name)'
 	rm -r '$(dist_folder)'
 	cd '$(DIST)' && $(sha256sum) toolward_*.tar.gz > SHA256SUMS
