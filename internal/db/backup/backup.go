@@ -48,11 +48,11 @@ type File struct {
 // Create copies the databases at location into dir, which must be new or empty, and checks the copies.
 // Each is as of one moment, and writers do not wait for it. The originals are neither migrated nor changed.
 func Create(ctx context.Context, location, dir string) (m Manifest, err error) {
-	if strings.Contains(location, "://") {
+	if db.IsURL(location) {
 		return m, errNotSQLite
 	}
-	if len(present(location)) == 0 {
-		return m, fmt.Errorf("there is no database at %s; name it with --db", location)
+	if err := CheckPresent(location); err != nil {
+		return m, err
 	}
 	if entries, err := os.ReadDir(dir); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return m, fmt.Errorf("%s is neither new nor an empty folder, and a backup replaces nothing", dir)
@@ -86,6 +86,24 @@ func Create(ctx context.Context, location, dir string) (m Manifest, err error) {
 		return m, err
 	}
 	return m, writeNew(filepath.Join(dir, manifestName), strings.NewReader(string(text)+"\n"))
+}
+
+// CheckPresent fails if location names SQLite files of which there is none, so that opening would make an empty installation.
+func CheckPresent(location string) error {
+	if !db.IsURL(location) && len(present(location)) == 0 {
+		return fmt.Errorf("there is no database at %s; name it with --db", location)
+	}
+	return nil
+}
+
+// CheckIdle fails if any process has one of the databases at location open.
+func CheckIdle(ctx context.Context, location string) error {
+	for _, suffix := range present(location) {
+		if path := db.Beside(location, suffix); inUse(ctx, path) {
+			return fmt.Errorf("%s is in use; stop every serve, gateway and crawl that has it open", path)
+		}
+	}
+	return nil
 }
 
 // present returns the suffixes of the databases at location. A gateway alone makes no catalog, and a crawl no state.

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
@@ -42,11 +41,14 @@ func (r Restore) Check(ctx context.Context) (Manifest, error) {
 
 // Run restores the backup. If it replaces databases, it returns the folder that it has moved them to.
 func (r Restore) Run(ctx context.Context) (m Manifest, former string, err error) {
-	if strings.Contains(r.Location, "://") {
+	if db.IsURL(r.Location) {
 		return m, "", errNotSQLite
 	}
 	if info, err := os.Stat(r.Location); err == nil && info.IsDir() {
 		return m, "", fmt.Errorf("%s is a folder; name a file in it", r.Location)
+	}
+	if _, err := readManifest(r.From); err != nil {
+		return m, "", err
 	}
 	if err := os.MkdirAll(filepath.Dir(r.Location), 0o700); err != nil {
 		return m, "", err
@@ -59,12 +61,11 @@ func (r Restore) Run(ctx context.Context) (m Manifest, former string, err error)
 		}
 		defer unlock()
 	}
-	for _, suffix := range present(r.Location) {
-		if path := db.Beside(r.Location, suffix); !r.Replace {
-			return m, "", fmt.Errorf("%w at %s", ErrExists, path)
-		} else if inUse(ctx, path) {
-			return m, "", fmt.Errorf("%s is in use; stop every serve, gateway and crawl that has it open", path)
-		}
+	if found := present(r.Location); len(found) > 0 && !r.Replace {
+		return m, "", fmt.Errorf("%w at %s", ErrExists, db.Beside(r.Location, found[0]))
+	}
+	if err := CheckIdle(ctx, r.Location); err != nil {
+		return m, "", err
 	}
 	stage, err := os.MkdirTemp(filepath.Dir(r.Location), "restoring-")
 	if err != nil {
@@ -100,6 +101,9 @@ func (r Restore) stage(ctx context.Context, dir string) (Manifest, error) {
 }
 
 func readManifest(dir string) (m Manifest, err error) {
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+		return m, fmt.Errorf("there is no backup at %s", dir)
+	}
 	path := filepath.Join(dir, manifestName)
 	text, err := os.ReadFile(path)
 	if err != nil {
