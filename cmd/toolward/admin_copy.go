@@ -1,14 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/toolward/toolward/internal/db"
+	"github.com/toolward/toolward/internal/db/backup"
 	"github.com/toolward/toolward/internal/db/catalogdb"
 	"github.com/toolward/toolward/internal/db/statedb"
 )
@@ -19,8 +20,8 @@ func newCopyCommand() *cobra.Command {
 		Short: "Copy a SQLite installation into an empty PostgreSQL database",
 		Long: `Copy the SQLite installation that --db names into an empty PostgreSQL database.
 
-Every table is read back and compared before anything is committed. Stop the
-processes that use the installation first. Its files stay as they are.`,
+Every table is read back and compared before anything is committed. It refuses an
+installation that a process has open. Its files stay as they are.`,
 		Example: `  PGPASSWORD=… toolward admin copy --db catalog.db postgres://toolward@db.example.com/toolward`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -34,11 +35,8 @@ processes that use the installation first. Its files stay as they are.`,
 }
 
 func copyInstallation(cmd *cobra.Command, from, to string) error {
-	// Opening would create what is missing. A gateway that never had a catalog has only the second file.
-	if _, err := os.Stat(from); err != nil {
-		if _, stateErr := os.Stat(db.Beside(from, "-state")); stateErr != nil {
-			return fmt.Errorf("there is nothing to copy: %w", err)
-		}
+	if err := cmp.Or(backup.CheckPresent(from), backup.CheckIdle(cmd.Context(), from)); err != nil {
+		return fmt.Errorf("nothing was copied: %w", err)
 	}
 	source, err := openInstallation(cmd.Context(), from)
 	if err != nil {

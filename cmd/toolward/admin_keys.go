@@ -21,15 +21,11 @@ func newKeysCommand() *cobra.Command {
 		newKeysCreateCommand(), newKeysListCommand(), newKeysUpdateCommand(), newKeysRevokeCommand(), newKeysUsageCommand())
 }
 
-// withLicences makes a command's RunE of a function that needs the store of keys.
+// withLicences makes a command's RunE of a function that needs the keys of an existing installation.
 func withLicences(run func(*cobra.Command, *statedb.Licences, []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		state, err := openState(cmd)
-		if err != nil {
-			return err
-		}
-		return errors.Join(run(cmd, state.Licences(), args), state.Close())
-	}
+	return withExistingState(func(cmd *cobra.Command, state *statedb.Store, args []string) error {
+		return run(cmd, state.Licences(), args)
+	})
 }
 
 // findKey takes a key's id, or its whole secret, which is what someone who finds a leak has.
@@ -90,7 +86,8 @@ func newKeysCreateCommand() *cobra.Command {
 	}
 	applyFlags := declareTerms(cmd.Flags())
 	asJSON := cmd.Flags().Bool("json", false, "print the key and its secret as JSON")
-	cmd.RunE = withLicences(func(cmd *cobra.Command, store *statedb.Licences, args []string) error {
+	cmd.RunE = withState(func(cmd *cobra.Command, state *statedb.Store, args []string) error {
+		store := state.Licences()
 		terms, err := applyFlags(first.Terms(args[0]))
 		if err != nil {
 			return err

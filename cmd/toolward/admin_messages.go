@@ -24,7 +24,7 @@ func newMessagesCommand() *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print one line of JSON for each message")
 	latest := cmd.Flags().Uint16("latest", 100, "how many messages to print")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		store, err := openCatalog(cmd)
+		store, err := openExistingCatalog(cmd)
 		if err != nil {
 			return err
 		}
@@ -63,7 +63,7 @@ func deleteMessages(cmd *cobra.Command, args []string) (err error) {
 			return usageErrorf("%q is not the number of a message", arg)
 		}
 	}
-	store, err := openCatalog(cmd)
+	store, err := openExistingCatalog(cmd)
 	if err != nil {
 		return err
 	}

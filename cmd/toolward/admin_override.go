@@ -58,7 +58,7 @@ func newOverrideClearCommand() *cobra.Command {
 }
 
 func editOverride(cmd *cobra.Command, query, done string, edit func(store *catalogdb.Catalog, slug string) error) error {
-	store, err := openCatalog(cmd)
+	store, err := openExistingCatalog(cmd)
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func newOverrideListCommand() *cobra.Command {
 		Short: "List the overrides, and whether each has lapsed",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			store, err := openCatalog(cmd)
+			store, err := openExistingCatalog(cmd)
 			if err != nil {
 				return err
 			}

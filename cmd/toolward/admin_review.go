@@ -34,7 +34,7 @@ func reviewCatalog(cmd *cobra.Command, model modelFlags) error {
 	if second == nil {
 		return usageErrorf("give --model and --model-url")
 	}
-	store, err := openCatalog(cmd)
+	store, err := openExistingCatalog(cmd)
 	if err != nil {
 		return err
 	}

@@ -44,7 +44,7 @@ An admin of the organization gives it policies and grants, and can delete it.`,
 	var key secretKeyFlags
 	key.declare(cmd.Flags())
 	env := cmd.Flags().StringArray("server-env", nil, "`NAME=value` for the server, or NAME for its value here; stored encrypted (repeatable)")
-	cmd.RunE = withState(func(cmd *cobra.Command, state *statedb.Store, args []string) error {
+	cmd.RunE = withExistingState(func(cmd *cobra.Command, state *statedb.Store, args []string) error {
 		if cmd.ArgsLenAtDash() != 2 || len(args) < 3 {
 			return usageErrorf("give an organization, a name, and after -- the server's command")
 		}
@@ -56,7 +56,7 @@ An admin of the organization gives it policies and grants, and can delete it.`,
 		if err = cmp.Or(findOrganization(cmd, state.Teams(), args[0]), err); err != nil {
 			return err
 		}
-		secrets, err := key.open(cmd)
+		secrets, err := key.open(cmd, state.Teams(), slog.Default())
 		if err != nil {
 			return err
 		}
@@ -113,7 +113,7 @@ func addLocalServer(cmd *cobra.Command, hub *hosted.Hub, s team.Server) error {
 func newServersListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "list ORGANIZATION", Short: "List an organization's servers", Args: cobra.ExactArgs(1),
-		RunE: withState(func(cmd *cobra.Command, state *statedb.Store, args []string) error {
+		RunE: withExistingState(func(cmd *cobra.Command, state *statedb.Store, args []string) error {
 			servers, err := state.Teams().Servers(cmd.Context(), args[0])
 			if err = cmp.Or(err, findOrganization(cmd, state.Teams(), args[0])); err != nil {
 				return err

@@ -23,17 +23,6 @@ func newUsersCommand() *cobra.Command {
 	return newGroup("users", "Manage the console's accounts", newUsersListCommand(), newUsersAddCommand(), newUsersResetCommand(), newUsersRemoveCommand())
 }
 
-// withState makes a command's RunE of a function that needs the gateway's state.
-func withState(run func(*cobra.Command, *statedb.Store, []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		state, err := openState(cmd)
-		if err != nil {
-			return err
-		}
-		return errors.Join(run(cmd, state, args), state.Close())
-	}
-}
-
 func findUser(cmd *cobra.Command, teams *statedb.Teams, email string) (team.User, error) {
 	user, err := teams.UserByEmail(cmd.Context(), strings.ToLower(strings.TrimSpace(email)))
 	if errors.Is(err, db.ErrNotFound) {
@@ -45,7 +34,7 @@ func findUser(cmd *cobra.Command, teams *statedb.Teams, email string) (team.User
 func newUsersListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "list", Short: "List the accounts and their roles", Args: cobra.NoArgs,
-		RunE: withState(func(cmd *cobra.Command, state *statedb.Store, _ []string) error {
+		RunE: withExistingState(func(cmd *cobra.Command, state *statedb.Store, _ []string) error {
 			users, err := state.Teams().Users(cmd.Context())
 			if err != nil {
 				return err
@@ -131,7 +120,7 @@ func printResetLink(cmd *cobra.Command, teams *statedb.Teams, user team.User, si
 func newUsersResetCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "reset EMAIL", Short: "Print a one-time link that sets an account's password", Args: cobra.ExactArgs(1)}
 	site := declareSiteURL(cmd)
-	cmd.RunE = withState(func(cmd *cobra.Command, state *statedb.Store, args []string) error {
+	cmd.RunE = withExistingState(func(cmd *cobra.Command, state *statedb.Store, args []string) error {
 		user, err := findUser(cmd, state.Teams(), args[0])
 		if err != nil {
 			return err
@@ -144,7 +133,7 @@ func newUsersResetCommand() *cobra.Command {
 func newUsersRemoveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "remove EMAIL", Short: "Delete an account, ending its sessions, tokens and grants", Args: cobra.ExactArgs(1),
-		RunE: withState(func(cmd *cobra.Command, state *statedb.Store, args []string) error {
+		RunE: withExistingState(func(cmd *cobra.Command, state *statedb.Store, args []string) error {
 			user, err := findUser(cmd, state.Teams(), args[0])
 			if err != nil {
 				return err

@@ -16,10 +16,15 @@ import (
 	"github.com/toolward/toolward/internal/plain"
 )
 
+const approvalsScope = `.
+
+The calls of organizations, at the hosted gateway or through "gateway --console", are answered
+by their members in the console, at /console/orgs/ORGANIZATION/approvals.`
+
 func newApprovalsCommand() *cobra.Command {
-	cmd := newApprovalsListCommand("approvals", "List the calls that wait for a person, and answer them")
+	cmd := newApprovalsListCommand("approvals", "List the calls that wait for a person at standalone gateways, and answer them")
 	cmd.AddCommand(
-		newApprovalsListCommand("list", "List the calls that wait for a person"),
+		newApprovalsListCommand("list", "List the calls that wait for a person at standalone gateways"),
 		newApprovalAnswerCommand("approve", "Let a waiting call go ahead, once", gateway.Approved),
 		newApprovalAnswerCommand("deny", "Refuse a waiting call", gateway.Refused),
 	)
@@ -27,7 +32,7 @@ func newApprovalsCommand() *cobra.Command {
 }
 
 func newApprovalsListCommand(name, short string) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: name, Short: short, Long: short + approvalsScope, Args: cobra.NoArgs}
 	asJSON := cmd.Flags().Bool("json", false, "print one JSON object for each call")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if stateIsMissing(cmd) {
@@ -46,12 +51,21 @@ func newApprovalsListCommand(name, short string) *cobra.Command {
 				printApproval(cmd.OutOrStdout(), a)
 			}
 		}
-		if err != nil || *asJSON {
+		if err != nil {
 			return err
-		} else if len(pending) == 0 {
-			fmt.Fprintln(cmd.ErrOrStderr(), "No calls are waiting for approval.")
-		} else {
+		}
+		elsewhere, err := state.PendingInOrganizations(cmd.Context())
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+		case len(pending) == 0:
+			fmt.Fprintln(cmd.ErrOrStderr(), "No calls are waiting for approval at standalone gateways.")
+		default:
 			fmt.Fprintln(cmd.ErrOrStderr(), `Answer with "toolward approvals approve ID" or "toolward approvals deny ID".`)
+		}
+		if elsewhere > 0 {
+			fmt.Fprintf(cmd.ErrOrStderr(), "The console's organizations have %s waiting; their members answer at /console/orgs/ORGANIZATION/approvals.\n", plain.Count(elsewhere, "call"))
 		}
 		return nil
 	}
@@ -64,13 +78,13 @@ func printApproval(w io.Writer, a gateway.Approval) {
 }
 
 func newApprovalAnswerCommand(name, short string, status gateway.Status) *cobra.Command {
-	cmd := &cobra.Command{Use: name + " ID...", Short: short, Args: cobra.MinimumNArgs(1)}
+	cmd := &cobra.Command{Use: name + " ID...", Short: short, Long: short + approvalsScope, Args: cobra.MinimumNArgs(1)}
 	answer := gateway.Answer{Status: status, By: "command line"}
 	if status == gateway.Refused {
 		cmd.Flags().StringVar(&answer.Note, "note", "", "`text` to tell the agent")
 	}
 	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
-		state, err := openState(cmd)
+		state, err := openExistingState(cmd)
 		if err != nil {
 			return err
 		}

@@ -12,3 +12,11 @@ func openCatalog(cmd *cobra.Command) (*catalogdb.Catalog, error) {
 	classifier := catalogdb.Classifier{Version: classify.Version, Tool: classify.Tool, Grade: classify.Grade}
 	return catalogdb.Open(cmd.Context(), databaseLocation(cmd), classifier)
 }
+
+// openExistingCatalog is openCatalog for a command that would find nothing to do in a new database.
+func openExistingCatalog(cmd *cobra.Command) (*catalogdb.Catalog, error) {
+	if err := requireDatabase(cmd); err != nil {
+		return nil, err
+	}
+	return openCatalog(cmd)
+}

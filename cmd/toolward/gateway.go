@@ -127,7 +127,7 @@ func (s *standalone) assemble(ctx context.Context, f *gatewayFlags, args []strin
 	if err := errors.Join(f.upstream.apply(s, args), f.front.check(&s.config)); err != nil {
 		return err
 	}
-	if s.state, err = openState(s.cmd); err != nil {
+	if s.state, err = openCountingState(s.cmd, s.config.Log); err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.state.Close)

@@ -71,6 +71,7 @@ func (f *frontFlags) observe(s *standalone) {
 	}
 	set := metrics.New(s.config.Log)
 	s.config.Ledger, f.service.Metrics = set.Ledger(s.config.Ledger), set.Handler()
+	s.config.Unrecorded = set.Unrecorded
 	f.service.Ready = func(ctx context.Context) error { return stateReady(ctx, s.state) }
 }
 

@@ -56,7 +56,7 @@ func newLogPruneCommand() *cobra.Command {
 		Short: "Delete old records of standalone gateways, also of those that no longer run",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			state, err := openState(cmd)
+			state, err := openExistingState(cmd)
 			if err != nil {
 				return err
 			}

@@ -19,6 +19,10 @@ Its tools are lookup_server, search_catalog, check_tool and get_policy. They onl
 		Example: `  In a client's config: {"mcpServers": {"toolward": {"command": "toolward", "args": ["mcp"]}}}`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			// A client may start this before the first crawl has made the default catalog.
+			if err := requireDatabase(cmd); err != nil && cmd.Flag("db").Value.String() != "" {
+				return err
+			}
 			store, err := openCatalog(cmd)
 			if err != nil {
 				return err

@@ -58,7 +58,7 @@ SERVER is a name in "toolward log". It can be left out if there is only one.`,
 }
 
 func learnUse(cmd *cobra.Command, filter statedb.Filter) (*policydraft.Learner, error) {
-	state, err := openState(cmd)
+	state, err := openExistingState(cmd)
 	if err != nil {
 		return nil, err
 	}

@@ -122,6 +122,10 @@ func assessToolFile(cmd *cobra.Command, path string) ([]catalog.Entry, error) {
 
 // cataloguedTools returns a server's tools, and whether their definitions are exact.
 func cataloguedTools(cmd *cobra.Command, query string) ([]catalog.Entry, bool, error) {
+	unknown := fmt.Errorf(`%q is neither a file nor a server in the catalog; "toolward crawl" adds a server`, query)
+	if err := requireDatabase(cmd); err != nil {
+		return nil, false, errors.Join(unknown, err)
+	}
 	store, err := openCatalog(cmd)
 	if err != nil {
 		return nil, false, err
@@ -130,7 +134,7 @@ func cataloguedTools(cmd *cobra.Command, query string) ([]catalog.Entry, bool, e
 	record, err := store.LookupRecord(cmd.Context(), query, "")
 	switch {
 	case errors.Is(err, db.ErrNotFound):
-		return nil, false, fmt.Errorf(`%q is neither a file nor a server in the catalog; "toolward crawl" adds a server`, query)
+		return nil, false, unknown
 	case err != nil:
 		return nil, false, err
 	case record.Observed == nil:

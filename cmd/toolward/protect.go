@@ -8,12 +8,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/adrg/xdg"
 	"github.com/spf13/cobra"
 
 	"github.com/toolward/toolward/internal/clientconfig"
+	"github.com/toolward/toolward/internal/db"
 	"github.com/toolward/toolward/internal/launch"
 	"github.com/toolward/toolward/internal/protect"
 	"github.com/toolward/toolward/internal/scan"
@@ -131,7 +131,7 @@ func (f *protectFlags) options(cmd *cobra.Command, args []string) (o protect.Opt
 		return o, err
 	}
 	// A client starts the gateway with an environment of its own. A URL may hold a password, and so is not written down.
-	if location := databaseLocation(cmd); !strings.Contains(location, "://") {
+	if location := databaseLocation(cmd); !db.IsURL(location) {
 		if o.DB, err = filepath.Abs(location); err != nil {
 			return o, err
 		}

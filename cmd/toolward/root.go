@@ -43,7 +43,7 @@ Every flag can also be set in the environment: --npm-registry is TOOLWARD_NPM_RE
 			newPolicyLearnCommand(), newPolicyMergeCommand(), newPolicyRecommendCommand(), newPolicyUpdateCommand(),
 		),
 		newGroup("admin", "Manage an installation",
-			newAdminBackupCommand(), newAdminRestoreCommand(), newCopyCommand(), newKeysCommand(),
+			newAdoptKeyCommand(), newAdminBackupCommand(), newAdminRestoreCommand(), newCopyCommand(), newKeysCommand(),
 			newMessagesCommand(), newOverrideCommand(), newAdminReviewCommand(), newServersCommand(),
 			newUsersCommand(),
 		),

@@ -68,7 +68,7 @@ func newServeCommand() *cobra.Command {
 			return err
 		}
 		defer s.catalog.Close()
-		if s.state, err = openState(cmd); err != nil {
+		if s.state, err = openCountingState(cmd, s.log); err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, s.state.Close()) }()

@@ -1,20 +1,14 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"path/filepath"
-	"strings"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/toolward/toolward/internal/db"
 	"github.com/toolward/toolward/internal/db/statedb"
 	"github.com/toolward/toolward/internal/gateway"
 	"github.com/toolward/toolward/internal/hosted"
 	"github.com/toolward/toolward/internal/netguard"
-	"github.com/toolward/toolward/internal/vault"
 	"github.com/toolward/toolward/internal/web/console"
 )
 
@@ -45,7 +39,7 @@ func consolePart(flags *pflag.FlagSet) func(context.Context, *site) error {
 		if err != nil {
 			return usageErrorf("--upstream-allow: %v", err)
 		}
-		secrets, err := key.open(s.cmd)
+		secrets, err := key.open(s.cmd, s.state.Teams(), s.log)
 		if err != nil {
 			return err
 		}
@@ -56,7 +50,10 @@ func consolePart(flags *pflag.FlagSet) func(context.Context, *site) error {
 			s.announce("To set up the console, open this one-time link:", s.url+setup)
 		}
 		options.Catalog = s.catalog
-		options.Hub = hosted.New(hosted.Options{State: s.state, Ledger: s.metrics.Ledger(s.state), Vault: secrets, Guard: guard, URL: s.url, Limits: limits, Log: s.log})
+		options.Hub = hosted.New(hosted.Options{
+			State: s.state, Ledger: s.metrics.Ledger(s.state), Unrecorded: s.metrics.Unrecorded,
+			Vault: secrets, Guard: guard, URL: s.url, Limits: limits, Log: s.log,
+		})
 		console.Mount(s.echo, options)
 		s.handler, s.drains = options.Hub.Before(s.handler), append(s.drains, options.Hub.Shutdown)
 		s.tasks.Go(func() error {
@@ -65,27 +62,4 @@ func consolePart(flags *pflag.FlagSet) func(context.Context, *site) error {
 		})
 		return nil
 	}
-}
-
-// secretKeyFlags say which key encrypts the credentials of servers.
-type secretKeyFlags struct{ key, file string }
-
-func (f *secretKeyFlags) declare(flags *pflag.FlagSet) {
-	flags.StringVar(&f.file, "secret-key-file", "", "`file` of the key that encrypts credentials; made if missing (default: beside the database)")
-	flags.StringVar(&f.key, "secret-key", "", "that `key` itself, as 32 bytes in hex or base64; better given in the environment")
-}
-
-func (f *secretKeyFlags) open(cmd *cobra.Command) (*vault.Vault, error) {
-	if f.key != "" {
-		v, err := vault.New([]byte(f.key))
-		if err != nil {
-			return nil, usageErrorf("--secret-key: %v", err)
-		}
-		return v, nil
-	}
-	location := databaseLocation(cmd)
-	if strings.Contains(location, "://") {
-		location = db.DefaultLocation()
-	}
-	return vault.OpenFile(cmp.Or(f.file, strings.TrimSuffix(location, filepath.Ext(location))+"-secret.key"))
 }

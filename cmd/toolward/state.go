@@ -13,7 +13,7 @@ import (
 	"github.com/toolward/toolward/internal/plain"
 )
 
-// countersPart only declares the flag, which openState reads.
+// countersPart only declares the flag, which openCountingState reads.
 func countersPart[T any](flags *pflag.FlagSet) func(context.Context, T) error {
 	flags.String("counters", "", "redis:// `URL` at which to keep the counts of limits (default: in the database)")
 	return func(context.Context, T) error { return nil }
@@ -21,15 +21,49 @@ func countersPart[T any](flags *pflag.FlagSet) func(context.Context, T) error {
 
 // openState opens what holds accounts, the counts of limits, the audit log and approvals.
 func openState(cmd *cobra.Command) (*statedb.Store, error) {
-	state, err := statedb.Open(cmd.Context(), databaseLocation(cmd))
-	counters := cmd.Flag("counters")
-	if err != nil || counters == nil || counters.Value.String() == "" {
+	return statedb.Open(cmd.Context(), databaseLocation(cmd))
+}
+
+// openExistingState is openState for a command that would find nothing to do in a new database.
+func openExistingState(cmd *cobra.Command) (*statedb.Store, error) {
+	if err := requireDatabase(cmd); err != nil {
+		return nil, err
+	}
+	return openState(cmd)
+}
+
+// openCountingState is openState for a command that has countersPart.
+func openCountingState(cmd *cobra.Command, log *slog.Logger) (*statedb.Store, error) {
+	state, err := openState(cmd)
+	counters := cmd.Flag("counters").Value.String()
+	if err != nil || counters == "" {
 		return state, err
 	}
-	if err := state.UseRedis(cmd.Context(), counters.Value.String(), slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))); err != nil {
+	if err := state.UseRedis(cmd.Context(), counters, log); err != nil {
 		return nil, errors.Join(err, state.Close())
 	}
 	return state, nil
+}
+
+// withState makes a command's RunE of a function that needs the gateway's state.
+func withState(run func(*cobra.Command, *statedb.Store, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		state, err := openState(cmd)
+		if err != nil {
+			return err
+		}
+		return errors.Join(run(cmd, state, args), state.Close())
+	}
+}
+
+// withExistingState is withState for a command that would find nothing to do in a new database.
+func withExistingState(run func(*cobra.Command, *statedb.Store, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		if err := requireDatabase(cmd); err != nil {
+			return err
+		}
+		return withState(run)(cmd, args)
+	}
 }
 
 // stateIsMissing says so if --db names a file that no gateway has used. A command that only reads then makes none.

@@ -85,13 +85,13 @@ func (h *Hub) ToolsOf(ctx context.Context, organization, server string) (tools t
 
 // SealWebhook returns what to store as an organization's webhook, whose URL is a secret.
 func (h *Hub) SealWebhook(organization, address string) (string, error) {
-	return h.Vault.Seal("webhook of "+organization, address)
+	return h.Vault.Seal(webhookPlace(organization), address)
 }
 
 // Notify posts a message, in Slack's markup, to an organization's webhook. Its errors leave the URL out.
 func (h *Hub) Notify(ctx context.Context, org team.Organization, text string) error {
 	var address string
-	if err := h.Vault.Open("webhook of "+org.ID, org.Webhook, &address); err != nil {
+	if err := h.Vault.Open(webhookPlace(org.ID), org.Webhook, &address); err != nil {
 		return err
 	}
 	body, err := json.Marshal(map[string]string{"text": text})

@@ -11,6 +11,7 @@ import (
 	"github.com/toolward/toolward/internal/oauth"
 	"github.com/toolward/toolward/internal/plain"
 	"github.com/toolward/toolward/internal/team"
+	"github.com/toolward/toolward/internal/vault"
 )
 
 const listTimeout = 30 * time.Second
@@ -32,6 +33,8 @@ func (h *Hub) List(ctx context.Context, s team.Server) error {
 	switch {
 	case err == nil:
 		return h.NoteTools(ctx, s.ID, result.Snapshot.Tools)
+	case errors.Is(err, vault.ErrWrongKey):
+		return nil // it may be this process's alone, and [Hub.Problem] finds it anew
 	case errors.Is(err, oauth.ErrLoginNeeded) || result.Auth.Posture == catalog.AuthOAuth:
 		problem = loginNeeded
 	case errors.Is(err, probe.ErrNeedsCredentials):

@@ -38,13 +38,13 @@ func (a Access) Seal(v *vault.Vault, s *team.Server) (err error) {
 		s.Kind = team.Remote
 		s.Address, _, _ = strings.Cut(a.URL, "?")
 	}
-	s.Access, err = v.Seal("access to "+s.ID, a)
+	s.Access, err = v.Seal(accessPlace(s.ID), a)
 	return err
 }
 
 // Access returns how a server is reached.
 func (h *Hub) Access(s team.Server) (a Access, err error) {
-	err = h.Vault.Open("access to "+s.ID, s.Access, &a)
+	err = h.Vault.Open(accessPlace(s.ID), s.Access, &a)
 	return a, err
 }
 

@@ -20,6 +20,7 @@ const (
 	ForInvitation Purpose = "twi"
 	ForReset      Purpose = "twr"
 	ForRedirect   Purpose = "two" // a sign-in that waits for the browser to come back
+	ForKeyCheck   Purpose = "twk" // admits nobody: its data shows which secret key is the installation's
 )
 
 // Lifetimes.

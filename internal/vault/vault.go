@@ -21,8 +21,8 @@ import (
 
 const keySize = 32
 
-// errWrongKey means that a value was sealed under another key or for another place, or is damaged.
-var errWrongKey = errors.New("the stored secret cannot be decrypted with this installation's secret key; restore the key, or enter the secret again")
+// ErrWrongKey means that a value was sealed under another key or for another place, or is damaged.
+var ErrWrongKey = errors.New("the stored secret cannot be decrypted with this installation's secret key; restore the key, or enter the secret again")
 
 // A Vault seals values with AES-256-GCM. It is safe for concurrent use.
 type Vault struct{ aead cipher.AEAD }
@@ -49,11 +49,11 @@ func New(text []byte) (*Vault, error) {
 	return &Vault{aead}, err
 }
 
-// OpenFile returns the vault of the key in a file. If there is no such file it makes one, which only its owner can read.
-func OpenFile(path string) (*Vault, error) {
+// ReadFile returns the vault of the key in a file. An empty file counts as one that does not exist.
+func ReadFile(path string) (*Vault, error) {
 	text, err := os.ReadFile(path)
-	if errors.Is(err, os.ErrNotExist) || err == nil && len(text) == 0 {
-		text, err = createKey(path)
+	if err == nil && len(text) == 0 {
+		err = os.ErrNotExist
 	}
 	var v *Vault
 	if err == nil {
@@ -65,26 +65,26 @@ func OpenFile(path string) (*Vault, error) {
 	return v, nil
 }
 
-// createKey works under a lock, so that processes that start together end up with one key.
-func createKey(path string) ([]byte, error) {
+// CreateFile writes a new key to a file that only its owner can read, unless that has one.
+// It works under a lock, so that processes that start together end up with one key.
+func CreateFile(path string) (made bool, err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
+		return false, err
 	}
 	file, err := lockedfile.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
-		return nil, err
+		return false, err
 	}
 	defer file.Close()
 	if text, err := textfile.ReadAll(file, 1<<10); err != nil || len(text) > 0 {
-		return text, err
+		return false, err
 	}
 	key := make([]byte, keySize)
 	_, _ = rand.Read(key) // it never fails
-	text := fmt.Appendf(nil, "%x\n", key)
-	if _, err := file.Write(text); err != nil {
-		return nil, err
+	if _, err := fmt.Fprintf(file, "%x\n", key); err != nil {
+		return false, err
 	}
-	return text, file.Sync()
+	return true, file.Sync()
 }
 
 // Seal encrypts value's JSON. The result opens only for the same place, such as one server's headers.
@@ -106,7 +106,7 @@ func (v *Vault) Open(place, sealed string, value any) error {
 		data, err = v.aead.Open(nil, nil, data, []byte(place))
 	}
 	if err != nil {
-		return errWrongKey
+		return ErrWrongKey
 	}
 	return json.Unmarshal(data, value)
 }
