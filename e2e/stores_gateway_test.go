@@ -20,7 +20,7 @@ import (
 	"github.com/toolward/toolward/internal/e2etest"
 )
 
-// A countingServer is an MCP server with one tool, echo, that counts the calls that reach it.
+// A countingServer is an MCP server that counts the calls that reach it. Its tools differ only in name.
 type countingServer struct {
 	url   string
 	calls atomic.Int64
@@ -43,7 +43,8 @@ func newCountingServer(tb testing.TB) *countingServer {
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":%s}`, m.ID, map[string]string{
 			"initialize": `{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"counting","version":"1"}}`,
-			"tools/list": `{"tools":[{"name":"echo","inputSchema":{"type":"object"}}]}`,
+			"tools/list": `{"tools":[{"name":"echo","inputSchema":{"type":"object"}},` +
+				`{"name":"limited","inputSchema":{"type":"object"}},{"name":"guarded","inputSchema":{"type":"object"}}]}`,
 			"tools/call": `{"content":[{"type":"text","text":"it ran"}]}`,
 		}[m.Method])
 	}))

@@ -101,7 +101,7 @@ func (in *Installation) Run(args ...string) string {
 func (in *Installation) Serve(flags ...string) (string, *Process) {
 	in.tb.Helper()
 	p := Start(in.tb, in.Command(append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)...))
-	return p.Await(`Serving the catalog at (\S+)\n`)[1], p
+	return p.Await(`Serving the catalog at(?: |","url":")([^\s"]+)["\n]`)[1], p
 }
 
 // A Process is a running program. It is stopped when the test ends.

@@ -4,6 +4,7 @@ package e2etest
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -11,6 +12,8 @@ import (
 	"os/user"
 	"path/filepath"
 	"strconv"
+	"strings"
+	"sync"
 	"syscall"
 	"testing"
 )
@@ -83,6 +86,30 @@ func (s *Server) Stop() { s.process.Stop() }
 func (s *Server) Crash() {
 	check(s.tb, s.process.Cmd.Process.Signal(s.crash))
 	<-s.process.exited
+}
+
+// Freeze suspends the server and its children, so that it accepts connections and answers none, until thaw is called.
+func (s *Server) Freeze() (thaw func()) {
+	s.tb.Helper()
+	pids := []int{s.process.Cmd.Process.Pid}
+	check(s.tb, syscall.Kill(pids[0], syscall.SIGSTOP))
+	// PostgreSQL puts each child in a process group of its own.
+	children, err := exec.Command("pgrep", "-P", strconv.Itoa(pids[0])).Output()
+	for field := range strings.FieldsSeq(string(children)) {
+		if pid, err := strconv.Atoi(field); err == nil && syscall.Kill(pid, syscall.SIGSTOP) == nil {
+			pids = append(pids, pid)
+		}
+	}
+	thaw = sync.OnceFunc(func() {
+		for _, pid := range pids {
+			_ = syscall.Kill(pid, syscall.SIGCONT) // fails only if it has ended
+		}
+	})
+	s.tb.Cleanup(thaw)
+	if _, childless := errors.AsType[*exec.ExitError](err); !childless {
+		check(s.tb, err)
+	}
+	return thaw
 }
 
 // serverFolder returns an empty folder and the user to run PostgreSQL as, which refuses to be root.
