@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -146,11 +147,18 @@ func TestEveryKindOfPage(t *testing.T) {
 
 func TestWholeCorpusIsBrowsable(t *testing.T) {
 	in := e2etest.Install(t)
-	in.Run("crawl", corpus.Path(t, "corpus/servers.jsonl"))
-	site, _ := in.Serve()
+	file := corpus.Path(t, "corpus/servers.jsonl")
+	in.Run("crawl", file)
+	site, _ := in.Serve("--free-rate", "1000000")
+	slugs := map[string]bool{}
+	for line := range bytes.Lines(must(os.ReadFile(file))) {
+		var listing struct{ ID string }
+		must(0, json.Unmarshal(line, &listing))
+		slugs[lookUp(t, site, listing.ID).Slug] = true
+	}
 	servers, tools := sitemapPaths(t, site, "servers"), sitemapPaths(t, site, "tools")
-	if size := countCatalog(t, site); len(servers) != size.Servers || len(tools) != size.Tools || size.Tools < 15_000 {
-		t.Fatalf("the sitemaps have %d servers and %d tools of %+v", len(servers), len(tools), size)
+	if size := countCatalog(t, site); len(servers) != size.Servers || len(tools) != size.Tools || len(slugs) != 6914 || size.Servers != 6914 || size.Tools != 15537 {
+		t.Fatalf("%d servers were looked up, and the sitemaps have %d servers and %d tools, of %+v", len(slugs), len(servers), len(tools), size)
 	}
 	for part := range slices.Chunk(slices.Concat(servers, tools), 4000) {
 		t.Run("from "+part[0], func(t *testing.T) {

@@ -17,7 +17,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/corpus"
 	"github.com/toolward/toolward/internal/e2etest"
 )
 
@@ -92,33 +91,6 @@ func TestMailtrapToolHasItsPage(t *testing.T) {
 		if !strings.Contains(page, want) {
 			t.Errorf("the page lacks %q", want)
 		}
-	}
-}
-
-func TestEveryCorpusServerCanBeBrowsed(t *testing.T) {
-	file := corpus.Path(t, "corpus/servers.jsonl")
-	in := e2etest.Install(t)
-	in.Run("crawl", file)
-	site, _ := in.Serve("--free-rate", "1000000")
-	lines, err := os.ReadFile(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	slugs, tools := map[string]bool{}, 0
-	for line := range strings.Lines(string(lines)) {
-		var listing struct{ ID string }
-		if err := json.Unmarshal([]byte(line), &listing); err != nil {
-			t.Fatal(err)
-		}
-		record := lookUp(t, site, listing.ID)
-		slugs[record.Slug], tools = true, tools+len(record.Tools)
-		download(t, site+"/tools/"+record.Slug)
-		for _, tool := range record.Tools {
-			download(t, site+"/tools/"+record.Slug+"/"+tool.Slug)
-		}
-	}
-	if len(slugs) != 6914 || tools != 15537 {
-		t.Errorf("browsed %d servers and %d tools, want 6914 and 15537", len(slugs), tools)
 	}
 }
 

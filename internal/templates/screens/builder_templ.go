@@ -258,7 +258,7 @@ func newer(d Draft) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templates.Text(d.Newer.Author).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = templates.Text(" "+d.Newer.Author).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
