@@ -47,9 +47,11 @@ func (d *DB) Rebind(query string) string {
 	if d.IsPostgres() {
 		return query
 	}
-	// SQLite numbers $-parameters by first appearance, and ?-parameters as written.
-	return strings.ReplaceAll(query, "$", "?")
+	return rebindForSQLite(query)
 }
+
+// SQLite numbers $-parameters by first appearance, and ?-parameters as written.
+func rebindForSQLite(query string) string { return strings.ReplaceAll(query, "$", "?") }
 
 func (d *DB) bind(args []any) []any {
 	if d.IsPostgres() {

@@ -17,16 +17,11 @@ type Direct struct {
 	Undisturbed bool
 
 	conn *sql.Conn
-	db   *DB
 }
 
 // directState is guarded by the writer's one connection.
 type directState struct {
-	conn    any // the driver's, which the version belongs to
-	version int64
-	rebound map[string]string
-	commits int
-
+	commits       int
 	checkpointing atomic.Bool
 }
 
@@ -41,18 +36,21 @@ func (d *DB) WriteDirect(f func(*Direct) error) error {
 		return fmt.Errorf("begin transaction: %w", err)
 	}
 	defer conn.Close()
-	if _, err := conn.ExecContext(ctx, "BEGIN IMMEDIATE"); err != nil {
+	tx := &Direct{conn: conn}
+	if _, err := tx.Exec(ctx, "BEGIN IMMEDIATE"); err != nil {
 		return fmt.Errorf("begin transaction: %w", err)
 	}
-	tx := &Direct{conn: conn, db: d}
-	if err = tx.checkVersion(ctx); err == nil {
+	err = conn.Raw(func(raw any) (err error) {
+		tx.Undisturbed, err = raw.(*writerConn).undisturbed()
+		return err
+	})
+	if err == nil {
 		err = f(tx)
 	}
 	if err == nil {
-		_, err = conn.ExecContext(ctx, "COMMIT")
+		_, err = tx.Exec(ctx, "COMMIT")
 	}
 	if err != nil {
-		d.direct.conn = nil
 		// Discarding the connection rolls back, whatever state the failure left it in.
 		if discard := conn.Raw(func(any) error { return driver.ErrBadConn }); !errors.Is(discard, driver.ErrBadConn) {
 			err = errors.Join(err, discard)
@@ -72,42 +70,21 @@ func (d *DB) checkpoint() {
 	_, _ = d.reader.Exec("PRAGMA wal_checkpoint(PASSIVE)") // if it fails, that commit does it all
 }
 
-func (t *Direct) checkVersion(ctx context.Context) error {
-	var version int64
-	if err := t.conn.QueryRowContext(ctx, "PRAGMA data_version").Scan(&version); err != nil {
+// Exec runs one statement. It stays prepared, so there must be few different ones.
+func (t *Direct) Exec(_ context.Context, query string, args ...any) (result sql.Result, err error) {
+	err = t.conn.Raw(func(raw any) (err error) {
+		result, err = raw.(*writerConn).exec(query, args)
 		return err
-	}
-	return t.conn.Raw(func(conn any) error {
-		t.Undisturbed = conn == t.db.direct.conn && version == t.db.direct.version
-		t.db.direct.conn, t.db.direct.version = conn, version
-		return nil
 	})
-}
-
-// rebind remembers its work, so queries must be constants.
-func (t *Direct) rebind(query string) string {
-	rebound, ok := t.db.direct.rebound[query]
-	if !ok {
-		if t.db.direct.rebound == nil {
-			t.db.direct.rebound = map[string]string{}
-		}
-		rebound = t.db.Rebind(query)
-		t.db.direct.rebound[query] = rebound
-	}
-	return rebound
-}
-
-// Exec runs one statement.
-func (t *Direct) Exec(_ context.Context, query string, args ...any) (sql.Result, error) {
-	return t.conn.ExecContext(context.Background(), t.rebind(query), args...)
+	return result, err
 }
 
 // Query runs a query. Close its rows before the next statement.
 func (t *Direct) Query(_ context.Context, query string, args ...any) (*sql.Rows, error) {
-	return t.conn.QueryContext(context.Background(), t.rebind(query), args...)
+	return t.conn.QueryContext(context.Background(), rebindForSQLite(query), args...)
 }
 
 // QueryRow runs a query for its first row.
 func (t *Direct) QueryRow(_ context.Context, query string, args ...any) Row {
-	return Row{t.conn.QueryRowContext(context.Background(), t.rebind(query), args...)}
+	return Row{t.conn.QueryRowContext(context.Background(), rebindForSQLite(query), args...)}
 }

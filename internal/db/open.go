@@ -3,7 +3,6 @@ package db
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"net/url"
@@ -13,20 +12,8 @@ import (
 	"strings"
 
 	"github.com/adrg/xdg"
-	"github.com/mattn/go-sqlite3"
 	"github.com/rogpeppe/go-internal/lockedfile"
 )
-
-// writerDriver lets the write-ahead log grow to 32 MiB, rather than 4, before a commit stops to empty it.
-const writerDriver = "sqlite3-writer"
-
-func init() {
-	sql.Register(writerDriver, &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
-		// The interface is asserted because the type has no methods in a build without cgo.
-		_, err := any(conn).(driver.ExecerContext).ExecContext(context.Background(), "PRAGMA wal_autocheckpoint = 8192", nil)
-		return err
-	}})
-}
 
 // DefaultLocation is the catalog's place in the user's data directory.
 func DefaultLocation() string { return filepath.Join(xdg.DataHome, "toolward", "catalog.db") }
@@ -66,10 +53,7 @@ func openSQLite(ctx context.Context, path string, schema Schema) (*DB, error) {
 	}
 	defer unlock()
 
-	writer, err := sql.Open(writerDriver, dsn(path, schema, "_journal_mode=WAL&_synchronous=NORMAL&_txlock=immediate&_foreign_keys=on"))
-	if err != nil {
-		return nil, err
-	}
+	writer := sql.OpenDB(writerConnector{dsn(path, schema, "_journal_mode=WAL&_synchronous=NORMAL&_txlock=immediate&_foreign_keys=on")})
 	writer.SetMaxOpenConns(1)
 	reader, err := sql.Open("sqlite3", dsn(path, schema, "_query_only=on"))
 	if err != nil {
