@@ -189,5 +189,5 @@ func (s *standalone) run(ctx context.Context, front *frontFlags) error {
 	if front.listen != "" {
 		return listenGateway(ctx, g, front)
 	}
-	return pipeGateway(ctx, s.cmd, g)
+	return pipeGateway(ctx, g, s.input(), s.cmd.OutOrStdout())
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -11,7 +12,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/toolward/toolward/internal/gateway"
@@ -75,10 +75,24 @@ func (f *frontFlags) observe(s *standalone) {
 	f.service.Ready = func(ctx context.Context) error { return stateReady(ctx, s.state) }
 }
 
-func pipeGateway(ctx context.Context, cmd *cobra.Command, g *gateway.Gateway) error {
+// input returns the client's messages. A goroutine that wakes from the network and then blocks in a read of standard
+// input leaves no thread to watch the server's output for 10 ms or more. So if records go over the network, another reads.
+func (s *standalone) input() io.Reader {
+	if s.state != nil && s.config.Ledger == s.state && !s.state.IsShared() {
+		return s.cmd.InOrStdin()
+	}
+	r, w := io.Pipe()
+	go func() {
+		_, err := io.Copy(w, s.cmd.InOrStdin())
+		w.CloseWithError(err)
+	}()
+	return r
+}
+
+func pipeGateway(ctx context.Context, g *gateway.Gateway, in io.Reader, out io.Writer) error {
 	// Writing to a client that has gone must not end the program before the server has been stopped.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	err := g.ServeStdio(ctx, cmd.InOrStdin(), cmd.OutOrStdout())
+	err := g.ServeStdio(ctx, in, out)
 	grace, stop := context.WithTimeout(context.WithoutCancel(ctx), stdioGrace)
 	defer stop()
 	g.Shutdown(grace)

@@ -107,7 +107,7 @@ func (s *Store) write(entries []*gateway.Entry, flush bool) error {
 		return nil
 	}
 	write := s.writeLocal
-	if s.isShared() {
+	if s.IsShared() {
 		write = s.writeShared
 	}
 	if err := write(entries, settled); err != nil {

@@ -55,7 +55,8 @@ func scanShare(row db.Scanner) (s share, err error) {
 	return s, err
 }
 
-func (s *Store) isShared() bool { return s.db.IsPostgres() || s.redis != nil }
+// IsShared reports whether a write goes to a server, PostgreSQL or Redis.
+func (s *Store) IsShared() bool { return s.db.IsPostgres() || s.redis != nil }
 
 func (s *Store) writeShared(entries, settled []*gateway.Entry) error {
 	ctx, cancel := context.WithTimeout(context.Background(), sharedTimeout)
