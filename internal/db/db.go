@@ -29,7 +29,7 @@ type DB struct {
 	// SQLite takes one writer at a time, so writers queue for the one
 	// connection of their pool while readers carry on in theirs.
 	reader, writer *sql.DB
-	direct         directState
+	checkpoints    checkpoints
 	postgres       *postgres // nil on SQLite
 }
 
@@ -37,7 +37,12 @@ type DB struct {
 func (d *DB) IsPostgres() bool { return d.postgres != nil }
 
 // Close closes the database.
-func (d *DB) Close() error { return errors.Join(d.reader.Close(), d.writer.Close()) }
+func (d *DB) Close() error {
+	// With a checkpoint under way the writer would not be the last to close, and would leave the log behind.
+	d.checkpoints.running.Lock()
+	defer d.checkpoints.running.Unlock()
+	return errors.Join(d.reader.Close(), d.writer.Close())
+}
 
 // Writer returns the pool that writes, for libraries and hot paths that need database/sql itself.
 func (d *DB) Writer() *sql.DB { return d.writer }
@@ -89,6 +94,7 @@ func (d *DB) Write(ctx context.Context, f func(*Tx) error) error {
 // WriteAlongside is [DB.Write] for a transaction that locks what it depends on.
 // On PostgreSQL any number of them run at once.
 func (d *DB) WriteAlongside(ctx context.Context, f func(*Tx) error) error {
+	defer d.committed(txWeight)
 	return d.transact(ctx, d.writer, nil, f)
 }
 

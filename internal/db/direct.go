@@ -6,7 +6,6 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"sync/atomic"
 )
 
 // A Direct is a transaction for the path that every tool call waits on. Unlike a [Tx] it starts
@@ -18,15 +17,6 @@ type Direct struct {
 
 	conn *sql.Conn
 }
-
-// directState is guarded by the writer's one connection.
-type directState struct {
-	commits       int
-	checkpointing atomic.Bool
-}
-
-// checkpointEvery is how many commits go by between background checkpoints.
-const checkpointEvery = 400
 
 // WriteDirect is [DB.Write] with a Direct. It is for SQLite alone.
 func (d *DB) WriteDirect(f func(*Direct) error) error {
@@ -57,17 +47,8 @@ func (d *DB) WriteDirect(f func(*Direct) error) error {
 		}
 		return err
 	}
-	if d.direct.commits++; d.direct.commits%checkpointEvery == 0 && d.direct.checkpointing.CompareAndSwap(false, true) {
-		go d.checkpoint()
-	}
+	d.committed(1)
 	return nil
-}
-
-// checkpoint does the log's syncing and copying beside the writer. That leaves
-// little for the checkpoint that a commit makes, and waits for, when the log is full.
-func (d *DB) checkpoint() {
-	defer d.direct.checkpointing.Store(false)
-	_, _ = d.reader.Exec("PRAGMA wal_checkpoint(PASSIVE)") // if it fails, that commit does it all
 }
 
 // Exec runs one statement. It stays prepared, so there must be few different ones.

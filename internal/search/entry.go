@@ -115,23 +115,38 @@ func ServerEntry(server catalog.Summary) Entry {
 	return s.entry(standing(server))
 }
 
-// ToolEntry returns the entry of one of a server's tools.
-func ToolEntry(server catalog.Summary, tool catalog.Entry) Entry {
+// ToolWords are the part of a tool's entry that depends on its definition alone, and most of the work.
+type ToolWords struct {
+	terms  []string
+	length int
+}
+
+// WordsOf reads a tool's definition.
+func WordsOf(tool catalog.Tool) ToolWords {
 	s := termSet{kind: Tools}
-	name := words(plain.Clip(tool.Tool.Name, maxName), true)
-	s.add(fieldKey, key(tool.Tool.Name))
+	name := words(plain.Clip(tool.Name, maxName), true)
+	s.add(fieldKey, key(tool.Name))
 	s.add(fieldSubject, subject(name)...)
-	s.addName(fieldName, tool.Tool.Name)
-	s.addName(fieldOwner, server.Name)
-	s.addDescription(tool.Tool.Title + " " + tool.Tool.Description)
-	s.addFacets(server)
-	s.add(fieldFacet, Filter{Category: tool.Category, Risk: tool.Risk}.facets()...)
+	s.addName(fieldName, tool.Name)
+	s.addDescription(tool.Title + " " + tool.Description)
 	// Of names that hold the same words, the shortest is the closest match.
 	length := min(len(name), 5)
-	if tool.Tool.Description == "" {
+	if tool.Description == "" {
 		length += 2
 	}
-	return s.entry(standing(server)*8 + length)
+	return ToolWords{s.terms, length}
+}
+
+// ToolEntries returns a function that makes the entry of each of a server's tools.
+func ToolEntries(server catalog.Summary) func(catalog.Assessment, ToolWords) Entry {
+	shared := termSet{kind: Tools}
+	shared.addName(fieldOwner, server.Name)
+	shared.addFacets(server)
+	return func(a catalog.Assessment, words ToolWords) Entry {
+		s := termSet{Tools, slices.Concat(words.terms, shared.terms)}
+		s.add(fieldFacet, Filter{Category: a.Category, Risk: a.Risk}.facets()...)
+		return s.entry(standing(server)*8 + words.length)
+	}
 }
 
 // standing ranks a server from 0 to 31 by how well it is known. Its grade plays no part.

@@ -15,6 +15,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/db"
 	"github.com/toolward/toolward/internal/identity"
+	"github.com/toolward/toolward/internal/search"
 )
 
 //go:embed migrations
@@ -32,7 +33,7 @@ type Catalog struct {
 	db         *db.DB
 	classifier Classifier
 	now        func() time.Time
-	prepared   sync.Map // catalog.Digest to catalog.Assessment; see [Catalog.Prepare]
+	prepared   sync.Map // catalog.Digest to *preparedTool; see [Catalog.Prepare]
 }
 
 // Open opens the catalog at location, creating it if need be.
@@ -60,6 +61,7 @@ func (c *Catalog) DB() *db.DB { return c.db }
 type writer struct {
 	tx         *db.Tx
 	classifier Classifier
+	words      func(catalog.Tool) search.ToolWords
 	now        time.Time
 	tallies    map[tallyKey]int            // added to the running totals at the end
 	parsed     map[int64]catalog.Tool      // definitions by id that need not be read back
@@ -74,7 +76,7 @@ func (c *Catalog) write(ctx context.Context, f func(*writer) error) error {
 
 func (c *Catalog) writeIn(ctx context.Context, tx *db.Tx, f func(*writer) error) error {
 	w := &writer{
-		tx: tx, classifier: c.preparedClassifier(), now: c.now().UTC().Truncate(time.Second),
+		tx: tx, classifier: c.preparedClassifier(), words: c.preparedWords, now: c.now().UTC().Truncate(time.Second),
 		tallies: map[tallyKey]int{}, parsed: map[int64]catalog.Tool{},
 	}
 	if err := f(w); err != nil {

@@ -5,9 +5,16 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/db"
+	"github.com/toolward/toolward/internal/search"
 )
 
-// Prepare assesses the observations' new tools ahead of [Catalog.Ingest], which would otherwise do so
+// A preparedTool is what is worked out from a definition alone.
+type preparedTool struct {
+	assessment catalog.Assessment
+	words      search.ToolWords
+}
+
+// Prepare reads the observations' new tools ahead of [Catalog.Ingest], which would otherwise do so
 // while it keeps other writers waiting. It only saves time. Call release once they are ingested.
 func (c *Catalog) Prepare(ctx context.Context, observations ...catalog.Observation) (release func()) {
 	tools := map[catalog.Digest]catalog.Tool{}
@@ -26,7 +33,7 @@ func (c *Catalog) Prepare(ctx context.Context, observations ...catalog.Observati
 		return err
 	}, c.classifier.Version)
 	for digest, t := range tools {
-		c.prepared.Store(digest, c.classifier.Tool(t))
+		c.prepared.Store(digest, &preparedTool{c.classifier.Tool(t), search.WordsOf(t)})
 	}
 	return func() {
 		for digest := range tools {
@@ -39,10 +46,18 @@ func (c *Catalog) Prepare(ctx context.Context, observations ...catalog.Observati
 func (c *Catalog) preparedClassifier() Classifier {
 	classifier := c.classifier
 	classifier.Tool = func(t catalog.Tool) catalog.Assessment {
-		if a, ok := c.prepared.Load(t.Digest); ok {
-			return a.(catalog.Assessment)
+		if p, ok := c.prepared.Load(t.Digest); ok {
+			return p.(*preparedTool).assessment
 		}
 		return c.classifier.Tool(t)
 	}
 	return classifier
+}
+
+// preparedWords is [search.WordsOf], likewise.
+func (c *Catalog) preparedWords(t catalog.Tool) search.ToolWords {
+	if p, ok := c.prepared.Load(t.Digest); ok {
+		return p.(*preparedTool).words
+	}
+	return search.WordsOf(t)
 }

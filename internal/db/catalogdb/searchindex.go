@@ -27,7 +27,7 @@ func entryID(kind search.Kind, rank int, row int64) int64 {
 // index brings the search index from one state of a server to the next.
 // Either may be unlisted, and stored also holds former tools, which are unlisted.
 func (w *writer) index(ctx context.Context, stored, next state) error {
-	entries := searchEntries(next)
+	entries := w.searchEntries(next)
 	if stored.listed {
 		if same, err := w.unindexUnlessSame(ctx, stored.id, entries); same || err != nil {
 			return err
@@ -44,15 +44,16 @@ func (w *writer) index(ctx context.Context, stored, next state) error {
 }
 
 // searchEntries returns the terms of a server and its tools, by the ids of their entries.
-func searchEntries(s state) map[int64]string {
+func (w *writer) searchEntries(s state) map[int64]string {
 	if !s.listed {
 		return nil
 	}
 	server := search.ServerEntry(s.summary)
 	entries := map[int64]string{entryID(search.Servers, server.Rank, s.id): server.Terms}
+	toolEntry := search.ToolEntries(s.summary)
 	for _, t := range s.tools {
 		if t.listed {
-			tool := search.ToolEntry(s.summary, t.Entry)
+			tool := toolEntry(t.Assessment, w.words(t.Tool))
 			entries[entryID(search.Tools, tool.Rank, t.id)] = tool.Terms
 		}
 	}
