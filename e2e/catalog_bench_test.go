@@ -126,8 +126,7 @@ func keptCatalog(b *testing.B, dir string, file func() string) string {
 }
 
 func serveKept(b *testing.B, database string) (*e2etest.Installation, string, *e2etest.Process) {
-	in := e2etest.Install(b)
-	in.DB = database
+	in := e2etest.InstallOn(b, database)
 	site, process := in.Serve("--searches-per-minute", "0", "--free-rate", "1000000")
 	return in, site, process
 }

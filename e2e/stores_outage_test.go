@@ -34,6 +34,7 @@ func startHostedSite(t *testing.T, kind string) *hostedSite {
 		"limited": {"limits": [{"counter": "c", "window": "hour", "max": 1000}]}}}`
 	s := &hostedSite{storeSet: installOn(t, kind), t: t, upstream: newCountingServer(t)}
 	ctx, key := t.Context(), filepath.Join(t.TempDir(), "secret.key")
+	s.Env = append(s.Env, "TOOLWARD_SECRET_KEY=") // so that serve makes the file
 	s.url, s.process = s.Serve("--log-format", "json", "--secret-key-file", key, "--upstream-allow", s.upstream.url)
 	s.Run("admin", "users", "add", "admin@example.com", "--org", "acme")
 	s.state = must(statedb.Open(ctx, s.DB))

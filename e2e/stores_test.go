@@ -37,9 +37,8 @@ func TestStoresKeepTheContract(t *testing.T) {
 
 // installOnPostgres returns an installation on a server of its own.
 func installOnPostgres(tb testing.TB) (*e2etest.Installation, *e2etest.Server) {
-	in, postgres := e2etest.Install(tb), e2etest.StartPostgres(tb)
-	in.DB = postgres.URL
-	return in, postgres
+	postgres := e2etest.StartPostgres(tb)
+	return e2etest.InstallOn(tb, postgres.URL), postgres
 }
 
 func eventually(tb testing.TB, what string, holds func() bool) {
@@ -92,8 +91,7 @@ func TestStoresServeTheSameAfterACopy(t *testing.T) {
 	if out := before.Run("admin", "copy", postgres.URL); !strings.HasPrefix(out, "Copied and verified") {
 		t.Errorf("copy printed %q", out)
 	}
-	after := e2etest.Install(t)
-	after.DB = postgres.URL
+	after := e2etest.InstallOn(t, postgres.URL)
 	if was, is := before.Run("log", "--json"), after.Run("log", "--json"); was != is || was == "" {
 		t.Errorf("the log was\n%s\nand is\n%s", was, is)
 	}

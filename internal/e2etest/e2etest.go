@@ -77,6 +77,13 @@ func Install(tb testing.TB) *Installation {
 	return &Installation{tb: tb, DB: filepath.Join(tb.TempDir(), "catalog.db")}
 }
 
+// InstallOn is Install on a given database. Its secret key is always the same, and not the user's own.
+func InstallOn(tb testing.TB, database string) *Installation {
+	in := Install(tb)
+	in.DB, in.Env = database, append(in.Env, "TOOLWARD_SECRET_KEY="+strings.Repeat("ab", 32))
+	return in
+}
+
 // Command returns a toolward command that has not been started.
 func (in *Installation) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command(Binary(in.tb), args...)
