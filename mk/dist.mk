@@ -26,7 +26,7 @@ dist:
 	cd '$(DIST)' && $(sha256sum) toolward_*.tar.gz > SHA256SUMS
 
 # Type-checks and vets every package and its tests for the other systems. Without their C compilers, that leaves
-# out SQLite, the parsers and the one file of ours that calls them, which is the same on every system.
+# out SQLite, the parsers and the two files of ours that call them, which are the same on every system.
 vet-others:
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go vet ./...
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go vet ./...
