@@ -83,12 +83,7 @@ func newApprovalAnswerCommand(name, short string, status gateway.Status) *cobra.
 	if status == gateway.Refused {
 		cmd.Flags().StringVar(&answer.Note, "note", "", "`text` to tell the agent")
 	}
-	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
-		state, err := openExistingState(cmd)
-		if err != nil {
-			return err
-		}
-		defer state.Close()
+	cmd.RunE = withExistingState(func(cmd *cobra.Command, state *statedb.Store, ids []string) (err error) {
 		if me, err := user.Current(); err == nil {
 			answer.By = me.Username
 		}
@@ -96,7 +91,7 @@ func newApprovalAnswerCommand(name, short string, status gateway.Status) *cobra.
 			err = errors.Join(err, answerApproval(cmd, state, strings.ToLower(id), answer))
 		}
 		return err
-	}
+	})
 	return cmd
 }
 

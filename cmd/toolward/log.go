@@ -55,13 +55,9 @@ func newLogPruneCommand() *cobra.Command {
 		Use:   "prune",
 		Short: "Delete old records of standalone gateways, also of those that no longer run",
 		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			state, err := openExistingState(cmd)
-			if err != nil {
-				return err
-			}
-			return errors.Join(state.Prune(cmd.Context(), retention), state.Close())
-		},
+		RunE: withExistingState(func(cmd *cobra.Command, state *statedb.Store, _ []string) error {
+			return state.Prune(cmd.Context(), retention)
+		}),
 	}
 	cmd.Flags().Var((*span)(&retention.Keep), "retention", "how much of the log to keep")
 	return cmd
