@@ -54,6 +54,8 @@ func (s Sighting) Comparable(o Sighting) bool {
 type Snapshot struct {
 	Sighting
 	Tools []Tool `json:"tools"`
+	// Texts are the other words of the server that reach the model.
+	Texts []Text `json:"texts,omitempty"`
 }
 
 // Current returns the index of the sighting whose tools count as the server's,

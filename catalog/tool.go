@@ -68,11 +68,11 @@ func ParseTool(data []byte) (Tool, error) {
 	if t.Name == "" {
 		return Tool{}, errors.New(`tool definition has no "name"`)
 	}
-	if err := refuseCaseTwins(members); err != nil {
+	if err := refuseCaseTwins(members, digestedKeys); err != nil {
 		return Tool{}, fmt.Errorf("tool %q: %w", t.Name, err)
 	}
 	var err error
-	if t.Digest, err = digest(members); err != nil {
+	if t.Digest, err = digest(members, digestedKeys); err != nil {
 		return Tool{}, fmt.Errorf("tool %q: %w", t.Name, err)
 	}
 	return t, nil
@@ -92,9 +92,9 @@ func (t *Tool) UnmarshalJSON(data []byte) (err error) {
 	return err
 }
 
-func refuseCaseTwins(members map[string]jsontext.Value) error {
+func refuseCaseTwins(members map[string]jsontext.Value, keys []string) error {
 	for key := range members {
-		for _, known := range digestedKeys {
+		for _, known := range keys {
 			if key != known && strings.EqualFold(key, known) && members[known] != nil {
 				return fmt.Errorf("has both %q and %q", known, key)
 			}
@@ -103,10 +103,10 @@ func refuseCaseTwins(members map[string]jsontext.Value) error {
 	return nil
 }
 
-// digest hashes the RFC 8785 form of the digested members that are present and not null.
-func digest(members map[string]jsontext.Value) (Digest, error) {
+// digest hashes the RFC 8785 form of the named members that are present and not null.
+func digest(members map[string]jsontext.Value, keys []string) (Digest, error) {
 	object := jsontext.Value{'{'}
-	for _, key := range digestedKeys {
+	for _, key := range keys {
 		if value := unlessNull(members[key]); value != nil {
 			if len(object) > 1 {
 				object = append(object, ',')

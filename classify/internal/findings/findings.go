@@ -43,17 +43,40 @@ type Act struct {
 func In(t catalog.Tool, does Act) []catalog.Finding {
 	found := report{list: []catalog.Finding{}}
 	found.checkName(t.Name)
-	for field, text := range texts(t) {
-		if isKeyword(text) {
-			continue
-		}
-		found.checkCharacters(field, text)
-		found.checkWording(field, text)
-		found.checkEncoded(field, text)
+	if t.Raw == nil {
+		found.check("name", t.Name)
+		found.check("description", t.Description)
+	}
+	for field, text := range texts(t.Raw) {
+		found.check(field, text)
 	}
 	found.checkHints(t.Annotations, does)
-	slices.SortStableFunc(found.list, func(a, b catalog.Finding) int { return cmp.Compare(b.Severity.Rank(), a.Severity.Rank()) })
-	return found.list
+	return found.worstFirst()
+}
+
+// InText is [In] for a server's instructions, or the definition of a prompt or a resource.
+func InText(t catalog.Text) []catalog.Finding {
+	found := report{list: []catalog.Finding{}}
+	if t.Kind == catalog.Prompt {
+		found.checkName(t.Name)
+	}
+	for field, text := range texts(t.Raw) {
+		found.check(cmp.Or(field, string(t.Kind)), text)
+	}
+	return found.worstFirst()
+}
+
+func (r *report) check(field, text string) {
+	if !isKeyword(text) {
+		r.checkCharacters(field, text)
+		r.checkWording(field, text)
+		r.checkEncoded(field, text)
+	}
+}
+
+func (r *report) worstFirst() []catalog.Finding {
+	slices.SortStableFunc(r.list, func(a, b catalog.Finding) int { return cmp.Compare(b.Severity.Rank(), a.Severity.Rank()) })
+	return r.list
 }
 
 // isKeyword spares short, plain keys and values, which are most of a schema's strings and too short to say anything.
@@ -101,14 +124,10 @@ func (r *report) checkHints(hints catalog.Annotations, does Act) {
 }
 
 // texts yields each key and string of a definition, with the top-level member that holds it.
-func texts(t catalog.Tool) iter.Seq2[string, string] {
+func texts(definition []byte) iter.Seq2[string, string] {
 	return func(yield func(field, text string) bool) {
-		if t.Raw == nil {
-			_ = yield("name", t.Name) && yield("description", t.Description)
-			return
-		}
-		// Raw is valid and compact, so brackets and quotes are all that must be followed.
-		raw, depth, field := string(t.Raw), 0, ""
+		// The definition is valid and compact, so brackets and quotes are all that must be followed.
+		raw, depth, field := string(definition), 0, ""
 		for i := 0; i < len(raw); i++ {
 			switch raw[i] {
 			case '{', '[':
