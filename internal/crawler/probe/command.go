@@ -26,9 +26,11 @@ func Command(ctx context.Context, argv []string, o Options) (Result, error) {
 	if len(argv) == 0 {
 		return Result{}, errors.New("there is no command to run")
 	}
-	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Env, cmd.Dir = append(os.Environ(), o.Env...), o.Dir
-	result, stderr, err := askChild(ctx, cmd, catalog.Live, o)
+	result, stderr, err := askChild(ctx, func() (*exec.Cmd, error) {
+		cmd := exec.Command(argv[0], argv[1:]...)
+		cmd.Env, cmd.Dir = append(os.Environ(), o.Env...), o.Dir
+		return cmd, nil
+	}, catalog.Live, o)
 	for _, entry := range o.Env {
 		if name, value, _ := strings.Cut(entry, "="); len(value) >= 6 {
 			stderr = strings.ReplaceAll(stderr, value, "$"+name) // it may be a secret
@@ -38,12 +40,17 @@ func Command(ctx context.Context, argv []string, o Options) (Result, error) {
 }
 
 // askChild also returns the end of what the server wrote to standard error.
-func askChild(ctx context.Context, cmd *exec.Cmd, method catalog.Method, o Options) (Result, string, error) {
+func askChild(ctx context.Context, command func() (*exec.Cmd, error), method catalog.Method, o Options) (Result, string, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	stderr := &tail{stop: stop}
-	cmd.Stderr = stderr
-	result, err := ask(ctx, transport.Child{Command: func() (*exec.Cmd, error) { return cmd, nil }}, method, o)
+	result, err := ask(ctx, transport.Child{Command: func() (*exec.Cmd, error) {
+		cmd, err := command()
+		if err == nil {
+			cmd.Stderr = stderr
+		}
+		return cmd, err
+	}}, method, o)
 	return result, stderr.String(), err
 }
 

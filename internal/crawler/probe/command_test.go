@@ -124,7 +124,7 @@ func TestModernServerThatIgnoresInitialize(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer client.Close()
-	if s, err := open(t.Context(), client, time.Millisecond); err != nil || !s.modern {
+	if s, err := open(t.Context(), client, withApps, time.Millisecond); err != nil || !s.modern {
 		t.Fatalf("got %+v, %v", s, err)
 	}
 }

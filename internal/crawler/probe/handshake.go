@@ -17,6 +17,7 @@ import (
 type session struct {
 	client                                *transport.Client
 	modern                                bool
+	offered                               string // our capabilities
 	capabilities                          []byte
 	protocol, name, version, instructions string
 }
@@ -24,7 +25,7 @@ type session struct {
 // open finds the server's era. It begins with initialize, because some older servers
 // hang or exit on any other first message, while a modern one turns it down.
 // If that is met with silence for the time given, server/discover is sent as well.
-func open(ctx context.Context, client *transport.Client, patience time.Duration) (*session, error) {
+func open(ctx context.Context, client *transport.Client, offered string, patience time.Duration) (*session, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	type attempt struct {
@@ -33,8 +34,8 @@ func open(ctx context.Context, client *transport.Client, patience time.Duration)
 	}
 	var legacyErr, modernErr error
 	legacy, modern := make(chan attempt, 1), make(chan attempt, 1)
-	try := func(handshake func(context.Context, *transport.Client) (*session, error), done chan<- attempt) {
-		s, err := handshake(ctx, client)
+	try := func(handshake func(context.Context, *transport.Client, string) (*session, error), done chan<- attempt) {
+		s, err := handshake(ctx, client, offered)
 		done <- attempt{s, err}
 	}
 	go try(initialize, legacy)
@@ -71,9 +72,9 @@ func clientInfo() []byte {
 	return fmt.Appendf(nil, `{"name":"toolward","version":%s}`, jsonrpc.Quote(version.String()))
 }
 
-func initialize(ctx context.Context, client *transport.Client) (*session, error) {
-	s := &session{client: client}
-	params := fmt.Appendf(nil, `{"protocolVersion":%q,"capabilities":{},"clientInfo":%s}`, transport.LatestLegacy, clientInfo())
+func initialize(ctx context.Context, client *transport.Client, offered string) (*session, error) {
+	s := &session{client: client, offered: offered}
+	params := fmt.Appendf(nil, `{"protocolVersion":%q,"capabilities":%s,"clientInfo":%s}`, transport.LatestLegacy, offered, clientInfo())
 	result, err := s.call(ctx, "initialize", params)
 	if err != nil {
 		return nil, err
@@ -85,8 +86,8 @@ func initialize(ctx context.Context, client *transport.Client) (*session, error)
 	return s, nil
 }
 
-func discover(ctx context.Context, client *transport.Client) (*session, error) {
-	s := &session{client: client, modern: true, protocol: transport.Modern}
+func discover(ctx context.Context, client *transport.Client, offered string) (*session, error) {
+	s := &session{client: client, offered: offered, modern: true, protocol: transport.Modern}
 	result, err := s.call(ctx, "server/discover", []byte("{}"))
 	if err != nil {
 		return nil, err
@@ -108,8 +109,8 @@ func (s *session) declares(capability string) bool {
 
 func (s *session) call(ctx context.Context, method string, params []byte) ([]byte, error) {
 	if s.modern {
-		params = jsonrpc.Set(params, "_meta", fmt.Appendf(nil, `{%q:%q,%q:{},%q:%s}`,
-			transport.MetaVersion, transport.Modern, transport.MetaCapabilities, transport.MetaClientInfo, clientInfo()))
+		params = jsonrpc.Set(params, "_meta", fmt.Appendf(nil, `{%q:%q,%q:%s,%q:%s}`,
+			transport.MetaVersion, transport.Modern, transport.MetaCapabilities, s.offered, transport.MetaClientInfo, clientInfo()))
 	}
 	result, err := s.client.Call(ctx, method, params)
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -67,12 +68,7 @@ func askWithPlaceholders(ctx context.Context, backend sandbox.Backend, spec sand
 	own, names := spec.Env, withVariables(nil, names)
 	for start := 1; ; start++ {
 		spec.Env = slices.Concat(placeholders(names), own)
-		launch, err := backend.Prepare(spec)
-		if err != nil {
-			return Result{}, err
-		}
-		result, stderr, err := askChild(ctx, launch.Cmd(context.WithoutCancel(ctx)), catalog.Sandbox, o)
-		launch.Close()
+		result, stderr, err := askSandboxed(ctx, backend, spec, o)
 		_, exited := errors.AsType[*transport.ExitError](err)
 		more := withVariables(names, mentionedVariable.FindAllString(stderr, -1))
 		if !exited || result.Snapshot != nil || len(more) == len(names) || start == maxStarts {
@@ -80,6 +76,23 @@ func askWithPlaceholders(ctx context.Context, backend sandbox.Backend, spec sand
 		}
 		names = more
 	}
+}
+
+func askSandboxed(ctx context.Context, backend sandbox.Backend, spec sandbox.Spec, o Options) (Result, string, error) {
+	var launches []sandbox.Launch
+	defer func() {
+		for _, launch := range launches {
+			launch.Close()
+		}
+	}()
+	return askChild(ctx, func() (*exec.Cmd, error) {
+		launch, err := backend.Prepare(spec)
+		if err != nil {
+			return nil, err
+		}
+		launches = append(launches, launch)
+		return launch.Cmd(context.WithoutCancel(ctx)), nil
+	}, catalog.Sandbox, o)
 }
 
 var (

@@ -74,7 +74,7 @@ func ask(ctx context.Context, server transport.Dialer, method catalog.Method, o 
 		return result, err
 	}
 	defer client.Close()
-	s, err := open(ctx, client, timeout/2)
+	s, err := open(ctx, client, withApps, timeout/2)
 	if err != nil {
 		return result, err
 	}
@@ -85,6 +85,10 @@ func ask(ctx context.Context, server transport.Dialer, method catalog.Method, o 
 	}
 	if o.Extras && err == nil {
 		result.Prompts, result.Resources = s.offer(ctx, "prompts"), s.offer(ctx, "resources")
+	}
+	if err == nil && s.servesApps(result.Snapshot.Tools) {
+		client.Close() // a server may not bear two copies of itself
+		addFallbacks(ctx, server, result.Snapshot, o)
 	}
 	return result, err
 }
