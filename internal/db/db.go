@@ -106,7 +106,12 @@ func (d *DB) Read(ctx context.Context, f func(*Tx) error) error {
 	return d.transact(ctx, d.reader, nil, f)
 }
 
-func (d *DB) transact(ctx context.Context, pool *sql.DB, options *sql.TxOptions, f func(*Tx) error) error {
+// A beginner is a pool, or one of its connections.
+type beginner interface {
+	BeginTx(context.Context, *sql.TxOptions) (*sql.Tx, error)
+}
+
+func (d *DB) transact(ctx context.Context, pool beginner, options *sql.TxOptions, f func(*Tx) error) error {
 	tx, err := pool.BeginTx(ctx, options)
 	if err != nil {
 		return fmt.Errorf("begin transaction: %w", err)

@@ -84,7 +84,14 @@ func CreateFile(path string) (made bool, err error) {
 	if _, err := fmt.Fprintf(file, "%x\n", key); err != nil {
 		return false, err
 	}
-	return true, file.Sync()
+	if err := file.Sync(); err != nil {
+		return false, err
+	}
+	// The file's name has to outlast a power cut too, where the system can sync a folder.
+	if folder, err := os.Open(filepath.Dir(path)); err == nil {
+		_, _ = folder.Sync(), folder.Close()
+	}
+	return true, nil
 }
 
 // Seal encrypts value's JSON. The result opens only for the same place, such as one server's headers.

@@ -43,7 +43,7 @@ func (c *Catalog) ClearOverride(ctx context.Context, slug, tool string) error {
 
 // changeOverride finds a tool, lets change act on it, and records the summary that change returns.
 func (c *Catalog) changeOverride(ctx context.Context, slug, tool string, change func(*writer, int64, toolRow) (string, error)) error {
-	return c.write(ctx, func(w *writer) error {
+	return c.writeSynced(ctx, func(w *writer) error {
 		server, err := findServer(ctx, w.tx, slug)
 		if err != nil {
 			return fmt.Errorf("server %q: %w", slug, err)
@@ -78,4 +78,9 @@ func (c *Catalog) Overrides(ctx context.Context) ([]StoredOverride, error) {
 	}, `SELECT s.slug, o.name, o.override, NOT EXISTS (
 			SELECT 1 FROM tools t JOIN definitions d ON d.id = t.definition_id WHERE t.server_id = s.id AND t.listed AND d.digest = o.digest
 		) FROM overrides o JOIN servers s ON s.id = o.server_id WHERE s.listed ORDER BY s.slug, o.name`)
+}
+
+// writeSynced is write for an operator's change, which no later crawl would make again.
+func (c *Catalog) writeSynced(ctx context.Context, f func(*writer) error) error {
+	return c.db.WriteSynced(ctx, func(tx *db.Tx) error { return c.writeIn(ctx, tx, f) })
 }

@@ -70,7 +70,7 @@ func (s *Store) Answer(ctx context.Context, organization, id string, answer gate
 	default:
 		return fmt.Errorf("%q is not an answer", answer.Status)
 	}
-	result, err := s.db.Exec(ctx, `UPDATE approvals SET status = $1, answered_by = $2, note = $3, arguments = ''
+	result, err := s.db.ExecSynced(ctx, `UPDATE approvals SET status = $1, answered_by = $2, note = $3, arguments = ''
 		WHERE organization = $4 AND id = $5 AND status = 'pending' AND expires > $6`,
 		string(answer.Status), db.Text(answer.By), db.Text(answer.Note), organization, db.Text(id), deadline)
 	if err != nil {

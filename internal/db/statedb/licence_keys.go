@@ -2,6 +2,7 @@ package statedb
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"time"
 
@@ -47,7 +48,7 @@ func (l *Licences) Issue(ctx context.Context, terms licence.Terms, now time.Time
 		return licence.Key{}, "", err
 	}
 	key, secret = licence.NewKey(terms, now)
-	if _, err := l.db.Exec(ctx, `INSERT INTO licence_keys (id, hash, name, plan, rate, quota, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+	if _, err := l.db.ExecSynced(ctx, `INSERT INTO licence_keys (id, hash, name, plan, rate, quota, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
 		key.ID, licence.Hash(secret), db.Text(key.Name), key.Plan, key.Rate, key.Quota, optionalTimeOf(key.Created), optionalTimeOf(key.Expires)); err != nil {
 		return licence.Key{}, "", fmt.Errorf("store licence key: %w", err)
 	}
@@ -84,9 +85,12 @@ func (l *Licences) Revoke(ctx context.Context, id string, now time.Time) error {
 		db.Text(id), optionalTimeOf(now.Truncate(time.Second)))
 }
 
-// changeOne runs a statement, and returns [db.ErrNotFound] if it met no row.
+// changeOne runs a statement and syncs it. It returns [db.ErrNotFound] if it met no row.
 func (l *Licences) changeOne(ctx context.Context, statement string, args ...any) error {
-	result, err := l.db.Exec(ctx, statement, args...)
+	return metRow(l.db.ExecSynced(ctx, statement, args...))
+}
+
+func metRow(result sql.Result, err error) error {
 	if err != nil {
 		return err
 	}

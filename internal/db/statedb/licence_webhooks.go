@@ -21,7 +21,7 @@ func scanLicenceWebhook(row db.Scanner) (w licence.Webhook, err error) {
 
 // AddWebhook stores a new webhook, or returns [licence.ErrTooManyWebhooks].
 func (l *Licences) AddWebhook(ctx context.Context, w licence.Webhook) error {
-	return l.db.Write(ctx, func(tx *db.Tx) error {
+	return l.db.WriteSynced(ctx, func(tx *db.Tx) error {
 		var count int
 		if err := tx.QueryRow(ctx, `SELECT COUNT(*) FROM licence_webhooks WHERE key_id = $1`, w.Key).Scan(&count); err != nil {
 			return err
@@ -60,9 +60,9 @@ func (l *Licences) DueWebhooks(ctx context.Context, now time.Time) ([]licence.We
 // SaveDelivery stores w's progress and advances its revision. It returns
 // [db.ErrNotFound] if the webhook was changed or deleted since w was read.
 func (l *Licences) SaveDelivery(ctx context.Context, w *licence.Webhook) error {
-	err := l.changeOne(ctx, `UPDATE licence_webhooks SET feed_cursor = $3, through = $4, failures = $5, last_error = $6,
+	err := metRow(l.db.Exec(ctx, `UPDATE licence_webhooks SET feed_cursor = $3, through = $4, failures = $5, last_error = $6,
 		next_attempt = $7, paused = $8, revision = revision + 1 WHERE id = $1 AND revision = $2`,
-		w.ID, w.Revision, w.Cursor, w.Through, w.Failures, db.Text(w.LastError), optionalTimeOf(w.NextAttempt), w.Paused)
+		w.ID, w.Revision, w.Cursor, w.Through, w.Failures, db.Text(w.LastError), optionalTimeOf(w.NextAttempt), w.Paused))
 	if err == nil {
 		w.Revision++
 	}

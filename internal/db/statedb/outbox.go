@@ -33,9 +33,9 @@ func (o *Outbox) SaveTerms(ctx context.Context, terms string, confirmed time.Tim
 	return err
 }
 
-// ForgetTerms deletes the terms.
+// ForgetTerms deletes the terms, so that no power cut brings them back.
 func (o *Outbox) ForgetTerms(ctx context.Context) error {
-	_, err := o.db.Exec(ctx, "DELETE FROM console_terms WHERE link = $1", o.link)
+	_, err := o.db.ExecSynced(ctx, "DELETE FROM console_terms WHERE link = $1", o.link)
 	return err
 }
 

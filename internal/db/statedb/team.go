@@ -22,9 +22,9 @@ type Teams struct {
 func (s *Store) Teams() *Teams { return &Teams{db: s.db, q: s.db, now: s.Now} }
 
 // Change runs f in a transaction, and records the event with it; f may still complete the event.
-// Changes take turns, in all processes, so what f reads stays true until it ends.
+// Changes take turns, in all processes, so what f reads stays true until it ends. Each is on disk when Change returns.
 func (t *Teams) Change(ctx context.Context, event *team.Event, f func(*Teams) error) error {
-	return t.write(ctx, func(tx *Teams) error {
+	return t.writeSynced(ctx, func(tx *Teams) error {
 		if err := tx.q.QueryRow(ctx, "UPDATE team_revision SET revision = revision + 1 RETURNING revision").Scan(&event.ID); err != nil {
 			return fmt.Errorf("begin a change: %w", err)
 		}
@@ -55,10 +55,19 @@ func (t *Teams) Events(ctx context.Context, organization string, before int64, l
 
 // write runs f in the transaction that t is in, or else in a new one.
 func (t *Teams) write(ctx context.Context, f func(*Teams) error) error {
+	return t.transact(ctx, t.db.Write, f)
+}
+
+// writeSynced is write for what a power cut must not undo.
+func (t *Teams) writeSynced(ctx context.Context, f func(*Teams) error) error {
+	return t.transact(ctx, t.db.WriteSynced, f)
+}
+
+func (t *Teams) transact(ctx context.Context, begin func(context.Context, func(*db.Tx) error) error, f func(*Teams) error) error {
 	if _, within := t.q.(*db.Tx); within {
 		return f(t)
 	}
-	return t.db.Write(ctx, func(tx *db.Tx) error { return f(&Teams{db: t.db, q: tx, now: t.now}) })
+	return begin(ctx, func(tx *db.Tx) error { return f(&Teams{db: t.db, q: tx, now: t.now}) })
 }
 
 func (t *Teams) stamp() optionalTime { return optionalTimeOf(t.now()) }

@@ -109,7 +109,9 @@ func (t *Teams) SetLogin(ctx context.Context, server, sealed string) error {
 
 // RenewLogin is SetLogin for a refresh, which must not undo a sign-out that came in between.
 func (t *Teams) RenewLogin(ctx context.Context, server, sealed string) error {
-	return t.touch(ctx, db.ErrNotFound, "UPDATE team_servers SET login = $2 WHERE id = $1 AND login <> ''", server, sealed)
+	return t.writeSynced(ctx, func(tx *Teams) error {
+		return tx.touch(ctx, db.ErrNotFound, "UPDATE team_servers SET login = $2 WHERE id = $1 AND login <> ''", server, sealed)
+	})
 }
 
 // LeaseLogin takes the right to refresh a server's tokens, for a time or until release is called.

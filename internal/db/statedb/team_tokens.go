@@ -62,7 +62,7 @@ func (t *Teams) MarkUsed(ctx context.Context, id string) error {
 
 // DeleteToken ends a token.
 func (t *Teams) DeleteToken(ctx context.Context, id string) error {
-	return t.touch(ctx, db.ErrNotFound, "DELETE FROM tokens WHERE id = $1", id)
+	return t.writeSynced(ctx, func(tx *Teams) error { return tx.touch(ctx, db.ErrNotFound, "DELETE FROM tokens WHERE id = $1", id) })
 }
 
 // DeleteTokens ends all of a user's tokens for a purpose.
