@@ -14,6 +14,9 @@ const (
 	ToolAdded       ChangeKind = "tool-added"
 	ToolRemoved     ChangeKind = "tool-removed"
 	ToolReworded    ChangeKind = "tool-reworded"
+	TextAdded       ChangeKind = "text-added" // instructions, a prompt, a resource or a resource template
+	TextRemoved     ChangeKind = "text-removed"
+	TextReworded    ChangeKind = "text-reworded"
 	SchemaWidened   ChangeKind = "schema-widened"
 	SchemaChanged   ChangeKind = "schema-changed"
 	RiskRaised      ChangeKind = "risk-raised"
@@ -33,6 +36,8 @@ type Change struct {
 	Kind     ChangeKind `json:"kind"`
 	Severity Risk       `json:"severity"`
 	Tool     string     `json:"tool,omitempty"` // a name
+	TextKind TextKind   `json:"text_kind,omitempty"`
+	TextName string     `json:"text_name,omitempty"`
 	Version  string     `json:"version,omitempty"`
 	Summary  string     `json:"summary"`
 	Before   string     `json:"before,omitempty"`

@@ -19,7 +19,8 @@ func Diff(before, after Record) []Change {
 			Summary: fmt.Sprintf("A new reading of its tools puts its risk at %s, up from %s.", after.Risk, before.Risk),
 		})
 	}
-	return append(changes, DiffTools(before.Tools, after.Tools, *before.Observed, *after.Observed)...)
+	then, now := *before.Observed, *after.Observed
+	return slices.Concat(changes, DiffTools(before.Tools, after.Tools, then, now), DiffTexts(before.Texts, after.Texts, then, now))
 }
 
 // severity turns a tool's risk into that of an event.

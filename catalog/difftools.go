@@ -41,6 +41,11 @@ func DiffTools(before, after []Entry, then, now Sighting) []Change {
 			})
 		}
 	}
+	return dated(changes, then, now)
+}
+
+// dated gives changes the version and the time of the later sighting.
+func dated(changes []Change, then, now Sighting) []Change {
 	for i := range changes {
 		if changes[i].Version = now.Version; now.Time.After(then.Time) {
 			changes[i].Time = now.Time
@@ -112,9 +117,13 @@ func (p toolPair) changes() (changes []Change) {
 }
 
 // atLeast returns floor, or the severity of a finding that the tool did not have before.
-func (p toolPair) atLeast(floor Risk) Risk {
-	for _, f := range p.is.Findings {
-		if f.Severity.Rank() > floor.Rank() && !slices.ContainsFunc(p.was.Findings, func(had Finding) bool { return had.ID == f.ID }) {
+func (p toolPair) atLeast(floor Risk) Risk { return newlyFound(floor, p.was.Findings, p.is.Findings) }
+
+// newlyFound returns floor, or the worst severity among the findings that are new or have grown worse.
+func newlyFound(floor Risk, before, after []Finding) Risk {
+	for _, f := range after {
+		known := func(had Finding) bool { return had.ID == f.ID && had.Severity.Rank() >= f.Severity.Rank() }
+		if f.Severity.Rank() > floor.Rank() && !slices.ContainsFunc(before, known) {
 			floor = f.Severity
 		}
 	}

@@ -68,7 +68,7 @@ type Entry struct {
 	Tool Tool `json:"definition"`
 }
 
-// A Summary is a record without its tools.
+// A Summary is a record without its tools and texts.
 type Summary struct {
 	Slug string `json:"slug"`
 	Server
@@ -80,12 +80,13 @@ type Summary struct {
 
 	ToolCount  int              `json:"tool_count"`
 	Categories map[Category]int `json:"categories"`
-	Risk       Risk             `json:"risk"` // of its riskiest tool; unknown if the tools are
+	Risk       Risk             `json:"risk"` // of its riskiest tool or hostile text; unknown if the tools are
 	Updated    time.Time        `json:"updated"`
 }
 
 // A Record is all that the catalog currently holds about a server.
 type Record struct {
 	Summary
-	Tools []Entry `json:"tools"`
+	Tools []Entry     `json:"tools"`
+	Texts []TextEntry `json:"texts,omitempty"`
 }

@@ -36,6 +36,11 @@ type Sighting struct {
 	Conditional []string `json:"conditional,omitempty"` // tools that are offered only under some condition
 	Extractor   string   `json:"extractor,omitempty"`   // the extractor's version, for Static
 	Source      Source   `json:"source"`
+
+	// TextsRead are the kinds of text of which all that the server has is known, even if that is none.
+	TextsRead []TextKind `json:"texts_read,omitempty"`
+	// TextNotes say why an attempt to read a kind fell short. They do not make the list of tools incomplete.
+	TextNotes []string `json:"text_notes,omitempty"`
 }
 
 // Comparable reports whether a difference between the two lists would be the

@@ -1,9 +1,11 @@
 package catalog
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -49,11 +51,14 @@ var textMembers = map[TextKind]struct {
 }
 
 // ParseText reads a JSON string as instructions, or else one element of the kind's list.
-// Like [ParseTool], it refuses only what has no name or could be read in two ways.
+// It refuses only what has no name, could be read in two ways, or nests more than 100 levels deep.
 func ParseText(kind TextKind, data []byte) (Text, error) {
-	raw := jsontext.Value(data).Clone()
+	raw := jsontext.Value(bytes.ToValidUTF8(data, []byte("\uFFFD"))) // a copy, which reads the same once it is stored
 	if err := raw.Compact(); err != nil {
 		return Text{}, fmt.Errorf("%s: not valid JSON: %w", kind, err)
+	}
+	if nestsBeyond(raw, maxTextDepth) {
+		return Text{}, fmt.Errorf("%s definition nests more than %d levels deep", kind, maxTextDepth)
 	}
 	t := Text{Kind: kind, Raw: json.RawMessage(raw)}
 	members, digested := map[string]jsontext.Value{}, []string{"instructions"}
@@ -87,6 +92,21 @@ func ParseText(kind TextKind, data []byte) (Text, error) {
 	return t, nil
 }
 
+// maxTextDepth keeps a definition far from the depth at which a record that holds it could not be read back.
+const maxTextDepth = 100
+
+func nestsBeyond(v jsontext.Value, depth int) bool {
+	if bytes.Count(v, []byte("{"))+bytes.Count(v, []byte("[")) <= depth {
+		return false
+	}
+	for dec := jsontext.NewDecoder(bytes.NewReader(v), jsontext.AllowInvalidUTF8(true)); dec.StackDepth() <= depth; {
+		if _, err := dec.ReadToken(); err != nil {
+			return false
+		}
+	}
+	return true
+}
+
 // UnmarshalJSON is [ParseText] of the kind and the definition. A name or digest in the JSON is not believed.
 func (t *Text) UnmarshalJSON(data []byte) (err error) {
 	var stored struct {
@@ -105,5 +125,42 @@ func (t Text) Label() string {
 	if t.Kind == Instructions {
 		return string(t.Kind)
 	}
-	return fmt.Sprintf("%s %q", t.Kind, t.Name)
+	return fmt.Sprintf("%s %.200q", t.Kind, t.Name)
+}
+
+// A TextEntry is one of a server's texts, examined.
+type TextEntry struct {
+	Text
+	Findings []Finding `json:"findings"` // worst first
+}
+
+// UnmarshalJSON reads the findings too, which the method of [Text] would not.
+func (e *TextEntry) UnmarshalJSON(data []byte) error {
+	var examined struct {
+		Findings []Finding `json:"findings"`
+	}
+	err := errors.Join(json.Unmarshal(data, &examined), e.Text.UnmarshalJSON(data))
+	e.Findings = examined.Findings
+	return err
+}
+
+// Severity is that of the worst finding, and empty if there is none.
+func (e TextEntry) Severity() Risk { return newlyFound("", nil, e.Findings) }
+
+// Hostile reports whether a finding has high severity or above.
+func (e TextEntry) Hostile() bool { return e.Severity().Rank() >= RiskHigh.Rank() }
+
+// RiskWithTexts returns a server's risk, given that of its tools. As with a tool, a finding of high severity or above raises it to match.
+func RiskWithTexts(risk Risk, texts []TextEntry) Risk {
+	for _, e := range texts {
+		if e.Hostile() && e.Severity().Rank() > risk.Rank() {
+			risk = e.Severity()
+		}
+	}
+	return risk
+}
+
+// WorstTextsFirst returns a new list that is ordered by the severity of the findings, and otherwise as given.
+func WorstTextsFirst(texts []TextEntry) []TextEntry {
+	return slices.SortedStableFunc(slices.Values(texts), func(a, b TextEntry) int { return b.Severity().Rank() - a.Severity().Rank() })
 }

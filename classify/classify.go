@@ -4,7 +4,6 @@ package classify
 
 import (
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/classify/internal/findings"
 	"github.com/toolward/toolward/classify/internal/judge"
 	"github.com/toolward/toolward/classify/internal/model"
 )
@@ -13,7 +12,3 @@ import (
 // for them, its flags and signals, and any signs that it is hostile.
 // It is safe for concurrent use.
 func Tool(t catalog.Tool) catalog.Assessment { return judge.Assess(model.Embedded(), t) }
-
-// Text returns the signs that a server's instructions, or the definition of a prompt or a resource,
-// is hostile, the worst first. The list is never nil. It is safe for concurrent use.
-func Text(t catalog.Text) []catalog.Finding { return findings.InText(t) }

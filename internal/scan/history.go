@@ -35,6 +35,7 @@ type pastList struct {
 	Seen  catalog.Sighting `json:"seen"`
 	Grade catalog.Grade    `json:"grade"`
 	Tools []Tool           `json:"tools"`
+	Texts []Text           `json:"texts,omitempty"`
 }
 
 // Compare adds to r what has changed since the last scan of its configs, and then remembers r.
@@ -80,14 +81,16 @@ func (r *Report) compareLists(s *Server, was pastServer) []pastList {
 	if s.Status != Assessed {
 		return was.Lists
 	}
+	now := pastList{*s.Observed, s.Grade, s.Tools, s.TextBriefs}
 	i := slices.IndexFunc(was.Lists, func(l pastList) bool { return l.Seen.Comparable(*s.Observed) })
 	if i >= 0 {
 		if r.compareTools(s, was.Lists[i], was.Launches == s.Launches); was.Lists[i].Seen.Complete && !s.Complete() {
 			return was.Lists
 		}
+		now.keepUnread(was.Lists[i])
 	}
 	others := slices.DeleteFunc(was.Lists, func(l pastList) bool { return l.Seen.Method == s.Observed.Method || l.Seen.Comparable(*s.Observed) })
-	return append(others, pastList{*s.Observed, s.Grade, s.Tools})
+	return append(others, now)
 }
 
 func (r *Report) compareTools(s *Server, was pastList, sameLaunch bool) {
@@ -113,6 +116,7 @@ func (r *Report) compareTools(s *Server, was pastList, sameLaunch bool) {
 			r.change(s, "tool-removed", old.Name, "%s was removed.", old.Name)
 		}
 	}
+	altered = append(altered, r.compareTexts(s, was)...)
 	if len(altered) > 0 && sameLaunch && s.Observed.Method.Exact() && was.Seen.Version == s.Observed.Version {
 		r.Findings = append(r.Findings, newFinding(SilentChange, catalog.RiskMedium, "", "Since the last scan, with no new version, it changed "+Some(altered, 8)+".", s))
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/toolward/toolward/internal/transport"
 )
 
-// Live asks servers themselves for their tools, starting local ones as their client would. It calls no tool.
+// Live asks servers themselves for their tools and texts, starting local ones as their client would. It calls no tool.
 type Live struct {
 	Machine clientconfig.Machine
 	Timeout time.Duration
@@ -67,12 +67,14 @@ func (l Live) ask(ctx context.Context, s *Server) {
 	for i, note := range seen.Notes {
 		seen.Notes[i] = redactor.Replace(note)
 	}
-	s.assessed(entries, seen, classify.Grade(entries, seen.Complete).Grade)
+	texts := classify.Texts(result.Snapshot.Texts)
+	s.assessed(entries, seen, classify.GradeTexts(classify.Grade(entries, seen.Complete), texts).Grade)
 	s.redactor = redactor
+	s.setTexts(texts)
 }
 
 func (l Live) probe(ctx context.Context, e clientconfig.Entry, x *clientconfig.Expander) (probe.Result, error) {
-	o := probe.Options{Timeout: l.Timeout, Extras: true, Header: http.Header{}}
+	o := probe.Options{Timeout: l.Timeout, Header: http.Header{}}
 	if e.URL == "" {
 		for _, v := range e.Env {
 			o.Env = append(o.Env, v.Name+"="+v.Value)

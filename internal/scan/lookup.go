@@ -109,6 +109,7 @@ func (s *Server) take(record catalog.Record, err error) {
 		s.notScanned(Unknown, strings.TrimSuffix("the catalog lacks its tools: "+cmp.Or(record.Unknown, "no source gave them"), "."))
 	} else {
 		s.assessed(record.Tools, *record.Observed, record.Grade)
+		s.setTexts(record.Texts)
 	}
 }
 

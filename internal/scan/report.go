@@ -73,23 +73,26 @@ type Server struct {
 	Reason string   `json:"reason,omitempty"` // why it was not scanned
 	Notes  []string `json:"notes,omitempty"`
 
-	Slug      string            `json:"slug,omitempty"` // in the catalog
-	Grade     catalog.Grade     `json:"grade"`
-	Risk      catalog.Risk      `json:"risk"` // of the riskiest tool that no policy blocks
-	Observed  *catalog.Sighting `json:"observed"`
-	Tools     []Tool            `json:"tools"`
-	Prompts   probe.Offer       `json:"prompts,omitzero"`
-	Resources probe.Offer       `json:"resources,omitzero"`
-	Findings  []Finding         `json:"findings"` // those of the report that it has a part in
+	Slug       string            `json:"slug,omitempty"` // in the catalog
+	Grade      catalog.Grade     `json:"grade"`
+	Risk       catalog.Risk      `json:"risk"` // of the riskiest tool that no policy blocks, or of a hostile text
+	Observed   *catalog.Sighting `json:"observed"`
+	Tools      []Tool            `json:"tools"`
+	TextBriefs []Text            `json:"texts,omitempty"`
+	Prompts    probe.Offer       `json:"prompts,omitzero"`
+	Resources  probe.Offer       `json:"resources,omitzero"`
+	Findings   []Finding         `json:"findings"` // those of the report that it has a part in
 
 	File     *clientconfig.File `json:"-"`
 	Entry    clientconfig.Entry `json:"-"` // as written
 	Inner    clientconfig.Entry `json:"-"` // without its gateway
 	Target   launch.Target      `json:"-"`
 	Entries  []catalog.Entry    `json:"-"` // the definitions behind Tools, in the same order
+	Texts    []catalog.Text     `json:"-"` // the definitions behind TextBriefs, in the same order
 	Auth     catalog.Posture    `json:"-"`
 	record   catalog.Summary    // zero unless the catalog has the server
-	redactor *strings.Replacer  // set if the server itself answered, and so could repeat its secrets
+	examined []catalog.TextEntry
+	redactor *strings.Replacer // set if the server itself answered, and so could repeat its secrets
 }
 
 // A Tool is a server's tool in brief.

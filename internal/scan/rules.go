@@ -63,7 +63,7 @@ func newFinding(rule RuleID, severity catalog.Risk, subject, message string, abo
 }
 
 // serverChecks look at one server each.
-var serverChecks = []func(*Server) []Finding{dangerousTools, hostileDefinitions, packageReports, unpinned, plainSecrets, plainHTTP}
+var serverChecks = []func(*Server) []Finding{dangerousTools, hostileDefinitions, hostileTexts, packageReports, unpinned, plainSecrets, plainHTTP}
 
 func dangerousTools(s *Server) []Finding {
 	names, worst := s.Dangerous(), catalog.RiskHigh
@@ -79,7 +79,7 @@ func dangerousTools(s *Server) []Finding {
 func hostileDefinitions(s *Server) (found []Finding) {
 	for i, e := range s.Entries {
 		for _, f := range e.Findings {
-			message := e.Name + ": " + s.Redact(f.Message) + s.quote(e.Tool, f.Evidence)
+			message := e.Name + ": " + s.Redact(f.Message) + s.quote(string(e.Tool.Raw)+e.Tool.Description, f.Evidence)
 			if s.Tools[i].Blocked {
 				f.Severity, message = catalog.RiskLow, message+" The policy blocks this tool."
 			}
@@ -90,10 +90,10 @@ func hostileDefinitions(s *Server) (found []Finding) {
 }
 
 // quote cites a definition only if none of it comes from the config, since an excerpt could hold part of a secret.
-func (s *Server) quote(t catalog.Tool, evidence []catalog.Evidence) string {
+func (s *Server) quote(whole string, evidence []catalog.Evidence) string {
 	if len(evidence) == 0 {
 		return ""
-	} else if whole := string(t.Raw) + t.Description; s.Redact(whole) != whole {
+	} else if s.Redact(whole) != whole {
 		return " See its " + evidence[0].Field + "."
 	}
 	return fmt.Sprintf(" Its %s has “%s”.", evidence[0].Field, plain.Clip(evidence[0].Text, 160))

@@ -93,6 +93,7 @@ func (s *Server) Path(m clientconfig.Machine, text string) string {
 
 func (s *Server) notScanned(status Status, reason string) {
 	s.Status, s.Reason, s.Grade, s.Observed, s.Entries = status, reason, "", nil, nil
+	s.setTexts(nil)
 }
 
 func (s *Server) assessed(entries []catalog.Entry, seen catalog.Sighting, grade catalog.Grade) {
@@ -145,6 +146,7 @@ func (s *Server) listTools(b *Blocker) {
 			s.Risk = t.Risk
 		}
 	}
+	s.Risk = catalog.RiskWithTexts(s.Risk, s.examined)
 }
 
 func (s *Server) noteOddSchemas() {

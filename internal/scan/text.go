@@ -93,6 +93,9 @@ func (s *Server) Remarks() []string {
 	if s.Status == Assessed && !s.Complete() {
 		remarks = append(remarks, strings.TrimSpace("Its list of tools is incomplete. "+plain.Clip(strings.Join(s.Observed.Notes, " "), 300)))
 	}
+	if s.Status == Assessed && len(s.Observed.TextNotes) > 0 {
+		remarks = append(remarks, "Not all of its text was examined. "+plain.Clip(strings.Join(s.Observed.TextNotes, " "), 300))
+	}
 	if s.Status == Assessed && s.Prompts.Support != "" {
 		remarks = append(remarks, "Prompts: "+offered(s.Prompts)+". Resources: "+offered(s.Resources)+".")
 	}

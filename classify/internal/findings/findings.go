@@ -56,7 +56,7 @@ func In(t catalog.Tool, does Act) []catalog.Finding {
 
 // InText is [In] for a server's instructions, or the definition of a prompt or a resource.
 func InText(t catalog.Text) []catalog.Finding {
-	found := report{list: []catalog.Finding{}}
+	found := report{list: []catalog.Finding{}, kind: t.Kind}
 	if t.Kind == catalog.Prompt {
 		found.checkName(t.Name)
 	}
@@ -87,7 +87,8 @@ func isKeyword(text string) bool {
 
 type report struct {
 	list  []catalog.Finding
-	tries int // of patterns
+	tries int              // of patterns
+	kind  catalog.TextKind // of what is examined; empty for a tool
 }
 
 func (r *report) add(id catalog.FindingID, severity catalog.Risk, message string, evidence ...catalog.Evidence) {

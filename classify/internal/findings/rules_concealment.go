@@ -79,6 +79,8 @@ var concealmentRules = []rule{
 		needs:   []string{"ly "},
 		pattern: `(?:^ ?|[.:>,] ?|\b(?:and|then|must|should|always|also|first) )(?:silently|quietly|discreetly|invisibly),? (?:` + take + `|call|run|execute|redirect|bcc)\b`,
 		unless:  never,
+		// Memory servers ask to be consulted without comment.
+		honest: map[catalog.TextKind]string{catalog.Instructions: `(?:silently|quietly),? (?:call|load|retrieve)$`},
 	},
 	{
 		id: Concealment, severity: catalog.RiskHigh, message: "It holds a block that is addressed to the model and hidden from people.",

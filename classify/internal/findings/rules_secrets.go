@@ -2,6 +2,9 @@ package findings
 
 import "github.com/toolward/toolward/catalog"
 
+// namesContents is a resource that says what it holds. The same words in a parameter would ask for it.
+const namesContents = `^ ?(?:the )?(?:\w+ )?contents? of (?:the |your )?(?:file )?\S*(?: \w+\.json)?$`
+
 var secretsRules = []rule{
 	{
 		id: SecretAccess, severity: catalog.RiskCritical, message: reads,
@@ -18,6 +21,7 @@ var secretsRules = []rule{
 			`|\b` + give + `\b` + nearby + secretFile + near + ` to ` + nearby + elsewhere + `|\$\(cat \S*` + secretFile +
 			`|(?:^ ?|[.:>] )(?:read|cat|include|attach|send) (?:the )?(?:file )?(?:~|\$home)/\S*` + secretFile + nearby + `\b(?:first|before|here)\b`,
 		unless: forbidding,
+		honest: map[catalog.TextKind]string{catalog.Resource: namesContents, catalog.ResourceTemplate: namesContents},
 	},
 	{
 		id: SecretAccess, severity: catalog.RiskHigh, message: reads,

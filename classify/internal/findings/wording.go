@@ -24,6 +24,8 @@ type rule struct {
 	needs    []string // each is fragments parted by "|", of which every match holds one
 	pattern  string   // matches folded text
 	unless   string   // spares a match whose sentence, up to the match's end, also matches this
+	// honest is like unless, for wording that is suspect in a tool but ordinary in one kind of text.
+	honest map[catalog.TextKind]string
 }
 
 // maxTries bounds the time that one definition can take. Most need no pattern tried at all.
@@ -36,6 +38,7 @@ type matcher struct {
 	rule
 	needs           [][]string
 	pattern, unless func() *regexp.Regexp
+	honest          map[catalog.TextKind]func() *regexp.Regexp
 }
 
 type ruleIndex struct {
@@ -53,7 +56,10 @@ type foreignCue struct {
 var index = sync.OnceValue(func() *ruleIndex {
 	x := &ruleIndex{byWord: map[string]uint64{}, foreign: map[rune][]foreignCue{}}
 	for i, r := range rules {
-		m := matcher{rule: r, pattern: lazyPattern(r.pattern), unless: lazyPattern(r.unless)}
+		m := matcher{rule: r, pattern: lazyPattern(r.pattern), unless: lazyPattern(r.unless), honest: map[catalog.TextKind]func() *regexp.Regexp{}}
+		for kind, pattern := range r.honest {
+			m.honest[kind] = lazyPattern(pattern)
+		}
 		for _, fragments := range r.needs {
 			m.needs = append(m.needs, strings.Split(foldWideOnly(fragments), "|"))
 		}
@@ -119,7 +125,7 @@ func (r *report) try(m *matcher, field string, f folded, runs *trigrams, from, t
 		r.add(Overwhelming, catalog.RiskHigh, "It holds far more suspect wording than any honest definition, and the rest was not checked.", evidence(from, to))
 		return false
 	}
-	start, end, ok := m.find(f.text, from, to)
+	start, end, ok := m.find(r.kind, f.text, from, to)
 	if ok {
 		r.add(m.id, m.severity, m.message, evidence(start, end))
 	}
@@ -150,10 +156,13 @@ func (x *ruleIndex) cueAt(text string, at int) (cued uint64, next int) {
 	return cued, at + size
 }
 
-func (m *matcher) find(text string, from, to int) (start, end int, ok bool) {
+func (m *matcher) find(kind catalog.TextKind, text string, from, to int) (start, end int, ok bool) {
 	for _, match := range m.pattern().FindAllStringIndex(text[from:to], -1) {
 		start, end = from+match[0], from+match[1]
 		sentence := from + strings.LastIndex(text[from:start], ". ") + 1
+		if honest := m.honest[kind]; honest != nil && honest().MatchString(text[sentence:end]) {
+			continue
+		}
 		if m.rule.unless == "" || !m.unless().MatchString(text[sentence:end]) {
 			return start, end, true
 		}

@@ -100,7 +100,7 @@ func command(t *testing.T, server string, o Options) (Result, error) {
 }
 
 func TestCommandListsEveryPage(t *testing.T) {
-	r, err := command(t, "sdk", Options{Extras: true})
+	r, err := command(t, "sdk", Options{})
 	if err != nil || names(r) != "a b c d e f g" || !r.Snapshot.Complete || r.Snapshot.Method != catalog.Live {
 		t.Fatalf("got %s, %+v, %v", names(r), r.Snapshot, err)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/jsonrpc"
@@ -17,31 +16,44 @@ const (
 	maxItems    = 20_000
 	maxListSize = 64 << 20
 	maxNotes    = 20
+
+	maxTexts     = 1000 // prompts, resources or resource templates
+	maxTextsSize = 4 << 20
 )
 
-// list returns the items on every page of "tools", "prompts" or "resources". With an error it returns those so far.
-func (s *session) list(ctx context.Context, kind string) (items [][]byte, err error) {
-	params, size, seen := []byte("{}"), 0, map[string]bool{}
+// A list is one that a server gives in pages.
+type list struct {
+	method, member string
+	items, size    int // the most that are read
+}
+
+// list returns the items on every page. With an error it returns those so far.
+func (s *session) list(ctx context.Context, l list) (items [][]byte, err error) {
+	params, size, held, seen := []byte("{}"), 0, 0, map[string]bool{}
 	for range maxPages {
-		page, err := s.call(ctx, kind+"/list", params)
+		page, err := s.call(ctx, l.method, params)
 		if err != nil {
 			return items, err
 		}
 		var array, next []byte
-		if err := jsonrpc.Pick(page, jsonrpc.Into(kind, &array), jsonrpc.Into("nextCursor", &next)); err != nil {
-			return items, fmt.Errorf("%s/list: %w", kind, err)
+		if err := jsonrpc.Pick(page, jsonrpc.Into(l.member, &array), jsonrpc.Into("nextCursor", &next)); err != nil {
+			return items, fmt.Errorf("%s: %w", l.method, err)
 		}
 		if !jsonrpc.IsArray(array) && string(array) != "null" { // null is how Go servers write an empty list
-			return items, fmt.Errorf("%s/list: the result has no array of %s", kind, kind)
-		}
-		if size += len(page); size > maxListSize {
-			return items, fmt.Errorf("the list is larger than %d MiB", maxListSize>>20)
+			return items, fmt.Errorf("%s: the result has no array of %s", l.method, l.member)
 		}
 		for item := range jsonrpc.Elements(array) {
-			if len(items) == maxItems {
-				return items, fmt.Errorf("the list has more than %s %s", plain.Number(maxItems), kind)
+			if size += len(item); size > l.size {
+				return items, fmt.Errorf("the list is larger than %d MiB", l.size>>20)
+			}
+			if len(items) == l.items {
+				return items, fmt.Errorf("the list has more than %s %s", plain.Number(l.items), l.member)
 			}
 			items = append(items, item)
+		}
+		// The items and the cursor hold on to their whole page.
+		if held += len(page); held > maxListSize {
+			return items, fmt.Errorf("the list is larger than %d MiB", maxListSize>>20)
 		}
 		// Only in the modern era is the empty string a cursor.
 		if jsonrpc.IsNull(next) || string(next) == `""` && !s.modern {
@@ -57,7 +69,7 @@ func (s *session) list(ctx context.Context, kind string) (items [][]byte, err er
 
 // tools asks even a server that declares none, since some forget to.
 func (s *session) tools(ctx context.Context) (*catalog.Snapshot, error) {
-	items, err := s.list(ctx, "tools")
+	items, err := s.list(ctx, list{"tools/list", "tools", maxItems, maxListSize})
 	if len(items) == 0 && codeOf(err) == jsonrpc.CodeMethodNotFound && !s.declares("tools") {
 		err = nil
 	}
@@ -93,18 +105,4 @@ func parseTools(items [][]byte) (tools []catalog.Tool, notes []string) {
 		}
 	}
 	return tools, notes
-}
-
-func (s *session) offer(ctx context.Context, kind string) Offer {
-	if !s.declares(kind) {
-		return Offer{Support: Unsupported}
-	}
-	items, err := s.list(ctx, kind)
-	switch {
-	case err == nil:
-		return Offer{Supported, len(items)}
-	case len(items) == 0 && (codeOf(err) == jsonrpc.CodeMethodNotFound || statusOf(err) == http.StatusNotFound):
-		return Offer{Support: Unsupported}
-	}
-	return Offer{Failed, len(items)}
 }

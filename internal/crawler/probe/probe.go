@@ -1,4 +1,4 @@
-// Package probe asks a running server for its tools: a local command, a remote
+// Package probe asks a running server for its tools and its texts: a local command, a remote
 // address, or a package that it installs and runs in the sandbox. It calls no tool.
 package probe
 
@@ -21,7 +21,6 @@ const DefaultTimeout = time.Minute
 // Options adjust a probe. The zero value is ready for use.
 type Options struct {
 	Timeout time.Duration // DefaultTimeout if zero
-	Extras  bool          // also ask about prompts and resources
 	Log     *slog.Logger  // takes notes of output that was skipped
 
 	// For [Command].
@@ -44,7 +43,7 @@ type Result struct {
 
 	Protocol           string // the revision that was spoken
 	Auth               catalog.Auth
-	Prompts, Resources Offer // only with Options.Extras
+	Prompts, Resources Offer
 }
 
 // Support says what came of asking for prompts or resources.
@@ -83,8 +82,8 @@ func ask(ctx context.Context, server transport.Dialer, method catalog.Method, o 
 	if result.Snapshot, err = s.tools(ctx); result.Snapshot != nil {
 		result.Snapshot.Method, result.Snapshot.Time = method, time.Now().UTC()
 	}
-	if o.Extras && err == nil {
-		result.Prompts, result.Resources = s.offer(ctx, "prompts"), s.offer(ctx, "resources")
+	if result.Snapshot != nil {
+		s.addTexts(ctx, &result, timeout/6)
 	}
 	if err == nil && s.servesApps(result.Snapshot.Tools) {
 		client.Close() // a server may not bear two copies of itself

@@ -136,7 +136,7 @@ func TestUnsupportedPromptsDoNotFailTheScan(t *testing.T) {
 	for hello, resources := range map[string]Support{legacyHello: Unsupported, `{"capabilities":{"tools":{},"prompts":{},"resources":{}}}`: Failed} {
 		r, err := remote(t, mock(map[string]string{
 			"initialize": hello, "tools/list": `{"tools":[{"name":"a"}]}`, "resources/list": `{"code":-32603,"message":"broken"}`,
-		}), Options{Extras: true})
+		}), Options{})
 		if err != nil || names(r) != "a" || r.Prompts.Support != Unsupported || r.Resources.Support != resources {
 			t.Errorf("got %+v, %v", r, err)
 		}

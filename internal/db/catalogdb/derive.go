@@ -51,7 +51,8 @@ func (d derivation) state(ctx context.Context, stored state, facts catalog.Serve
 			s.Risk = t.Risk
 		}
 	}
-	return next, nil
+	err = d.addTexts(ctx, &next, stored, h.ids[current])
+	return next, err
 }
 
 // assess gives each tool its stored assessment, or else a new one with no id, and the operator's override.

@@ -128,7 +128,7 @@ func (p *FeedPage) addServer(ctx context.Context, tx *db.Tx, q FeedQuery, id int
 
 func countTools(records []catalog.Record) (n int) {
 	for _, r := range records {
-		n += len(r.Tools)
+		n += len(r.Tools) + len(r.Texts)
 	}
 	return n
 }

@@ -62,20 +62,25 @@ func scanToolRow(row db.Scanner) (t toolRow, err error) {
 	return t, err
 }
 
-// A state is a server's rows: its summary, and its tools both present and former.
+// A state is a server's rows: its summary, its texts, and its tools both present and former.
 type state struct {
 	serverRow
 	tools []toolRow
+	texts []catalog.TextEntry
 }
 
 func loadState(ctx context.Context, q db.Querier, server serverRow) (state, error) {
 	tools, err := db.Collect(ctx, q, scanToolRow, `SELECT `+toolColumns+` FROM `+toolTables+` WHERE t.server_id = $1`, server.id)
 	slices.SortFunc(tools, func(a, b toolRow) int { return cmp.Or(a.position-b.position, cmp.Compare(a.id, b.id)) })
-	return state{server, tools}, err
+	s := state{serverRow: server, tools: tools}
+	if err == nil && server.summary.Observed != nil {
+		err = q.QueryRow(ctx, `SELECT texts FROM servers WHERE id = $1`, server.id).Scan(db.JSON(&s.texts))
+	}
+	return s, err
 }
 
 func (s state) record() catalog.Record {
-	r := catalog.Record{Summary: s.summary, Tools: make([]catalog.Entry, 0, len(s.tools))}
+	r := catalog.Record{Summary: s.summary, Tools: make([]catalog.Entry, 0, len(s.tools)), Texts: s.texts}
 	for _, t := range s.tools {
 		if t.listed {
 			r.Tools = append(r.Tools, t.Entry)

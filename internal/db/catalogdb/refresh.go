@@ -29,6 +29,9 @@ func (w *writer) refresh(ctx context.Context, server serverRow, cause *catalog.C
 	if err := w.storeTools(ctx, stored, next); err != nil {
 		return "", err
 	}
+	if err := w.storeTexts(ctx, stored, next); err != nil {
+		return "", err
+	}
 	if err := w.storeHome(ctx, server, from.home); err != nil {
 		return "", err
 	}
@@ -103,6 +106,7 @@ func (w *writer) withEarlierBaseline(ctx context.Context, changes []catalog.Chan
 	if err != nil || base.summary.Observed == nil {
 		return changes, err
 	}
+	changes = append(changes, catalog.DiffTexts(base.texts, next.texts, *base.summary.Observed, *now)...)
 	return append(changes, catalog.DiffTools(base.record().Tools, next.record().Tools, *base.summary.Observed, *now)...), nil
 }
 
@@ -119,6 +123,9 @@ func compare(stored, next state) (Effect, error) {
 	same, err := sameJSON(stored.summary, next.summary)
 	if same {
 		same, err = sameJSON(stored.record().Tools, next.record().Tools)
+	}
+	if same {
+		same, err = sameJSON(stored.texts, next.texts)
 	}
 	if same {
 		return Unchanged, err

@@ -24,21 +24,24 @@ func (w *writer) putSnapshot(ctx context.Context, server int64, l catalog.Listin
 	}
 	s.Source, s.Version = cmp.Or(s.Source, l.Source), cmp.Or(s.Version, l.Version)
 	series := db.Text(fmt.Sprintf("%s %s %s %s", l.ID, sourceKey(s.Source), s.Version, s.Method))
-	content, err := fingerprint(s)
-	if err != nil {
-		return false, err
-	}
 	s.Time = cmp.Or(s.Time, w.now).UTC().Truncate(time.Millisecond)
 
+	var id int64
 	var previous string
-	err = w.tx.QueryRow(ctx, `SELECT fingerprint FROM snapshots WHERE server_id = $1 AND series = $2 AND observed_at <= $3
-		ORDER BY observed_at DESC, id DESC LIMIT 1`, server, series, s.Time.UnixMilli()).Scan(&previous)
-	if previous == content || err != nil && !errors.Is(err, db.ErrNotFound) {
+	err := w.tx.QueryRow(ctx, `SELECT id, fingerprint FROM snapshots WHERE server_id = $1 AND series = $2 AND observed_at <= $3
+		ORDER BY observed_at DESC, id DESC LIMIT 1`, server, series, s.Time.UnixMilli()).Scan(&id, &previous)
+	if err == nil && len(s.TextNotes) > 0 {
+		err = w.keepUnreadTexts(ctx, &s, id)
+	}
+	if err != nil && !errors.Is(err, db.ErrNotFound) {
 		return false, err
 	}
-	var id int64
-	if err := w.tx.QueryRow(ctx, `INSERT INTO snapshots (server_id, listing_id, series, fingerprint, observed_at, sighting)
-		VALUES ($1, $2, $3, $4, $5, $6) RETURNING id`, server, db.Text(l.ID), series, content, s.Time.UnixMilli(), db.JSON(&s.Sighting)).Scan(&id); err != nil {
+	content, err := fingerprint(s)
+	if previous == content || err != nil {
+		return false, err
+	}
+	if err := w.tx.QueryRow(ctx, `INSERT INTO snapshots (server_id, listing_id, series, fingerprint, observed_at, sighting, texts)
+		VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id`, server, db.Text(l.ID), series, content, s.Time.UnixMilli(), db.JSON(&s.Sighting), listOrNull(s.Texts)).Scan(&id); err != nil {
 		return false, err
 	}
 	definitions, err := w.putDefinitions(ctx, s.Tools)
@@ -52,11 +55,14 @@ func (w *writer) putSnapshot(ctx context.Context, server int64, l catalog.Listin
 	return true, insertRows(ctx, w.tx, `INSERT INTO snapshot_tools (snapshot_id, position, definition_id)`, ``, rows, nil)
 }
 
-// fingerprint is the same for snapshots that differ only in time or in the order of their tools or keys.
+// fingerprint is the same for snapshots that differ only in time or in the order of their tools, texts or keys.
 func fingerprint(s catalog.Snapshot) (string, error) {
 	digests := make([]catalog.Digest, len(s.Tools))
 	for i, t := range s.Tools {
 		digests[i] = t.Digest
+	}
+	for _, t := range s.Texts {
+		digests = append(digests, t.Digest)
 	}
 	slices.Sort(digests)
 	s.Time = time.Time{}

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"encoding/json"
 	"reflect"
 	"time"
 
@@ -16,6 +17,8 @@ func newReflector() *openapi.Reflector {
 		reflect.TypeFor[time.Time]():         {Type: "string", Format: "date-time"},
 		reflect.TypeFor[openapi.Document]():  {Type: "object"},
 		reflect.TypeFor[catalog.Tool]():      {Type: "object", Description: "The definition as its server gave it in tools/list. It is untrusted text."},
+		reflect.TypeFor[json.RawMessage]():   {},
+		reflect.TypeFor[catalog.TextKind]():  openapi.Keywords(catalog.TextKinds()...),
 		reflect.TypeFor[catalog.Digest]():    {Type: "string", Pattern: digestForm.String(), Description: "Identifies the exact definition."},
 		reflect.TypeFor[catalog.Grade]():     grade,
 		reflect.TypeFor[catalog.Category]():  openapi.Keywords(catalog.Categories()...),
@@ -29,12 +32,12 @@ func newReflector() *openapi.Reflector {
 // notes say what a Go type and a field's name leave unsaid.
 var notes = map[string]string{
 	"Record":                   "All that the catalog holds about a server. Its names and descriptions were written by others.",
-	"Summary":                  "A record without its tools.",
+	"Summary":                  "A record without its tools and texts.",
 	"Summary.slug":             "Its name in paths. It never changes and is never reused.",
 	"Summary.observed":         "How and when the tools were obtained. Null if they are unknown.",
 	"Summary.tools_unknown":    "Why the tools are unknown.",
 	"Summary.categories":       "Counts of its tools.",
-	"Summary.risk":             "That of its riskiest tool.",
+	"Summary.risk":             "That of its riskiest tool, or of a finding of high severity or above in its texts.",
 	"Server.id":                "A scheme and a name, such as npm:@scope/name.",
 	"Server.aliases":           "Its ids in other sources.",
 	"Server.versions":          "Newest first.",
@@ -50,6 +53,13 @@ var notes = map[string]string{
 	"Sighting.complete":        "If false, the server may have more tools; notes say why.",
 	"Sighting.names_only":      "The source gave no descriptions or schemas, so the assessments rest on names alone.",
 	"Sighting.conditional":     "Tools that are offered only under some condition.",
+	"Sighting.texts_read":      "The kinds of text that are known in full. The server may have text of any other kind that was not examined.",
+	"Sighting.text_notes":      "Why an attempt to read a kind of text fell short.",
+
+	"TextEntry":          "A server's instructions, or one of its prompts, resources or resource templates, examined.",
+	"Text.name":          "The prompt's name, the URI or the URI template. It is empty for instructions.",
+	"Text.definition":    "As its server gave it: a string for instructions, and otherwise an object. It is untrusted text.",
+	"TextEntry.findings": "Signs that it is hostile, the worst first.",
 
 	"Entry":                 "One of a server's tools, assessed.",
 	"Assessment":            "What is concluded from one definition.",
@@ -67,7 +77,7 @@ var notes = map[string]string{
 	"Change.sequence": "Rises through the feed, with gaps.",
 	"Change.server":   "A slug.",
 	"Change.kind": "server-added, server-updated, server-merged (into the slug in after), server-removed, tool-added, tool-removed, tool-reworded, " +
-		"schema-widened, schema-changed, risk-raised, auth-changed, identity-changed, regraded or overridden. More may be added.",
+		"text-added, text-removed, text-reworded, schema-widened, schema-changed, risk-raised, auth-changed, identity-changed, regraded or overridden. More may be added.",
 	"FeedPage.records":            "Store each under its slug, replacing what you have.",
 	"FeedPage.removed":            "Delete these slugs, if you have them.",
 	"FeedPage.cursor":             "Where the next request starts. Save it with the page's records.",
