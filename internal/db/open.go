@@ -20,7 +20,9 @@ func DefaultLocation() string { return filepath.Join(xdg.DataHome, "toolward", "
 
 // Open opens the schema's database at location, the value of --db, creating and migrating it as needed.
 func Open(ctx context.Context, location string, schema Schema) (*DB, error) {
-	if IsURL(location) {
+	if err := CheckLocation(location); err != nil {
+		return nil, err
+	} else if IsURL(location) {
 		return openPostgres(ctx, location, schema)
 	}
 	path := Beside(location, schema.FileSuffix)
