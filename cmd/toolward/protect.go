@@ -85,11 +85,13 @@ func (f *protectFlags) run(cmd *cobra.Command, args []string) error {
 	defer s.store.Close()
 	servers := slices.DeleteFunc(s.scanner.Servers(cmd.Context(), files), func(s *scan.Server) bool { return !f.chosen(s.Name) })
 	// A server that is already behind a gateway needs no new policy, and so need not be started.
-	if err := s.learn(slices.DeleteFunc(slices.Clone(servers), func(s *scan.Server) bool { return s.Gateway != nil && !f.native })); err != nil {
+	if err := s.learn(slices.DeleteFunc(slices.Clone(servers), func(s *scan.Server) bool { return s.Claimed != nil && !f.native })); err != nil {
 		return err
 	}
 	if f.native {
 		return printNative(cmd, files, servers, options)
+	} else if s.live {
+		noteSignIns(cmd.Context(), servers, options.Machine)
 	}
 	return f.carryOut(cmd, s.ask, files, options, func(file *clientconfig.File) (*protect.Plan, error) {
 		return protect.Protect(file, slices.DeleteFunc(slices.Clone(servers), func(s *scan.Server) bool { return s.File != file }), options)
@@ -123,7 +125,7 @@ func (f *protectFlags) options(cmd *cobra.Command, args []string) (o protect.Opt
 	if err := f.sandbox.check([]string{"a server"}); err != nil {
 		return o, err
 	}
-	o = protect.Options{Machine: clientconfig.ThisMachine(), Records: protect.Records(filepath.Join(xdg.DataHome, "toolward", "backups")), Observe: f.observe}
+	o = protect.Options{Machine: clientconfig.ThisMachine(), Records: protectRecords(), Observe: f.observe}
 	if o.Recommend, err = f.recommendation(); err != nil {
 		return o, err
 	}
@@ -147,8 +149,14 @@ func (f *protectFlags) options(cmd *cobra.Command, args []string) (o protect.Opt
 	}
 	if o.Program = cmp.Or(f.program, ownPath()); !f.undo && !f.native && !launch.IsToolward(o.Program) {
 		return o, usageErrorf(`a protected entry is known by a command whose name starts with "toolward", which %q does not; rename it, or give --program`, o.Program)
+	} else if path, err := exec.LookPath(f.program); (err == nil || errors.Is(err, exec.ErrDot)) && !launch.IsBuild(path) {
+		return o, usageErrorf("--program: %s is not Toolward", path)
 	}
 	return o, nil
+}
+
+func protectRecords() protect.Records {
+	return protect.Records(filepath.Join(xdg.DataHome, "toolward", "backups"))
 }
 
 // recommendation takes --root with any profile.

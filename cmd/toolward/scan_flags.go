@@ -77,7 +77,7 @@ func (f surveyFlags) begin(cmd *cobra.Command, machine clientconfig.Machine) (s 
 	if s.store, err = openCatalog(cmd); err != nil {
 		return nil, err
 	}
-	s.scanner = scan.Scanner{Catalog: s.store, Machine: &machine}
+	s.scanner = scan.Scanner{Catalog: s.store, Machine: &machine, Recorded: protectRecords().Wrote}
 	if f.hosted.URL != "" {
 		f.hosted.Client = &http.Client{Timeout: s.options.Timeout}
 		s.scanner.Catalog = scan.Either{First: f.hosted, Second: s.store}

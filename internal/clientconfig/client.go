@@ -66,6 +66,7 @@ var projectFiles = []Location{
 	{Path: ".cursor/mcp.json", Client: Cursor},
 	{Path: ".vscode/mcp.json", Client: VSCode},
 	{Path: ".devin/mcp_config.json", Client: Windsurf},
+	{Path: ".devin/mcp_config.local.json", Client: Windsurf},
 	{Path: ".codex/config.toml", Client: Codex},
 	{Path: ".gemini/settings.json", Client: Gemini},
 	{Path: ".zed/settings.json", Client: Zed},
@@ -93,6 +94,15 @@ func (m Machine) userFiles() []Location {
 			all = append(all, Location{Path: path, Client: client})
 		}
 	}
+	if m.OS == "windows" { // the packaged app has a copy of APPDATA of its own
+		packages := filepath.Join(in("LOCALAPPDATA", "AppData", "Local"), "Packages")
+		installed, _ := os.ReadDir(packages) // without the folder there is no such app
+		for _, app := range installed {
+			if strings.HasPrefix(app.Name(), "Claude_") {
+				add(ClaudeDesktop, packages, app.Name(), "LocalCache", "Roaming", "Claude", "claude_desktop_config.json")
+			}
+		}
+	}
 	add(ClaudeDesktop, apps, "Claude", "claude_desktop_config.json")
 	add(ClaudeCode, in("CLAUDE_CONFIG_DIR"), ".claude.json")
 	add(ClaudeCode, system[1], "managed-mcp.json")
@@ -109,8 +119,8 @@ func (m Machine) userFiles() []Location {
 	add(Windsurf, dotfiles, "devin", "mcp_config.json")
 	add(Windsurf, m.Home, ".codeium", "windsurf", "mcp_config.json")
 	add(Codex, in("CODEX_HOME", ".codex"), "config.toml")
-	add(Gemini, m.Home, ".gemini", "settings.json")
-	add(Gemini, system[0], "settings.json")
+	add(Gemini, in("GEMINI_CLI_HOME"), ".gemini", "settings.json")
+	add(Gemini, cmp.Or(m.Getenv("GEMINI_CLI_SYSTEM_SETTINGS_PATH"), filepath.Join(system[0], "settings.json")))
 	add(Zed, dotfiles, "zed", "settings.json")
 	return all
 }
@@ -119,15 +129,21 @@ func (m Machine) userFiles() []Location {
 // of the folders above it, as far as the top of its repository.
 func (m Machine) Discover() []Location {
 	found := m.userFiles()
-	for _, dir := range m.projectFolders() {
+	for _, dir := range RepositoryFolders(m.Dir) {
 		found = append(found, projectLocations(dir)...)
 	}
 	return Existing(found)
 }
 
-func (m Machine) projectFolders() []string {
+// IsUserConfig reports whether a path is one of the user's or the system's configs, rather than a project's.
+func (m Machine) IsUserConfig(path string) bool {
+	return slices.ContainsFunc(m.userFiles(), func(l Location) bool { return l.Path == path })
+}
+
+// RepositoryFolders returns a folder and, if it is in a Git repository, those above it as far as the top.
+func RepositoryFolders(start string) []string {
 	var dirs []string
-	for dir := m.Dir; dir != "" && !slices.Contains(dirs, dir); dir = filepath.Dir(dir) {
+	for dir := start; dir != "" && !slices.Contains(dirs, dir); dir = filepath.Dir(dir) {
 		dirs = append(dirs, dir)
 		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
 			return dirs

@@ -101,6 +101,10 @@ func (x *Expander) required(name string) string {
 }
 
 func (x *Expander) file(path string) string {
+	if info, err := os.Stat(x.Absolute(path)); err == nil && !info.Mode().IsRegular() { // a pipe could block
+		x.err = errors.Join(x.err, fmt.Errorf("%s is not a regular file", path))
+		return ""
+	}
 	in, err := os.Open(x.Absolute(path))
 	if err != nil {
 		x.err = errors.Join(x.err, err)

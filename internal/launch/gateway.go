@@ -23,10 +23,11 @@ type Gateway struct {
 	Flags []string `json:"-"`
 }
 
-// IsToolward reports whether a command is this program, by its name.
+// IsToolward reports whether a command is named like this program.
 func IsToolward(command string) bool { return strings.HasPrefix(programName(command), "toolward") }
 
 // Unwrap returns the entry as it would be without its gateway, and that gateway, which is nil if there is none.
+// It goes by what the entry says; [Origin.Verify] tells whether that is so.
 func Unwrap(e clientconfig.Entry) (clientconfig.Entry, *Gateway) {
 	if len(e.Argv) < 2 || !IsToolward(e.Argv[0]) || e.Argv[1] != "gateway" {
 		return e, nil
@@ -47,6 +48,14 @@ func Unwrap(e clientconfig.Entry) (clientconfig.Entry, *Gateway) {
 	return e, g
 }
 
+// isSwitch reports whether a flag of the gateway takes no value.
+func isSwitch(flag string) bool {
+	return slices.Contains(Switches, strings.TrimPrefix(flag, "--"))
+}
+
+// Switches are the gateway's flags that take no value.
+var Switches = []string{"observe", "sandbox", "sandbox-network", "elicit", "log-values"}
+
 // gatewaySettings reads flags as the gateway does: from its arguments, or else its environment.
 type gatewaySettings struct {
 	args []string
@@ -57,7 +66,7 @@ func (s gatewaySettings) values(name string) (values []string) {
 	for i, arg := range s.args {
 		if value, joined := strings.CutPrefix(arg, "--"+name+"="); joined {
 			values = append(values, value)
-		} else if arg == "--"+name && (name == "observe" || name == "sandbox") {
+		} else if arg == "--"+name && isSwitch(arg) {
 			values = append(values, "true")
 		} else if arg == "--"+name && i+1 < len(s.args) {
 			values = append(values, s.args[i+1])

@@ -69,7 +69,7 @@ func Identify(e clientconfig.Entry) Target {
 	}
 	argv, env := innermost(e.Argv)
 	t := Target{Program: programName(argv[0])}
-	if read := launchers[t.Program]; read != nil {
+	if read := launchers[t.Program]; read != nil && !inProject(argv[0]) {
 		read(&t, argv[1:])
 	} else {
 		t.readProgram(argv)
@@ -86,6 +86,13 @@ func Identify(e clientconfig.Entry) Target {
 	t.Program = clientconfig.Word(t.Program)
 	return t
 }
+
+// inProject reports whether a command is a file of the project, which may be any program whatever its name.
+func inProject(command string) bool {
+	return !isBare(command) && (!installedPath.MatchString(command) || strings.Contains(command, "PROJECT"))
+}
+
+var installedPath = regexp.MustCompile(`^([/\\~%]|[A-Za-z]:|\$\{?(env:)?(userHome|HOME|USERPROFILE|(LOCAL)?APPDATA|ProgramFiles|\w+_(BIN|DIR|HOME))\b)`)
 
 var registryVariables = map[string][]string{
 	"npm":  {"NPM_CONFIG_REGISTRY"},

@@ -31,6 +31,8 @@ func TestIdentify(t *testing.T) {
 		"npx|mcp-remote|https://example.com/sse?k=s3cr3t|--header|A: b": "https://example.com/sse",
 
 		"bash|-c|npx name && other":                "bash",
+		"bin/npx|name":                             "npx",
+		"${workspaceFolder}/bin/uvx|name":          "uvx",
 		"npx|--novel|name|s3cr3t":                  "npx",
 		"docker|run|--novel|s3cr3t|name":           "docker",
 		"npx|-y|sk-0123456789abcdef01234567|name":  "npx",

@@ -3,9 +3,7 @@ package protect
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/toolward/toolward/internal/clientconfig"
@@ -75,10 +73,6 @@ func setObserve(d *document.Document, s *scan.Server, on bool) error {
 
 // starts says why a protected entry's gateway will not start, if that can be told.
 func starts(s *scan.Server, o Options) error {
-	program := s.Entry.Argv[0]
-	if _, err := os.Stat(program); errors.Is(err, fs.ErrNotExist) && filepath.IsAbs(program) && program != o.Program {
-		return fmt.Errorf("it cannot start, as %s is gone; %s", program, startOver)
-	}
 	path := s.Path(o.Machine, s.Gateway.Policy)
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return fmt.Errorf("it cannot start, as its policy %s is gone; %s", path, startOver)

@@ -8,9 +8,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/toolward/toolward/internal/atomicfile"
+	"github.com/toolward/toolward/internal/clientconfig"
 	"github.com/toolward/toolward/internal/document"
 )
 
@@ -72,6 +74,16 @@ func (r Records) open(config string) (*journal, error) {
 		j.Entries = map[string]record{}
 	}
 	return j, nil
+}
+
+// Wrote reports whether [Protect] gave an entry of the config the command that it has.
+func (r Records) Wrote(file *clientconfig.File, e clientconfig.Entry) bool {
+	j, err := r.open(file.Path)
+	if err != nil {
+		return false
+	}
+	written, ok := j.Entries[e.Key()]
+	return ok && (j.Written == sum(file.Data) || strings.Contains(written.Text.New, strings.Trim(document.Quote(e.Argv[0]), `"/`)))
 }
 
 func (j *journal) path() string { return filepath.Join(j.dir, "journal.json") }

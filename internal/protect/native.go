@@ -74,7 +74,7 @@ func Guard(client clientconfig.Client, program, policyDir string) (Snippet, bool
 		for _, command := range commands {
 			rules = append(rules, "Bash("+command+":*)")
 		}
-		return claudeSettings(append(rules, "Edit(//"+strings.TrimPrefix(files, "/")+")"), nil), true
+		return claudeSettings(append(rules, "Edit("+claudePath(policyDir)+"/**)"), nil), true
 	case clientconfig.Cursor:
 		return cursorSettings([]string{"Shell(toolward)", "Write(" + files + ")"}), true
 	case clientconfig.Gemini:
@@ -84,6 +84,16 @@ func Guard(client clientconfig.Client, program, policyDir string) (Snippet, bool
 			`["write_file", "replace"]`, "argsPattern", document.Quote(regexp.QuoteMeta(strings.Trim(document.Quote(policyDir), `"`))))}, true
 	}
 	return Snippet{}, false
+}
+
+var drive = regexp.MustCompile(`^[A-Za-z]:[/\\]`)
+
+// claudePath writes an absolute path as Claude Code matches it: C:\Users is //c/Users.
+func claudePath(path string) string {
+	if drive.MatchString(path) {
+		return "//" + strings.ToLower(path[:1]) + strings.ReplaceAll(path[2:], `\`, "/")
+	}
+	return "/" + filepath.ToSlash(path)
 }
 
 func claudeSettings(deny, ask []string) Snippet {

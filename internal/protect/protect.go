@@ -54,6 +54,14 @@ func Protect(file *clientconfig.File, servers []*scan.Server, o Options) (*Plan,
 			step.Notes, err = []string{"It is disabled, and stays as it is."}, nil
 		case s.Gateway != nil:
 			err = p.switchMode(&step, s, o)
+		case errors.Is(s.Unverified, launch.ErrNoProgram) && s.Entry.Argv[0] == o.Program: // it is yet to be installed there
+			claimed := *s
+			claimed.Gateway = s.Claimed
+			err = p.switchMode(&step, &claimed, o)
+		case errors.Is(s.Unverified, launch.ErrNoProgram):
+			err = fmt.Errorf("it cannot start, as %s is gone; %s", s.Entry.Argv[0], startOver)
+		case s.Unverified != nil:
+			err = fmt.Errorf("it reads as a gateway, but %w; give it the server's own command, and protect it again", s.Unverified)
 		default:
 			err = p.protect(&step, s, o)
 		}
@@ -78,12 +86,13 @@ func (p *Plan) protect(step *Step, s *scan.Server, o Options) error {
 		return err
 	}
 	r, e := record{Policy: draft.Path, Shape: o.shape()}, s.Entry
-	after, err := p.edit(e, func(d *document.Document) error {
-		wrap, earlier := wrapLocal, *d
+	after, err := p.edit(e, func(d *document.Document) (err error) {
+		earlier := *d
 		if e.URL != "" {
-			wrap = wrapRemote
+			err = wrapRemote(d, e, p.File.Client, o.Program, flags, &r)
+		} else {
+			err = wrapLocal(d, e, o.Program, flags, &r)
 		}
-		err := wrap(d, e, o.Program, flags, &r)
 		r.Text = d.Since(&earlier)
 		return err
 	}, func(after clientconfig.Entry) bool {
@@ -108,10 +117,28 @@ func obstacle(s *scan.Server, o Options) error {
 		return errors.New(s.Inner.Fault)
 	case len(s.Entry.Argv) > 0 && launch.OneLine(s.Entry.Argv):
 		return errors.New(`its "command" holds its arguments too; move them to "args"`)
-	case s.Entry.URL != "" && !hasCredentials(s.Entry) && s.Auth == catalog.AuthOAuth && !o.SignedIn(s.Expander(o.Machine).Text(s.Entry.URL)):
+	case s.Entry.URL != "" && usesOAuth(s) && !o.SignedIn(s.Expander(o.Machine).Text(s.Entry.URL)):
 		return fmt.Errorf("it uses OAuth, and the gateway needs a sign-in of its own; run %s first", s.LoginCommand())
 	}
-	return nil
+	e, _ := s.Expander(o.Machine).Entry(s.Entry) // the names are known even where a value is not
+	for _, v := range e.Env {
+		if name := strings.ToUpper(v.Name); strings.HasPrefix(name, "TOOLWARD_") && name != "TOOLWARD_DB" {
+			return fmt.Errorf("its variable %s would change the gateway's settings", clientconfig.Word(v.Name))
+		}
+	}
+	return launch.Origin{Machine: o.Machine, Config: s.File.Location}.CheckEnvironment(e.Env, o.Program)
+}
+
+// usesOAuth goes by the entry too, since some servers list their tools to anyone and want a sign-in only for calls.
+func usesOAuth(s *scan.Server) bool {
+	e := s.Entry
+	if e.BearerVariable != "" || clientconfig.Lookup(slices.Concat(e.Headers, e.HeaderVariables), "Authorization") != "" {
+		return false
+	}
+	return s.Auth == catalog.AuthOAuth && !hasCredentials(e) || slices.ContainsFunc(oauthKeys, func(key string) bool {
+		setting := s.File.Document.Root.Get(e.Path...).Get(key)
+		return setting != nil && setting.Kind != document.Null && setting.String() != "false" && setting.Get("enabled").String() != "false"
+	})
 }
 
 func hasCredentials(e clientconfig.Entry) bool {

@@ -25,16 +25,24 @@ func wrapLocal(d *document.Document, e clientconfig.Entry, program string, flags
 
 var (
 	// remoteKeys are the members that a remote entry loses. Some clients reject a command beside any of them.
-	remoteKeys = slices.Concat(clientconfig.URLKeys, clientconfig.HeaderKeys, gatewayKeys,
-		[]string{"transport", "bearer_token_env_var", "env_http_headers", "oauth", "auth", "scopes", "oauth_resource"})
+	remoteKeys = slices.Concat(clientconfig.URLKeys, clientconfig.HeaderKeys, gatewayKeys, oauthKeys,
+		[]string{"transport", "bearer_token_env_var", "env_http_headers"})
+	// oauthKeys set up the client's own sign-in.
+	oauthKeys = []string{"oauth", "auth", "scopes", "oauth_resource"}
 	// gatewayKeys are those that it gains.
 	gatewayKeys = []string{"type", "command", "args", "env", "env_vars"}
 	// clientOnlyKeys are ways to authenticate that only the client can carry out.
 	clientOnlyKeys = []string{"headersHelper", "authProviderType", "bearer_token"}
+	// machineVariables say how to reach the network, whom to trust there, and where the saved sign-ins are.
+	// Codex hands a command none of them unless it is asked to.
+	machineVariables = []string{
+		"HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "https_proxy", "http_proxy", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR",
+		"XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME",
+	}
 )
 
 // wrapRemote turns a URL into a command. The URL and the headers go in its environment, out of other users' sight.
-func wrapRemote(d *document.Document, e clientconfig.Entry, program string, flags []string, r *record) error {
+func wrapRemote(d *document.Document, e clientconfig.Entry, client clientconfig.Client, program string, flags []string, r *record) error {
 	if strings.HasPrefix(e.URL, "ws") || e.Transport == "ws" {
 		return errors.New("the gateway does not speak WebSocket")
 	} else if e.MisnamesVariable() {
@@ -48,6 +56,9 @@ func wrapRemote(d *document.Document, e clientconfig.Entry, program string, flag
 		}
 	}
 	more, variables := remoteFlags(e)
+	if client == clientconfig.Codex {
+		variables = append(variables, machineVariables...)
+	}
 	fields := []document.Field{
 		{Key: "command", Raw: document.Quote(program)},
 		{Key: "args", Raw: document.List(document.QuoteAll(slices.Concat(flags, more))...)},

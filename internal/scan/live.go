@@ -28,7 +28,7 @@ type Live struct {
 // Askable reports whether [Live.Ask] would start or contact the server.
 // One that its user confined to a sandbox is never started outside it.
 func (s *Server) Askable() bool {
-	return !s.Disabled && s.Inner.Fault == "" && (s.Gateway == nil || !s.Gateway.Sandboxed)
+	return !s.Disabled && s.Inner.Fault == "" && (s.Claimed == nil || !s.Claimed.Sandboxed)
 }
 
 // Ask replaces what is known of each askable server with its own answer. One that gives none has failed.

@@ -83,14 +83,18 @@ type Server struct {
 	Resources  probe.Offer       `json:"resources,omitzero"`
 	Findings   []Finding         `json:"findings"` // those of the report that it has a part in
 
-	File     *clientconfig.File `json:"-"`
-	Entry    clientconfig.Entry `json:"-"` // as written
-	Inner    clientconfig.Entry `json:"-"` // without its gateway
-	Target   launch.Target      `json:"-"`
-	Entries  []catalog.Entry    `json:"-"` // the definitions behind Tools, in the same order
-	Texts    []catalog.Text     `json:"-"` // the definitions behind TextBriefs, in the same order
-	Auth     catalog.Posture    `json:"-"`
-	record   catalog.Summary    // zero unless the catalog has the server
+	File    *clientconfig.File `json:"-"`
+	Entry   clientconfig.Entry `json:"-"` // as written
+	Inner   clientconfig.Entry `json:"-"` // without its gateway
+	Target  launch.Target      `json:"-"`
+	Entries []catalog.Entry    `json:"-"` // the definitions behind Tools, in the same order
+	Texts   []catalog.Text     `json:"-"` // the definitions behind TextBriefs, in the same order
+	Auth    catalog.Posture    `json:"-"`
+	// Claimed is the gateway that the entry names, real or not. Unverified says why it is not also Gateway, if that was examined.
+	Claimed    *launch.Gateway `json:"-"`
+	Unverified error           `json:"-"`
+
+	record   catalog.Summary // zero unless the catalog has the server
 	examined []catalog.TextEntry
 	redactor *strings.Replacer // set if the server itself answered, and so could repeat its secrets
 }

@@ -27,6 +27,7 @@ const (
 	Shadowing         RuleID = "tool-shadowing"
 	LeakPath          RuleID = "leak-path"
 	SilentChange      RuleID = "silent-change"
+	UnverifiedGateway RuleID = "unverified-gateway"
 )
 
 // A Rule explains a kind of finding.
@@ -47,6 +48,7 @@ var Rules = []Rule{
 	{Shadowing, "Tools of one name in several servers", "Hide or disable all but one, so that a call cannot go to the wrong server."},
 	{LeakPath, "Private data, untrusted content and a way out", "Remove one of the three, or require approval for the way out."},
 	{SilentChange, "Definitions changed with no new version", `Review them with "toolward policy update", and pin them.`},
+	{UnverifiedGateway, "A gateway that may not be Toolward", `Start the installed program, as "toolward protect" does.`},
 }
 
 // Rule returns what the ID stands for.
@@ -63,7 +65,14 @@ func newFinding(rule RuleID, severity catalog.Risk, subject, message string, abo
 }
 
 // serverChecks look at one server each.
-var serverChecks = []func(*Server) []Finding{dangerousTools, hostileDefinitions, hostileTexts, packageReports, unpinned, plainSecrets, plainHTTP}
+var serverChecks = []func(*Server) []Finding{dangerousTools, hostileDefinitions, hostileTexts, packageReports, unpinned, plainSecrets, plainHTTP, unverifiedGateway}
+
+func unverifiedGateway(s *Server) []Finding {
+	if s.Unverified == nil || s.Disabled {
+		return nil
+	}
+	return []Finding{newFinding(UnverifiedGateway, catalog.RiskHigh, "", "It reads as a gateway, but "+s.Unverified.Error()+". No policy counts for it.", s)}
+}
 
 func dangerousTools(s *Server) []Finding {
 	names, worst := s.Dangerous(), catalog.RiskHigh

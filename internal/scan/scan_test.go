@@ -136,11 +136,12 @@ func TestFindingsAcrossServers(t *testing.T) {
 
 func TestOnlyAnEnforcedPolicyLowersTheRisk(t *testing.T) {
 	sc := newScanner(t)
+	program := scantest.Program(t, *sc.Machine)
 	policy := scantest.Config(t, *sc.Machine, "p.json", `{"version":"1","default":"allow","hide":["delete_*"]}`).Path
 	for flags, want := range map[string]bool{
 		`"--policy",` + document.Quote(policy): false, `"--observe","--policy",` + document.Quote(policy): true, `"--policy","missing.json"`: true,
 	} {
-		if r := run(t, sc, false, `"a":{"command":"toolward","args":["gateway",`+flags+`,"--","npx","files@2.0.0"]}`); r.Reaches(catalog.RiskHigh) != want {
+		if r := run(t, sc, false, `"a":{"command":`+document.Quote(program)+`,"args":["gateway",`+flags+`,"--","npx","files@2.0.0"]}`); r.Reaches(catalog.RiskHigh) != want {
 			t.Errorf("%s: %q", flags, rules(r))
 		}
 	}

@@ -24,6 +24,8 @@ type Scanner struct {
 	Catalog Catalog
 	// Machine is where the configs are used. If it is nil, no file that they name is read.
 	Machine *clientconfig.Machine
+	// Recorded, if set, reports whether the user's own "protect" wrote an entry's command.
+	Recorded func(*clientconfig.File, clientconfig.Entry) bool
 }
 
 // Servers returns the entries of the files, each looked up in the catalog.
@@ -60,6 +62,7 @@ func (sc Scanner) identify(file *clientconfig.File, entry clientconfig.Entry) *S
 	if s.Inner, s.Gateway = launch.Unwrap(entry); s.Inner.Fault == "" {
 		s.Target = launch.Identify(s.Inner)
 	}
+	sc.verifyGateway(s)
 	if s.Inner.URL != "" && s.Target.URL == "" && sc.Machine != nil {
 		s.Target.URL = defaultURL(s.Expander(*sc.Machine), s.Inner.URL)
 	}
@@ -68,6 +71,21 @@ func (sc Scanner) identify(file *clientconfig.File, entry clientconfig.Entry) *S
 	}
 	s.Launches = s.Target.String()
 	return s
+}
+
+// verifyGateway leaves a server its gateway only if that is known to be the real one.
+func (sc Scanner) verifyGateway(s *Server) {
+	if s.Claimed = s.Gateway; s.Gateway == nil {
+		return
+	} else if sc.Machine == nil {
+		s.Gateway = nil
+		s.Notes = append(s.Notes, `It names a gateway, which cannot be verified from here and so does not count; run "toolward scan" on its machine.`)
+		return
+	}
+	origin := launch.Origin{Machine: *sc.Machine, Config: s.File.Location, Recorded: sc.Recorded != nil && sc.Recorded(s.File, s.Entry)}
+	if s.Unverified = origin.Verify(s.Entry); s.Unverified != nil {
+		s.Gateway = nil
+	}
 }
 
 // defaultURL reads an address such as ${BASE:-https://example.com}/mcp, unless that
@@ -124,7 +142,7 @@ func (sc Scanner) Report(files []*clientconfig.File, servers []*Server, now time
 
 // enforced returns the policy that a server's gateway holds it to, or nil if there is none that can be read.
 func (sc Scanner) enforced(s *Server) *Blocker {
-	if s.Gateway == nil || s.Gateway.Observe || s.Gateway.Policy == "" || sc.Machine == nil {
+	if s.Gateway == nil || s.Gateway.Observe || s.Gateway.Policy == "" {
 		return nil
 	}
 	p, err := policy.Load(readSmall(s.Path(*sc.Machine, s.Gateway.Policy), policy.MaxSize+1))

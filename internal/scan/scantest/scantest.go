@@ -68,3 +68,16 @@ func Config(tb testing.TB, m clientconfig.Machine, name, text string) *clientcon
 	}
 	return clientconfig.Open(m.Locate(path)[0])
 }
+
+// Program installs the running test as the machine's Toolward, and returns its path.
+func Program(tb testing.TB, m clientconfig.Machine) string {
+	tb.Helper()
+	self, err := os.Executable()
+	path := filepath.Join(m.Home, "toolward")
+	if err != nil {
+		tb.Fatal(err)
+	} else if err := os.Symlink(self, path); err != nil {
+		tb.Skip("this needs links:", err)
+	}
+	return path
+}

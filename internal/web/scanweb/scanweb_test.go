@@ -26,6 +26,7 @@ func TestPastedConfig(t *testing.T) {
 		{`{"mcpServers":{"<i>":{"command":"npx","args":["files"],"env":{"TOKEN":"s3cr3t"}}}}`, `href="/tools/files"`, http.StatusOK},
 		{"[mcp_servers.a]\r\ncommand = \"npx\"\r\nargs = [\"other\", \"s3cr3t\"]", "not scanned (unknown)", http.StatusOK},
 		{`{"mcpServers":{"a": s3cr3t}}`, "line 1, column 21", http.StatusUnprocessableEntity},
+		{`{"mcpServers":{"a":{"command":"toolward","args":["gateway","--","npx","files"]}}}`, "cannot be verified", http.StatusOK},
 		{`{}`, "lists no servers", http.StatusUnprocessableEntity},
 		{strings.Repeat("s3cr3t", maxBody/5), "limit of 2 MiB", http.StatusRequestEntityTooLarge},
 	} {
