@@ -41,7 +41,11 @@ deleted: if the old key turns up, adopt that. Restart every replica with the ado
 		for _, name := range unreadable {
 			fmt.Fprintf(cmd.OutOrStdout(), "Enter again %s.\n", name)
 		}
-		return nil
+		unsignable, err := state.Licences().WithKey(v).UnsignableWebhooks(cmd.Context())
+		for _, w := range unsignable {
+			fmt.Fprintf(cmd.OutOrStdout(), "Have the holder of the licence key %s make the webhook %s again.\n", w.Key, w.ID)
+		}
+		return err
 	})
 	return cmd
 }

@@ -29,6 +29,11 @@ func (f *secretKeyFlags) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&f.key, "secret-key", "", "that `key` itself, as 32 bytes in hex or base64; better given in the environment")
 }
 
+// secretKeyOf returns the flags' values, for a part of a command that did not declare them.
+func secretKeyOf(cmd *cobra.Command) *secretKeyFlags {
+	return &secretKeyFlags{key: cmd.Flag("secret-key").Value.String(), file: cmd.Flag("secret-key-file").Value.String()}
+}
+
 // open returns the key if it is the installation's. It makes one only for an installation that has none.
 func (f *secretKeyFlags) open(cmd *cobra.Command, teams *statedb.Teams, log *slog.Logger) (*vault.Vault, error) {
 	hasKey, err := hosted.HasKey(cmd.Context(), teams)

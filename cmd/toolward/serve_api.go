@@ -2,9 +2,11 @@ package main
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/spf13/pflag"
 
+	"github.com/toolward/toolward/internal/db/statedb"
 	"github.com/toolward/toolward/internal/netguard"
 	"github.com/toolward/toolward/internal/web/api"
 	"github.com/toolward/toolward/internal/web/api/webhook"
@@ -29,11 +31,31 @@ func apiPart(flags *pflag.FlagSet) func(context.Context, *site) error {
 		for _, source := range unmatched {
 			s.log.Warn("--exclude-source names no source in the catalog so far; check its spelling", "source", source)
 		}
-		api.Mount(s.echo, api.Options{Catalog: s.catalog, Licences: s.state.Licences(), FreeRate: *freeRate, Exclude: *exclude, Guard: guard})
+		licences, err := sealedLicences(ctx, s)
+		if err != nil {
+			return err
+		}
+		api.Mount(s.echo, api.Options{Catalog: s.catalog, Licences: licences, FreeRate: *freeRate, Exclude: *exclude, Guard: guard})
 		s.tasks.Go(func() error {
-			webhook.NewDispatcher(s.catalog, s.state.Licences(), *exclude, guard, s.log).Run(ctx)
+			webhook.NewDispatcher(s.catalog, licences, *exclude, guard, s.log).Run(ctx)
 			return nil
 		})
 		return nil
 	}
+}
+
+// sealedLicences returns the store of licences, once no webhook's secret is in the clear in it.
+func sealedLicences(ctx context.Context, s *site) (*statedb.Licences, error) {
+	secrets, err := secretKeyOf(s.cmd).open(s.cmd, s.state.Teams(), s.log)
+	if err != nil {
+		return nil, err
+	}
+	licences := s.state.Licences().WithKey(secrets)
+	if err := licences.SealSecrets(ctx); err != nil {
+		return nil, fmt.Errorf("encrypt the secrets of licensees' webhooks: %w", err)
+	}
+	if err := licences.Scrub(ctx); err != nil {
+		s.log.Warn("the secrets of licensees' webhooks are encrypted, but clear copies may be left in the database's files; the next start tries again", "error", err)
+	}
+	return licences, nil
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
 	"github.com/toolward/toolward/internal/gateway"
 	"github.com/toolward/toolward/internal/plain"
@@ -58,7 +59,7 @@ func (h *Hub) announce(ctx context.Context, a gateway.Approval) error {
 		return err
 	}
 	risk := "unknown"
-	if tool, ok := team.FindTool(h.ToolsOf(ctx, a.Organization, a.Server).Live, a.Tool); ok {
+	if tool, ok := h.ToolsOf(ctx, a.Organization, a.Server).Definition(a.Tool, catalog.Digest(a.ToolDigest)); ok {
 		risk = string(classify.Tool(tool).Risk)
 	}
 	text := fmt.Sprintf("`%s` wants to call `%s` on `%s` (%s risk). <%s/console/orgs/%s/approvals#approval-%s|Review it> before %s.",

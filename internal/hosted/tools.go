@@ -45,15 +45,41 @@ func (h *Hub) List(ctx context.Context, s team.Server) error {
 	return h.teams.SetProblem(ctx, s.ID, problem)
 }
 
-// NoteTools stores the whole list that a server gave. The first needs no review.
+// NoteTools stores the whole list that a hosted server gave. The first needs no review.
 func (h *Hub) NoteTools(ctx context.Context, server string, live []catalog.Tool) error {
 	return h.teams.EditTools(ctx, server, func(s *team.Server, tools *team.Tools) error {
-		if tools.Live = live; s.Listed.IsZero() {
-			tools.Accepted = live
+		if s.Listed.IsZero() {
+			tools.Live, tools.Accepted = live, live
 		}
+		tools.Replace(live)
 		s.Listed, s.Problem = h.State.Now(), ""
 		return nil
 	})
+}
+
+// NoteReport stores the list that a laptop saw. It stands as the server's only if no tools are known. After that, a report
+// can only add notices, and one from a grant with no policy, which can call nothing, adds none.
+func (h *Hub) NoteReport(ctx context.Context, from *Pass, list []catalog.Tool) error {
+	whole := true
+	err := h.teams.EditTools(ctx, from.Server.ID, func(s *team.Server, tools *team.Tools) error {
+		switch {
+		case len(tools.Live) == 0 && len(tools.Accepted) == 0:
+			tools.Live, tools.Accepted = list, list
+		case from.Policy == nil:
+			return nil
+		default:
+			whole = tools.Note(list, from.Grant.Name)
+		}
+		// Policies pin the tools of a server that has been listed, so the catalog's definitions count only once a laptop has shown them to be exact.
+		if !s.Listed.IsZero() || len(list) > 0 && tools.Agrees(list) {
+			s.Listed = h.State.Now()
+		}
+		return nil
+	})
+	if err == nil && !whole {
+		err = team.Invalid("", "This grant has reported as many changed definitions as can wait for review. Accept or dismiss some in the console.")
+	}
+	return err
 }
 
 // Assess classifies an organization's tools. Nothing of them reaches the catalog.

@@ -48,6 +48,7 @@ type Link struct {
 	standing atomic.Pointer[standing]
 	offline  atomic.Bool
 	tools    atomic.Pointer[[]catalog.Tool] // yet to be reported
+	listed   atomic.Pointer[[]catalog.Tool] // the latest
 	saved    time.Time                      // when the terms were last written to disk
 	inFlight sync.Map                       // from a *gateway.Entry to its *flight
 
@@ -79,7 +80,10 @@ func (l *Link) Configure(config *gateway.Config) {
 	terms := l.standing.Load().Terms
 	config.Server, config.RecordValues = terms.Server, config.RecordValues || terms.RecordValues
 	config.Authenticate, config.Ledger, config.Approvals = l.authenticate, l, l
-	config.ToolsListed = func(tools []catalog.Tool) { l.tools.Store(&tools) }
+	config.ToolsListed = func(tools []catalog.Tool) {
+		l.listed.Store(&tools)
+		l.tools.Store(&tools)
+	}
 }
 
 // Run keeps the terms current and sends what is waiting, until ctx ends. It calls changed when the terms differ.
@@ -95,6 +99,7 @@ func (l *Link) Run(ctx context.Context, changed func(context.Context)) {
 		}
 		differs, err := l.renew(ctx)
 		if differs {
+			l.tools.CompareAndSwap(nil, l.listed.Load()) // the console heeds no report from a grant with no policy
 			changed(ctx)
 		}
 		if err == nil {

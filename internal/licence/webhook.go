@@ -27,7 +27,7 @@ type Webhook struct {
 	Delivery
 
 	Key    string `json:"-"` // its owner's id
-	Secret string `json:"-"`
+	Secret string `json:"-"` // empty if the key that it was stored under is lost
 }
 
 // Delivery is how far a webhook has got.

@@ -60,4 +60,6 @@ type Token struct {
 	User         string  `json:"-"` // whom it stands for; who sent an invitation
 	Organization string  `json:"-"`
 	Data         string  `json:"-"` // sealed
+	// Barred are the organizations that removed its user while it, or the token that made it, existed. It never acts in them again.
+	Barred []string `json:"-"`
 }

@@ -8,13 +8,17 @@ import (
 
 	"github.com/toolward/toolward/internal/db"
 	"github.com/toolward/toolward/internal/licence"
+	"github.com/toolward/toolward/internal/vault"
 )
 
 // Licences stores the API's licence keys, with their usage and their webhooks.
-type Licences struct{ db *db.DB }
+type Licences struct {
+	db    *db.DB
+	vault *vault.Vault // may be nil
+}
 
 // Licences returns the store of licence keys.
-func (s *Store) Licences() *Licences { return &Licences{s.db} }
+func (s *Store) Licences() *Licences { return &Licences{db: s.db} }
 
 // An optionalTime is a column of Unix milliseconds in which 0 stands for the zero time.
 type optionalTime int64

@@ -11,16 +11,20 @@ import (
 const selectLicenceWebhooks = `SELECT id, key_id, url, secret, min_severity, created_at,
 	feed_cursor, through, failures, last_error, next_attempt, paused, revision FROM licence_webhooks`
 
-func scanLicenceWebhook(row db.Scanner) (w licence.Webhook, err error) {
+func (l *Licences) scanWebhook(row db.Scanner) (w licence.Webhook, err error) {
 	var created, next optionalTime
 	err = row.Scan(&w.ID, &w.Key, &w.URL, &w.Secret, &w.MinSeverity, &created,
 		&w.Cursor, &w.Through, &w.Failures, &w.LastError, &next, &w.Paused, &w.Revision)
-	w.Created, w.NextAttempt = created.time(), next.time()
+	w.Created, w.NextAttempt, w.Secret = created.time(), next.time(), l.openSecret(w.ID, w.Secret)
 	return w, err
 }
 
 // AddWebhook stores a new webhook, or returns [licence.ErrTooManyWebhooks].
 func (l *Licences) AddWebhook(ctx context.Context, w licence.Webhook) error {
+	sealed, err := l.sealSecret(w)
+	if err != nil {
+		return err
+	}
 	return l.db.WriteSynced(ctx, func(tx *db.Tx) error {
 		var count int
 		if err := tx.QueryRow(ctx, `SELECT COUNT(*) FROM licence_webhooks WHERE key_id = $1`, w.Key).Scan(&count); err != nil {
@@ -30,14 +34,14 @@ func (l *Licences) AddWebhook(ctx context.Context, w licence.Webhook) error {
 			return licence.ErrTooManyWebhooks
 		}
 		_, err := tx.Exec(ctx, `INSERT INTO licence_webhooks (id, key_id, url, secret, min_severity, created_at, feed_cursor) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-			w.ID, w.Key, db.Text(w.URL), w.Secret, w.MinSeverity, optionalTimeOf(w.Created), w.Cursor)
+			w.ID, w.Key, db.Text(w.URL), sealed, w.MinSeverity, optionalTimeOf(w.Created), w.Cursor)
 		return err
 	})
 }
 
 // Webhooks returns a key's webhooks, oldest first.
 func (l *Licences) Webhooks(ctx context.Context, key string) ([]licence.Webhook, error) {
-	return db.Collect(ctx, l.db, scanLicenceWebhook, selectLicenceWebhooks+` WHERE key_id = $1 ORDER BY created_at, id`, key)
+	return db.Collect(ctx, l.db, l.scanWebhook, selectLicenceWebhooks+` WHERE key_id = $1 ORDER BY created_at, id`, key)
 }
 
 // DeleteWebhook removes one of a key's webhooks, or returns [db.ErrNotFound].
@@ -53,7 +57,7 @@ func (l *Licences) ResumeWebhook(ctx context.Context, key, id string) error {
 
 // DueWebhooks returns the webhooks of active keys that are neither paused nor waiting.
 func (l *Licences) DueWebhooks(ctx context.Context, now time.Time) ([]licence.Webhook, error) {
-	return db.Collect(ctx, l.db, scanLicenceWebhook, selectLicenceWebhooks+` WHERE NOT paused AND next_attempt <= $1
+	return db.Collect(ctx, l.db, l.scanWebhook, selectLicenceWebhooks+` WHERE NOT paused AND next_attempt <= $1
 		AND key_id IN (SELECT id FROM licence_keys WHERE revoked_at = 0 AND (expires_at = 0 OR expires_at > $1))`, now.UnixMilli())
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/db"
 	"github.com/toolward/toolward/internal/team"
 )
@@ -59,7 +60,18 @@ func (t *Teams) Servers(ctx context.Context, organization string) ([]team.Server
 
 // Tools returns a server's definitions, which are none until it has been listed.
 func (t *Teams) Tools(ctx context.Context, server string) (tools team.Tools, err error) {
-	err = t.q.QueryRow(ctx, "SELECT live, accepted FROM team_tools WHERE server = $1", server).Scan(db.JSON(&tools.Live), db.JSON(&tools.Accepted))
+	err = t.q.QueryRow(ctx, "SELECT live, accepted, pending FROM team_tools WHERE server = $1", server).
+		Scan(db.JSON(&tools.Live), db.JSON(&tools.Accepted), db.JSON(&tools.Pending))
+	if errors.Is(err, db.ErrNotFound) {
+		err = nil
+	}
+	return tools, err
+}
+
+// AcceptedTools returns the last accepted definition of each of a server's tools: the one in its first
+// list, or the last that a person accepted. A tool that came later has none until it is accepted.
+func (t *Teams) AcceptedTools(ctx context.Context, server string) ([]catalog.Tool, error) {
+	tools, err := db.JSONColumn[[]catalog.Tool](t.q.QueryRow(ctx, "SELECT accepted FROM team_tools WHERE server = $1", server))
 	if errors.Is(err, db.ErrNotFound) {
 		err = nil
 	}
@@ -83,8 +95,9 @@ func (t *Teams) EditTools(ctx context.Context, server string, edit func(*team.Se
 		if err := edit(&s, &tools); err != nil {
 			return err
 		}
-		if err := tx.exec(ctx, `INSERT INTO team_tools (server, live, accepted) VALUES ($1, $2, $3)
-			ON CONFLICT (server) DO UPDATE SET live = excluded.live, accepted = excluded.accepted`, server, db.JSON(&tools.Live), db.JSON(&tools.Accepted)); err != nil {
+		if err := tx.exec(ctx, `INSERT INTO team_tools (server, live, accepted, pending) VALUES ($1, $2, $3, $4)
+			ON CONFLICT (server) DO UPDATE SET live = excluded.live, accepted = excluded.accepted, pending = excluded.pending`,
+			server, db.JSON(&tools.Live), db.JSON(&tools.Accepted), db.JSON(&tools.Pending)); err != nil {
 			return err
 		}
 		return tx.exec(ctx, "UPDATE team_servers SET tool_count = $2, changed = $3, listed = $4, problem = $5 WHERE id = $1",

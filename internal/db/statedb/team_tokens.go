@@ -2,6 +2,7 @@ package statedb
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/toolward/toolward/internal/db"
@@ -9,11 +10,13 @@ import (
 )
 
 // selectTokens takes the time and a purpose, and leaves out what has expired.
-const selectTokens = `SELECT id, purpose, user_id, organization, name, role, data, created, used, expires FROM tokens
+const selectTokens = `SELECT id, purpose, user_id, organization, name, role, data, created, used, expires, barred FROM tokens
 	WHERE (expires = 0 OR expires > $1) AND purpose = $2 `
 
 func scanToken(row db.Scanner) (k team.Token, err error) {
-	err = row.Scan(&k.ID, &k.Purpose, &k.User, &k.Organization, &k.Name, &k.Role, &k.Data, moment{&k.Created}, moment{&k.Used}, moment{&k.Expires})
+	var barred string
+	err = row.Scan(&k.ID, &k.Purpose, &k.User, &k.Organization, &k.Name, &k.Role, &k.Data, moment{&k.Created}, moment{&k.Used}, moment{&k.Expires}, &barred)
+	k.Barred = strings.Fields(barred)
 	return k, err
 }
 
@@ -26,14 +29,19 @@ func (t *Teams) IssueToken(ctx context.Context, k *team.Token) (secret string, e
 // AddToken is IssueToken for a secret that was made elsewhere.
 func (t *Teams) AddToken(ctx context.Context, k *team.Token, secret string) error {
 	k.ID, k.Created = team.NewID(), t.stamp().time()
-	return t.exec(ctx, `INSERT INTO tokens (hash, id, purpose, user_id, organization, name, role, data, created, used, expires)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0, $10)`, team.Hash(secret), k.ID, string(k.Purpose), k.User, k.Organization,
-		db.Text(k.Name), string(k.Role), k.Data, optionalTimeOf(k.Created), optionalTimeOf(k.Expires))
+	return t.exec(ctx, `INSERT INTO tokens (hash, id, purpose, user_id, organization, name, role, data, created, used, expires, barred)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0, $10, $11)`, team.Hash(secret), k.ID, string(k.Purpose), k.User, k.Organization,
+		db.Text(k.Name), string(k.Role), k.Data, optionalTimeOf(k.Created), optionalTimeOf(k.Expires), strings.Join(k.Barred, " "))
 }
 
 // Token returns the token that has this secret and purpose, unless it has expired.
 func (t *Teams) Token(ctx context.Context, purpose team.Purpose, secret string) (team.Token, error) {
 	return scanToken(t.q.QueryRow(ctx, selectTokens+"AND hash = $3", t.stamp(), string(purpose), team.Hash(secret)))
+}
+
+// Reread returns a token as it is now, or [db.ErrNotFound] if it has ended.
+func (t *Teams) Reread(ctx context.Context, k team.Token) (team.Token, error) {
+	return scanToken(t.q.QueryRow(ctx, selectTokens+"AND id = $3", t.stamp(), string(k.Purpose), k.ID))
 }
 
 // SpendToken is Token, and deletes it. Of several callers, one gets it.

@@ -48,12 +48,13 @@ func (t *Teams) HasOperator(ctx context.Context) (bool, error) {
 	return db.Column[bool](t.q.QueryRow(ctx, "SELECT EXISTS (SELECT 1 FROM users WHERE operator)"))
 }
 
-// SetPassword replaces a user's password hash, and ends their sessions and their links to reset it.
+// SetPassword replaces a user's password hash, and ends what the old one could have been used to get:
+// their sessions, their personal tokens and their links to reset it.
 func (t *Teams) SetPassword(ctx context.Context, user, hash string) error {
 	if err := t.exec(ctx, "UPDATE users SET password = $2 WHERE id = $1", user, hash); err != nil {
 		return err
 	}
-	return errors.Join(t.DeleteTokens(ctx, team.ForSession, user), t.DeleteTokens(ctx, team.ForReset, user))
+	return errors.Join(t.DeleteTokens(ctx, team.ForSession, user), t.DeleteTokens(ctx, team.ForScripts, user), t.DeleteTokens(ctx, team.ForReset, user))
 }
 
 // SetSubject links a user to an identity at the OpenID provider.
@@ -141,13 +142,16 @@ func (t *Teams) SetRole(ctx context.Context, organization, user string, role tea
 }
 
 // RemoveMember takes a user out of an organization, revokes the grants that they hold there,
-// and withdraws the invitations that they sent or were sent.
+// withdraws the invitations that they sent or were sent, and bars their sessions and tokens from it for good.
 func (t *Teams) RemoveMember(ctx context.Context, organization, user string) error {
 	const email = "(SELECT email FROM users WHERE id = $2)"
 	if err := t.touch(ctx, db.ErrNotFound, "DELETE FROM members WHERE organization = $1 AND user_id = $2", organization, db.Text(user)); err != nil {
 		return err
 	}
 	if err := t.exec(ctx, "DELETE FROM tokens WHERE organization = $1 AND (user_id = $2 OR name = "+email+")", organization, user); err != nil {
+		return err
+	}
+	if err := t.exec(ctx, "UPDATE tokens SET barred = barred || $1 WHERE user_id = $2", " "+organization, user); err != nil {
 		return err
 	}
 	if err := t.withdrawApprovals(ctx, "s.organization = $1 AND g.holder = "+email, organization, user); err != nil {

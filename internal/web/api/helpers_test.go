@@ -18,6 +18,7 @@ import (
 	"github.com/toolward/toolward/internal/db/dbtest"
 	"github.com/toolward/toolward/internal/db/statedb"
 	"github.com/toolward/toolward/internal/licence"
+	"github.com/toolward/toolward/internal/vault"
 	"github.com/toolward/toolward/internal/web"
 )
 
@@ -56,7 +57,7 @@ func newSite(t testing.TB, options Options) *site {
 	s.Catalog = s.openCatalog(catalogdb.Classifier{Version: classify.Version, Tool: classify.Tool, Grade: classify.Grade})
 	state := must(statedb.Open(t.Context(), s.location))(t)
 	t.Cleanup(func() { state.Close() })
-	s.Licences = state.Licences()
+	s.Licences = state.Licences().WithKey(must(vault.New([]byte(strings.Repeat("ab", 32))))(t))
 	s.Now = func() time.Time { return epoch.Add(time.Duration(s.ahead.Load())) }
 	_, s.key = s.issue(licence.Terms{Rate: 1_000_000})
 	s.serve()

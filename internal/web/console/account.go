@@ -30,7 +30,7 @@ func (r *request) note(name, summary string, f func(*statedb.Teams) error) error
 	return r.record(&team.Event{Actor: r.user.Email, Action: name, Summary: summary}, f)
 }
 
-// changePassword ends every session, and starts a new one for the caller.
+// changePassword ends every session and personal token, and starts a new one for the caller.
 func changePassword(r *request, in struct {
 	Current  string `json:"current"`
 	Password string `json:"password"`
@@ -67,7 +67,12 @@ func createToken(r *request, in struct {
 		token.Expires = maker.Expires // or a token could renew itself for ever
 	}
 	out = screens.Shown{Title: "Your personal token", Advice: "It acts with your roles. Send it as Authorization: Bearer to " + r.absolute(jsonPrefix) + ".", Back: r.fill(accountPage)}
-	err = r.note("token.create", "Made the personal token "+token.Name+".", func(t *statedb.Teams) (err error) {
+	err = r.note("token.create", "Made the personal token "+token.Name+".", func(t *statedb.Teams) error {
+		maker, err := t.Reread(r.ctx, r.token) // a removal or a new password may have come meanwhile
+		if err != nil {
+			return err
+		}
+		token.Barred = maker.Barred
 		out.Token, err = t.IssueToken(r.ctx, &token)
 		return err
 	})

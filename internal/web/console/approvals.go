@@ -27,7 +27,7 @@ func inbox(r *request) (screens.Queue, error) {
 			tools[a.Server] = r.Hub.ToolsOf(r.ctx, r.org.ID, a.Server)
 		}
 		waiting := screens.Waiting{Approval: a, Risk: catalog.RiskUnknown, Category: catalog.Other}
-		if tool, ok := team.FindTool(tools[a.Server].Live, a.Tool); ok && (a.ToolDigest == "" || a.ToolDigest == string(tool.Digest)) {
+		if tool, ok := tools[a.Server].Definition(a.Tool, catalog.Digest(a.ToolDigest)); ok {
 			assessment := classify.Tool(tool)
 			waiting.Risk, waiting.Category, waiting.Description = assessment.Risk, assessment.Category, tool.Description
 		}

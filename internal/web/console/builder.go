@@ -121,7 +121,7 @@ func (r *request) compare(d *screens.Draft, p *policy.Policy, tools []catalog.To
 	}
 	saved, _ := policy.Load([]byte(latest.Text)) // nil for a new policy
 	grants, grantsErr := r.teams.Grants(r.ctx, r.server.ID)
-	records, err := r.state.Records(r.ctx, statedb.Filter{
+	records, err := r.records(statedb.Filter{
 		Organization: r.org.ID, Server: r.server.Name, Since: r.now().AddDate(0, 0, -7), NewestFirst: true, Limit: replayed,
 	})
 	if saved != nil {

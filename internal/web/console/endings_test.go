@@ -83,3 +83,34 @@ func TestATokenMakesNoneThatOutlastsIt(t *testing.T) {
 		}
 	}
 }
+
+func TestANewPasswordEndsPersonalTokens(t *testing.T) {
+	boss := newSite(t, Options{}).setUp()
+	old := person{boss.site, boss.post(200, "/account/tokens", "name", "ci").field("token")}
+	boss.token = boss.post(200, "/account/password", "current", password, "password", "another "+password).field("token")
+	old.post(401, "/account/tokens", "name", "another")
+	boss.post(200, "/account/tokens", "name", "another")
+}
+
+func TestTokensStayOutOfAnOrganizationThatRemovedTheirUser(t *testing.T) {
+	s := newSite(t, Options{})
+	boss := s.setUp()
+	browser, user := s.member("guest", "") // the admin of their own organization, guest
+	must(t, s.state.Teams().AddMember(t.Context(), "acme", user.ID, team.Viewer))
+	mint := func(p person) person { return person{s, p.post(200, "/account/tokens", "name", "ci").field("token")} }
+	join := func(p person, org string) person {
+		invitation := boss.post(200, "/orgs/"+org+"/invitations", "email", user.Email, "role", "viewer").field("token")
+		return person{s, p.post(200, "/join", "token", invitation).field("token")}
+	}
+	old := mint(browser)
+	boss.post(200, "/orgs/acme/members/"+user.ID+"/remove")
+	boss.post(200, "/orgs", "name", "Other")
+	meanwhile, elsewhere := mint(old), join(old, "other")
+	back := join(browser, "acme")
+	for name, p := range map[string]person{"the token": old, "the session": browser, "its child": meanwhile, "its later child": mint(old), "its session": elsewhere} {
+		if there, own := p.script(http.MethodGet, "/orgs/acme/servers", ""), p.script(http.MethodGet, "/orgs/guest/servers", ""); there.status != 404 || own.status != 200 {
+			t.Errorf("%s gets %d where its user was removed, and %d in their own organization", name, there.status, own.status)
+		}
+	}
+	contains(t, mint(back).get("/orgs/acme/members"), user.Email)
+}

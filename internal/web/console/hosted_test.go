@@ -20,15 +20,21 @@ import (
 
 const allowAll = `{"version":"1","default":"allow"}`
 
-// noLeaks reads every page, JSON route and export, the log and the database's files.
-func noLeaks(t *testing.T, p person, secrets ...string) {
-	t.Helper()
+// everyPage reads every page, JSON route and export.
+func everyPage(p person) map[string]string {
 	places := map[string]string{}
 	for _, rt := range routes() {
 		if path := strings.NewReplacer(":org", "acme", ":server", "notes", ":policy", "main").Replace(rt.path); rt.method == http.MethodGet {
 			places[path] = p.browse(http.MethodGet, path, nil).body + p.get(path)
 		}
 	}
+	return places
+}
+
+// noLeaks reads every page, the log and the database's files.
+func noLeaks(t *testing.T, p person, secrets ...string) {
+	t.Helper()
+	places := everyPage(p)
 	files, _ := filepath.Glob(filepath.Join(filepath.Dir(p.location), "*.db*")) // none for a database server
 	for _, file := range append(files, p.log) {
 		if !strings.HasSuffix(file, "-shm") {

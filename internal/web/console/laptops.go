@@ -90,7 +90,7 @@ func (v visit) noteTools(tools []catalog.Tool) (none, error) {
 	if len(tools) > maxTools {
 		return none{}, team.Invalid("", "A server may have at most %d tools.", maxTools)
 	}
-	return none{}, v.Hub.NoteTools(v.ctx, v.Server.ID, tools)
+	return none{}, v.Hub.NoteReport(v.ctx, v.Pass, tools)
 }
 
 func (v visit) ask(a gateway.Approval) (none, error) {

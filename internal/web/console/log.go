@@ -50,7 +50,7 @@ func showLog(r *request) (out screens.Calls, err error) {
 	}
 	f.Before, f.NewestFirst, f.Limit = r.number("before"), true, recordsPerPage
 	out.Query = r.QueryParams()
-	if out.Records, err = r.state.Records(r.ctx, f); len(out.Records) == recordsPerPage {
+	if out.Records, err = r.records(f); len(out.Records) == recordsPerPage {
 		out.Before = out.Records[recordsPerPage-1].ID
 	}
 	servers, serversErr := r.teams.Servers(r.ctx, r.org.ID)
@@ -68,7 +68,7 @@ func (r *request) export(name, mediaType string, begin func() error, write func(
 	r.Response().Header().Set("Content-Type", mediaType)
 	r.Response().Header().Set("Content-Disposition", `attachment; filename="`+r.org.ID+"-"+name+`"`)
 	if err = begin(); err == nil {
-		_, err = r.state.EachRecord(r.ctx, f, write)
+		_, err = r.state.EachRecord(r.ctx, f, func(record gateway.Record) error { return write(r.readable(record)) })
 	}
 	if err != nil && r.Response().Committed {
 		r.log.Warn("an export of the log broke off", "error", err)

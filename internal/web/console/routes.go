@@ -57,6 +57,7 @@ func routes() []route {
 		page(serverPage, viewer, showServer, screens.Server),
 		action(serverPage+"/refresh", manager, serverPage, refreshServer),
 		action(serverPage+"/accept", manager, serverPage, acceptChange),
+		action(serverPage+"/dismiss", manager, serverPage, dismissChange),
 		page(settingsPage, admin, showSettings, screens.Settings),
 		action(settingsPage, admin, settingsPage, setRecording),
 		action(serverPage+"/credentials", admin, settingsPage, setCredentials),

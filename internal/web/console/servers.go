@@ -70,7 +70,7 @@ func registerServer(r *request, in registration) (s team.Server, err error) {
 			return err
 		}
 		return t.EditTools(r.ctx, s.ID, func(_ *team.Server, tools *team.Tools) error {
-			tools.Live, tools.Accepted = known, known // until the server has spoken for itself
+			tools.Live, tools.Accepted = known, known // until a hosted server speaks for itself, or a laptop's are accepted
 			return nil
 		})
 	})
@@ -103,7 +103,7 @@ func showServer(r *request) (out screens.Overview, err error) {
 	policies, policiesErr := r.teams.Policies(r.ctx, r.server.ID)
 	grants, grantsErr := r.teams.Grants(r.ctx, r.server.ID)
 	out = screens.Overview{
-		Server: r.server, Tools: hosted.Assess(tools.Live), Changes: tools.Changes(pinsOf(policies), maxChanges), HasPolicy: len(policies) > 0,
+		Server: r.server, Tools: hosted.Assess(tools.Live), Changes: tools.Changes(r.server.Kind, pinsOf(policies), maxChanges), HasPolicy: len(policies) > 0,
 		HasGrant: slices.ContainsFunc(grants, func(g team.Grant) bool { return g.Active(r.now()) }),
 	}
 	out.Problem = r.Hub.Problem(r.ctx, r.server)
@@ -127,17 +127,31 @@ func pinsOf(policies []team.Version) map[string][]catalog.Digest {
 	return pins
 }
 
-// acceptChange marks a definition as reviewed, and moves to it the pin of each policy that pins the tool.
-// The digest is the one that the person saw, so a definition that has changed again is not accepted unseen.
-func acceptChange(r *request, in struct {
+// A definition names what a notice is about.
+type definition struct {
 	Tool   string `json:"tool"`
 	Digest string `json:"digest"`
-},
-) (none, error) {
+}
+
+// dismissChange ends a notice, and leaves the accepted definition and the pins as they are.
+func dismissChange(r *request, in definition) (none, error) {
+	return none{}, r.change("server.dismiss", fmt.Sprintf("Dismissed a definition of %s on %s (%s).", in.Tool, r.server.Name, in.Digest), func(t *statedb.Teams) error {
+		return t.EditTools(r.ctx, r.server.ID, func(_ *team.Server, tools *team.Tools) error {
+			if !tools.Dismiss(r.server.Kind, in.Tool, catalog.Digest(in.Digest)) {
+				return conflict("That notice has been dealt with, or is about a definition that the server lists now.")
+			}
+			return nil
+		})
+	})
+}
+
+// acceptChange marks a definition as reviewed, and moves to it the pin of each policy that pins the tool.
+// The digest is the one that the person saw, so a definition that has changed again is not accepted unseen.
+func acceptChange(r *request, in definition) (none, error) {
 	digest := catalog.Digest(in.Digest)
 	return none{}, r.change("server.accept", fmt.Sprintf("Accepted the definition of %s on %s (%s).", in.Tool, r.server.Name, digest), func(t *statedb.Teams) error {
 		err := t.EditTools(r.ctx, r.server.ID, func(_ *team.Server, tools *team.Tools) error {
-			if !tools.Accept(in.Tool, digest) {
+			if !tools.Accept(r.server.Kind, in.Tool, digest) {
 				return conflict("The server no longer lists that definition. Review the current one.")
 			}
 			return nil

@@ -91,7 +91,6 @@ func resetForm(r *request) (screens.Door, error) {
 	return screens.Door{Token: r.value("token")}, gone(err)
 }
 
-// resetPassword also ends the personal tokens: whoever had the old password could have made some.
 func resetPassword(r *request, in struct {
 	Token    string `json:"token"`
 	Password string `json:"password"`
@@ -112,7 +111,7 @@ func resetPassword(r *request, in struct {
 			return err
 		}
 		event.Actor = user.Email
-		return errors.Join(t.SetPassword(r.ctx, user.ID, hash), t.DeleteTokens(r.ctx, team.ForScripts, user.ID))
+		return t.SetPassword(r.ctx, user.ID, hash)
 	})
 	if err != nil {
 		return session{}, err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -137,7 +138,9 @@ func join(r *request, in newcomer) (session, error) {
 	if err := r.accept(in.Token, &user); err != nil {
 		return session{}, err
 	}
-	return r.startSession(user, pagePrefix+"/orgs/"+invitation.Organization+"/servers")
+	// An invitation to one organization does not lift the bars of others.
+	barred := slices.DeleteFunc(slices.Clone(r.token.Barred), func(id string) bool { return id == invitation.Organization || user.ID != r.user.ID })
+	return r.startSession(user, pagePrefix+"/orgs/"+invitation.Organization+"/servers", barred...)
 }
 
 // accept spends an invitation on a user, who is added if they have no id yet.

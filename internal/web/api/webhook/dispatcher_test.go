@@ -22,6 +22,7 @@ import (
 	"github.com/toolward/toolward/internal/db/statedb"
 	"github.com/toolward/toolward/internal/licence"
 	"github.com/toolward/toolward/internal/netguard"
+	"github.com/toolward/toolward/internal/vault"
 )
 
 type message struct {
@@ -63,7 +64,7 @@ func newRig(t *testing.T, minSeverity catalog.Risk) *rig {
 	t.Cleanup(func() { store.Close(); state.Close() })
 	guard, err := netguard.New(receiver.URL)
 	r.check(err)
-	r.start(store, state.Licences(), guard)
+	r.start(store, state.Licences().WithKey(r.vault("ab")), guard)
 
 	r.key, _, err = r.licences.Issue(t.Context(), licence.Plans()[0].Terms("Example Ltd"), r.now)
 	r.check(err)
@@ -231,5 +232,20 @@ func TestStaleCursorIsAnnounced(t *testing.T) {
 	r.addServers(1)
 	if after := r.round(0, http.StatusOK); len(reset) != 1 || reset[0].Type != Reset || len(after) != 1 || after[0].Type != Changed {
 		t.Errorf("got %v, then %v", reset, after)
+	}
+}
+
+func (r *rig) vault(digits string) *vault.Vault {
+	v, err := vault.New([]byte(strings.Repeat(digits, 32)))
+	r.check(err)
+	return v
+}
+
+func TestNothingIsSignedWithASecretThatIsLost(t *testing.T) {
+	r := newRig(t, catalog.RiskLow)
+	r.licences = r.licences.WithKey(r.vault("cd"))
+	r.addServers(1)
+	if sent := r.round(0, http.StatusOK); len(sent) > 0 || !strings.Contains(r.hook().LastError, "make a new webhook") {
+		t.Errorf("%d messages were sent, and the licensee is told %q", len(sent), r.hook().LastError)
 	}
 }

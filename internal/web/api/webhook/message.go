@@ -104,6 +104,9 @@ func signedRequest(ctx context.Context, w licence.Webhook, event Event, now time
 }
 
 func sign(secret, id, timestamp string, body []byte) (string, error) {
+	if secret == "" {
+		return "", errors.New("this service can no longer read the signing secret; make a new webhook with this one's cursor, and delete this one")
+	}
 	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, licence.SecretPrefix))
 	if err != nil {
 		return "", fmt.Errorf("read the signing secret: %w", err)
