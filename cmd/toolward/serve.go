@@ -33,6 +33,7 @@ type site struct {
 	url      string                  // where it is reached, with no slash at the end
 	tasks    *errgroup.Group         // background work, which ends with the context given to mount
 	drains   []func(context.Context) // finish calls at shutdown, until their context ends
+	closers  []func()                // run once nothing is served any more
 }
 
 // A sitePart declares its flags and returns the function that mounts it.
@@ -61,7 +62,7 @@ func newServeCommand() *cobra.Command {
 			return err
 		}
 		s := &site{cmd: cmd, log: settings.Log, metrics: metrics.New(settings.Log), announce: settings.announce}
-		if s.echo, err = web.New(web.Options{PublicURL: *publicURL, TrustedProxies: *proxies, Observe: s.metrics.Requests(), Log: s.log}); err != nil {
+		if s.echo, err = web.New(web.Options{PublicURL: *publicURL, TrustedProxies: *proxies, Observe: s.metrics.Requests(), Patience: settings.Patience, Log: s.log}); err != nil {
 			return usageErrorf("%v", err)
 		}
 		if s.catalog, err = openCatalog(cmd); err != nil {
@@ -97,6 +98,9 @@ func (s *site) run(ctx context.Context, server *service.Server, mounts []func(co
 	defer func() {
 		cancel()
 		err = errors.Join(err, s.tasks.Wait())
+		for _, closer := range s.closers {
+			closer()
+		}
 	}()
 	for _, mount := range mounts {
 		if err := mount(ctx, s); err != nil {

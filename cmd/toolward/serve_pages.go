@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/url"
 
 	"github.com/labstack/echo/v4"
 	"github.com/spf13/pflag"
@@ -15,8 +16,18 @@ import (
 func pagesPart(flags *pflag.FlagSet) func(context.Context, *site) error {
 	searches := flags.Uint("searches-per-minute", 600, "how many searches and suggestions an address may ask for; 0 for no limit")
 	requests := flags.Bool("allow-crawl-requests", false, "let visitors queue an npm or PyPI package that the catalog lacks")
+	install := flags.String("install-url", "", "`URL` of your own instructions for installing the gateway (default: offer this program for download)")
 	return func(_ context.Context, s *site) error {
-		options := catalogsite.Options{SearchesPerMinute: int(*searches)}
+		options := catalogsite.Options{SearchesPerMinute: int(*searches), InstallURL: *install}
+		if *install != "" {
+			if u, err := url.Parse(*install); err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" || u.User != nil {
+				return usageErrorf("--install-url must be a web address with no password in it, such as https://wiki.example.com/toolward")
+			}
+		} else if program, err := catalogsite.OpenProgram(); err != nil {
+			s.log.Warn("this program cannot be offered for download; name your own instructions with --install-url", "error", err)
+		} else {
+			options.Program, s.closers = program, append(s.closers, program.Close)
+		}
 		if *requests {
 			options.Queue = queueAt(crawler.NewDesk(s.catalog))
 		}

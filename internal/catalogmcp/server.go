@@ -10,10 +10,12 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/budget"
 	"github.com/toolward/toolward/internal/db"
 	"github.com/toolward/toolward/internal/db/catalogdb"
 	"github.com/toolward/toolward/internal/version"
@@ -27,9 +29,26 @@ const instructions = "Toolward's catalog says what the tools of other MCP server
 
 type handlers struct{ catalog *catalogdb.Catalog }
 
+// inTurns bounds the memory of calls that an agent makes at once.
+func inTurns(next mcp.MethodHandler) mcp.MethodHandler {
+	pool := budget.New(time.Minute)
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		if method != "tools/call" {
+			return next(ctx, method, request)
+		}
+		ctx, end := pool.Open(ctx)
+		defer end()
+		if err := budget.Reserve(ctx, 0); err != nil {
+			return nil, err
+		}
+		return next(ctx, method, request)
+	}
+}
+
 // New returns a server whose tools only read c.
 func New(c *catalogdb.Catalog) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "toolward", Title: "Toolward catalog", Version: version.String()}, &mcp.ServerOptions{Instructions: instructions})
+	server.AddReceivingMiddleware(inTurns)
 	h := handlers{c}
 	add(server, "lookup_server", "Returns the grade, identity and riskiest tools of an MCP server in the catalog.", h.lookup)
 	add(server, "search_catalog", "Searches the catalog for MCP servers and tools by name or by plain words.", h.search)

@@ -3,6 +3,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -17,6 +18,14 @@ import (
 // DefaultGrace is how long requests in flight get to finish, unless that is configured.
 const DefaultGrace = 15 * time.Second
 
+// DefaultPatience is how long a client may stall, unless that is configured.
+const DefaultPatience = 30 * time.Second
+
+const (
+	headerTimeout = 10 * time.Second
+	idleTimeout   = 2 * time.Minute
+)
+
 // lastWords is how long responses get to leave once the calls behind them have ended.
 const lastWords = time.Second
 
@@ -26,6 +35,8 @@ type Options struct {
 	// Delay is how long the server goes on taking requests once it has said that it is not ready.
 	Delay time.Duration
 	Grace time.Duration
+	// Patience is how long a client may stall in a body, its own or the response's. Zero means [DefaultPatience].
+	Patience time.Duration
 
 	// Ready reports whether requests can be served.
 	Ready   func(context.Context) error
@@ -77,8 +88,10 @@ func (s *Server) Close() { _ = s.listener.Close() }
 // The context given to drain ends with the grace period.
 func (s *Server) Serve(ctx context.Context, handler http.Handler, drain func(context.Context)) (err error) {
 	var silent silentConns
+	patience := cmp.Or(s.options.Patience, DefaultPatience)
 	server := &http.Server{
-		Handler: s.withProbes(handler), TLSConfig: s.tls, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler: paced(s.withProbes(handler), patience), TLSConfig: s.tls, HTTP2: &http.HTTP2Config{WriteByteTimeout: idleTimeout},
+		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
 		ErrorLog: slog.NewLogLogger(s.options.Log.Handler(), slog.LevelWarn), ConnState: silent.track,
 	}
 	server.RegisterOnShutdown(silent.close)

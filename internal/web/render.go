@@ -12,6 +12,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
+	"github.com/toolward/toolward/internal/budget"
 	"github.com/toolward/toolward/internal/templates"
 )
 
@@ -22,7 +23,7 @@ func Render(c echo.Context, status int, page templ.Component) error {
 	if err := page.Render(c.Request().Context(), buffer); err != nil {
 		return fmt.Errorf("render %s: %w", c.Path(), err)
 	}
-	return c.HTMLBlob(status, buffer.Bytes())
+	return Send(c, status, echo.MIMETextHTMLCharsetUTF8, buffer.Bytes())
 }
 
 // problem is an error in the form of RFC 9457.
@@ -49,7 +50,9 @@ func errorHandler(log *slog.Logger) echo.HTTPErrorHandler {
 			return
 		}
 		p := describe(err)
-		if p.Status >= http.StatusInternalServerError {
+		if errors.Is(err, budget.ErrBusy) {
+			c.Response().Header().Set("Retry-After", "10")
+		} else if p.Status >= http.StatusInternalServerError {
 			// The route stands in for the path, which may hold a token.
 			log.Error("request failed", "method", request.Method, "route", c.Path(), "error", err)
 		}
@@ -80,6 +83,10 @@ func describe(err error) problem {
 		p.Detail, _ = known.Message.(string)
 	} else if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		p.Status = http.StatusRequestEntityTooLarge
+	} else if errors.Is(err, budget.ErrTooLarge) {
+		p.Status = http.StatusRequestEntityTooLarge
+	} else if errors.Is(err, budget.ErrBusy) {
+		p.Status, p.Detail = http.StatusServiceUnavailable, "Too many requests like this one are under way. Try again shortly."
 	}
 	p.Title = cmp.Or(http.StatusText(p.Status), "Error")
 	if p.Detail == "" || p.Detail == p.Title {

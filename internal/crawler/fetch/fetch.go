@@ -30,7 +30,7 @@ const (
 const agentName = "Toolward"
 
 // UserAgent is sent with every request.
-var UserAgent = agentName + "/" + version.String() + " (MCP server catalog; +https://github.com/toolward/toolward)"
+var UserAgent = agentName + "/" + version.String() + " (MCP server catalog)"
 
 // Options configure a [Client].
 type Options struct {

@@ -29,6 +29,9 @@ type Offer struct {
 // LookupDigest returns the definition with this digest, if any snapshot has ever held it, or else [db.ErrNotFound].
 func (c *Catalog) LookupDigest(ctx context.Context, digest catalog.Digest) (d Definition, err error) {
 	key := db.Text(string(digest))
+	if err := c.reserve(ctx, weighDigest, key); err != nil {
+		return d, err
+	}
 	err = c.db.Read(ctx, func(tx *db.Tx) error {
 		var raw []byte
 		if err := tx.QueryRow(ctx, `SELECT definition FROM definitions WHERE digest = $1 ORDER BY id LIMIT 1`, key).Scan(&raw); err != nil {

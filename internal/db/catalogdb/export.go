@@ -1,14 +1,17 @@
 package catalogdb
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"iter"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/budget"
 	"github.com/toolward/toolward/internal/db"
 )
 
-// exportStep is the most servers that an export reads in one transaction.
+// exportStep is how many servers are listed at a time.
 const exportStep = 100
 
 func serversAfter(ctx context.Context, q db.Querier, slug string, limit int) ([]serverRow, error) {
@@ -42,44 +45,36 @@ func (c *Catalog) ListAfter(ctx context.Context, after string, limit int, x Excl
 func (c *Catalog) Export(ctx context.Context, after string, x Exclusions) iter.Seq2[catalog.Record, error] {
 	return func(yield func(catalog.Record, error) bool) {
 		for after := after; ; {
-			records, last, err := c.exportFrom(ctx, after, x)
+			slugs, err := db.Collect(ctx, c.db, db.Column[string], `SELECT slug FROM servers WHERE listed AND slug > $1 ORDER BY slug LIMIT $2`, db.Text(after), exportStep)
 			if err != nil {
 				yield(catalog.Record{}, err)
+			}
+			if err != nil || len(slugs) == 0 {
 				return
 			}
-			for _, record := range records {
-				if !yield(record, nil) {
+			for _, after = range slugs {
+				record, err := c.exported(ctx, after)
+				if errors.Is(err, db.ErrNotFound) || err == nil && (record.Slug != after || x.Withhold(record.Summary)) {
+					continue // withdrawn or merged meanwhile, or withheld
+				}
+				if !yield(record, err) || err != nil {
 					return
 				}
-			}
-			if after = last; last == "" {
-				return
 			}
 		}
 	}
 }
 
-// exportFrom returns the next few records, and the last slug that it looked at: none at the end.
-func (c *Catalog) exportFrom(ctx context.Context, after string, x Exclusions) (records []catalog.Record, last string, err error) {
-	err = c.db.Read(ctx, func(tx *db.Tx) error {
-		servers, err := serversAfter(ctx, tx, after, exportStep)
-		if err != nil {
-			return err
-		}
-		for _, server := range servers {
-			if countTools(records) >= toolsInMemory {
-				break
-			}
-			if last = server.slug; x.Withhold(server.summary) {
-				continue
-			}
-			s, err := loadState(ctx, tx, server)
-			if err != nil {
-				return err
-			}
-			records = append(records, s.record())
-		}
-		return nil
-	})
-	return records, last, err
+// exported loads a record in a turn of its own, and waits for that as long as it takes.
+func (c *Catalog) exported(ctx context.Context, slug string) (record catalog.Record, err error) {
+	_ = budget.Send(ctx, 0) // the record before has been written
+	for err = budget.ErrBusy; errors.Is(err, budget.ErrBusy) && ctx.Err() == nil; {
+		record, err = c.Record(ctx, slug)
+	}
+	size := 0
+	for _, entry := range record.Tools {
+		size += 3 * len(entry.Tool.Raw) // as stored, as parsed and as encoded
+	}
+	_ = budget.Send(ctx, int64(size)) // failing that, the turn lasts while the record is written
+	return record, cmp.Or(ctx.Err(), err)
 }

@@ -6,11 +6,9 @@ import (
 	"math"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/budget"
 	"github.com/toolward/toolward/internal/db"
 )
-
-// toolsInMemory is how many tools a page of the feed or a step of an export loads before it stops at the next server.
-const toolsInMemory = 2000
 
 // A FeedQuery asks for one page of the change feed.
 type FeedQuery struct {
@@ -53,6 +51,9 @@ const (
 // It skips none because writers take turns, so changes are committed in the order of their numbers.
 func (c *Catalog) Feed(ctx context.Context, q FeedQuery) (page FeedPage, err error) {
 	page = FeedPage{Changes: []catalog.Change{}, Records: []catalog.Record{}, Removed: []string{}}
+	if q.Limit, err = c.reserveFeed(ctx, q); err != nil {
+		return page, err
+	}
 	err = c.db.Read(ctx, func(tx *db.Tx) error {
 		after, err := q.After.resolve(ctx, tx, q.Exclude)
 		if err != nil {
@@ -79,7 +80,7 @@ func (p *FeedPage) fill(ctx context.Context, tx *db.Tx, q FeedQuery, rows []chan
 	servers := map[int64]visibility{}
 	for i, row := range rows {
 		visible, known := servers[row.server]
-		if p.More = i == q.Limit || !known && countTools(p.Records) >= toolsInMemory; p.More {
+		if p.More = i == q.Limit; p.More {
 			break
 		}
 		if !known {
@@ -111,11 +112,11 @@ func (p *FeedPage) addServer(ctx context.Context, tx *db.Tx, q FeedQuery, id int
 	if gone {
 		p.Removed = append(p.Removed, server.slug)
 	} else if q.Records {
-		s, err := loadState(ctx, tx, server)
+		record, err := loadRecord(ctx, tx, server)
 		if err != nil {
 			return hidden, err
 		}
-		p.Records = append(p.Records, s.record())
+		p.Records = append(p.Records, record)
 	}
 	switch touched, err := q.Exclude.touched(ctx, tx, id); {
 	case err != nil, gone && (touched || server.listed):
@@ -126,9 +127,42 @@ func (p *FeedPage) addServer(ctx context.Context, tx *db.Tx, q FeedQuery, id int
 	return shown, nil
 }
 
-func countTools(records []catalog.Record) (n int) {
-	for _, r := range records {
-		n += len(r.Tools) + len(r.Texts)
+// reserveFeed returns how many changes fit in a light page, which is one at least, and waits for the turn to load them.
+// A page with a set end is not cut, since it is a message that is being sent again.
+func (c *Catalog) reserveFeed(ctx context.Context, q FeedQuery) (limit int, err error) {
+	after, err := q.After.resolve(ctx, c.db, q.Exclude)
+	if err != nil || q.Through != 0 {
+		return q.Limit, err
 	}
-	return n
+	type weighed struct {
+		size   int64
+		server string
+	}
+	changes, err := db.Collect(ctx, c.db, func(row db.Scanner) (w weighed, err error) {
+		err = row.Scan(&w.size, &w.server)
+		return w, err
+	}, `SELECT octet_length(c.change), s.slug FROM changes c JOIN servers s ON s.id = c.server_id WHERE c.id > $1 ORDER BY c.id LIMIT $2`, after, q.Limit)
+	if err != nil {
+		return 0, err
+	}
+	var total, room int64
+	seen := map[string]bool{}
+	for i, change := range changes {
+		if q.Records && !seen[change.server] {
+			var record int64
+			if err := c.db.QueryRow(ctx, weighRecord, change.server).Scan(&record); err != nil {
+				return 0, err
+			}
+			seen[change.server], change.size = true, change.size+record
+		}
+		if i == 0 {
+			if room = budget.Light; change.size > room/2 { // a large record is not sent again for each few changes
+				room += change.size
+			}
+		} else if total+change.size > room {
+			return i, budget.Reserve(ctx, total)
+		}
+		total += change.size
+	}
+	return len(changes), budget.Reserve(ctx, total)
 }

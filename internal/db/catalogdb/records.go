@@ -70,7 +70,11 @@ type state struct {
 }
 
 func loadState(ctx context.Context, q db.Querier, server serverRow) (state, error) {
-	tools, err := db.Collect(ctx, q, scanToolRow, `SELECT `+toolColumns+` FROM `+toolTables+` WHERE t.server_id = $1`, server.id)
+	return loadStateWhere(ctx, q, server, "")
+}
+
+func loadStateWhere(ctx context.Context, q db.Querier, server serverRow, condition string) (state, error) {
+	tools, err := db.Collect(ctx, q, scanToolRow, `SELECT `+toolColumns+` FROM `+toolTables+` WHERE t.server_id = $1`+condition, server.id)
 	slices.SortFunc(tools, func(a, b toolRow) int { return cmp.Or(a.position-b.position, cmp.Compare(a.id, b.id)) })
 	s := state{serverRow: server, tools: tools}
 	if err == nil && server.summary.Observed != nil {
@@ -89,16 +93,24 @@ func (s state) record() catalog.Record {
 	return r
 }
 
+// loadRecord leaves out former tools, which add up without limit.
+func loadRecord(ctx context.Context, q db.Querier, server serverRow) (catalog.Record, error) {
+	s, err := loadStateWhere(ctx, q, server, ` AND t.listed`)
+	return s.record(), err
+}
+
 // Record returns a server with its tools, or [db.ErrNotFound].
 // Its slug is not the one asked for if that server was merged into this one.
 func (c *Catalog) Record(ctx context.Context, slug string) (record catalog.Record, err error) {
+	if err := c.reserve(ctx, weighRecord, slug); err != nil {
+		return record, err
+	}
 	err = c.db.Read(ctx, func(tx *db.Tx) error {
 		server, err := findServer(ctx, tx, slug)
 		if err != nil {
 			return err
 		}
-		s, err := loadState(ctx, tx, server)
-		record = s.record()
+		record, err = loadRecord(ctx, tx, server)
 		return err
 	})
 	return record, err
@@ -112,6 +124,9 @@ func (c *Catalog) Summary(ctx context.Context, slug string) (catalog.Summary, er
 
 // Tool returns one of a server's current tools, or [db.ErrNotFound].
 func (c *Catalog) Tool(ctx context.Context, serverSlug, toolSlug string) (summary catalog.Summary, entry catalog.Entry, err error) {
+	if err := c.reserve(ctx, weighTool, serverSlug, toolSlug); err != nil {
+		return summary, entry, err
+	}
 	err = c.db.Read(ctx, func(tx *db.Tx) error {
 		server, err := findServer(ctx, tx, serverSlug)
 		if err != nil {

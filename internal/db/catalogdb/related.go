@@ -34,7 +34,7 @@ func (c *Catalog) Related(ctx context.Context, serverSlug, toolSlug, toolName st
 			err = row.Scan(&s.Slug, &s.Name, &s.Category, &s.Risk)
 			s.Server, s.kinship = serverSlug, kinship(s.Name)
 			return s, err
-		}, `SELECT slug, name, category, risk FROM tools WHERE server_id = $1 AND listed AND slug <> $2 ORDER BY slug LIMIT 1000`, server, toolSlug)
+		}, `SELECT slug, substr(name, 1, 1000), category, risk FROM tools WHERE server_id = $1 AND listed AND slug <> $2 ORDER BY slug LIMIT 1000`, server, toolSlug)
 		if err != nil {
 			return err
 		}

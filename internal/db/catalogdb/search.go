@@ -158,7 +158,8 @@ func loadToolHits(ctx context.Context, q db.Querier, ids []int64) ([]search.Tool
 		_ = db.JSON(&tool).Scan(definition) // a description that is not a string is none
 		t.ServerName, t.Description = server.Name, plain.Clip(tool.Description, 240)
 		return t, nil
-	}, `SELECT t.id, s.slug, s.summary, t.slug, t.name, t.category, t.risk, d.definition
+	}, `SELECT t.id, s.slug, s.summary, t.slug, substr(t.name, 1, 4000), t.category, t.risk,
+		CASE WHEN octet_length(d.definition) <= 262144 THEN d.definition ELSE '{"description":"(Its definition is too long to quote here.)"}' END
 		FROM tools t JOIN servers s ON s.id = t.server_id JOIN definitions d ON d.id = t.definition_id WHERE t.id`)
 }
 

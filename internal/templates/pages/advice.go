@@ -8,6 +8,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/internal/search"
 	"github.com/toolward/toolward/internal/snippet"
 	"github.com/toolward/toolward/internal/templates"
 	"github.com/toolward/toolward/policy"
@@ -17,8 +18,10 @@ import (
 // Advice is the recommended policy for a server, or for one of its tools.
 type Advice struct {
 	Text     string // policy.json
+	Install  Install
 	server   catalog.Summary
-	tool     string // a slug; empty for the whole server
+	tool     string       // a slug; empty for the whole server
+	filter   search.Query // of the server's tools, which choosing a profile keeps
 	profile  recommend.Profile
 	document *policy.Document
 }
@@ -46,14 +49,20 @@ func (a Advice) downloadPath() string {
 }
 
 func (a Advice) consolePath() string {
-	return strings.TrimSuffix("/console/limit?server="+a.server.Slug+"&tool="+a.tool, "&tool=")
+	return withProfile(strings.TrimSuffix("/console/limit?server="+a.server.Slug+"&tool="+a.tool, "&tool="), a.profile)
+}
+
+// WithFilter returns the advice for a page whose tools are filtered.
+func (a Advice) WithFilter(filter search.Query) Advice {
+	a.filter = filter
+	return a
 }
 
 func (a Advice) profileLinks() (links []templates.Link) {
 	for _, profile := range recommend.Profiles() {
 		links = append(links, templates.Link{
 			Label: profileMeanings[profile].label, Current: profile == a.profile,
-			Href: withProfile(PagePath(a.server.Slug, a.tool), profile) + "#policy",
+			Href: withProfile(withQuery(PagePath(a.server.Slug, a.tool), queryValues(a.filter)), profile) + "#policy",
 		})
 	}
 	return links

@@ -25,7 +25,7 @@ func (p Tool) questions() []question {
 	}
 	return []question{
 		{asked: "What does " + name + " do?", answer: does + " Toolward puts it in the category " + string(p.Entry.Category) + "."},
-		{asked: "How risky is " + name + "?", answer: "Its risk is " + string(p.Entry.Risk) + ". " + p.ability() + " " + plain.Line(p.Entry.Reason)},
+		{asked: "How risky is " + name + "?", answer: "Its risk is " + string(p.Entry.Risk) + ". " + p.ability() + " " + short(p.Entry.Reason, maxExcerpt)},
 		{
 			asked: "How do I enforce a policy on " + name + "?",
 			answer: "Download its policy.json and have your client start the server through toolward gateway --policy policy.json. " +

@@ -18,7 +18,7 @@ import (
 type Server struct {
 	catalog.Record
 	Advice  Advice
-	History []catalog.Change
+	History History
 	// Filter narrows the list of tools, by text, category and risk.
 	Filter search.Query
 }
@@ -102,7 +102,7 @@ func (p Server) listed() (tools []search.Tool) {
 func (p Server) capabilities() []templates.Datum {
 	data := templates.CategoryData(p.Categories)
 	for i, d := range data {
-		data[i].Href = PagePath(p.Slug, "") + "?category=" + d.Label + "#tools"
+		data[i].Href = withProfile(PagePath(p.Slug, "")+"?category="+d.Label, p.Advice.profile) + "#tools"
 	}
 	return data
 }

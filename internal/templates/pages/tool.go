@@ -20,7 +20,7 @@ type Tool struct {
 	Entry           catalog.Entry
 	Advice          Advice
 	Here, Elsewhere []search.Tool // related tools
-	History         []catalog.Change
+	History         History
 }
 
 // Text longer than foldAfter bytes is folded, so that the rest of the page stays in reach.
@@ -82,6 +82,7 @@ func (p Tool) excerpts(evidence []catalog.Evidence) (found []excerpt) {
 	fields := map[string]string{"name": tool.Name, "title": tool.Title, "description": tool.Description}
 	for _, e := range evidence {
 		label := cmp.Or(fieldLabels[e.Field], e.Field)
+		e.Text, _ = clip(e.Text, maxExcerpt) // an ellipsis follows, if the field is known
 		i := slices.IndexFunc(found, func(x excerpt) bool { return x.field == label && strings.Contains(x.text, e.Text) })
 		if i < 0 {
 			i, found = len(found), append(found, excerpt{field: label, text: around(fields[e.Field], e.Text)})
@@ -174,6 +175,9 @@ func hints(a catalog.Annotations) string {
 // indented lays JSON out for reading, unless it is nested so deep that the result would be mostly spaces.
 func indented(raw json.RawMessage) string {
 	const deepest = 40
+	if len(raw) > maxDefinition { // it will be clipped
+		return string(raw)
+	}
 	depth := 0
 	for _, c := range raw {
 		switch c {

@@ -60,9 +60,9 @@ func Mount(e *echo.Echo, options Options) {
 		}
 		methods := []string{r.method}
 		if r.method == http.MethodGet {
-			methods = append(methods, http.MethodHead)
+			methods, with = append(methods, http.MethodHead), append(with, web.InTurn)
 		}
 		e.Match(methods, Prefix+placeholders.Replace(r.path), func(c echo.Context) error { return r.handle(s, c) }, with...)
 	}
-	web.Get(e, referencePath, s.referencePage, web.Compress())
+	web.Get(e, referencePath, s.referencePage, web.Compress(), web.InTurn)
 }

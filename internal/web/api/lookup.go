@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/budget"
 	"github.com/toolward/toolward/internal/db"
 )
 
@@ -98,6 +99,8 @@ func (s *server) lookupBatch(c echo.Context) error {
 		record, err := s.find(c.Request().Context(), query, "")
 		switch {
 		case errors.As(err, &answer.Problem):
+		case errors.Is(err, budget.ErrTooLarge):
+			answer.Problem = tooLarge.errorf("This record does not fit in one answer with those before it. Ask for it alone.")
 		case err != nil:
 			return err
 		case s.Exclude.Withhold(record.Summary):

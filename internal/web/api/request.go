@@ -8,20 +8,17 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/labstack/echo/v4"
 
+	"github.com/toolward/toolward/internal/budget"
 	"github.com/toolward/toolward/internal/openapi"
 	"github.com/toolward/toolward/internal/plain"
 	"github.com/toolward/toolward/internal/textfile"
 )
 
-const (
-	maxBody     = 8 << 20
-	bodyTimeout = time.Minute
-)
+const maxBody = 8 << 20
 
 // A number is a query parameter that holds a whole number within bounds.
 type number struct {
@@ -67,17 +64,15 @@ func (o choice[K]) parameter() openapi.Parameter {
 	return openapi.Parameter{Name: o.name, In: "query", Description: o.description, Schema: openapi.Keywords(o.words...)}
 }
 
+// readBody returns the body once it is the request's turn to work on it.
 func readBody(c echo.Context) ([]byte, error) {
-	control := http.NewResponseController(c.Response())
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout)) // fails only where there is no connection to hold
 	body, err := io.ReadAll(http.MaxBytesReader(c.Response(), c.Request().Body, maxBody))
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return nil, tooLarge.errorf("A request's body may be %d MiB.", maxBody>>20)
 	} else if err != nil {
 		return nil, badRequest.errorf("The body broke off.")
 	}
-	_ = control.SetReadDeadline(time.Time{})
-	return body, nil
+	return body, budget.Reserve(c.Request().Context(), int64(len(body)))
 }
 
 // readJSON reads a body of JSON, whatever its declared type. A misspelt member is refused, not ignored.

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/labstack/echo/v4"
+
+	"github.com/toolward/toolward/internal/web"
 )
 
 // The media types of responses.
@@ -40,7 +42,7 @@ func respond[T any](c echo.Context, body T) error {
 			return c.NoContent(http.StatusNotModified)
 		}
 	}
-	return c.JSONBlob(http.StatusOK, text.Bytes())
+	return web.Send(c, http.StatusOK, mediaJSON, text.Bytes())
 }
 
 // unchanged gives the response an ETag, and reports whether the request names it in If-None-Match.

@@ -34,7 +34,9 @@ func must[T any](value T, err error) T {
 }
 
 // newFixture serves a catalog of two servers: acme-files, with three tools, and acme-unread, whose tools are unknown.
-func newFixture(t *testing.T, options Options) fixture {
+func newFixture(t *testing.T, options Options) fixture { return newFixtureAt(t, origin, options) }
+
+func newFixtureAt(t *testing.T, origin string, options Options) fixture {
 	classifier := catalogdb.Classifier{Version: classify.Version, Tool: classify.Tool, Grade: classify.Grade}
 	f := fixture{t, must(catalogdb.Open(t.Context(), dbtest.Location(t), classifier)), must(web.New(web.Options{PublicURL: origin}))}
 	t.Cleanup(func() { f.store.Close() })

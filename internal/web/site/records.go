@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"github.com/toolward/toolward/catalog"
@@ -18,7 +19,6 @@ const (
 	noServer = "There is no server at this address. Its sources may have withdrawn it."
 	noTool   = "There is no such tool in the catalog. A later version of its server may have removed it."
 
-	historyShown = 20
 	relatedShown = 5
 )
 
@@ -50,10 +50,14 @@ func (s *site) server(c echo.Context) (err error) {
 	if page.Filter, err = queryOf(c); err != nil {
 		return err
 	}
-	if page.History, err = s.store.History(ctx, page.Slug, "", historyShown); err != nil {
+	page.Advice = page.Advice.WithFilter(page.Filter)
+	if page.Advice.Install, err = s.install(); err != nil {
 		return err
 	}
-	return web.Render(c, http.StatusOK, pages.ServerPage(page))
+	if page.History, err = s.history(ctx, page.Slug, catalog.Entry{}); err != nil {
+		return err
+	}
+	return renderWithProfile(c, pages.ServerPage(page))
 }
 
 func (s *site) tool(c echo.Context) error {
@@ -71,10 +75,23 @@ func (s *site) tool(c echo.Context) error {
 		return err
 	}
 	page.Here, page.Elsewhere = related.Here, related.Elsewhere
-	if page.History, err = s.store.History(ctx, server, entry.Tool.Name, historyShown); err != nil {
+	if page.Advice.Install, err = s.install(); err != nil {
 		return err
 	}
-	return web.Render(c, http.StatusOK, pages.ToolPage(page))
+	if page.History, err = s.history(ctx, server, entry); err != nil {
+		return err
+	}
+	return renderWithProfile(c, pages.ToolPage(page))
+}
+
+// renderWithProfile answers with a page whose links keep the request's profile.
+func renderWithProfile(c echo.Context, page templ.Component) error {
+	profile, err := profileOf(c)
+	if err != nil {
+		return err
+	}
+	c.SetRequest(c.Request().WithContext(pages.WithProfile(c.Request().Context(), profile)))
+	return web.Render(c, http.StatusOK, page)
 }
 
 func (s *site) adviseServer(c echo.Context, slug string) (record catalog.Record, advice pages.Advice, err error) {
@@ -130,7 +147,7 @@ func (s *site) toolPolicy(c echo.Context) error {
 
 func sendPolicy(c echo.Context, text string) error {
 	c.Response().Header().Set("Access-Control-Allow-Origin", "*")
-	return c.JSONBlob(http.StatusOK, []byte(text))
+	return web.Send(c, http.StatusOK, echo.MIMEApplicationJSON, []byte(text))
 }
 
 func policySchema(c echo.Context) error {

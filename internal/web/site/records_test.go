@@ -40,7 +40,7 @@ func TestToolPage(t *testing.T) {
 	if got := page.Find("link[rel=canonical]").AttrOr("href", ""); got != origin+"/tools/acme-files/write_file" {
 		t.Errorf("canonical URL %s", got)
 	}
-	if page.Find(`a[href="/console/limit?server=acme-files&tool=write_file"]`).Length() != 1 {
+	if page.Find(`a[href="/console/limit?server=acme-files&tool=write_file&profile=read-only"]`).Length() != 1 {
 		t.Error("no link to the console")
 	}
 }

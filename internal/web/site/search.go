@@ -80,6 +80,9 @@ func (s *site) search(c echo.Context) (err error) {
 		return err
 	}
 	r.Sources = slices.Sorted(maps.Keys(stats.Sources))
+	if chosen := r.Query.Source; chosen != "" && !slices.Contains(r.Sources, chosen) { // or the form would drop it
+		r.Sources = append(r.Sources, chosen)
+	}
 	if r.Missing, err = s.missing(ctx, r); err != nil {
 		return err
 	}

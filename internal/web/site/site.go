@@ -25,11 +25,18 @@ type Options struct {
 	Queue func(ctx context.Context, id string) error
 	// SearchesPerMinute limits each address's searches and suggestions. Zero means no limit.
 	SearchesPerMinute int
+	// Program, if set, is offered to visitors as their gateway.
+	Program *Program
+	// InstallURL, if set, is where the operator tells visitors how to install the gateway.
+	InstallURL string
 }
 
 type site struct {
 	store *catalogdb.Catalog
 	queue func(context.Context, string) error
+
+	program    *Program
+	installURL string
 
 	shown atomic.Pointer[showcase]
 
@@ -39,7 +46,7 @@ type site struct {
 // Mount adds the catalog's routes.
 func Mount(e *echo.Echo, store *catalogdb.Catalog, options Options) {
 	s := &site{
-		store: store, queue: options.Queue,
+		store: store, queue: options.Queue, program: options.Program, installURL: options.InstallURL,
 		messages: ratelimit.New(5, time.Hour), queued: ratelimit.New(10, time.Hour), queuedByAll: ratelimit.New(300, time.Hour),
 	}
 	limited := func(next echo.HandlerFunc) echo.HandlerFunc { return next }
@@ -73,12 +80,15 @@ func Mount(e *echo.Echo, store *catalogdb.Catalog, options Options) {
 		"/robots.txt":             robots,
 		"/llms.txt":               s.llms,
 	} {
-		web.Get(e, path, handler, web.Compress())
+		web.Get(e, path, handler, web.Compress(), web.InTurn)
+	}
+	if s.program != nil {
+		web.Get(e, thisBuild.Path(), s.program.download)
 	}
 	for from, to := range map[string]string{"/tools": "/browse", "/policies": "/browse", "/license": "/licence"} {
 		web.Get(e, from, func(c echo.Context) error { return c.Redirect(http.StatusMovedPermanently, to) })
 	}
-	web.Get(e, "/tools/:server/", s.server)
+	web.Get(e, "/tools/:server/", s.server, web.InTurn)
 	e.POST("/contact", s.receiveMessage, ownForm)
 	e.POST("/queue", s.enqueue, ownForm)
 }
