@@ -30,7 +30,8 @@ func newClassifyCommand() *cobra.Command {
 		Use:   "classify [FILE]",
 		Short: "Assess the tools in a file or on standard input",
 		Long: `Assess the tools in a file or on standard input: a tools/list reply or result,
-an array, or JSON Lines of tools or of servers. It needs no database, and no
+an array, or JSON Lines of tools or of servers. Instructions, prompts and
+resources in it are examined too. It needs no database, and no
 network unless --model asks for a second opinion.`,
 		Example: `  toolward classify tools.json
   toolward extract ./server --json | toolward classify --json --fail-on critical
@@ -38,7 +39,7 @@ network unless --model asks for a second opinion.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: flags.run,
 	}
-	cmd.Flags().BoolVar(&flags.json, "json", false, "print a line of JSON for each tool")
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print a line of JSON for each tool, and for each other text with a finding")
 	cmd.Flags().StringVar(&flags.failOn, "fail-on", "", "exit with status 3 if a risk or a finding reaches this `level`: low, medium, high or critical")
 	flags.model.add(cmd)
 	return cmd
@@ -53,8 +54,9 @@ func (f *classifyFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	tools, faults := readToolsToClassify(cmd, args)
-	if len(tools) == 0 && faults != nil {
+	input, faults := readToolsToClassify(cmd, args)
+	tools, texts := input.Tools, classify.Texts(input.Texts)
+	if len(tools)+len(texts) == 0 && faults != nil {
 		return faults
 	}
 	assessments := make([]catalog.Assessment, len(tools))
@@ -64,23 +66,35 @@ func (f *classifyFlags) run(cmd *cobra.Command, args []string) error {
 		}
 	}
 	second.summarize()
-	if err := errors.Join(f.print(cmd.OutOrStdout(), assessments), faults); err != nil {
+	if err := errors.Join(f.print(cmd.OutOrStdout(), assessments, texts), faults); err != nil {
 		return err
 	}
-	if n := countAtOrAbove(threshold, assessments); threshold != "" && n > 0 {
-		return exitError{exitThreshold, fmt.Errorf("%s at or above %s", plain.Count(n, "tool"), threshold)}
+	var reached []string
+	if n := countAtOrAbove(threshold, assessments); n > 0 {
+		reached = append(reached, plain.Count(n, "tool"))
+	}
+	if n := len(suspectTexts(texts, threshold)); n > 0 {
+		reached = append(reached, plain.Count(n, "text"))
+	}
+	if threshold != "" && len(reached) > 0 {
+		return exitError{exitThreshold, fmt.Errorf("%s at or above %s", strings.Join(reached, " and "), threshold)}
 	}
 	return nil
 }
 
-func readToolsToClassify(cmd *cobra.Command, args []string) ([]catalog.Tool, error) {
+func readToolsToClassify(cmd *cobra.Command, args []string) (catalog.Snapshot, error) {
 	if len(args) == 1 && args[0] != "-" {
-		return toolfile.ReadFile(args[0])
+		file, err := os.Open(args[0])
+		if err != nil {
+			return catalog.Snapshot{}, err
+		}
+		defer file.Close()
+		return toolfile.ReadAll(file, args[0])
 	}
 	if stdin, ok := cmd.InOrStdin().(*os.File); ok && len(args) == 0 && term.IsTerminal(int(stdin.Fd())) {
-		return nil, usageErrorf("give a file of tools, or pipe one in")
+		return catalog.Snapshot{}, usageErrorf("give a file of tools, or pipe one in")
 	}
-	return toolfile.Read(cmd.InOrStdin(), "standard input")
+	return toolfile.ReadAll(cmd.InOrStdin(), "standard input")
 }
 
 func countAtOrAbove(threshold catalog.Risk, assessments []catalog.Assessment) (n int) {
@@ -96,12 +110,17 @@ func countAtOrAbove(threshold catalog.Risk, assessments []catalog.Assessment) (n
 	return n
 }
 
-func (f *classifyFlags) print(out io.Writer, assessments []catalog.Assessment) error {
+func (f *classifyFlags) print(out io.Writer, assessments []catalog.Assessment, texts []catalog.TextEntry) error {
 	w := bufio.NewWriter(out)
 	if !f.json {
 		printAssessmentTable(w, assessments)
-		printAssessmentFindings(w, assessments)
-		printAssessmentTotals(w, assessments)
+		for _, a := range assessments {
+			printFindings(w, a.Name, a.Findings)
+		}
+		for _, e := range texts {
+			printFindings(w, e.Label(), e.Findings)
+		}
+		printAssessmentTotals(w, assessments, texts)
 		return w.Flush()
 	}
 	enc := json.NewEncoder(w)
@@ -111,7 +130,7 @@ func (f *classifyFlags) print(out io.Writer, assessments []catalog.Assessment) e
 			return err
 		}
 	}
-	return w.Flush()
+	return errors.Join(encodeSuspectTexts(enc, texts), w.Flush())
 }
 
 func printAssessmentTable(w io.Writer, assessments []catalog.Assessment) {
@@ -134,19 +153,17 @@ func printAssessmentTable(w io.Writer, assessments []catalog.Assessment) {
 	fmt.Fprintln(w)
 }
 
-func printAssessmentFindings(w io.Writer, assessments []catalog.Assessment) {
-	for _, a := range assessments {
-		for _, f := range a.Findings {
-			fmt.Fprintf(w, "Finding in %s: %s (%s)\n    %s\n", plain.Clip(plain.Line(a.Name), 200), f.ID, f.Severity, plain.Line(f.Message))
-			for _, e := range f.Evidence {
-				fmt.Fprintf(w, "    %s: %s\n", plain.Line(e.Field), plain.Line(e.Text))
-			}
-			fmt.Fprintln(w)
+func printFindings(w io.Writer, name string, findings []catalog.Finding) {
+	for _, f := range findings {
+		fmt.Fprintf(w, "Finding in %s: %s (%s)\n    %s\n", plain.Clip(plain.Line(name), 200), f.ID, f.Severity, plain.Line(f.Message))
+		for _, e := range f.Evidence {
+			fmt.Fprintf(w, "    %s: %s\n", plain.Line(e.Field), plain.Line(e.Text))
 		}
+		fmt.Fprintln(w)
 	}
 }
 
-func printAssessmentTotals(w io.Writer, assessments []catalog.Assessment) {
+func printAssessmentTotals(w io.Writer, assessments []catalog.Assessment, texts []catalog.TextEntry) {
 	counts, findings := map[catalog.Category]int{}, 0
 	for _, a := range assessments {
 		counts[a.Category]++
@@ -158,5 +175,12 @@ func printAssessmentTotals(w io.Writer, assessments []catalog.Assessment) {
 			totals = append(totals, plain.Number(counts[c])+" "+string(c))
 		}
 	}
-	fmt.Fprintf(w, "%s; %s.\n", strings.Replace(strings.Join(totals, ", "), ", ", ": ", 1), plain.Count(findings, "finding"))
+	read := strings.Replace(strings.Join(totals, ", "), ", ", ": ", 1)
+	if len(texts) > 0 {
+		read += "; " + plain.Count(len(texts), "other text")
+	}
+	for _, e := range texts {
+		findings += len(e.Findings)
+	}
+	fmt.Fprintf(w, "%s; %s.\n", read, plain.Count(findings, "finding"))
 }

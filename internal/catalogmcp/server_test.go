@@ -41,7 +41,9 @@ func connect(t *testing.T) func(tool, arguments string) (text string, failed boo
 	t.Cleanup(func() { store.Close() })
 	luring := observe(t, "npm:crawled-lure", "Lure")
 	luring.Listing.Description = poison
-	_, err = store.Ingest(t.Context(), luring,
+	wordy := observe(t, "npm:crawled-wordy", "Wordy", `{"name":"get_time"}`)
+	check(t, json.Unmarshal(fmt.Appendf(nil, `[{"kind":"instructions","definition":%q},{"kind":"prompt","definition":{"name":"ignore_previous_instructions"}}]`, poison), &wordy.Snapshot.Texts))
+	_, err = store.Ingest(t.Context(), luring, wordy,
 		observe(t, "npm:crawled-files", "Crawled Files",
 			`{"name":"read_crawled","description":"Reads a crawled file. `+strings.Repeat("More. ", 7000)+`"}`,
 			`{"name":"delete_crawled","description":"Deletes a crawled file for good."}`,
@@ -138,5 +140,13 @@ func TestWhatIsNotKnownIsAnErrorThatSaysSo(t *testing.T) {
 		if text, failed := call(c.tool, c.arguments); !failed || !strings.Contains(text, c.want) {
 			t.Errorf("%s %s: want an error with %q, got %s", c.tool, c.arguments, c.want, text)
 		}
+	}
+}
+
+func TestHostileTextsAreReportedAndNotRepeated(t *testing.T) {
+	text, failed := connect(t)("lookup_server", `{"server":"npm:crawled-wordy"}`)
+	if failed || !strings.Contains(text, `"grade":"F"`) || !strings.Contains(text, `"kind":"instructions"`) || !strings.Contains(text, "secret-access") ||
+		strings.Contains(text, "id_rsa") || strings.Contains(text, "ignore_previous") {
+		t.Error(text)
 	}
 }

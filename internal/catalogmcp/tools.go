@@ -34,6 +34,8 @@ type lookupOutput struct {
 	Server     serverView               `json:"server"`
 	Categories map[catalog.Category]int `json:"categories" jsonschema:"counts of all its tools"`
 	Tools      []toolView               `json:"tools" jsonschema:"the 50 riskiest, worst first"`
+	Texts      []textView               `json:"texts,omitempty" jsonschema:"50 of its instructions, prompts and resources, those with the worst findings first"`
+	TextsRead  []catalog.TextKind       `json:"texts_read,omitempty" jsonschema:"it may have text of any other kind that was not examined"`
 }
 
 func (h handlers) lookup(ctx context.Context, in lookupInput) (lookupOutput, error) {
@@ -45,6 +47,12 @@ func (h handlers) lookup(ctx context.Context, in lookupInput) (lookupOutput, err
 	slices.SortStableFunc(record.Tools, worstFirst)
 	for _, entry := range record.Tools[:min(len(record.Tools), maxTools)] {
 		out.Tools = append(out.Tools, viewTool(entry.Assessment))
+	}
+	for _, entry := range catalog.WorstTextsFirst(record.Texts)[:min(len(record.Texts), maxTools)] {
+		out.Texts = append(out.Texts, viewText(entry))
+	}
+	if record.Observed != nil {
+		out.TextsRead = record.Observed.TextsRead
 	}
 	return out, nil
 }

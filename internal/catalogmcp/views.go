@@ -1,6 +1,7 @@
 package catalogmcp
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
@@ -27,7 +28,7 @@ func inert(text string, limit int) string {
 
 type serverView struct {
 	Grade            string          `json:"grade" jsonschema:"A, the least powerful, to F; or unknown, which does not mean safe"`
-	Risk             catalog.Risk    `json:"risk" jsonschema:"that of its riskiest tool"`
+	Risk             catalog.Risk    `json:"risk" jsonschema:"that of its riskiest tool, or of hostile instructions, prompts or resources"`
 	ToolCount        int             `json:"tool_count"`
 	Method           catalog.Method  `json:"method,omitempty" jsonschema:"how its tools were obtained: live, sandbox, static or listed"`
 	Complete         bool            `json:"complete" jsonschema:"if false, it may have tools that were not assessed"`
@@ -116,6 +117,26 @@ func viewToolFully(a catalog.Assessment, t catalog.Tool) toolView {
 		v.Untrusted.Description = withheld
 	} else {
 		v.Untrusted.Reason, v.Untrusted.Description = inert(a.Reason, maxText), inert(t.Description, maxText)
+	}
+	return v
+}
+
+// A textView leaves out the text's own words, which were written to steer a model.
+type textView struct {
+	Kind     catalog.TextKind `json:"kind"`
+	Findings []findingView    `json:"findings,omitempty" jsonschema:"signs that it is hostile"`
+	Name     string           `json:"untrusted_name,omitempty"`
+}
+
+func viewText(e catalog.TextEntry) textView {
+	v := textView{Kind: e.Kind, Name: inert(e.Name, maxName)}
+	for _, f := range e.Findings {
+		v.Findings = append(v.Findings, findingView{f.ID, f.Severity})
+		if e.Hostile() && slices.ContainsFunc(f.Evidence, func(words catalog.Evidence) bool {
+			return words.Field == "name" || strings.HasPrefix(words.Field, "uri")
+		}) {
+			v.Name = withheld
+		}
 	}
 	return v
 }

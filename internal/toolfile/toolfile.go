@@ -1,5 +1,6 @@
 // Package toolfile reads files of tool definitions: a tools/list reply or
 // result, an array, or JSON Lines, of tools or of servers with their tools.
+// Instructions, prompts and resources may stand beside the tools, or in results of their own.
 package toolfile
 
 import (
@@ -27,6 +28,14 @@ type Item struct {
 	Tools  []catalog.Tool
 	// Faults are the parts that could not be read, each a [*textfile.Error]. The rest of the file still is.
 	Faults []error
+
+	Texts []catalog.Text
+	// TextsRead are the kinds that the part lists whole.
+	TextsRead []catalog.TextKind
+	// TextFaults are the texts that could not be read. They cast no doubt on the tools.
+	TextFaults []error
+
+	onlyTexts bool
 }
 
 // Items reads r one top-level value at a time. The error, which comes last,
@@ -56,12 +65,21 @@ func Items(r io.Reader) iter.Seq2[Item, error] {
 // Read returns every tool in r that can be read. The error joins all that
 // could not, each fault starting with name; a text with no tools at all is one.
 func Read(r io.Reader, name string) ([]catalog.Tool, error) {
-	var tools []catalog.Tool
+	s, err := read(r, name, false)
+	return s.Tools, err
+}
+
+// ReadAll is [Read] for both tools and texts. Only those fields of the snapshot are set.
+func ReadAll(r io.Reader, name string) (catalog.Snapshot, error) { return read(r, name, true) }
+
+func read(r io.Reader, name string, withTexts bool) (s catalog.Snapshot, _ error) {
 	var faults []error
 	empty := true
 	for item, err := range Items(r) {
-		empty = false
-		tools = append(tools, item.Tools...)
+		empty = empty && item.onlyTexts && !withTexts
+		if s.Tools = append(s.Tools, item.Tools...); withTexts {
+			s.Texts, item.Faults = append(s.Texts, item.Texts...), append(item.Faults, item.TextFaults...)
+		}
 		for _, fault := range append(item.Faults, err) {
 			if fault != nil {
 				faults = append(faults, fmt.Errorf("%s: %w", name, fault))
@@ -69,12 +87,12 @@ func Read(r io.Reader, name string) ([]catalog.Tool, error) {
 		}
 	}
 	if empty {
-		return nil, fmt.Errorf("%s: there are no tool definitions in it", name)
+		return s, fmt.Errorf("%s: there are no tool definitions in it", name)
 	}
 	if extra := len(faults) - maxFaults; extra > 0 {
 		faults = append(faults[:maxFaults], fmt.Errorf("%s: and %s", name, plain.Count(extra, "more fault")))
 	}
-	return tools, errors.Join(faults...)
+	return s, errors.Join(faults...)
 }
 
 const maxFaults = 20
@@ -118,15 +136,19 @@ func readItem(s span) Item {
 	case has(keys, "error") && !has(keys, "name"):
 		fail(s, "this is an error reply, not a list of tools: "+plain.Clip(string(keys["error"].value()), 200))
 	case !isHolder && !has(keys, "name"):
-		fail(s, `want a tool, which has a "name", or an object with "tools"`)
+		if item.onlyTexts = item.readTexts(keys); !item.onlyTexts {
+			fail(s, `want a tool, which has a "name", or an object with "tools"`)
+		}
 	case has(keys, "inputSchema"), !isHolder && !has(keys, "packages") && !has(keys, "remotes") && !has(keys, "repository"):
 		add(s)
 	case !isHolder || list.value().Kind() == 'n':
 		item.Holder = json.RawMessage(s.value())
+		item.readTexts(keys)
 	case list.value().Kind() != '[':
 		fail(list, `"tools" must be an array`)
 	default:
 		item.Holder = json.RawMessage(s.value())
+		item.readTexts(keys)
 		for _, tool := range elements(list) {
 			add(tool)
 		}

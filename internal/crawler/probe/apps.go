@@ -25,7 +25,7 @@ func (s *session) servesApps(tools []catalog.Tool) bool {
 	})
 }
 
-// addFallbacks adds the tools that the server shows only to clients without MCP Apps.
+// addFallbacks adds the tools and texts that the server shows only to clients without MCP Apps.
 func addFallbacks(ctx context.Context, server transport.Dialer, snapshot *catalog.Snapshot, o Options) {
 	other, err := listWithoutApps(ctx, server, o)
 	if err != nil {
@@ -42,6 +42,14 @@ func addFallbacks(ctx context.Context, server transport.Dialer, snapshot *catalo
 			snapshot.Tools = append(snapshot.Tools, tool)
 		}
 	}
+	known := map[catalog.Digest]bool{}
+	for _, text := range snapshot.Texts {
+		known[text.Digest] = true
+	}
+	snapshot.Texts = append(snapshot.Texts, slices.DeleteFunc(other.Texts, func(t catalog.Text) bool { return known[t.Digest] })...)
+	if len(snapshot.TextNotes) == 0 {
+		snapshot.TextsRead, snapshot.TextNotes = other.TextsRead, other.TextNotes
+	}
 	if snapshot.Complete && !other.Complete {
 		snapshot.Complete, snapshot.Notes = false, other.Notes
 	}
@@ -57,5 +65,9 @@ func listWithoutApps(ctx context.Context, server transport.Dialer, o Options) (*
 	if err != nil {
 		return nil, err
 	}
-	return s.tools(ctx)
+	snapshot, err := s.tools(ctx)
+	if err == nil {
+		s.addTexts(ctx, &Result{Snapshot: snapshot}, o)
+	}
+	return snapshot, err
 }

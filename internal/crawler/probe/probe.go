@@ -83,7 +83,7 @@ func ask(ctx context.Context, server transport.Dialer, method catalog.Method, o 
 		result.Snapshot.Method, result.Snapshot.Time = method, time.Now().UTC()
 	}
 	if result.Snapshot != nil {
-		s.addTexts(ctx, &result, timeout/6)
+		s.addTexts(ctx, &result, o)
 	}
 	if err == nil && s.servesApps(result.Snapshot.Tools) {
 		client.Close() // a server may not bear two copies of itself

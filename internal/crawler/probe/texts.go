@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -19,9 +20,9 @@ var textLists = map[catalog.TextKind]list{
 }
 
 // addTexts gives the result's snapshot the server's instructions, prompts and resources. Each list has
-// the time given. One that fails costs nothing else, and is named in the snapshot's TextNotes.
-func (s *session) addTexts(ctx context.Context, result *Result, patience time.Duration) {
-	snapshot := result.Snapshot
+// a sixth of the time. One that fails costs nothing else, and is named in the snapshot's TextNotes.
+func (s *session) addTexts(ctx context.Context, result *Result, o Options) {
+	snapshot, patience := result.Snapshot, cmp.Or(o.Timeout, DefaultTimeout)/6
 	snapshot.TextsRead = append(snapshot.TextsRead, catalog.Instructions)
 	if text, err := catalog.ParseText(catalog.Instructions, jsonrpc.Quote(s.instructions)); err == nil && s.instructions != "" {
 		snapshot.Texts = append(snapshot.Texts, text)

@@ -91,7 +91,9 @@ func (r *Reader) askRemote(ctx context.Context, client *http.Client, address str
 func (r *Reader) answered(ctx context.Context, subject string, l catalog.Listing, answer probe.Result, err error) Result {
 	var result Result
 	key := "answer " + l.ID
-	l.Auth = answer.Auth
+	if l.Auth = answer.Auth; answer.Snapshot != nil {
+		answer.Snapshot.Texts = withoutOwnData(answer.Snapshot.Texts)
+	}
 	if answer.Snapshot != nil || errors.Is(err, probe.ErrNeedsCredentials) {
 		result.note(key, l)
 	} else if !r.recall(ctx, key, &l) {
@@ -132,6 +134,9 @@ func (r *Result) record(l catalog.Listing, answer probe.Result, err error) {
 		r.fail(err)
 	}
 	if answer.Snapshot != nil {
+		for _, note := range answer.Snapshot.TextNotes {
+			r.warn("%s: %s", l.ID, note)
+		}
 		answer.Snapshot.Time = time.Time{} // when it is stored
 		answer.Snapshot.ReadToEnd = err == nil && !answer.Snapshot.Complete
 	}

@@ -13,11 +13,12 @@ import (
 
 const maxClassified = 2000
 
-// A Classification assesses a caller's own tools, and grades them as one server.
+// A Classification assesses a caller's own tools and texts, and grades them as one server.
 type Classification struct {
 	Classifier string `json:"classifier"`
 	catalog.Grading
 	Tools []catalog.Assessment `json:"tools"`
+	Texts []catalog.TextEntry  `json:"texts,omitempty"`
 }
 
 // classify refuses the whole body if part cannot be read: a grade of the rest would flatter it.
@@ -26,9 +27,13 @@ func (s *server) classify(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	tools, err := toolfile.Read(bytes.NewReader(body), "body")
+	input, err := toolfile.ReadAll(bytes.NewReader(body), "body")
 	if err != nil {
 		return badRequest.errorf("%s", plain.Clip(err.Error(), 1000))
+	}
+	tools := input.Tools
+	if len(input.Texts) > maxClassified {
+		return tooLarge.errorf("A request may hold %s prompts and resources, and this one has %s.", plain.Number(maxClassified), plain.Number(len(input.Texts)))
 	}
 	if len(tools) > maxClassified {
 		return tooLarge.errorf("A request may hold %s, and this one has %s.", plain.Count(maxClassified, "tool"), plain.Number(len(tools)))
@@ -39,6 +44,7 @@ func (s *server) classify(c echo.Context) error {
 		result.Tools[i] = classify.Tool(tool)
 		entries[i] = catalog.Entry{Assessment: result.Tools[i], Tool: tool}
 	}
-	result.Grading = classify.Grade(entries, true)
+	result.Texts = classify.Texts(input.Texts)
+	result.Grading = classify.GradeTexts(classify.Grade(entries, true), result.Texts)
 	return respond(c, result)
 }
