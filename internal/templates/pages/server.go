@@ -51,6 +51,8 @@ func (p Server) standing() string {
 	switch {
 	case p.Observed == nil:
 		return "Its tools are unknown, so it has no grade. That does not make it safe."
+	case slices.ContainsFunc(p.Texts, catalog.TextEntry.Hostile):
+		return "Its instructions, prompts or resources show signs of being hostile."
 	case p.ToolCount == 0:
 		return "It listed no tools, so it has no grade."
 	case p.ToolCount == 1:
