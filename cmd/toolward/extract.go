@@ -13,6 +13,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/archive"
 	"github.com/toolward/toolward/internal/crawler/extract"
+	"github.com/toolward/toolward/internal/crawler/source"
 	"github.com/toolward/toolward/internal/plain"
 )
 
@@ -29,15 +30,11 @@ file, a zip file or a wheel. It needs no database and no network.`,
   toolward extract server-1.2.0.tgz --json | toolward classify`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			fsys, err := archive.Open(args[0])
+			result, err := source.Extract(cmd.Context(), args[0])
 			if errors.Is(err, archive.ErrFormat) {
 				return fmt.Errorf("%w; for a source file, give the folder that holds it", err)
 			} else if err != nil {
 				return err
-			}
-			result, err := extract.Tools(cmd.Context(), fsys)
-			if err != nil {
-				return fmt.Errorf("%s: %w", args[0], err)
 			}
 			if asJSON {
 				return printExtractedJSON(cmd.OutOrStdout(), result)

@@ -148,7 +148,7 @@ func TestDirCannotBeLeft(t *testing.T) {
 	if err := os.Symlink(filepath.Join("..", "secret"), filepath.Join(top, "source", "link")); err != nil {
 		t.Skipf("cannot make a link: %v", err)
 	}
-	fsys, err := Open(filepath.Join(top, "source"))
+	fsys, err := Dir(filepath.Join(top, "source"))
 	check(t, err)
 	check(t, fstest.TestFS(fsys, "lib/a.js"))
 	if listed, _ := fs.Glob(fsys, "*"); len(listed) != 1 {

@@ -24,15 +24,8 @@ func Dir(path string) (fs.FS, error) {
 	return folder(path), root.Close()
 }
 
-// Open returns the folder at path, or the archive that the file at path holds.
-func Open(path string) (fs.FS, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if info.IsDir() {
-		return Dir(path)
-	}
+// Load returns the bytes of an archive's file, for [Read].
+func Load(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -45,11 +38,7 @@ func Open(path string) (fs.FS, error) {
 	if len(data) > MaxSize {
 		return nil, fmt.Errorf("%s: %w", path, errSize())
 	}
-	fsys, err := Read(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return fsys, nil
+	return data, nil
 }
 
 type folder string

@@ -15,7 +15,7 @@ import (
 )
 
 // Version changes whenever the same source may give another result.
-const Version = "8"
+const Version = "9"
 
 // maxTime is a backstop. The limits on steps and memory, which do not depend on the machine, come first.
 const maxTime = 2 * time.Minute
@@ -31,13 +31,9 @@ type Result struct {
 	Conditional []string // names of the tools that are registered only under some condition
 }
 
-// Tools reads the source in fsys. It fails only if fsys cannot be read, ctx ends, or the extractor has a bug.
+// Tools reads the source in fsys. It fails only if fsys cannot be read or ctx ends.
+// Hostile source can crash the process, so the product calls it only in a worker: see package isolate.
 func Tools(ctx context.Context, fsys fs.FS) (result Result, err error) {
-	defer func() {
-		if fault := recover(); fault != nil { // one package must not end a crawl
-			result, err = Result{}, fmt.Errorf("the extractor failed on this source: %v", fault)
-		}
-	}()
 	source, err := project.Open(ctx, fsys)
 	if err != nil {
 		return Result{}, fmt.Errorf("list the source: %w", err)

@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -18,17 +17,16 @@ import (
 )
 
 const (
-	maxExtraction = 5 * time.Minute
-	maxManifest   = 1 << 20
-	maxSearched   = 16 << 20 // of one source file, for the names of secrets
+	maxManifest = 1 << 20
+	maxSearched = 16 << 20 // of one source file, for the names of secrets
 )
 
 // A manifest is what a tree of source says about itself. Anyone can copy one, so it proves nothing alone.
 type manifest struct {
-	facts   catalog.Facts
-	version string
-	ids     []string // of the packages and the registry entry that it declares
-	secrets []string
+	Facts   catalog.Facts
+	Version string
+	IDs     []string // of the packages and the registry entry that it declares
+	Secrets []string
 }
 
 func readManifest(files fs.FS) manifest {
@@ -36,24 +34,24 @@ func readManifest(files fs.FS) manifest {
 	var npm npmManifest
 	if readJSON(files, "package.json", &npm) && npm.Name != "" {
 		l := npm.listing()
-		m.facts, m.version, m.ids = l.Facts, l.Version, append(l.Links.Names, l.ID)
+		m.Facts, m.Version, m.IDs = l.Facts, l.Version, append(l.Links.Names, l.ID)
 	}
 	var python struct {
 		Project struct{ Name, Version, Description string }
 	}
 	if toml.Unmarshal(readText(files, "pyproject.toml", maxManifest), &python) == nil && python.Project.Name != "" {
 		p := python.Project
-		m.facts.Name, m.facts.Description = cmp.Or(m.facts.Name, p.Name), cmp.Or(m.facts.Description, p.Description)
-		m.version = cmp.Or(m.version, p.Version)
-		m.ids = append(m.ids, catalog.Package{Registry: string(PyPI), Identifier: p.Name}.Key())
+		m.Facts.Name, m.Facts.Description = cmp.Or(m.Facts.Name, p.Name), cmp.Or(m.Facts.Description, p.Description)
+		m.Version = cmp.Or(m.Version, p.Version)
+		m.IDs = append(m.IDs, catalog.Package{Registry: string(PyPI), Identifier: p.Name}.Key())
 	}
 	var entry registryServer
 	if readJSON(files, "server.json", &entry) && entry.Name != "" {
 		l := entry.listing()
-		m.facts.Description = cmp.Or(m.facts.Description, l.Description)
-		m.ids, m.secrets = append(m.ids, l.ID), l.Auth.Secrets
+		m.Facts.Description = cmp.Or(m.Facts.Description, l.Description)
+		m.IDs, m.Secrets = append(m.IDs, l.ID), l.Auth.Secrets
 	}
-	m.facts.Packages = nil // a fork declares its parent's package
+	m.Facts.Packages = nil // a fork declares its parent's package
 	return m
 }
 

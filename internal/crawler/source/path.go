@@ -41,10 +41,10 @@ func (r *Reader) path(ctx context.Context, target int, emit func(Result) error) 
 	}
 	var found contents
 	if err == nil {
-		found, err = r.inspectArchive(ctx, data, "")
+		found, err = r.inspectors.inspect(ctx, tree{Archive: data})
 	}
 	// Releases of one package that lie in one folder are versions of one server.
-	return emit(r.localSource(name, filepath.Join(filepath.Dir(name), cmp.Or(found.manifest.facts.Name, filepath.Base(name))), found, err))
+	return emit(r.localSource(name, filepath.Join(filepath.Dir(name), cmp.Or(found.manifest.Facts.Name, filepath.Base(name))), found, err))
 }
 
 func isArchive(head []byte) bool {
@@ -63,7 +63,7 @@ func (r *Reader) folder(ctx context.Context, target int, dir string, emit func(R
 		return r.dataFiles(target, dir, files, entries, emit)
 	}
 	for range codeFiles(files) {
-		found, err := inspect(ctx, files)
+		found, err := r.inspectors.inspect(ctx, tree{Dir: dir})
 		return emit(r.localSource(dir, dir, found, err))
 	}
 	var names []string
@@ -120,18 +120,17 @@ func (r *Reader) localSource(shown, place string, found contents, err error) Res
 	if err != nil {
 		return failure(fmt.Errorf("%s: %w", shown, err))
 	}
-	l := catalog.Listing{ID: r.localID(place), Source: catalog.Source{Kind: File}, Version: found.manifest.version, Facts: found.manifest.facts}
-	l.Name, l.Auth.Secrets, l.Failure = cmp.Or(l.Name, baseName(place)), found.secrets, found.unknown
+	l := catalog.Listing{ID: r.localID(place), Source: catalog.Source{Kind: File}, Version: found.manifest.Version, Facts: found.manifest.Facts}
+	l.Name, l.Auth.Secrets, l.Failure = cmp.Or(l.Name, baseName(place)), found.secrets, found.unknown()
 	var result Result
 	if r.config.Sandbox != nil {
 		result.warn("%s: %s", shown, notProbed)
 	}
-	if result.observe(l, found.snapshot); found.snapshot == nil {
+	if result.observe(l, found.snapshot(l.Version)); len(found.Tools) == 0 {
 		result.count(Unknown)
-		result.warn("%s: tools unknown. %s", shown, found.unknown)
+		result.warn("%s: tools unknown. %s", shown, found.unknown())
 		return result
 	}
-	found.snapshot.Version = l.Version
 	result.count(Read)
 	return result
 }

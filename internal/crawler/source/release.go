@@ -3,14 +3,11 @@ package source
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/archive"
 	"github.com/toolward/toolward/internal/crawler/extract"
 	"github.com/toolward/toolward/internal/crawler/fetch"
 )
@@ -40,6 +37,7 @@ type reading struct {
 	Checksum  string        `json:"checksum,omitempty"`
 	Replaced  bool          `json:"replaced,omitempty"` // this version once had other contents
 	Unknown   string        `json:"unknown,omitempty"`  // why no tools were found
+	Crashed   time.Time     `json:"crashed,omitzero"`   // when the contents crashed the extractor
 	Secrets   []string      `json:"secrets,omitempty"`
 	Links     catalog.Links `json:"links,omitzero"`
 	Probed    bool          `json:"probed,omitempty"`   // the sandbox got a list
@@ -51,7 +49,12 @@ type reading struct {
 
 func readingKey(id, version string) string { return "reading " + id + " " + version }
 
-func (k reading) extracted() bool { return k.Extractor == extract.Version }
+// crashPause is how long contents that crashed the extractor are left alone. The machine may have been to blame.
+const crashPause = 24 * time.Hour
+
+func (k reading) extracted() bool {
+	return k.Extractor == extract.Version && (k.Crashed.IsZero() || time.Since(k.Crashed) < crashPause)
+}
 
 // readRelease takes the steps that this release still needs: extraction, the sandbox and advisories.
 func (r *Reader) readRelease(ctx context.Context, t Task, rel release, from shelf, private bool) Result {
@@ -64,7 +67,7 @@ func (r *Reader) readRelease(ctx context.Context, t Task, rel release, from shel
 		from = keepingShelf{from, r.config.Archives, &result}
 	}
 
-	if !known.extracted() || known.Checksum != rel.Checksum {
+	if !known.extracted() || known.Checksum != rel.Checksum || r.config.Full && !known.Crashed.IsZero() {
 		snapshot, err := r.extractRelease(ctx, rel, from, &known)
 		if err != nil {
 			l.Failure = "The archive could not be read: " + publicReason(err) + "."
@@ -84,7 +87,7 @@ func (r *Reader) readRelease(ctx context.Context, t Task, rel release, from shel
 		r.advise(ctx, &result, &l, &known)
 	}
 	known.describe(&l)
-	if t.Named && result.Counts[Unknown] > 0 {
+	if (t.Named || !known.Crashed.IsZero()) && result.Counts[Unknown] > 0 {
 		result.warn("%s: tools unknown. %s", t, known.Unknown)
 	}
 
@@ -120,7 +123,7 @@ func (r *Reader) extractRelease(ctx context.Context, rel release, from shelf, kn
 	if err != nil {
 		return nil, err
 	}
-	found, err := r.inspectArchive(ctx, data, rel.Folder)
+	found, err := r.inspectors.inspect(ctx, tree{Archive: data, Folder: rel.Folder})
 	if err != nil {
 		return nil, err
 	}
@@ -128,62 +131,13 @@ func (r *Reader) extractRelease(ctx context.Context, rel release, from shelf, kn
 	if known.Checksum != rel.Checksum && known.Checksum != "" && !isRepository {
 		known.Replaced, known.Probed, known.Unprobed = true, false, ""
 	}
-	known.Extractor, known.Checksum, known.Unknown, known.Secrets = extract.Version, rel.Checksum, found.unknown, found.secrets
+	known.Extractor, known.Checksum, known.Unknown, known.Secrets = extract.Version, rel.Checksum, found.unknown(), found.secrets
+	if known.Crashed = (time.Time{}); found.crashed {
+		known.Crashed = time.Now()
+	}
 	known.Links = catalog.Links{BuiltFrom: cmp.Or(from.builtFrom(ctx, rel), known.Links.BuiltFrom)}
 	if isRepository {
-		known.Links.Names = found.manifest.ids
+		known.Links.Names = found.manifest.IDs
 	}
-	if found.snapshot != nil {
-		found.snapshot.Version = rel.Listing.Version
-	}
-	return found.snapshot, nil
-}
-
-// contents is what a tree of source shows.
-type contents struct {
-	snapshot *catalog.Snapshot
-	unknown  string // why there is no snapshot
-	manifest manifest
-	secrets  []string
-}
-
-func (r *Reader) inspectArchive(ctx context.Context, data []byte, folder string) (contents, error) {
-	select {
-	case r.parsers <- struct{}{}:
-		defer func() { <-r.parsers }()
-	case <-ctx.Done():
-		return contents{}, context.Cause(ctx)
-	}
-	files, err := archive.Read(data)
-	if err != nil {
-		return contents{}, err
-	}
-	if folder != "" {
-		if info, err := fs.Stat(files, folder); err != nil || !info.IsDir() {
-			return contents{}, fmt.Errorf("it has no folder %q", folder)
-		}
-		if files, err = fs.Sub(files, folder); err != nil {
-			return contents{}, err
-		}
-	}
-	return inspect(ctx, files)
-}
-
-func inspect(ctx context.Context, files fs.FS) (contents, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, maxExtraction, errors.New("reading its source took more than "+maxExtraction.String()))
-	defer cancel()
-	found, err := extract.Tools(ctx, files)
-	if err != nil {
-		return contents{}, cmp.Or(context.Cause(ctx), err)
-	}
-	c := contents{manifest: readManifest(files)}
-	c.secrets = distinct(slices.Concat(c.manifest.secrets, documentedSecrets(files)))
-	if len(found.Tools) == 0 {
-		c.unknown = cmp.Or(strings.Join(found.Notes, " "), "No tool definitions were found in its source.")
-		return c, nil
-	}
-	c.snapshot = &catalog.Snapshot{Tools: found.Tools, Sighting: catalog.Sighting{
-		Method: catalog.Static, Complete: found.Complete, Notes: found.Notes, Conditional: found.Conditional, Extractor: extract.Version,
-	}}
-	return c, nil
+	return found.snapshot(rel.Listing.Version), nil
 }

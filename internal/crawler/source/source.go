@@ -72,7 +72,7 @@ func PublicURLs() URLs {
 	}
 }
 
-// Memory gives back the notes of earlier results.
+// Memory gives back what earlier results held.
 type Memory interface {
 	// Note returns nil if there is none.
 	Note(ctx context.Context, key string) ([]byte, error)
@@ -88,8 +88,8 @@ type Reader struct {
 	client  *fetch.Client
 	remotes *http.Client // on the public guard
 
-	// These bound how many archives are unpacked, and how many packages run, at once.
-	parsers, sandboxes chan struct{}
+	inspectors inspectors
+	sandboxes  chan struct{} // bounds how many packages run at once
 
 	npm func() (*npmClient, error) // lazy, because it may have to run npm
 }
@@ -97,7 +97,7 @@ type Reader struct {
 // NewReader returns a reader of the targets. It makes no request. Close it after use.
 func NewReader(ctx context.Context, config Config, targets []Target, memory Memory) (*Reader, error) {
 	r := &Reader{config: config, targets: targets, memory: memory}
-	r.parsers, r.sandboxes = make(chan struct{}, runtime.GOMAXPROCS(0)), make(chan struct{}, runtime.GOMAXPROCS(0))
+	r.inspectors, r.sandboxes = newInspectors(), make(chan struct{}, runtime.GOMAXPROCS(0))
 	u := config.URLs
 	configured := []string{u.PyPI, u.GitHub, u.Registry, u.Docker, u.Smithery, u.OSV}
 	for _, t := range targets {
@@ -134,8 +134,9 @@ func (r *Reader) newClient(g *netguard.Guard) *fetch.Client {
 	return fetch.New(fetch.Options{Guard: g, Rate: r.config.Rate, Timeout: r.config.Timeout})
 }
 
-// Close drops idle connections.
+// Close drops idle connections and worker processes.
 func (r *Reader) Close() {
+	r.inspectors.Close()
 	r.client.Close()
 	r.remotes.CloseIdleConnections()
 }

@@ -15,9 +15,6 @@ const (
 	maxParseTime = 30 * time.Second
 )
 
-// largeFile admits one large file at a time, so that a crawl's workers do not add up their peaks of memory.
-var largeFile = make(chan struct{}, 1)
-
 // LanguageOf tells a file's language from its name, or returns 0.
 func LanguageOf(name string) Language {
 	switch path.Ext(name) {
@@ -34,15 +31,8 @@ func LanguageOf(name string) Language {
 // Parse reads one source file, and as much as it can of one with syntax errors.
 // A name of no known language is taken for a JavaScript program.
 func Parse(ctx context.Context, name, source string) (*File, error) {
-	if tokens := countTokens(source); tokens > maxTokens {
+	if countTokens(source) > maxTokens {
 		return nil, errors.New("it has too many tokens")
-	} else if tokens > maxTokens/8 {
-		select {
-		case largeFile <- struct{}{}:
-			defer func() { <-largeFile }()
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
 	}
 	file := &File{Path: name, Language: JavaScript}
 	switch path.Ext(name) {
