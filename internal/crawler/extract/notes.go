@@ -20,6 +20,8 @@ func doubtsAbout(report eval.Report, source *project.Project) (doubts []string) 
 	}
 	add("Tools are registered at %s under names that only running the server would show.", report.Nameless)
 	add("Tools are generated at run time, from an API or another server, at %s.", report.Generated)
+	add("The list can be changed after registration, by middleware, a transform, a filter or a handler at %s.", report.Rewritten)
+	add("Code that was not read shares the server, and may register more tools, at %s.", report.Shared)
 	add("Some of %s could not be parsed.", report.Damaged)
 	if report.Presumed > 0 {
 		doubts = append(doubts, fmt.Sprintf("For %s the definition was found, but not followed to its registration.", plain.Count(report.Presumed, "tool")))

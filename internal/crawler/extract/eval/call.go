@@ -144,6 +144,7 @@ func (m *machine) callTerm(t *term, c call) value {
 			return v
 		}
 	}
+	m.noticeRewrite(t, c)
 	if v := m.intercept(t, c); v != nil {
 		return v
 	}
@@ -156,6 +157,7 @@ func (m *machine) callTerm(t *term, c call) value {
 	if t.isZod() {
 		return m.callResult(t, c)
 	}
+	m.noticeHandover(t, c)
 	for _, argument := range c.args {
 		m.escape(argument, 2)
 	}

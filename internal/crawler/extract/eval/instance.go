@@ -34,6 +34,7 @@ func (m *machine) instantiate(c *class, args call) value {
 	}
 	if c.base != nil {
 		o.base, o.open = m.callResult(c.base, call{}), strings.Contains(c.base.name, "Settings")
+		m.noticeSubclass(c)
 	}
 	if language == syntax.JavaScript {
 		m.initialize(c.lineage, o, args)
@@ -41,6 +42,9 @@ func (m *machine) instantiate(c *class, args call) value {
 		m.call(m.bindMethod(initializer, o), args)
 	} else {
 		m.fillFields(o, args)
+		if o.base != nil && m.knownServer(o.base) {
+			m.noticeOptions(args)
+		}
 	}
 	return o
 }
@@ -132,6 +136,9 @@ func (m *machine) parentView(s *scope) value {
 		m.put(view, "__init__", &native{func(m *machine, c call) value {
 			if c.named != nil {
 				m.copyInto(o, c.named)
+			}
+			if o.base != nil && m.knownServer(o.base) {
+				m.noticeOptions(c)
 			}
 			return null
 		}})

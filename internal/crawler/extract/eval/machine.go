@@ -76,7 +76,8 @@ func newMachine(ctx context.Context, p *project.Project) *machine {
 		ctx: ctx, project: p, stepLimit: maxSteps, frame: &frame{scope: &scope{module: &module{}}},
 		usage: map[*syntax.Function]*usage{}, modules: map[string]*module{}, externals: map[string]*term{},
 		patterns: map[string]*pattern{}, enumNames: map[value]string{}, importing: map[syntax.Language]bool{},
-		identities: map[value]string{}, defaults: &object{}, flags: &object{base: &term{}}, usesSDK: map[syntax.Language]bool{}, registry: registry{sites: map[*syntax.Node]*site{}},
+		identities: map[value]string{}, defaults: &object{}, flags: &object{base: &term{}}, usesSDK: map[syntax.Language]bool{},
+		registry: registry{sites: map[*syntax.Node]*site{}, servers: map[*term]bool{}, meddled: map[meddling]bool{}},
 	}
 }
 

@@ -317,6 +317,9 @@ func (m *machine) setMember(target, key, v value) {
 	case *choice:
 		m.across(m.present(target), func(target value) value { m.setMember(target, key, v); return nil })
 	case *object:
+		if target.base != nil && target.class != nil && listingMethods.MatchString(name) {
+			m.noticeWrite(target.base, key, call{})
+		}
 		if !known { // keep the value for those who list the values
 			name, target.open = fmt.Sprint(identityKey, len(target.keys)), target.open || target.class != nil || isScalar(v)
 		}
@@ -337,6 +340,7 @@ func (m *machine) setMember(target, key, v value) {
 	case *module:
 		m.define(target.scope, name, v)
 	case *term:
+		m.noticeWrite(target, key, call{})
 		if target.path != "process.env" && known {
 			chance := m.guard.since(target.guard) // no branch undoes this
 			m.remember(target, name, m.join(item{v, chance}, item{m.termMember(target, name), chance.not()}))

@@ -24,6 +24,10 @@ type registry struct {
 	mounts   []mount
 	disabled map[string]odds
 	progress int // the step at which any of the above last grew
+
+	servers   map[*term]bool // the values that were given tools
+	meddlings []meddling
+	meddled   map[meddling]bool
 }
 
 // A registration is one tool given to one server.
@@ -78,6 +82,7 @@ func (m *machine) siteOf(c call) *site {
 // register notes a tool under each name that it may have by default.
 func (m *machine) register(d definition, server *term, c call) {
 	m.progress = m.steps
+	m.noticeServer(server, c)
 	at, chance := m.siteOf(c), max(m.guard.since(server.guard), m.visibility(d))
 	var names []item
 	for _, option := range options(orUnknown(d.name)) {
@@ -242,6 +247,7 @@ func (m *machine) runListers() {
 		if l.call.scope != nil {
 			m.frame = &frame{scope: l.call.scope}
 		}
+		m.noticeOverride(l)
 		var answer value = unknown
 		if f := functionIn(l.handler, 2); f != nil {
 			m.usageOf(f.code).idleSteps = 0
@@ -262,7 +268,8 @@ func (m *machine) registerListed(answer value, server *term, c call) {
 		}
 		return undefined
 	})
-	if is[*list](settle(tools)) || m.language() == syntax.Python || c.node != nil && len(c.node.List) > 0 && len(c.node.List[0].LastName()) > 6 {
+	if is[*list](settle(tools)) || m.language() == syntax.Python || c.arg(0) == str("tools/list") ||
+		c.node != nil && len(c.node.List) > 0 && len(c.node.List[0].LastName()) > 6 {
 		m.registerAll(m.items(tools), server, c, unchanged)
 	}
 }

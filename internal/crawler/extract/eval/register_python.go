@@ -113,6 +113,12 @@ func (m *machine) mountServer(parent *term, c call) {
 	if namespace := c.named.get("namespace"); namespace != nil {
 		prefix = namespace
 	}
+	if m.knownServer(parent) {
+		m.meddle(sharingUnlessOurs, serverIn(child), serverIn(child).origin, c)
+	}
+	if !missing(c.named.get("tool_names")) {
+		m.meddle(rewriting, parent, "", c)
+	}
 	if server := serverIn(child); server != unknown && len(m.mounts) < maxMatches {
 		m.mounts = append(m.mounts, mount{parent, server, strings.Trim(textOf(prefix), "/")})
 	}

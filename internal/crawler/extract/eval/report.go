@@ -21,6 +21,8 @@ type Report struct {
 	Tools        []Tool
 	Nameless     []string // places that register tools whose names are not known
 	Generated    []string // places that have a library make tools from an API
+	Rewritten    []string // places that let a framework change the list after registration
+	Shared       []string // places where code that was not read makes or is given the server
 	Presumed     int      // how many of the tools are defined, but were not seen to be registered
 	Unregistered []string // names of the definitions that are left out, because nothing registers them
 	Damaged      []string // files that register tools, and did not wholly parse
@@ -30,6 +32,7 @@ type Report struct {
 func (m *machine) report(o *outlines, suspects []string) Report {
 	r := Report{Tools: m.resolve()}
 	r.CutShort = m.halted || m.steps > maxSteps*9/10 || m.cutShort && len(m.tools) == 0 || len(m.tools) >= 4*maxTools
+	r.Rewritten, r.Shared = m.meddlers()
 	for _, s := range m.order {
 		if place := fmt.Sprintf("%s:%d", s.file, s.line); s.generated {
 			r.Generated = append(r.Generated, place)
