@@ -64,7 +64,7 @@ func (unwatched) Problem(crawldb.Problem) {}
 func (c *Crawler) Crawl(ctx context.Context, targets []source.Target, w Watcher) (crawldb.Run, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	reader, err := source.NewReader(ctx, c.options.Config, targets, c.store)
+	reader, err := source.NewReader(ctx, c.options.Config, targets, memory{c.store, c.catalog})
 	if err != nil {
 		return crawldb.Run{}, err
 	}
@@ -98,4 +98,10 @@ func (c *Crawler) key(targets []source.Target) string {
 	data, _ := json.Marshal([]any{targets, o.URLs, o.Follow, o.Advisories, o.Full, o.ID, o.Sandbox != nil}) // none of it can fail
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:])
+}
+
+// memory is the [source.Memory] of a catalog.
+type memory struct {
+	*crawldb.Store
+	*catalogdb.Catalog
 }

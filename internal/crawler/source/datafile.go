@@ -10,12 +10,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/crawler/fetch"
+	"github.com/toolward/toolward/internal/plain"
 	"github.com/toolward/toolward/internal/textfile"
 	"github.com/toolward/toolward/internal/toolfile"
 )
@@ -197,10 +197,12 @@ func (f *dataFile) readValue(v textfile.Value, start, end int) {
 			}
 		}
 		f.found = f.found || isServer || len(item.Tools) > 0
-		if isServer {
-			f.readServer(row, item, oddity, v.Line)
-		} else {
+		if !isServer {
 			f.loose = append(f.loose, item.Tools...)
+		} else if when, err := parseDate(row.Date); err != nil {
+			fault(fmt.Errorf("%s was skipped: its date %s %w", plain.Clip(row.id(), maxLine), plain.Clip(string(row.Date), maxDate), err))
+		} else {
+			f.readServer(row, when, item, oddity, v.Line)
 		}
 	}
 }
@@ -209,7 +211,8 @@ func (f *dataFile) readValue(v textfile.Value, start, end int) {
 type serverRow struct {
 	ID, Repository, Version, Source, License looseText
 	Name, Description, Homepage              string
-	Date, Fidelity                           string
+	Fidelity                                 string
+	Date                                     json.RawMessage
 	Packages                                 []registryPackage
 	Remotes                                  []registryTransport
 
@@ -234,7 +237,7 @@ func (s serverRow) id() string {
 	return ""
 }
 
-func (f *dataFile) readServer(row serverRow, item toolfile.Item, oddity string, line int) {
+func (f *dataFile) readServer(row serverRow, when time.Time, item toolfile.Item, oddity string, line int) {
 	l := registryServer{
 		Name: row.Name, Description: row.Description, Version: row.Version, WebsiteURL: row.Homepage,
 		Repository: row.Repository, Packages: row.Packages, Remotes: row.Remotes,
@@ -252,7 +255,6 @@ func (f *dataFile) readServer(row serverRow, item toolfile.Item, oddity string, 
 		l.Source.Name = withoutCredentials(origin)
 	}
 	snapshot := listedTools(item.Tools, l.Version, len(item.Faults) == 0)
-	when := parseDate(row.Date)
 	if snapshot != nil {
 		snapshot.Time = when
 		if row.Fidelity == "names-only" {
@@ -268,12 +270,4 @@ func (f *dataFile) readServer(row serverRow, item toolfile.Item, oddity string, 
 		f.previous[key] = line
 	}
 	f.list(&f.result, f.target, catalog.Observation{Listing: l, Snapshot: snapshot})
-}
-
-// parseDate returns the zero time for what is no date.
-func parseDate(s string) time.Time {
-	layouts := []string{time.RFC3339, time.DateOnly, time.DateTime}
-	i := slices.IndexFunc(layouts, func(layout string) bool { _, err := time.Parse(layout, s); return err == nil })
-	t, _ := time.Parse(layouts[max(i, 0)], s)
-	return t
 }

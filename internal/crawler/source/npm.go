@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -41,6 +42,7 @@ type npmDocument struct {
 	npmManifest
 	DistTags map[string]string `json:"dist-tags"`
 	Versions map[string]json.RawMessage
+	Time     struct{ Unpublished json.RawMessage }
 }
 
 func (m npmManifest) listing() catalog.Listing {
@@ -68,7 +70,14 @@ func (m npmManifest) listing() catalog.Listing {
 
 // pick returns the manifest of a version, tag or range.
 func (d npmDocument) pick(want string) (npmManifest, error) {
-	if d.Versions == nil {
+	switch {
+	case d.Time.Unpublished != nil && len(d.Versions) == 0:
+		return npmManifest{}, errUnpublished
+	case placeholder.MatchString(cmp.Or(d.DistTags["latest"], d.Version)):
+		return npmManifest{}, errPlaceholder
+	case d.Versions == nil && d.Version == "" && d.Name != "", d.Versions != nil && len(d.Versions) == 0:
+		return npmManifest{}, &removal{error: errors.New("its metadata names no version and tarball")}
+	case d.Versions == nil:
 		return d.npmManifest, nil
 	}
 	version := cmp.Or(d.DistTags[want], want)
@@ -76,7 +85,11 @@ func (d npmDocument) pick(want string) (npmManifest, error) {
 		version = d.newest(want)
 	}
 	if version == "" {
-		return npmManifest{}, fmt.Errorf("the registry has no version %q of it", want)
+		err := fmt.Errorf("the registry has no version %q of it", want)
+		if _, invalid := semver.StrictNewVersion(want); invalid == nil {
+			err = &removal{error: err, version: want}
+		}
+		return npmManifest{}, err
 	}
 	m := npmManifest{Name: d.Name, Version: version}
 	_, err := decode(d.Versions[version], &m)
@@ -109,23 +122,32 @@ func (r *Reader) npmPackage(ctx context.Context, t Task) Result {
 	if err != nil {
 		return failure(err)
 	}
-	var rel release
-	key := "release " + t.String()
-	r.recall(ctx, key, &rel)
-	if rel, err = c.resolve(ctx, t.Name, cmp.Or(t.Version, "latest"), rel); err != nil {
-		return failure(fmt.Errorf("npm registry: %w", err))
-	}
 	_, private := c.settings.Registry(t.Name)
-	result := r.readRelease(ctx, t, rel, c, private)
-	if rel.Validator != (fetch.Validator{}) {
-		result.note(key, rel)
-	}
-	return result
+	return r.readPackage(ctx, t, c, private)
 }
 
-// resolve returns the release that a version, tag or range stands for. It asks
+// placeholder matches the version that npm publishes in the place of a package that it has taken down.
+var placeholder = regexp.MustCompile(`^0\.0\.\d+-security(\.\d+)?$`)
+
+var (
+	errPlaceholder = &removal{error: errors.New("it is replaced by a security placeholder"), declared: true, malware: true}
+	errUnpublished = &removal{error: errors.New("it was unpublished"), declared: true}
+)
+
+func (c *npmClient) resolve(ctx context.Context, t Task, known release) (release, error) {
+	rel, err := c.lookUp(ctx, t.Name, cmp.Or(t.Version, "latest"), known)
+	if err == nil && placeholder.MatchString(rel.Listing.Version) {
+		err = errPlaceholder
+	}
+	if err != nil {
+		return release{}, fmt.Errorf("npm registry: %w", err)
+	}
+	return rel, nil
+}
+
+// lookUp returns the release that a version, tag or range stands for. It asks
 // for that one manifest, and only then for the packument, which can be huge.
-func (c *npmClient) resolve(ctx context.Context, name, want string, known release) (release, error) {
+func (c *npmClient) lookUp(ctx context.Context, name, want string, known release) (release, error) {
 	if !validName(NPM, name) || !validVersion(want) {
 		return release{}, errors.New("not a valid name and version")
 	}
@@ -138,6 +160,10 @@ func (c *npmClient) resolve(ctx context.Context, name, want string, known releas
 	resp, err := c.get(ctx, address, known.Validator)
 	if status := fetch.Status(err); address != packument && status/100 == 4 && status != http.StatusTooManyRequests {
 		resp, err = c.get(ctx, packument, known.Validator)
+	}
+	// A private package, which always has a scope, also seems absent when our credentials have expired.
+	if absent(err) && (name[0] != '@' || c.settings.Authorization(packument) == "") {
+		err = &removal{error: err}
 	}
 	if err != nil || resp.NotModified {
 		return known, err

@@ -14,7 +14,10 @@ import (
 	"github.com/toolward/toolward/internal/plain"
 )
 
-const maxOSVPages = 20
+const (
+	maxOSVPages = 20
+	unadvised   = "Advisories could not be looked up, so there may be some."
+)
 
 // wantsAdvisories leaves out, unless the operator insists, the starter, which must
 // need no host but npm's, and packages whose very name may be confidential.
@@ -29,12 +32,13 @@ func (r *Reader) wantsAdvisories(t Task, private bool) bool {
 func (r *Reader) advise(ctx context.Context, result *Result, l *catalog.Listing, known *reading) {
 	advisories, err := r.advisories(ctx, l.Packages[0])
 	if err == nil {
+		l.Warnings = slices.DeleteFunc(slices.Clone(l.Warnings), func(w string) bool { return w == unadvised })
 		known.Advisories, known.Advised = advisories, true
 		return
 	}
 	result.warn("advisories were not checked: OSV: %v", err)
 	if !known.Advised {
-		l.Warnings = append(slices.Clip(l.Warnings), "Advisories could not be looked up, so there may be some.")
+		l.Warnings = append(slices.Clip(l.Warnings), unadvised)
 	}
 }
 
@@ -43,7 +47,7 @@ type osvQuery struct {
 		Name      string `json:"name"`
 		Ecosystem string `json:"ecosystem"`
 	} `json:"package"`
-	Version   string `json:"version"`
+	Version   string `json:"version,omitempty"` // without one, all the package's advisories apply
 	PageToken string `json:"page_token,omitempty"`
 }
 
@@ -93,7 +97,7 @@ func (r *Reader) advisories(ctx context.Context, p catalog.Package) ([]catalog.A
 
 func (o osvRecord) advisory() catalog.Advisory {
 	severity, err := catalog.ParseRisk(strings.Replace(strings.ToLower(string(o.Specific.Severity)), "moderate", "medium", 1))
-	if strings.HasPrefix(o.ID, "MAL-") {
+	if (catalog.Advisory{ID: o.ID, Summary: o.Summary}).Malware() {
 		severity = catalog.RiskCritical
 	} else if err != nil {
 		severity = catalog.RiskUnknown

@@ -83,21 +83,27 @@ func (p pypiProject) file() (pypiFile, bool) {
 type pypi struct{ *Reader }
 
 func (r *Reader) pypiPackage(ctx context.Context, t Task) Result {
-	var rel release
-	key := "release " + t.String()
-	r.recall(ctx, key, &rel)
-	rel, err := pypi{r}.resolve(ctx, t, rel)
-	if err != nil {
-		return failure(fmt.Errorf("PyPI: %w", err))
-	}
-	result := r.readRelease(ctx, t, rel, pypi{r}, false)
-	if rel.Validator != (fetch.Validator{}) {
-		result.note(key, rel)
-	}
-	return result
+	return r.readPackage(ctx, t, pypi{r}, false)
 }
 
 func (p pypi) resolve(ctx context.Context, t Task, known release) (release, error) {
+	rel, err := p.lookUp(ctx, t, known)
+	if absent(err) {
+		gone := &removal{error: err}
+		if !t.wantsLatest() {
+			if _, err := p.lookUp(ctx, Task{Kind: PyPI, Name: t.Name, Target: t.Target}, release{}); !absent(err) {
+				gone.version = t.Version
+			}
+		}
+		err = gone
+	}
+	if err != nil {
+		return release{}, fmt.Errorf("PyPI: %w", err)
+	}
+	return rel, nil
+}
+
+func (p pypi) lookUp(ctx context.Context, t Task, known release) (release, error) {
 	base, err := p.baseURL(t, p.config.URLs.PyPI, "--pypi-url")
 	if err != nil {
 		return release{}, err
@@ -106,7 +112,7 @@ func (p pypi) resolve(ctx context.Context, t Task, known release) (release, erro
 		return release{}, errors.New("not a valid name and version")
 	}
 	address := base + "/pypi/" + t.Name
-	if t.Version != "" && t.Version != "latest" {
+	if !t.wantsLatest() {
 		address += "/" + url.PathEscape(t.Version)
 	}
 	resp, err := p.client.Get(ctx, fetch.Request{URL: address + "/json", Accept: "application/json", Since: known.Validator})
@@ -118,8 +124,11 @@ func (p pypi) resolve(ctx context.Context, t Task, known release) (release, erro
 		return release{}, resp.Garbled(cmp.Or(err, errors.New("it names no version")))
 	}
 	rel := release{Listing: project.listing(), Validator: resp.Validator}
-	if asked := (catalog.Package{Registry: string(PyPI), Identifier: t.Name}); rel.Listing.ID != asked.Key() {
+	if rel.Listing.ID != t.pkg().Key() {
 		return release{}, fmt.Errorf("the metadata is that of another package, %q", project.Info.Name)
+	}
+	if len(project.URLs) == 0 {
+		return release{}, &removal{error: errors.New("this version has no files"), version: project.Info.Version}
 	}
 	if file, ok := project.file(); ok {
 		if u, err := resp.URL.Parse(file.URL); err == nil {

@@ -76,6 +76,8 @@ func PublicURLs() URLs {
 type Memory interface {
 	// Note returns nil if there is none.
 	Note(ctx context.Context, key string) ([]byte, error)
+	// Listings returns what every source has said under a listing's id.
+	Listings(ctx context.Context, id string) ([]catalog.Listing, error)
 }
 
 // A Reader reads the targets of one crawl. It is safe for concurrent use.
