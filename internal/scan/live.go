@@ -68,7 +68,7 @@ func (l Live) ask(ctx context.Context, s *Server) {
 		seen.Notes[i] = redactor.Replace(note)
 	}
 	texts := classify.Texts(result.Snapshot.Texts)
-	s.assessed(entries, seen, classify.GradeTexts(classify.Grade(entries, seen.Complete), texts).Grade)
+	s.assessed(entries, seen, classify.GradeTexts(classify.Grade(entries, seen.Complete), texts).WithAdvisories(s.record.Advisories).Grade)
 	s.redactor = redactor
 	s.setTexts(texts)
 }
