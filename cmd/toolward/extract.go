@@ -54,7 +54,8 @@ func printExtractedJSON(w io.Writer, result extract.Result) error {
 		Complete    bool           `json:"complete"`
 		Notes       []string       `json:"notes"`
 		Conditional []string       `json:"conditional,omitempty"`
-	}{append([]catalog.Tool{}, result.Tools...), result.Complete, append([]string{}, result.Notes...), result.Conditional})
+		Texts       []catalog.Text `json:"texts,omitempty"`
+	}{append([]catalog.Tool{}, result.Tools...), result.Complete, append([]string{}, result.Notes...), result.Conditional, result.Texts})
 }
 
 func printExtracted(w io.Writer, result extract.Result) error {
@@ -73,6 +74,9 @@ func printExtracted(w io.Writer, result extract.Result) error {
 		fmt.Fprintf(table, "\n%s.\n", count)
 	default:
 		fmt.Fprintf(table, "\n%s; there may be more.\n", count)
+	}
+	for _, text := range result.Texts {
+		fmt.Fprintf(table, "Also %s: %s\n", plain.Line(text.Label()), plain.Clip(plain.Line(text.Description), 80))
 	}
 	for _, note := range result.Notes {
 		fmt.Fprintln(table, plain.Line(note))

@@ -15,7 +15,7 @@ import (
 )
 
 // Version changes whenever the same source may give another result.
-const Version = "9"
+const Version = "10"
 
 // maxTime is a backstop. The limits on steps and memory, which do not depend on the machine, come first.
 const maxTime = 2 * time.Minute
@@ -29,6 +29,9 @@ type Result struct {
 	Complete    bool     // nothing suggests that there are more tools
 	Notes       []string // sentences for the reader
 	Conditional []string // names of the tools that are registered only under some condition
+
+	Texts     []catalog.Text     // instructions, prompts and resources; there may be more
+	TextsRead []catalog.TextKind // holds catalog.Instructions if those are wholly known
 }
 
 // Tools reads the source in fsys. It fails only if fsys cannot be read or ctx ends.
@@ -58,6 +61,9 @@ func Tools(ctx context.Context, fsys fs.FS) (result Result, err error) {
 		if result.Tools = append(result.Tools, tool); found.Conditional {
 			result.Conditional = append(result.Conditional, tool.Name)
 		}
+	}
+	if result.Texts = report.Texts.Found; report.Texts.Constructed && !report.Texts.Doubtful {
+		result.TextsRead = []catalog.TextKind{catalog.Instructions}
 	}
 	doubts := doubtsAbout(report, source)
 	result.Complete = len(result.Tools) > 0 && len(doubts) == 0

@@ -143,8 +143,9 @@ func (c contents) snapshot(version string) *catalog.Snapshot {
 	if len(c.Tools) == 0 {
 		return nil
 	}
-	return &catalog.Snapshot{Tools: c.Tools, Sighting: catalog.Sighting{
+	return &catalog.Snapshot{Tools: c.Tools, Texts: c.Texts, Sighting: catalog.Sighting{
 		Version: version, Method: catalog.Static, Complete: c.Complete, Notes: c.Notes, Conditional: c.Conditional, Extractor: extract.Version,
+		TextsRead: c.TextsRead,
 	}}
 }
 

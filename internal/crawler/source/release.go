@@ -41,6 +41,7 @@ type reading struct {
 	Secrets   []string      `json:"secrets,omitempty"`
 	Links     catalog.Links `json:"links,omitzero"`
 	Probed    bool          `json:"probed,omitempty"`   // the sandbox got a list
+	Prober    int           `json:"prober,omitempty"`   // the version of the probe that got it
 	Unprobed  string        `json:"unprobed,omitempty"` // why it got none, or not all
 
 	Advisories []catalog.Advisory `json:"advisories,omitempty"`

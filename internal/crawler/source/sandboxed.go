@@ -14,9 +14,12 @@ import (
 
 const notProbed = "it was read and not run: --probe runs only npm and PyPI packages"
 
+// proberVersion rises whenever a probe learns more from the same release, which is then run once more.
+const proberVersion = 1
+
 // mustProbe reports whether a release is still to be run. One that would not start is tried again only in a full crawl.
 func (r *Reader) mustProbe(known reading) bool {
-	return r.config.Sandbox != nil && (known.Unprobed == "" && !known.Probed || known.Unprobed != "" && r.config.Full)
+	return r.config.Sandbox != nil && (known.Unprobed == "" && (!known.Probed || known.Prober < proberVersion) || known.Unprobed != "" && r.config.Full)
 }
 
 // probeRelease runs a package in the sandbox, and updates known.
@@ -42,7 +45,7 @@ func (r *Reader) probeRelease(ctx context.Context, result *Result, l catalog.Lis
 	defer client.CloseIdleConnections()
 
 	answer, err := probe.Package(ctx, spec, r.config.Sandbox, probe.Options{Client: client, Timeout: r.config.Timeout})
-	known.Probed, known.Unprobed = answer.Snapshot != nil, ""
+	known.Probed, known.Unprobed, known.Prober = answer.Snapshot != nil, "", proberVersion
 	if err != nil {
 		reason := err.Error()
 		if u, err := url.Parse(spec.Registry); err == nil && u.Host != "" {

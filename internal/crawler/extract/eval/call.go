@@ -145,6 +145,7 @@ func (m *machine) callTerm(t *term, c call) value {
 		}
 	}
 	m.noticeRewrite(t, c)
+	m.noticeText(t, c)
 	if v := m.intercept(t, c); v != nil {
 		return v
 	}
@@ -176,6 +177,7 @@ func (m *machine) callResult(t *term, c call) *term {
 	}
 	result := &term{parent: t, name: t.name, origin: t.origin, isCall: true, args: c.args, named: c.named, guard: m.guard, distance: t.distance + 1}
 	m.noticeTerm(result, c)
+	m.noticeInstructions(result)
 	return result
 }
 

@@ -134,6 +134,9 @@ func (m *machine) parentView(s *scope) value {
 	}
 	if s.module.language == syntax.Python && view.get("__init__") == nil {
 		m.put(view, "__init__", &native{func(m *machine, c call) value {
+			if o.base != nil {
+				m.noticeInstructions(&term{name: o.base.name, origin: o.base.origin, args: c.args, named: c.named})
+			}
 			if c.named != nil {
 				m.copyInto(o, c.named)
 			}

@@ -23,6 +23,7 @@ type registry struct {
 	listers  []lister
 	mounts   []mount
 	disabled map[string]odds
+	texts    Texts
 	progress int // the step at which any of the above last grew
 
 	servers   map[*term]bool // the values that were given tools

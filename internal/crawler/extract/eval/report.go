@@ -19,6 +19,7 @@ type Tool struct {
 // A Report is all that an evaluation found. Places are written as file:line.
 type Report struct {
 	Tools        []Tool
+	Texts        Texts
 	Nameless     []string // places that register tools whose names are not known
 	Generated    []string // places that have a library make tools from an API
 	Rewritten    []string // places that let a framework change the list after registration
@@ -30,7 +31,7 @@ type Report struct {
 }
 
 func (m *machine) report(o *outlines, suspects []string) Report {
-	r := Report{Tools: m.resolve()}
+	r := Report{Tools: m.resolve(), Texts: m.texts}
 	r.CutShort = m.halted || m.steps > maxSteps*9/10 || m.cutShort && len(m.tools) == 0 || len(m.tools) >= 4*maxTools
 	r.Rewritten, r.Shared = m.meddlers()
 	for _, s := range m.order {
