@@ -39,6 +39,9 @@ type Definition struct {
 	warnings   []string
 	metered    bool // the schema has references
 
+	described    sync.Once
+	descriptions map[string]string // of parameters, by their dotted paths
+
 	meter sync.Mutex // held while steps is in use
 	steps int        // the references that may still be followed
 }

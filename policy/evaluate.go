@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/pathvalue"
 )
 
 // An Outcome is what becomes of a request. The zero value is Deny.
@@ -54,6 +55,10 @@ type Call struct {
 	Definition *Definition
 	// Resolve follows links for "within". It is nil if the server is on another machine.
 	Resolve Resolver
+	// Home and Bases are for "roots": the folder that the server takes "~" for, and those that it may take
+	// a relative path from. Both are empty if the server is on another machine.
+	Home  string
+	Bases []string
 	// Approved says that a person has approved this very call.
 	Approved bool
 }
@@ -92,6 +97,9 @@ func (p *Policy) Evaluate(call Call) Decision {
 	}
 	if rule, why := e.objection(&call); rule != "" {
 		return deny(rule, why)
+	}
+	if why := p.outsideRoots(&call); why != "" {
+		return deny("roots", why)
 	}
 	var d Decision
 	if e.fixedPrice != nil {
@@ -170,6 +178,9 @@ func (e *entry) question(call *Call) (rule, why string) {
 
 // Resource judges reading, subscribing to, completing or listing the resource, or template, with this URI.
 func (p *Policy) Resource(uri string) Decision {
+	if path, isPath := pathvalue.Read(uri, pathvalue.Unstated, ""); isPath && p != nil && p.doc.Roots != nil && within(path, p.roots, nil).truth != holds {
+		return deny("roots", "the resource "+quote(uri)+" is outside the allowed folders.")
+	}
 	if p == nil || p.doc.Resources == nil {
 		return p.byDefault("resource", uri)
 	}

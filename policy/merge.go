@@ -42,8 +42,12 @@ func (d *Document) add(other *Document) error {
 	d.Description = joinNotes(d.Description, other.Description)
 	d.Default = stricter(d.Default, other.Default)
 	d.Hide = union(d.Hide, other.Hide)
-	d.Resources = intersect(d.Resources, other.Resources)
-	d.Prompts = intersect(d.Prompts, other.Prompts)
+	d.Resources = intersect(d.Resources, other.Resources, patternCovered)
+	d.Prompts = intersect(d.Prompts, other.Prompts, patternCovered)
+	d.Roots = narrowRoots(d.Roots, other.Roots)
+	if err := d.addPins(other.Pins); err != nil {
+		return err
+	}
 	if other.AllTools != nil {
 		d.AllTools = cmp.Or(d.AllTools, &Rules{})
 		d.AllTools.add(*other.AllTools)
@@ -116,8 +120,8 @@ func union[T any](a, b []T) []T {
 	return a
 }
 
-// intersect returns the entries of each list of patterns that the other covers whole. A nil list has no say.
-func intersect(a, b []string) []string {
+// intersect returns the entries of each list that the other covers whole. A nil list has no say.
+func intersect(a, b []string, isCovered func(entry string, by []string) bool) []string {
 	if a == nil {
 		return b
 	}
@@ -125,11 +129,13 @@ func intersect(a, b []string) []string {
 		return a
 	}
 	covered := func(entries, by []string) []string {
-		return slices.DeleteFunc(slices.Clone(entries), func(entry string) bool {
-			return !slices.Contains(by, entry) && (climbs(entry) || !matchesAny(by, entry))
-		})
+		return slices.DeleteFunc(slices.Clone(entries), func(entry string) bool { return !isCovered(entry, by) })
 	}
 	return union(covered(a, b), covered(b, a))
+}
+
+func patternCovered(entry string, by []string) bool {
+	return slices.Contains(by, entry) || !climbs(entry) && matchesAny(by, entry)
 }
 
 // settleValidation leaves validation off only for the tools that every input which allows them leaves it off for.

@@ -76,6 +76,8 @@ func (r *reader) document(n node) *Document {
 		"validate_arguments": into(&d.ValidateArguments, r.optionalBoolean),
 		"resources":          into(&d.Resources, listOf(r, r.name)),
 		"prompts":            into(&d.Prompts, listOf(r, r.name)),
+		"roots":              into(&d.Roots, listOf(r, r.root)),
+		"pins":               into(&d.Pins, r.pins),
 		"all_tools":          into(&d.AllTools, r.allTools),
 		"tools":              into(&d.Tools, r.tools),
 	}, "version", "default")
@@ -127,7 +129,7 @@ var digestPattern = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
 func (r *reader) pin(n node) catalog.Digest {
 	pin := strings.ToLower(r.string(n))
 	if !digestPattern.MatchString(pin) {
-		r.failf(n, `a pin is "sha256:" and 64 hex digits; copy the tool's digest from "toolward classify --json"`)
+		r.failf(n, `a pin is "sha256:" and 64 hex digits; copy the digest from "toolward classify --json"`)
 	}
 	return catalog.Digest(pin)
 }

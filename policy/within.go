@@ -92,29 +92,33 @@ func sameOnWindows(a, b string) bool {
 	return strings.Map(upper, a) == strings.Map(upper, b)
 }
 
+func parseFolder(text string) (filePath, error) {
+	if strings.Contains(text, "*") {
+		return filePath{}, errors.New("is no pattern; name the folder, and all that is under it is included")
+	}
+	return parseFilePath(text)
+}
+
 func withinTest(operand any) (test, error) {
-	folders, err := parseEach(operand, "folders", func(text string) (filePath, error) {
-		if strings.Contains(text, "*") {
-			return filePath{}, errors.New("is no pattern; name the folder, and all that is under it is included")
+	folders, err := parseEach(operand, "folders", parseFolder)
+	return stringTest(func(text string, resolve Resolver) verdict { return within(text, folders, resolve) }), err
+}
+
+func within(text string, folders []filePath, resolve Resolver) verdict {
+	path, err := parseFilePath(text)
+	if err != nil {
+		return doubt(err.Error())
+	}
+	if path, err = path.resolved(resolve); err != nil {
+		return doubt("leads through a link that cannot be followed")
+	}
+	found := plainly(false)
+	for i := 0; i < len(folders) && found.truth != holds; i++ {
+		if folder, err := folders[i].resolved(resolve); err != nil {
+			found = found.or(doubt("cannot be compared with a folder whose links cannot be followed"))
+		} else {
+			found = found.or(path.inside(folder))
 		}
-		return parseFilePath(text)
-	})
-	return stringTest(func(text string, resolve Resolver) verdict {
-		path, err := parseFilePath(text)
-		if err != nil {
-			return doubt(err.Error())
-		}
-		if path, err = path.resolved(resolve); err != nil {
-			return doubt("leads through a link that cannot be followed")
-		}
-		found := plainly(false)
-		for i := 0; i < len(folders) && found.truth != holds; i++ {
-			if folder, err := folders[i].resolved(resolve); err != nil {
-				found = found.or(doubt("cannot be compared with a folder whose links cannot be followed"))
-			} else {
-				found = found.or(path.inside(folder))
-			}
-		}
-		return found
-	}), err
+	}
+	return found
 }

@@ -34,13 +34,15 @@ func ParseProfile(name string) (Profile, error) {
 	return "", fmt.Errorf("unknown profile %q: want baseline, supervised or read-only", name)
 }
 
-// Options shape a recommendation. Only Supervised uses any but Profile.
+// Options shape a recommendation. Only Supervised uses any but Profile and Roots.
 type Options struct {
 	// Profile is Baseline if empty. An unknown one is taken as ReadOnly.
 	Profile Profile
 	// Exact says that the definitions are the server's own bytes, and so can be pinned.
 	Exact bool
-	// Roots are the absolute folders to which path arguments are confined.
+	// Texts are the server's instructions, prompts and resources. With Exact, the instructions are pinned.
+	Texts []catalog.Text
+	// Roots are the absolute folders to which every path in a call is confined.
 	Roots []string
 	// DailyCap is the most that the Financial tools' amounts may add up to in a day.
 	DailyCap json.Number
@@ -56,6 +58,14 @@ func Policy(entries []catalog.Entry, o Options) *policy.Document {
 		byName[name] = append(byName[name], e)
 	}
 	doc := policy.New(policy.ActionDeny)
+	if len(o.Roots) > 0 {
+		doc.Roots = slices.Clone(o.Roots)
+	}
+	for _, text := range o.Texts {
+		if o.Profile == Supervised && o.Exact && text.Kind == catalog.Instructions {
+			doc.Pins = map[string]catalog.Digest{policy.PinKey(text): text.Digest}
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		// A name with a * cannot be allowed, and hiding it would hide others. The default leaves it out.
 		if name == "" || strings.Contains(name, "*") {
