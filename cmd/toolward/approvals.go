@@ -64,6 +64,9 @@ func newApprovalsListCommand(name, short string) *cobra.Command {
 		default:
 			fmt.Fprintln(cmd.ErrOrStderr(), `Answer with "toolward approvals approve ID" or "toolward approvals deny ID".`)
 		}
+		if withheld, err := state.Withheld(cmd.Context(), ""); err == nil && len(withheld) > 0 {
+			fmt.Fprintf(cmd.ErrOrStderr(), "Gateways are withholding %s from the agent; see %s.\n", plain.Count(len(withheld), "changed definition"), suggestedCommand(cmd, "review"))
+		}
 		if elsewhere > 0 {
 			fmt.Fprintf(cmd.ErrOrStderr(), "The console's organizations have %s waiting; their members answer at /console/orgs/ORGANIZATION/approvals.\n", plain.Count(elsewhere, "call"))
 		}
@@ -96,14 +99,18 @@ func newApprovalAnswerCommand(name, short string, status gateway.Status) *cobra.
 }
 
 func answerApproval(cmd *cobra.Command, state *statedb.Store, id string, answer gateway.Answer) error {
-	err := state.Answer(cmd.Context(), "", id, answer)
-	a, lookupErr := state.Approval(cmd.Context(), "", id)
-	switch {
-	case errors.Is(err, gateway.ErrNotPending) && lookupErr == nil:
-		return fmt.Errorf("%s is no longer waiting: it is %s", id, a.Status)
-	case err != nil:
+	a, err := state.Deliver(cmd.Context(), "", id, answer)
+	if errors.Is(err, gateway.ErrNotPending) {
+		if a, err := state.Approval(cmd.Context(), "", id); err == nil {
+			return fmt.Errorf("%s is no longer waiting: it is %s", id, a.Status)
+		}
+	}
+	if err != nil {
 		return fmt.Errorf("%s: %w", id, err)
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), "%s %s: %s on %s\n", id, answer.Status, plain.Line(a.Tool), plain.Line(a.Server))
+	if a.Attempt == "" && answer.Status == gateway.Approved {
+		fmt.Fprintf(cmd.OutOrStdout(), "The agent had stopped waiting, so nothing has run yet. Ask it to repeat the call within %v.\n", time.Until(a.Expires).Round(time.Minute))
+	}
 	return nil
 }

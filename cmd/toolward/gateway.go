@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"runtime/debug"
@@ -103,7 +104,8 @@ func (f *gatewayFlags) declare(flags *pflag.FlagSet, config *gateway.Config) {
 	flags.IntVar(&limits.MaxSessions, "max-sessions", limits.MaxSessions, "the most open HTTP sessions")
 	flags.Var((*span)(&limits.Timeout), "call-timeout", "how long the server may take to answer")
 	flags.Var((*span)(&limits.IdleTimeout), "idle-timeout", "how long an unused HTTP session is kept")
-	flags.Var((*span)(&limits.ApprovalExpiry), "approval-timeout", "how long a call waits for approval")
+	flags.Var((*span)(&limits.ApprovalExpiry), "approval-timeout", "how long a request for approval stays open")
+	flags.Var((*span)(&limits.ApprovalWait), "approval-wait", "how long one call waits for approval, before the agent is told to repeat it; keep it under the client's timeout")
 }
 
 // setPolicy refuses a second file, since letting the last one win would drop rules unnoticed.
@@ -121,7 +123,7 @@ func (s *standalone) assemble(ctx context.Context, f *gatewayFlags, args []strin
 	}
 	s.config.Log = f.front.service.Log
 	s.config.SoleGrant = true
-	if l := s.config.Limits; l.MaxInFlight < 1 || l.MaxSessions < 1 || min(l.Timeout, l.IdleTimeout, l.ApprovalExpiry) <= 0 {
+	if l := s.config.Limits; l.MaxInFlight < 1 || l.MaxSessions < 1 || min(l.Timeout, l.IdleTimeout, l.ApprovalExpiry, l.ApprovalWait) <= 0 {
 		return usageErrorf("limits and timeouts must be greater than zero")
 	}
 	if err := errors.Join(f.upstream.apply(s, args), f.front.check(&s.config)); err != nil {
@@ -132,6 +134,9 @@ func (s *standalone) assemble(ctx context.Context, f *gatewayFlags, args []strin
 	}
 	s.closers = append(s.closers, s.state.Close)
 	s.config.Ledger, s.config.Approvals = s.state, s.state
+	s.config.ApprovalPlace = "at `" + suggestedCommand(s.cmd, "approvals") + "` in a terminal"
+	s.config.Instance = fmt.Sprintf("%q", append([]string{absolutePath("."), f.upstream.url}, args...))
+	s.guardFiles(f)
 	for _, apply := range parts {
 		if err := apply(ctx, s); err != nil {
 			return err
@@ -145,6 +150,7 @@ func (s *standalone) assemble(ctx context.Context, f *gatewayFlags, args []strin
 	s.tasks = append(s.tasks, func(ctx context.Context, _ *gateway.Gateway) {
 		s.state.KeepPruning(ctx, statedb.Retention{Keep: f.retention, Standalone: s.config.Server}, s.config.Log)
 	})
+	s.reviewDefinitions(f)
 	f.front.requireToken(&s.config)
 	f.front.observe(s)
 	if s.remote != nil {

@@ -14,7 +14,6 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/toolward/toolward/internal/gateway"
-	"github.com/toolward/toolward/internal/realpath"
 	"github.com/toolward/toolward/internal/transport"
 )
 
@@ -41,7 +40,7 @@ func (f *upstreamFlags) apply(s *standalone, argv []string) error {
 	case len(f.headers) > 0:
 		return usageErrorf("--header needs --upstream; a local server takes its credentials from the environment")
 	}
-	s.argv, s.config.Resolve = argv, realpath.Resolve
+	s.argv = argv
 	s.config.Server = cmp.Or(s.config.Server, gateway.CommandName(argv))
 	s.command = func() (*exec.Cmd, error) {
 		child := exec.Command(argv[0], argv[1:]...)

@@ -82,7 +82,8 @@ func TestCopyRefusesAnInstallationInUse(t *testing.T) {
 func TestApprovalsPointsToThoseOfOrganizations(t *testing.T) {
 	f := newGatewayFleet(t, hundredADay)
 	f.withState(func(state *statedb.Store) error {
-		return state.Request(f.Context(), gateway.Approval{ID: "a", Organization: "example", Requested: time.Now(), Expires: time.Now().Add(time.Hour)})
+		_, err := state.Request(f.Context(), gateway.Approval{ID: "a", Organization: "example", Requested: time.Now(), Expires: time.Now().Add(time.Hour)})
+		return err
 	})
 	f.wantSaid(true, "approvals", "No calls are waiting for approval at standalone gateways", "have 1 call waiting", "/console/orgs/")
 	f.wantSaid(true, "approvals --help", "standalone gateways", "/console/orgs/")

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/classify"
 	"github.com/toolward/toolward/internal/db"
 	"github.com/toolward/toolward/internal/plain"
 	"github.com/toolward/toolward/internal/suggest"
@@ -40,7 +39,7 @@ func newPolicyRecommendCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.StringVar(&flags.profile, "profile", string(recommend.Baseline), "`name` of the profile: baseline, supervised or read-only")
 	f.StringArrayVar(&flags.tools, "tool", nil, "write the policy for the tool with this `name` only; it denies the others (repeatable)")
-	f.StringArrayVar(&flags.roots, "root", nil, "with supervised: confine path arguments to this `folder` (repeatable)")
+	f.StringArrayVar(&flags.roots, "root", nil, "confine paths to this `folder` (repeatable)")
 	f.StringVar(&flags.dailyCap, "daily-cap", "", "with supervised: the `amount` that Financial tools may move in a day, together")
 	f.BoolVar(&flags.pin, "pin", false, "with supervised: pin a file's tools, as they are the server's own tools/list reply")
 	return cmd
@@ -55,7 +54,7 @@ func (f recommendFlags) run(cmd *cobra.Command, source string) error {
 	if info, statErr := os.Stat(source); source == "-" || statErr == nil && !info.IsDir() {
 		entries, err = assessToolFile(cmd, source)
 	} else {
-		entries, options.Exact, err = cataloguedTools(cmd, source)
+		entries, err = cataloguedTools(cmd, source, &options)
 	}
 	if err == nil {
 		entries, err = chooseTools(entries, f.tools)
@@ -81,8 +80,8 @@ func (f recommendFlags) options() (recommend.Options, error) {
 	switch {
 	case err != nil:
 		return o, usageErrorf("--profile: %w", err)
-	case profile != recommend.Supervised && (f.pin || f.dailyCap != "" || len(f.roots) > 0):
-		return o, usageErrorf("--root, --daily-cap and --pin need --profile supervised")
+	case profile != recommend.Supervised && (f.pin || f.dailyCap != ""):
+		return o, usageErrorf("--daily-cap and --pin need --profile supervised")
 	case f.dailyCap != "" && !plainAmount.MatchString(f.dailyCap):
 		return o, usageErrorf("--daily-cap must be a plain number in the tool's own unit, such as 2000 or 99.50, not %q", f.dailyCap)
 	}
@@ -113,36 +112,33 @@ func absoluteRoot(root string) (string, error) {
 
 func assessToolFile(cmd *cobra.Command, path string) ([]catalog.Entry, error) {
 	tools, err := readPolicyTools(cmd, path)
-	entries := make([]catalog.Entry, len(tools))
-	for i, t := range tools {
-		entries[i] = catalog.Entry{Tool: t, Assessment: classify.Tool(t)}
-	}
-	return entries, err
+	return assessAll(tools), err
 }
 
-// cataloguedTools returns a server's tools, and whether their definitions are exact.
-func cataloguedTools(cmd *cobra.Command, query string) ([]catalog.Entry, bool, error) {
+// cataloguedTools returns a server's tools, and sets the options that say what can be pinned.
+func cataloguedTools(cmd *cobra.Command, query string, o *recommend.Options) ([]catalog.Entry, error) {
 	unknown := fmt.Errorf(`%q is neither a file nor a server in the catalog; "toolward crawl" adds a server`, query)
 	if err := requireDatabase(cmd); err != nil {
-		return nil, false, errors.Join(unknown, err)
+		return nil, errors.Join(unknown, err)
 	}
 	store, err := openCatalog(cmd)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	defer store.Close()
 	record, err := store.LookupRecord(cmd.Context(), query, "")
 	switch {
 	case errors.Is(err, db.ErrNotFound):
-		return nil, false, unknown
+		return nil, unknown
 	case err != nil:
-		return nil, false, err
+		return nil, err
 	case record.Observed == nil:
-		return nil, false, fmt.Errorf("the tools of %s are unknown, so there is no policy to recommend: %s", record.Slug, record.Unknown)
+		return nil, fmt.Errorf("the tools of %s are unknown, so there is no policy to recommend: %s", record.Slug, record.Unknown)
 	case !record.Observed.Complete:
 		fmt.Fprintln(cmd.ErrOrStderr(), "Note: the catalog's list of this server's tools is incomplete. The policy denies those that it lacks.")
 	}
-	return record.Tools, record.Observed.Method.Exact(), nil
+	o.Exact, o.Texts = record.Observed.Method.Exact(), record.Texts
+	return record.Tools, nil
 }
 
 // chooseTools returns the entries with the given names, or all of them if none is given.

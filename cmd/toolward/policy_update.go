@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/toolward/toolward/internal/atomicfile"
+	"github.com/toolward/toolward/internal/ownfiles"
 	"github.com/toolward/toolward/internal/plain"
 	"github.com/toolward/toolward/internal/policydraft"
-	"github.com/toolward/toolward/internal/protect"
 	"github.com/toolward/toolward/policy"
 	"github.com/toolward/toolward/policy/recommend"
 )
@@ -153,7 +153,7 @@ func saveReview(path string, was []byte, review policydraft.Review, accepted, de
 	if err := atomicfile.Write(path, updated); err != nil {
 		return err
 	}
-	return atomicfile.Write(protect.ToolsPath(path), tools)
+	return atomicfile.Write(ownfiles.ToolsPath(path), tools)
 }
 
 // skipLeftOut keeps --yes from widening a policy to the tools that it leaves out on purpose.

@@ -15,8 +15,8 @@ import (
 	"github.com/toolward/toolward/internal/clientconfig"
 	"github.com/toolward/toolward/internal/crawler/probe"
 	"github.com/toolward/toolward/internal/db"
+	"github.com/toolward/toolward/internal/ownfiles"
 	"github.com/toolward/toolward/internal/policydraft"
-	"github.com/toolward/toolward/internal/protect"
 	"github.com/toolward/toolward/internal/scan"
 )
 
@@ -30,13 +30,13 @@ func (f *updateFlags) gather(cmd *cobra.Command, r *policydraft.Review, args []s
 	defer s.store.Close()
 	switch {
 	case cmd.ArgsLenAtDash() == 1:
-		r.Tools, r.Seen, err = s.toolsOfCommand(args[1:])
+		r.Listing, err = s.toolsOfCommand(args[1:])
 	case len(args) == 2:
-		r.Tools, r.Seen, err = s.toolsOf(args[1])
+		r.Listing, err = s.toolsOf(args[1])
 	default:
 		var server *scan.Server
 		if server, err = s.serverBehind(args[0]); err == nil {
-			r.Tools, r.Seen, f.redact = server.Entries, *server.Observed, server.Redact
+			r.Listing, f.redact = policydraft.Listing{Tools: server.Entries, Texts: classify.Texts(server.Texts), Seen: *server.Observed}, server.Redact
 		}
 	}
 	if err != nil {
@@ -63,10 +63,10 @@ func assessAll(tools []catalog.Tool) []catalog.Entry {
 }
 
 // toolsOf reads a file, which is taken to be the server's own reply, or looks a server up.
-func (s *survey) toolsOf(source string) ([]catalog.Entry, catalog.Sighting, error) {
+func (s *survey) toolsOf(source string) (policydraft.Listing, error) {
 	if info, err := os.Stat(source); err == nil && !info.IsDir() {
 		entries, err := assessToolFile(s.cmd, source)
-		return entries, catalog.Sighting{Method: catalog.Live, Complete: true}, err
+		return policydraft.Listing{Tools: entries, Seen: catalog.Sighting{Method: catalog.Live, Complete: true}}, err
 	}
 	record, err := s.scanner.Catalog.LookupRecord(s.cmd.Context(), source, "")
 	switch {
@@ -75,17 +75,17 @@ func (s *survey) toolsOf(source string) ([]catalog.Entry, catalog.Sighting, erro
 	case err == nil && record.Observed == nil:
 		err = fmt.Errorf("the tools of %s are unknown: %s", source, record.Unknown)
 	case err == nil:
-		return record.Tools, *record.Observed, nil
+		return policydraft.Listing{Tools: record.Tools, Texts: record.Texts, Seen: *record.Observed}, nil
 	}
-	return nil, catalog.Sighting{}, err
+	return policydraft.Listing{}, err
 }
 
-func (s *survey) toolsOfCommand(argv []string) ([]catalog.Entry, catalog.Sighting, error) {
+func (s *survey) toolsOfCommand(argv []string) (policydraft.Listing, error) {
 	result, err := probe.Command(s.cmd.Context(), argv, probe.Options{Timeout: s.options.Timeout})
 	if err != nil {
-		return nil, catalog.Sighting{}, err
+		return policydraft.Listing{}, err
 	}
-	return assessAll(result.Snapshot.Tools), result.Snapshot.Sighting, nil
+	return policydraft.Listing{Tools: assessAll(result.Snapshot.Tools), Texts: classify.Texts(result.Snapshot.Texts), Seen: result.Snapshot.Sighting}, nil
 }
 
 // serverBehind finds the server whose gateway enforces a policy, and learns its tools.
@@ -116,20 +116,21 @@ func (s *survey) serverBehind(path string) (*scan.Server, error) {
 
 // earlierTools returns the definitions that were named or recorded, and those that the catalog has for the policy's pins.
 func (s *survey) earlierTools(r *policydraft.Review, path, previous string) (before []catalog.Entry, err error) {
-	var then catalog.Sighting
+	var then policydraft.Listing
 	if previous != "" {
-		before, then, err = s.toolsOf(previous)
+		then, err = s.toolsOf(previous)
 	} else {
-		before, then, err = recordedTools(protect.ToolsPath(path))
+		r.Recorded, err = recordedSnapshot(ownfiles.ToolsPath(path))
+		then = policydraft.Listing{Tools: assessAll(r.Recorded.Tools), Seen: r.Recorded.Sighting}
 	}
 	if err != nil {
 		return nil, err
 	}
-	for _, e := range before {
+	for _, e := range then.Tools {
 		r.Known = append(r.Known, e.Name)
 	}
-	if !then.Comparable(r.Seen) {
-		before = nil
+	if then.Seen.Comparable(r.Seen) {
+		before = then.Tools
 	}
 	for name, rules := range r.Policy.Document().Tools {
 		if rules.Pin != "" && r.Seen.Method.Exact() && !slices.ContainsFunc(before, func(e catalog.Entry) bool { return e.Name == name }) {
@@ -141,13 +142,13 @@ func (s *survey) earlierTools(r *policydraft.Review, path, previous string) (bef
 	return before, nil
 }
 
-func recordedTools(path string) ([]catalog.Entry, catalog.Sighting, error) {
-	var snapshot catalog.Snapshot
+// recordedSnapshot reads the definitions that a policy was written for. There are none if the file is missing.
+func recordedSnapshot(path string) (snapshot catalog.Snapshot, err error) {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, snapshot.Sighting, nil
+		return snapshot, nil
 	} else if err == nil && json.Unmarshal(data, &snapshot) != nil {
 		err = fmt.Errorf("%s is not a record of tools; remove it, or give --previous", path)
 	}
-	return assessAll(snapshot.Tools), snapshot.Sighting, err
+	return snapshot, err
 }

@@ -37,7 +37,7 @@ Every flag can also be set in the environment: --npm-registry is TOOLWARD_NPM_RE
 	root.AddCommand(
 		newApprovalsCommand(), newClassifyCommand(), newCrawlCommand(), newExtractCommand(),
 		newGatewayCommand(), newLogCommand(), newLoginCommand(), newLogoutCommand(),
-		newMCPCommand(), newProtectCommand(), newScanCommand(), newServeCommand(),
+		newMCPCommand(), newProtectCommand(), newReviewCommand(), newScanCommand(), newServeCommand(),
 		newGroup("policy", "Write, check and maintain policies",
 			newPolicyTestCommand(), newPolicyCheckCommand(), newPolicySchemaCommand(), newPolicyImportCommand(),
 			newPolicyLearnCommand(), newPolicyMergeCommand(), newPolicyRecommendCommand(), newPolicyUpdateCommand(),

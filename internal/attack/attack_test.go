@@ -31,12 +31,13 @@ type rig struct {
 }
 
 // Request refuses each approval at once, as a watchful person would.
-func (r *rig) Request(ctx context.Context, approval gateway.Approval) error {
+func (r *rig) Request(ctx context.Context, approval gateway.Approval) (gateway.Approval, error) {
 	r.asked.Add(1)
-	if err := r.Store.Request(ctx, approval); err != nil {
-		return err
+	approval, err := r.Store.Request(ctx, approval)
+	if err != nil {
+		return approval, err
 	}
-	return r.Answer(ctx, approval.Organization, approval.ID, gateway.Answer{Status: gateway.Refused})
+	return approval, r.Answer(ctx, approval.Organization, approval.ID, gateway.Answer{Status: gateway.Refused})
 }
 
 func (r *rig) define(call Call) {

@@ -194,7 +194,7 @@ func (h handlers) policy(ctx context.Context, in policyInput) (policyOutput, err
 			return policyOutput{}, err
 		}
 	}
-	text, err := json.Marshal(recommend.Policy(entries, recommend.Options{Profile: profile, Exact: record.Observed.Method.Exact()}))
+	text, err := json.Marshal(recommend.Policy(entries, recommend.Options{Profile: profile, Exact: record.Observed.Method.Exact(), Texts: record.Texts}))
 	return policyOutput{
 		Caution: caution, Policy: plain.JSON(string(text)),
 		Use: `Save it as policy.json and start the server with "toolward gateway --policy policy.json -- COMMAND". It denies every tool that it does not name.`,

@@ -150,19 +150,53 @@ func TestApprovalByRetry(t *testing.T) {
 	})
 }
 
-// A failingInbox takes no answers while it is down.
+func TestRetryTakesThePlaceOfTheWaitingCall(t *testing.T) {
+	everywhere(t, func(r *rig) {
+		r.useTool("pay", needsApproval)
+		c := r.connect()
+		c.send(c.callMessage(1, "pay", `{"amount":5,"to":"a"}`))
+		first := r.awaitPending(1)[0]
+		c.send(c.callMessage(2, "pay", `{"to":"a","amount":5}`))
+		c.wantDenial(c.response(1), "approval")
+		c.want("the request", r.answer(gateway.Approved).ID, first.ID)
+		c.want("result", c.response(2).said(), `{"to":"a","amount":5}`)
+		r.wantForwarded("tools/call", 1)
+	})
+}
+
+func TestCallIsAnsweredBeforeItsClientGivesUp(t *testing.T) {
+	over(t, bothFronts, []string{backJSON}, func(r *rig) {
+		r.config.ApprovalWait = 300 * time.Millisecond
+		r.useTool("pay", needsApproval)
+		c := r.connect()
+		told := c.call("pay", `{"amount":5}`)
+		c.wantDenial(told, "approval")
+		a, err := r.state.Deliver(r.Context(), "", r.awaitPending(1)[0].ID, gateway.Answer{Status: gateway.Approved, By: "ops"})
+		must(r, err)
+		c.want("names the request", strings.Contains(told.said(), a.ID), true)
+		c.want("the attempt that waits", a.Attempt, "")
+		r.wantForwarded("tools/call", 0)
+
+		c.wantDenied("pay", `{"amount":500}`, "approval")
+		r.eventually("the retry runs", func() bool { return c.call("pay", `{"amount":5}`).rule() == "" })
+		c.wantDenied("pay", `{"amount":5}`, "approval")
+		r.wantForwarded("tools/call", 1)
+	})
+}
+
+// A failingInbox does not learn that a call has left while it is down.
 type failingInbox struct {
 	gateway.Approvals
 	down   atomic.Bool
 	missed atomic.Int64
 }
 
-func (f *failingInbox) Answer(ctx context.Context, organization, id string, answer gateway.Answer) error {
+func (f *failingInbox) Leave(ctx context.Context, a gateway.Approval, status gateway.Status) error {
 	if f.down.Load() {
 		f.missed.Add(1)
 		return errors.New("the store is away")
 	}
-	return f.Approvals.Answer(ctx, organization, id, answer)
+	return f.Approvals.Leave(ctx, a, status)
 }
 
 func TestCallCancelledDuringAnOutageLeavesTheInbox(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/classify"
 	"github.com/toolward/toolward/internal/plain"
 	"github.com/toolward/toolward/policy"
 )
@@ -23,6 +24,7 @@ type definition struct {
 	mirrors   []mirror
 	mirrorErr error
 	warned    sync.Once
+	assessed  func() *catalog.Entry
 }
 
 // warnOnce reports the parts of the tool's schema that arguments are not checked against.
@@ -58,6 +60,7 @@ func (g *Gateway) define(raw []byte) *definition {
 		g.config.Log.Warn("a tool is withheld, because its definition cannot be read", "error", plain.Line(clip(err.Error())))
 	} else {
 		def = &definition{Definition: policy.NewDefinition(tool), name: tool.Name, digest: tool.Digest}
+		def.assessed = sync.OnceValue(func() *catalog.Entry { return &catalog.Entry{Assessment: classify.Tool(tool), Tool: tool} })
 		def.mirrors, def.mirrorErr = findMirrors(tool.InputSchema)
 	}
 	d.byText[key] = def

@@ -107,7 +107,7 @@ func (s *session) takeRetriedAnswer(c *call, asked bool) bool {
 		return false
 	} else if answer.Status != Approved {
 		c.entry.Approver = answer.By
-		s.overrule(c, s.refusal(answer))
+		s.overrule(c, s.refusal("", answer))
 		return false
 	}
 	c.approver, c.inputResponses, c.requestState = answer.By, nil, nil

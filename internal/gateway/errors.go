@@ -27,6 +27,8 @@ const (
 	ruleApproval   = "approval"
 	ruleTask       = "task"
 	ruleGrant      = "grant"
+	ruleOwnFiles   = "own_files"
+	ruleReview     = "review"
 	ruleStore      = "store"
 )
 

@@ -2,27 +2,33 @@ package gateway
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/jsonrpc"
 	"github.com/toolward/toolward/policy"
 )
 
-// filter takes out of a list what the caller may not use. Other results are returned as they are.
+// filter takes out of a list what the caller may not use, or is not to be shown. Other results are returned as they are.
 func (s *session) filter(c *call, result []byte) ([]byte, error) {
-	allows := func(decide func(string) policy.Decision) func(string) bool {
-		return func(name string) bool { return c.Observe || decide(name).Outcome == policy.Allow }
+	texts := func(kind catalog.TextKind, list, key string, decide func(string) policy.Decision) ([]byte, error) {
+		return filterList(result, list, func(items [][]byte) [][]byte {
+			return s.g.shownTexts(c.Caller, kind, keepNamed(items, key, func(name string) bool { return c.Observe || decide(name).Outcome == policy.Allow }))
+		})
 	}
 	switch c.Method {
 	case methodListTools:
 		return s.filterTools(c, result)
 	case "resources/list":
-		return filterBy(result, "resources", "uri", allows(c.Policy.Resource))
+		return texts(catalog.Resource, "resources", "uri", c.Policy.Resource)
 	case "resources/templates/list":
-		return filterBy(result, "resourceTemplates", "uriTemplate", allows(c.Policy.Resource))
+		return texts(catalog.ResourceTemplate, "resourceTemplates", "uriTemplate", c.Policy.Resource)
 	case "prompts/list":
-		return filterBy(result, "prompts", "name", allows(c.Policy.Prompt))
+		return texts(catalog.Prompt, "prompts", "name", c.Policy.Prompt)
 	case "tasks/list":
-		return filterBy(result, "tasks", "taskId", func(id string) bool { return s.g.ownsTask(c.owner(), id) })
+		return filterList(result, "tasks", func(items [][]byte) [][]byte {
+			return keepNamed(items, "taskId", func(id string) bool { return s.g.ownsTask(c.owner(), id) })
+		})
 	}
 	return result, nil
 }
@@ -31,13 +37,18 @@ func (s *session) filterTools(c *call, result []byte) ([]byte, error) {
 	// A client of ours over stdio cannot know that its requests go on over HTTP.
 	bridging := c.version != "" && c.header == nil && !s.g.local()
 	var page []*definition
-	filtered, err := filterList(result, "tools", func(raw []byte) bool {
-		def := s.g.define(raw)
-		if def == nil {
-			return c.Observe
+	filtered, err := filterList(result, "tools", func(items [][]byte) [][]byte {
+		for _, raw := range items {
+			if def := s.g.define(raw); def != nil {
+				page = append(page, def)
+			}
 		}
-		page = append(page, def)
-		return (c.Observe || c.Policy.Lists(def.name, def.digest)) && (!bridging || def.mirrorErr == nil)
+		withheld := s.g.withheldTools(c.Policy, page)
+		return slices.DeleteFunc(items, func(raw []byte) bool {
+			def := s.g.define(raw)
+			shown := c.Observe || def != nil && c.Policy.Lists(def.name, def.digest) && withheld[def.digest] == ""
+			return !shown || bridging && def != nil && def.mirrorErr != nil
+		})
 	})
 	if err == nil {
 		whole := jsonrpc.IsNull(jsonrpc.Get(c.Params, "cursor")) && nextCursor(c.version, result) == nil
@@ -46,24 +57,19 @@ func (s *session) filterTools(c *call, result []byte) ([]byte, error) {
 	return filtered, err
 }
 
-func filterBy(result []byte, list, key string, keep func(string) bool) ([]byte, error) {
-	return filterList(result, list, func(item []byte) bool {
+func keepNamed(items [][]byte, key string, keep func(name string) bool) [][]byte {
+	return slices.DeleteFunc(items, func(item []byte) bool {
 		name, err := pickString(item, key)
-		return err == nil && keep(name)
+		return err != nil || !keep(name)
 	})
 }
 
-func filterList(result []byte, list string, keep func(item []byte) bool) ([]byte, error) {
+func filterList(result []byte, list string, keep func(items [][]byte) [][]byte) ([]byte, error) {
 	items, err := pickList(result, list)
 	if err != nil || items == nil {
 		return result, err
 	}
-	var kept [][]byte
-	for item := range jsonrpc.Elements(items) {
-		if keep(item) {
-			kept = append(kept, item)
-		}
-	}
+	kept := keep(slices.Collect(jsonrpc.Elements(items)))
 	if jsonrpc.Get(result, "cacheScope") != nil {
 		result = jsonrpc.Set(result, "cacheScope", []byte(`"private"`))
 	}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/jsonrpc"
+	"github.com/toolward/toolward/internal/review"
 	"github.com/toolward/toolward/internal/transport"
 	"github.com/toolward/toolward/policy"
 )
@@ -50,6 +51,10 @@ type Config struct {
 	Authenticate func(ctx context.Context, token string) (Caller, error)
 
 	Approvals Approvals // without it, a call that needs approval is denied
+	// ApprovalPlace says where a person answers a request for approval, as in `with "toolward approvals"`.
+	ApprovalPlace string
+	// Instance sets this upstream apart from others of the same name, so that an approval for one never serves another.
+	Instance string
 	// Elicit lets a person give approval in their own client.
 	Elicit bool
 	// RecordValues puts the values of arguments in the audit log.
@@ -58,8 +63,14 @@ type Config struct {
 	SoleGrant bool
 	// SignInHint says what to do when the upstream wants other credentials.
 	SignInHint string
-	// Resolve follows the links in a path, for a server on this machine.
+	// Resolve follows the links in a path, for a server on this machine. Home and Bases are as in a policy.Call.
 	Resolve func(path string) (string, error)
+	Home    string
+	Bases   []string
+	// OwnFiles, if set, keeps every request away from Toolward's own files, whatever the policy says.
+	OwnFiles FileGuard
+	// Reviewer, if set, withholds definitions that have changed for the worse.
+	Reviewer *review.Reviewer
 	// ToolsListed is told the upstream's whole list when it is first seen and whenever it differs.
 	// Calls to it come one at a time, and delay no message.
 	ToolsListed func([]catalog.Tool)
@@ -82,7 +93,10 @@ type Limits struct {
 	MaxSessions    int           // HTTP sessions of one grant
 	Timeout        time.Duration // for the upstream's response
 	IdleTimeout    time.Duration // after which an unused HTTP session ends
-	ApprovalExpiry time.Duration
+	ApprovalExpiry time.Duration // for a person's answer
+	// ApprovalWait is how long one call waits for that answer. Clients give up after a minute, and many do not
+	// say so; a call that waited longer could run with nobody to see its result, beside the agent's retry.
+	ApprovalWait time.Duration
 }
 
 // DefaultLimits returns the limits that apply unless others are set.
@@ -94,6 +108,7 @@ func DefaultLimits() Limits {
 		Timeout:        10 * time.Minute,
 		IdleTimeout:    15 * time.Minute,
 		ApprovalExpiry: 5 * time.Minute,
+		ApprovalWait:   45 * time.Second,
 	}
 }
 
@@ -105,6 +120,7 @@ func (l Limits) or(d Limits) Limits {
 		Timeout:        cmp.Or(l.Timeout, d.Timeout),
 		IdleTimeout:    cmp.Or(l.IdleTimeout, d.IdleTimeout),
 		ApprovalExpiry: cmp.Or(l.ApprovalExpiry, d.ApprovalExpiry),
+		ApprovalWait:   cmp.Or(l.ApprovalWait, d.ApprovalWait),
 	}
 }
 
@@ -138,6 +154,15 @@ func New(config Config) *Gateway {
 	g := &Gateway{config: config, life: ctx, stop: stop, sessions: map[sessionKey]*session{}}
 	g.definitions.changes = make(chan []catalog.Tool, 1)
 	g.background.Go(func() { g.keepHouse(ctx) })
+	if config.Reviewer != nil {
+		g.background.Go(func() {
+			config.Reviewer.Watch(ctx, func() {
+				for _, s := range g.allSessions() {
+					go s.announceChange() // a client that has stopped reading must hold up only its own session
+				}
+			})
+		})
+	}
 	if config.ToolsListed != nil {
 		g.background.Go(func() { g.definitions.report(ctx, config.ToolsListed) })
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strings"
@@ -18,8 +19,8 @@ const (
 	maxHeld        = 100 // calls of one session that wait for approval
 	progressPeriod = 2 * time.Second
 	storeTimeout   = 10 * time.Second
-	// withdrawPeriod is how soon a request leaves the inbox once its store is back.
-	withdrawPeriod = 200 * time.Millisecond
+	// leavePeriod is how soon the store learns that a call no longer waits, once it is back from an outage.
+	leavePeriod = 200 * time.Millisecond
 )
 
 // hold makes c wait for a person. If it cannot, it denies c and reports false.
@@ -59,6 +60,7 @@ func (s *session) seekApproval(c *call, d policy.Decision) {
 	now := time.Now()
 	approval := Approval{
 		ID: newLabel(), Organization: c.Organization, Server: s.g.config.Server, Grant: c.Grant,
+		Call: s.identify(c), Attempt: newLabel(),
 		Tool: c.name, ToolDigest: c.entry.ToolDigest, Arguments: bytes.Clone(c.arguments), Rule: d.Rule, Reason: d.Message,
 		Requested: now, Expires: now.Add(s.g.config.ApprovalExpiry), Answer: Answer{Status: Pending},
 	}
@@ -69,10 +71,7 @@ func (s *session) seekApproval(c *call, d policy.Decision) {
 	}
 	var answer Answer
 	if err == nil {
-		var settled bool
-		if answer, settled, err = s.await(c, approval, question); !settled {
-			defer s.keepWithdrawing(approval)
-		}
+		answer, err = s.await(c, &approval, question)
 	}
 	switch {
 	case err != nil:
@@ -85,13 +84,24 @@ func (s *session) seekApproval(c *call, d policy.Decision) {
 		return
 	default:
 		c.entry.Approver = answer.By
-		c.entry.decide(s.refusal(answer))
+		c.entry.decide(s.refusal(approval.ID, answer))
 	}
 	s.admit([]*call{c})
 }
 
-func (s *session) refusal(answer Answer) policy.Decision {
+// identify returns what is equal for a call and its retry, and for nothing that a person would tell apart from it.
+func (s *session) identify(c *call) string {
+	parts := []string{s.g.config.Instance, s.g.config.Server, c.Grant, c.token, c.name, c.entry.ToolDigest, c.entry.ArgumentsDigest}
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
+}
+
+func (s *session) refusal(id string, answer Answer) policy.Decision {
 	switch answer.Status {
+	case Pending:
+		return deny(ruleApproval, fmt.Sprintf("this call needs approval, and has not run. Tell the person that request %s is waiting for them %s. "+
+			"Once they have approved it, make exactly the same call again, and it will run once.", id, cmp.Or(s.g.config.ApprovalPlace, "in Toolward")))
+	case Superseded:
+		return deny(ruleApproval, "this call has not run, and will not: the same call was made again, and waits for approval in its place.")
 	case Expired:
 		return deny(ruleApproval, fmt.Sprintf("this call needs approval, and the request expired unanswered after %v.", s.g.config.ApprovalExpiry))
 	case Withdrawn:
@@ -100,16 +110,21 @@ func (s *session) refusal(answer Answer) policy.Decision {
 	return deny(ruleApproval, strings.TrimSpace("this call needs approval, and a person denied it. "+answer.Note))
 }
 
-// await files the approval and waits for its answer. The store settles which answer came first.
-// Unless settled, the store may still hold the approval as pending.
-func (s *session) await(c *call, a Approval, question []byte) (answer Answer, settled bool, err error) {
+// await files the approval, or joins that of an identical call, and waits for its answer.
+// The status is Pending if the call has waited as long as it may, and the approval is still open.
+func (s *session) await(c *call, a *Approval, question []byte) (answer Answer, err error) {
 	store := s.g.config.Approvals
+	waiting, stopWaiting := context.WithTimeout(c.ctx, s.g.config.ApprovalWait)
+	defer stopWaiting()
 	filing, filed := context.WithTimeout(context.Background(), storeTimeout)
 	defer filed()
-	if err := store.Request(filing, a); err != nil {
-		return Answer{}, false, err
+	stored, err := store.Request(filing, *a)
+	if err != nil {
+		s.g.background.Go(func() { s.leave(*a, Withdrawn) }) // it may have been stored all the same
+		return Answer{}, err
 	}
-	ctx, cancel := context.WithDeadline(c.ctx, a.Expires)
+	a.ID = stored.ID
+	ctx, cancel := context.WithDeadline(waiting, a.Expires)
 	defer cancel()
 	s.g.config.Log.Info("a call is waiting for approval", "id", a.ID, "tool", plain.Line(clip(a.Tool)))
 	c.held.Store(true)
@@ -118,22 +133,52 @@ func (s *session) await(c *call, a Approval, question []byte) (answer Answer, se
 	attended := make(chan struct{})
 	go func() {
 		defer close(attended)
-		s.attend(ctx, c, a, question)
+		if stored.Status == Pending {
+			s.attend(ctx, c, *a, question)
+		}
 	}()
-	answer, err = store.Await(ctx, a.Organization, a.ID)
+	answer, err = store.Await(ctx, *a)
 	gaveUp := ctx.Err() != nil
 	cancel()
 	<-attended
-	if err == nil {
-		return answer, true, nil
-	}
-	if answer.Status = Withdrawn; !time.Now().Before(a.Expires) {
+	switch {
+	case err == nil:
+		return answer, nil
+	case !gaveUp, c.ctx.Err() != nil:
+		answer.Status = Withdrawn
+	case !time.Now().Before(a.Expires):
 		answer.Status = Expired
+	default:
+		answer.Status = Pending
 	}
 	if gaveUp {
 		err = nil
 	}
-	return answer, s.putAnswer(context.Background(), a, answer), err
+	if s.tryLeaving(context.Background(), *a, answer.Status) != nil {
+		s.g.background.Go(func() { s.leave(*a, answer.Status) })
+	}
+	return answer, err
+}
+
+func (s *session) tryLeaving(ctx context.Context, a Approval, status Status) error {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	if err := s.g.config.Approvals.Leave(ctx, a, status); !errors.Is(err, ErrNotPending) {
+		return err
+	}
+	return nil
+}
+
+// leave outlasts an outage of the store, so that nobody is asked about a call that no longer waits.
+func (s *session) leave(a Approval, status Status) {
+	ctx, cancel := context.WithDeadline(s.g.life, a.Expires)
+	defer cancel()
+	for ctx.Err() == nil && s.tryLeaving(ctx, a, status) != nil {
+		select {
+		case <-ctx.Done():
+		case <-time.After(leavePeriod):
+		}
+	}
 }
 
 // putAnswer reports whether the approval is settled, by this answer or an earlier one.
@@ -145,18 +190,6 @@ func (s *session) putAnswer(ctx context.Context, a Approval, answer Answer) bool
 		s.g.config.Log.Debug("an answer was not stored", "id", a.ID, "error", err)
 	}
 	return err == nil || errors.Is(err, ErrNotPending)
-}
-
-// keepWithdrawing outlasts an outage of the store, so that nobody is asked about a call that no longer waits.
-func (s *session) keepWithdrawing(a Approval) {
-	ctx, cancel := context.WithDeadline(s.g.life, a.Expires)
-	defer cancel()
-	for ctx.Err() == nil && !s.putAnswer(ctx, a, Answer{Status: Withdrawn}) {
-		select {
-		case <-ctx.Done():
-		case <-time.After(withdrawPeriod):
-		}
-	}
 }
 
 // attend keeps the client company while its call waits: it sends progress, and puts the question if there is one.

@@ -49,7 +49,9 @@ func (s *session) judge(c *call) (ready bool) {
 		d = c.Policy.Method(c.Method)
 	}
 	c.entry = s.g.newEntry(c.Caller, s.label, c.Method, c.params)
-	c.entry.decide(d)
+	if c.entry.decide(d); c.entry.Passes() && c.treatment != byDefault {
+		s.readsOwnFiles(c)
+	}
 	return true
 }
 
@@ -71,7 +73,7 @@ func (s *session) judgeTool(c *call, listed []*definition, listErr error) (ready
 		s.overrule(c, policy.Decision{Rule: ruleHeaders, Message: err.Message})
 		return true
 	}
-	if !s.redeem(c) {
+	if s.touchesOwnFiles(c, arguments, listed) || !s.redeem(c) {
 		return true
 	}
 	d := s.evaluate(c, arguments, listed)
@@ -93,11 +95,15 @@ func (s *session) judgeTool(c *call, listed []*definition, listErr error) (ready
 
 // evaluate takes the strictest decision, should the server list several tools under one name.
 func (s *session) evaluate(c *call, arguments policy.Arguments, listed []*definition) (d policy.Decision) {
-	request := policy.Call{Tool: c.name, Arguments: arguments, Resolve: s.g.config.Resolve, Approved: c.approver != ""}
+	request := policy.Call{Tool: c.name, Arguments: arguments, Resolve: s.g.config.Resolve, Home: s.g.config.Home, Bases: s.g.config.Bases, Approved: c.approver != ""}
 	if len(listed) == 0 {
 		return c.Policy.Evaluate(request)
 	}
+	withheld := s.g.withheldTools(c.Policy, listed)
 	for _, def := range listed {
+		if why := withheld[def.digest]; why != "" {
+			return deny(ruleReview, why)
+		}
 		def.warnOnce(s.g.config.Log)
 		request.Definition = def.Definition
 		if d = c.Policy.Evaluate(request); d.Outcome == policy.Deny {

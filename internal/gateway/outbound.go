@@ -108,7 +108,9 @@ func (s *session) rewrite(c *call, result []byte) ([]byte, error) {
 	case c.internal:
 		return result, nil
 	case c.Method == methodInitialize:
-		return s.noteHandshake(c, result), nil
+		return s.g.reviewInstructions(c.Caller, s.noteHandshake(c, result))
+	case c.Method == methodDiscover:
+		return s.g.reviewInstructions(c.Caller, result)
 	case c.Method == methodListen && jsonrpc.Get(result, "_meta", transport.MetaSubscription) != nil:
 		return jsonrpc.SetPath(result, []byte(c.ID), "_meta", transport.MetaSubscription), nil
 	}

@@ -12,6 +12,7 @@ import (
 
 const (
 	methodInitialize = "initialize"
+	methodDiscover   = "server/discover"
 	methodCall       = "tools/call"
 	methodListTools  = "tools/list"
 	methodListen     = "subscriptions/listen"
@@ -45,7 +46,7 @@ var treatments = map[string]treatment{
 	"tasks/cancel":          byTask,
 
 	methodInitialize:   unjudged,
-	"server/discover":  unjudged,
+	methodDiscover:     unjudged,
 	"ping":             unjudged,
 	"logging/setLevel": unjudged,
 
@@ -119,6 +120,7 @@ func (p *params) readSubject(object []byte) (err error) {
 			jsonrpc.Into("inputResponses", &p.inputResponses), jsonrpc.Into("requestState", &p.requestState)))
 	case byPrompt:
 		p.name, err = pickString(object, "name")
+		return errors.Join(err, jsonrpc.Pick(object, jsonrpc.Into("arguments", &p.arguments)))
 	case byResource:
 		p.name, err = pickString(object, "uri")
 	case byTask:

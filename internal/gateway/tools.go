@@ -38,7 +38,8 @@ func (t *toolCache) current() map[string][]*definition {
 // lookUp returns the definitions of the tool that c calls. If they have to be
 // fetched first, it reports false, and c is resumed after that.
 func (s *session) lookUp(c *call) (listed []*definition, known bool) {
-	needed := c.version != "" || c.Policy.NeedsDefinition(c.name) // modern headers depend on the schema
+	needed := c.version != "" || c.Policy.NeedsDefinition(c.name) || // modern headers depend on the schema
+		s.g.config.Reviewer != nil && c.Policy.Lists(c.name, "")
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	listed = s.tools.current()[c.name]

@@ -32,9 +32,10 @@ type announced struct {
 	hub *Hub
 }
 
-func (a announced) Request(ctx context.Context, approval gateway.Approval) error {
-	if err := a.Approvals.Request(ctx, approval); err != nil {
-		return err
+func (a announced) Request(ctx context.Context, approval gateway.Approval) (gateway.Approval, error) {
+	stored, err := a.Approvals.Request(ctx, approval)
+	if err != nil || stored.ID != approval.ID { // a retry joins a request that was announced already
+		return stored, err
 	}
 	const failed = "approvers were not told of a waiting call"
 	select {
@@ -46,7 +47,7 @@ func (a announced) Request(ctx context.Context, approval gateway.Approval) error
 	default:
 		a.hub.warn(failed, errors.New("too many notifications are under way"), "organization", approval.Organization)
 	}
-	return nil
+	return stored, nil
 }
 
 // slackText keeps others' text from becoming a link, a mention or markup.

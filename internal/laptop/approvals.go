@@ -9,21 +9,22 @@ import (
 )
 
 // Request implements gateway.Approvals. It fails while the console is out of reach, which denies the call.
-func (l *Link) Request(ctx context.Context, a gateway.Approval) error {
+func (l *Link) Request(ctx context.Context, a gateway.Approval) (stored gateway.Approval, err error) {
 	if l.offline.Load() {
-		return errUnreachable
+		return stored, errUnreachable
 	}
 	if err := l.sendTools(ctx); err != nil { // so that the inbox knows the tool's risk
 		l.Log.Warn("could not report the tools", "error", err)
 	}
-	return l.post(ctx, PathAsk, a, nil)
+	err = l.post(ctx, PathAsk, a, &stored)
+	return stored, err
 }
 
 // Await implements gateway.Approvals. It outlasts a restart of the console.
-func (l *Link) Await(ctx context.Context, _, id string) (gateway.Answer, error) {
+func (l *Link) Await(ctx context.Context, a gateway.Approval) (gateway.Answer, error) {
 	for {
 		var answer gateway.Answer
-		err := l.post(ctx, PathAwait, Question{ID: id}, &answer)
+		err := l.post(ctx, PathAwait, Question{ID: a.ID, Attempt: a.Attempt}, &answer)
 		if errors.Is(err, errUnreachable) {
 			select {
 			case <-ctx.Done():
@@ -35,7 +36,12 @@ func (l *Link) Await(ctx context.Context, _, id string) (gateway.Answer, error) 
 	}
 }
 
-// Answer implements gateway.Approvals. The console lets a gateway withdraw its requests, and never approve them.
-func (l *Link) Answer(ctx context.Context, _, id string, answer gateway.Answer) error {
-	return l.post(ctx, PathWithdraw, Question{id, answer.Status}, nil)
+// Leave implements gateway.Approvals.
+func (l *Link) Leave(ctx context.Context, a gateway.Approval, status gateway.Status) error {
+	return l.post(ctx, PathWithdraw, Question{ID: a.ID, Attempt: a.Attempt, Status: status}, nil)
+}
+
+// Answer implements gateway.Approvals. It always fails.
+func (l *Link) Answer(context.Context, string, string, gateway.Answer) error {
+	return errors.New("only a member can answer, in the console")
 }

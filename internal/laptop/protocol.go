@@ -19,9 +19,9 @@ const (
 	PathCheck    = "/check"    // an entry gives the Admission that it would get
 	PathSettle   = "/settle"   // takes Settlements
 	PathBacklog  = "/backlog"  // takes the records of calls that were decided without the console
-	PathAsk      = "/ask"      // takes an approval
+	PathAsk      = "/ask"      // an approval gives the one that is stored
 	PathAwait    = "/await"    // a Question gives its answer, which is still pending after AwaitPeriod
-	PathWithdraw = "/withdraw" // takes a Question that is withdrawn or has expired
+	PathWithdraw = "/withdraw" // takes a Question whose attempt waits no longer
 )
 
 const (
@@ -66,6 +66,7 @@ type Settlement struct {
 
 // A Question names an approval.
 type Question struct {
-	ID     string         `json:"id"`
-	Status gateway.Status `json:"status,omitempty"`
+	ID      string         `json:"id"`
+	Attempt string         `json:"attempt,omitempty"`
+	Status  gateway.Status `json:"status,omitempty"`
 }

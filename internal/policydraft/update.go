@@ -9,20 +9,29 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/document"
+	"github.com/toolward/toolward/internal/review"
 	"github.com/toolward/toolward/policy"
 	"github.com/toolward/toolward/policy/recommend"
 )
 
+// A Listing is what a server offers, assessed, and how that was learned.
+type Listing struct {
+	Tools []catalog.Entry
+	Texts []catalog.TextEntry
+	Seen  catalog.Sighting
+}
+
 // A Review compares a policy with a server's present tools.
 type Review struct {
 	Policy *policy.Policy
-	Tools  []catalog.Entry
-	Seen   catalog.Sighting
+	Listing
 	// Before are the definitions that the policy was written for, as far as they are known and can be compared.
 	Before []catalog.Entry
 	// Known are the names of the tools that the server had then, however they were obtained.
-	Known   []string
-	Profile recommend.Profile
+	Known []string
+	// Recorded is what is kept beside the policy, with which the gateway compares definitions however they were obtained.
+	Recorded catalog.Snapshot
+	Profile  recommend.Profile
 }
 
 // A Proposal is one tool that is new, or has changed, and what to do about it.
@@ -35,29 +44,32 @@ type Proposal struct {
 	// Effect says what accepting does, and Otherwise what happens to the tool without that.
 	Effect, Otherwise string
 
-	hide  bool
-	rules []document.Field // to set on the tool
+	withheld bool // by the gateway, as it has changed for the worse
+	hide     bool
+	pin      string           // the key under "pins", for a text
+	rules    []document.Field // to set on the tool
 }
 
 // Proposals returns the tools that need a decision, and the names of those in the policy that the server no longer has.
-// Tools that the policy hides or denies by name need none.
+// Tools that the policy hides need none, nor do those that it denies by name, unless they are withheld.
 func (r Review) Proposals() (proposals []Proposal, gone []string) {
 	doc := r.Policy.Document()
 	unhidden := policy.New(policy.ActionAllow)
 	unhidden.Hide = doc.Hide
 	hiding, _ := policy.Compile(unhidden) // these patterns have compiled before
+	accepted := review.AcceptedIn(r.Recorded)
 	for _, e := range r.Tools {
 		rules, named := doc.Tools[e.Name]
-		if !hiding.Lists(e.Name, e.Digest) || rules.Action == policy.ActionDeny {
+		p := Proposal{Entry: e, withheld: r.Policy.Lists(e.Name, "") && review.Objection(review.OfTool(e.Tool), accepted) != ""}
+		if !hiding.Lists(e.Name, e.Digest) || rules.Action == policy.ActionDeny && !p.withheld {
 			continue
 		}
-		p := Proposal{Entry: e}
 		i := slices.IndexFunc(r.Before, func(old catalog.Entry) bool { return old.Name == e.Name })
 		if i >= 0 {
 			p.Changes = catalog.DiffTools(r.Before[i:i+1], []catalog.Entry{e}, r.Seen, r.Seen)
 		}
 		unpinned := rules.Pin != "" && r.Seen.Method.Exact() && rules.Pin != e.Digest
-		if p.New = !named && (i < 0 || doc.Default == policy.ActionDeny); p.New || unpinned || len(p.Changes) > 0 && rules.Pin != e.Digest {
+		if p.New = !named && (i < 0 || doc.Default == policy.ActionDeny); p.New || unpinned || p.withheld || len(p.Changes) > 0 && rules.Pin != e.Digest {
 			p.LeftOut = p.New && doc.Default == policy.ActionDeny && slices.Contains(r.Known, e.Name)
 			r.propose(&p, doc)
 			proposals = append(proposals, p)
@@ -68,14 +80,30 @@ func (r Review) Proposals() (proposals []Proposal, gone []string) {
 			gone = append(gone, name)
 		}
 	}
+	for _, text := range r.Texts {
+		if r.Seen.Method.Exact() && !r.Policy.Shows(text.Text) {
+			proposals = append(proposals, repin(text))
+		}
+	}
 	return proposals, gone
+}
+
+// repin proposes to pin the present words of a text, in place of other ones.
+func repin(text catalog.TextEntry) Proposal {
+	p := Proposal{pin: policy.PinKey(text.Text), Effect: "pin these words", Otherwise: "stays withheld"}
+	p.Name, p.Digest, p.Tool.Description, p.Findings = p.pin, text.Digest, text.Description, text.Findings
+	p.Category, p.Reason = catalog.Read, "The policy pins other words."
+	p.Risk = p.DerivedRisk()
+	return p
 }
 
 func (r Review) propose(p *Proposal, doc *policy.Document) {
 	rules := doc.Tools[p.Name]
 	advised, allowed := recommend.Policy([]catalog.Entry{p.Entry}, recommend.Options{Profile: r.Profile}).Tools[p.Name]
-	riskier := slices.ContainsFunc(p.Changes, func(c catalog.Change) bool { return c.Kind == catalog.RiskRaised })
-	if p.Otherwise = "stays denied"; r.Policy.Lists(p.Name, p.Digest) {
+	riskier := p.withheld && len(p.Changes) == 0 || slices.ContainsFunc(p.Changes, func(c catalog.Change) bool { return c.Kind == catalog.RiskRaised })
+	if p.Otherwise = "stays denied"; p.withheld {
+		p.Otherwise = `stays withheld, unless it is accepted with "toolward review"`
+	} else if r.Policy.Lists(p.Name, p.Digest) {
 		p.Otherwise = "stays allowed, as no pin or default holds it back"
 	}
 	switch {
@@ -97,7 +125,7 @@ func (r Review) propose(p *Proposal, doc *policy.Document) {
 
 // additions returns the members that give a tool what is advised on top of what it has. They never loosen it.
 func additions(has, advised policy.Tool) (fields []document.Field) {
-	if advised.Action != "" {
+	if advised.Action != "" && has.Action != policy.ActionDeny {
 		fields = append(fields, document.Field{Key: "action", Raw: compact(advised.Action)})
 	}
 	if advised.Require != nil {
@@ -139,6 +167,8 @@ func Accept(file []byte, proposals []Proposal) ([]byte, error) {
 
 func (p Proposal) write(d *document.Document) error {
 	switch hide, tools := d.Root.Get("hide"), d.Root.Get("tools"); {
+	case p.pin != "":
+		return d.Set([]string{"pins"}, document.Field{Key: p.pin, Raw: compact(p.Digest)})
 	case p.hide && hide == nil:
 		return d.Set(nil, document.Field{Key: "hide", Raw: document.List(document.Quote(p.Name))})
 	case p.hide:
@@ -158,12 +188,14 @@ func (p Proposal) write(d *document.Document) error {
 
 // Reviewed returns the definitions to compare with next time: the present ones, but the earlier for a change that was declined.
 func (r Review) Reviewed(declined []Proposal) catalog.Snapshot {
-	snapshot := catalog.Snapshot{Sighting: r.Seen, Tools: []catalog.Tool{}}
+	snapshot := catalog.Snapshot{Sighting: r.Seen, Tools: []catalog.Tool{}, Texts: r.Recorded.Texts}
 	for _, e := range r.Tools {
 		if !slices.ContainsFunc(declined, func(p Proposal) bool { return p.Name == e.Name }) {
 			snapshot.Tools = append(snapshot.Tools, e.Tool)
 		} else if i := slices.IndexFunc(r.Before, func(old catalog.Entry) bool { return old.Name == e.Name }); i >= 0 {
 			snapshot.Tools = append(snapshot.Tools, r.Before[i].Tool)
+		} else if i := slices.IndexFunc(r.Recorded.Tools, func(old catalog.Tool) bool { return old.Name == e.Name }); i >= 0 {
+			snapshot.Tools = append(snapshot.Tools, r.Recorded.Tools[i])
 		}
 	}
 	return snapshot

@@ -13,6 +13,9 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/classify"
+	"github.com/toolward/toolward/internal/launch"
+	"github.com/toolward/toolward/internal/ownfiles"
 	"github.com/toolward/toolward/internal/plain"
 	"github.com/toolward/toolward/internal/scan"
 	"github.com/toolward/toolward/policy"
@@ -30,10 +33,8 @@ type Policy struct {
 	text, tools []byte   // the files to write; nil if the policy is already there
 }
 
-// ToolsPath returns where the tools that a policy was written for are kept, as a [catalog.Snapshot].
-func ToolsPath(policyPath string) string {
-	return strings.TrimSuffix(policyPath, ".json") + ".tools.json"
-}
+// ToolsPath returns where the tools that a policy was written for are kept.
+func ToolsPath(policyPath string) string { return ownfiles.ToolsPath(policyPath) }
 
 var unfit = regexp.MustCompile(`[^\p{L}\p{N}_.]+`)
 
@@ -81,16 +82,9 @@ func Draft(s *scan.Server, o Options) (*Policy, error) {
 func (p *Policy) recommend(o recommend.Options) (text []byte, err error) {
 	s := p.server
 	o.Exact, o.Roots = s.Observed.Method == catalog.Live || s.Observed.Method.Exact() && s.Target.Pinned(), p.folders
+	o.Texts = classify.Texts(s.Texts)
 	doc := recommend.Policy(s.Entries, o)
-	// Every profile confines paths here, since the folders are known.
-	o.Profile = recommend.Supervised
-	for name, supervised := range recommend.Policy(s.Entries, o).Tools {
-		if tool, allowed := doc.Tools[name]; allowed && tool.Require == nil {
-			tool.Require = append(tool.Require, slices.DeleteFunc(supervised.Require, func(r policy.Rule) bool { return !confines(r) })...)
-			doc.Tools[name] = tool
-		}
-	}
-	snapshot := catalog.Snapshot{Sighting: *s.Observed, Tools: []catalog.Tool{}}
+	snapshot := catalog.Snapshot{Sighting: *s.Observed, Tools: []catalog.Tool{}, Texts: s.Texts}
 	for _, e := range s.Entries {
 		snapshot.Tools = append(snapshot.Tools, e.Tool)
 	}
@@ -105,17 +99,14 @@ func confines(r policy.Rule) bool {
 }
 
 // folders returns those that a server may work in: the given ones, or else the absolute folders among
-// its own arguments. A folder after an option is no such limit, and a container's paths are not ours.
+// its own operands. A container is confined by its mounts, and a remote server's operands are its bridge's.
 func folders(s *scan.Server, o Options) (found []string) {
-	if s.Target.URL != "" || s.Inner.URL != "" || s.Target.Program == "docker" || s.Target.Program == "podman" {
-		return nil
-	} else if len(o.Recommend.Roots) > 0 {
+	if len(o.Recommend.Roots) > 0 {
 		return o.Recommend.Roots
+	} else if _, container := launch.Mounts(s.Inner.Argv); container || s.Target.URL != "" || s.Inner.URL != "" {
+		return nil
 	}
-	for i, arg := range s.Target.Args {
-		if i > 0 && strings.HasPrefix(s.Target.Args[i-1], "-") || strings.HasPrefix(arg, "-") {
-			continue
-		}
+	for _, arg := range launch.Operands(s.Inner.Argv) {
 		// Its other folders alone would shut out one that depends on where the client runs.
 		if arg == "." || strings.HasPrefix(arg, "./") || strings.HasPrefix(arg, "../") || strings.Contains(arg, "${") && s.Project == "" && !strings.Contains(arg, "userHome") {
 			return nil
@@ -153,8 +144,8 @@ func (p *Policy) Explain() []string {
 	say(p.Blocked, "Blocks")
 	say(p.Asking, `Waits for "toolward approvals"`)
 	say(limited, "Limits the rate of")
-	if p.text != nil {
-		say(confined, "Takes only absolute paths inside %s for", strings.Join(p.folders, ", "))
+	if p.doc.Roots != nil {
+		lines = append(lines, "Takes only paths inside "+cmp.Or(strings.Join(p.doc.Roots, ", "), "no folder")+", in any argument"+p.whosePaths()+".")
 	} else {
 		say(confined, "Confines the paths of")
 	}
@@ -162,7 +153,18 @@ func (p *Policy) Explain() []string {
 	return append(lines, p.explainDefault()...)
 }
 
+// whosePaths says how the paths of a server that does not share this machine's names for files are judged.
+func (p *Policy) whosePaths() string {
+	if _, container := launch.Mounts(p.server.Inner.Argv); container {
+		return "; a path in the container counts as the one that is mounted there"
+	} else if p.server.Inner.URL != "" {
+		return "; the server is remote, so they are compared as text"
+	}
+	return ""
+}
+
 func (p *Policy) explainDefault() (lines []string) {
+	lines = append(lines, `Withholds a definition that gains a finding or a higher risk, until you accept it with "toolward review".`)
 	denies := p.doc.Default == policy.ActionDeny
 	if denies {
 		lines = append(lines, `Blocks any tool that the server adds, until you accept it with "toolward policy update".`)

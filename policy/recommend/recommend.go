@@ -41,7 +41,7 @@ type Options struct {
 	// Exact says that the definitions are the server's own bytes, and so can be pinned.
 	Exact bool
 	// Texts are the server's instructions, prompts and resources. With Exact, the instructions are pinned.
-	Texts []catalog.Text
+	Texts []catalog.TextEntry
 	// Roots are the absolute folders to which every path in a call is confined.
 	Roots []string
 	// DailyCap is the most that the Financial tools' amounts may add up to in a day.
@@ -63,7 +63,7 @@ func Policy(entries []catalog.Entry, o Options) *policy.Document {
 	}
 	for _, text := range o.Texts {
 		if o.Profile == Supervised && o.Exact && text.Kind == catalog.Instructions {
-			doc.Pins = map[string]catalog.Digest{policy.PinKey(text): text.Digest}
+			doc.Pins = map[string]catalog.Digest{policy.PinKey(text.Text): text.Digest}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {

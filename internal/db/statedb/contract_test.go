@@ -229,18 +229,62 @@ func TestFiltersAndRetention(t *testing.T) {
 	})
 }
 
+func (f *fixture) request(id, call, attempt string) gateway.Approval {
+	a, err := f.a.Request(f.Context(), gateway.Approval{
+		ID: id, Organization: "o", Tool: "refund", Call: call, Attempt: attempt, Arguments: []byte(`{"n":1}`), Requested: f.now(), Expires: f.now().Add(time.Minute),
+	})
+	f.ok(err)
+	return a
+}
+
+func TestAnswerGoesToTheLatestAttemptOnly(t *testing.T) {
+	contract(t, func(f *fixture) {
+		ctx := f.Context()
+		first, retry := f.request("a", "refund", "1"), f.request("b", "refund", "2")
+		f.equal("the retry's approval", retry.ID, "a")
+		f.ok(f.b.Leave(ctx, first, gateway.Withdrawn))
+		f.ok(f.b.Answer(ctx, "o", "a", gateway.Answer{Status: gateway.Approved}))
+		for want, attempt := range map[gateway.Status]gateway.Approval{gateway.Superseded: first, gateway.Approved: retry} {
+			answer, err := f.b.Await(ctx, attempt)
+			f.ok(err)
+			f.equal("the answer", answer.Status, want)
+		}
+		f.equal("a third call's approval", f.request("c", "refund", "3").ID, "c")
+	})
+}
+
+func TestCallOfAKilledGatewayIsRecorded(t *testing.T) {
+	contract(t, func(f *fixture) {
+		ctx := f.Context()
+		f.request("answered", "1", "gone")
+		f.request("forgotten", "2", "gone")
+		_, err := f.b.Deliver(ctx, "o", "answered", gateway.Answer{Status: gateway.Approved, By: "ops"})
+		f.equal("the gateway is gone", errors.Is(err, ErrGatewayGone), true)
+		f.equal("a retry's approval", f.request("new", "1", "").ID, "new")
+		f.advance(time.Hour)
+		f.ok(f.b.Prune(ctx, Retention{}))
+		records, err := f.b.Records(ctx, Filter{Organization: "o"})
+		f.ok(err)
+		var log []string
+		for _, r := range records {
+			log = append(log, fmt.Sprint(r.Tool, " ", r.Decision, " ", r.Rule, " ", r.Approver))
+		}
+		f.equal("the log", fmt.Sprint(log), "[refund deny approval ops refund deny approval ]")
+	})
+}
+
 func TestApprovalIsAnsweredOnce(t *testing.T) {
 	contract(t, func(f *fixture) {
 		ctx, yes := f.Context(), gateway.Answer{Status: gateway.Approved, By: "ops"}
 		for _, id := range []string{"first", "late"} {
-			f.ok(f.a.Request(ctx, gateway.Approval{ID: id, Organization: "o", Arguments: []byte(`{"n":1}`), Requested: f.now(), Expires: f.now().Add(time.Minute)}))
+			f.request(id, id, "")
 		}
 		pending, err := f.b.Pending(ctx, "o")
 		f.ok(err)
 		f.equal("pending", slices.IndexFunc(pending, func(a gateway.Approval) bool { return a.ID == "late" && string(a.Arguments) == `{"n":1}` }), 1)
 		answered := make(chan gateway.Answer)
 		go func() {
-			answer, _ := f.a.Await(ctx, "o", "first")
+			answer, _ := f.a.Await(ctx, gateway.Approval{Organization: "o", ID: "first"})
 			answered <- answer
 		}()
 		tooLate := func(err error) bool { return errors.Is(err, gateway.ErrNotPending) }
@@ -258,7 +302,7 @@ func TestApprovalIsAnsweredOnce(t *testing.T) {
 		}
 		brief, cancel := context.WithTimeout(ctx, time.Millisecond)
 		defer cancel()
-		_, err = f.a.Await(brief, "o", "late")
+		_, err = f.a.Await(brief, gateway.Approval{Organization: "o", ID: "late"})
 		f.equal("giving up fails", err != nil, true)
 	})
 }

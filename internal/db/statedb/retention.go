@@ -34,7 +34,7 @@ func (s *Store) Prune(ctx context.Context, r Retention) error {
 	if err := s.deleteExpiredCounts(ctx, now); err != nil {
 		return fmt.Errorf("prune counts: %w", err)
 	}
-	if _, err := s.db.Exec(ctx, "UPDATE approvals SET status = 'expired', arguments = '' WHERE status = 'pending' AND expires <= $1", now); err != nil {
+	if err := s.expireApprovals(ctx); err != nil {
 		return fmt.Errorf("expire approvals: %w", err)
 	}
 	if r.Keep == 0 {

@@ -41,7 +41,8 @@ func TestDecisionsOfPeopleAreSyncedAndCallsAreNot(t *testing.T) {
 	session := &team.Token{Purpose: team.ForSession}
 	_, err = s.Teams().IssueToken(ctx, session)
 	ok(t, err)
-	ok(t, s.Request(ctx, gateway.Approval{ID: "a", Expires: time.Now().Add(time.Hour)}))
+	_, err = s.Request(ctx, gateway.Approval{ID: "a", Expires: time.Now().Add(time.Hour)})
+	ok(t, err)
 
 	wrote("a change", full, s.Teams().Change(ctx, new(team.Event), func(*Teams) error { return nil }))
 	wrote("a sign-out", full, s.Teams().DeleteToken(ctx, session.ID))

@@ -48,9 +48,14 @@ func answerApproval(r *request, in struct {
 	} else if !ok {
 		return answer, team.Invalid("", "The decision must be approve or deny.")
 	}
-	err := r.state.Answer(r.ctx, r.org.ID, r.Param("id"), answer) // the call's audit record names the approver
-	if errors.Is(err, gateway.ErrNotPending) {
+	a, err := r.state.Deliver(r.ctx, r.org.ID, r.Param("id"), answer) // the call's audit record names the approver
+	switch {
+	case errors.Is(err, gateway.ErrNotPending):
 		err = conflict("That call is no longer waiting: it was answered, was withdrawn or has expired.")
+	case errors.Is(err, statedb.ErrGatewayGone):
+		err = conflict("That call's gateway has stopped, so the call did not run and will not. The log records it as denied.")
+	case a.Attempt == "" && status == gateway.Approved:
+		r.next = r.fill(approvalsPage) + "?done=retry"
 	}
 	return answer, err
 }

@@ -93,19 +93,20 @@ func (v visit) noteTools(tools []catalog.Tool) (none, error) {
 	return none{}, v.Hub.NoteReport(v.ctx, v.Pass, tools)
 }
 
-func (v visit) ask(a gateway.Approval) (none, error) {
+func (v visit) ask(a gateway.Approval) (gateway.Approval, error) {
 	wait := min(a.Expires.Sub(a.Requested), maxWait) // the laptop's clock may be wrong
 	if id, err := team.ParseHandle("", strings.ToLower(a.ID)); err != nil || len(id) != len(a.ID) {
-		return none{}, team.Invalid("", "An approval's id must be a short name.")
+		return a, team.Invalid("", "An approval's id must be a short name.")
 	}
 	a.Organization, a.Server, a.Grant = v.Server.Organization, v.Server.Name, v.Grant.Name
 	a.Tool, a.Rule, a.Reason, a.ToolDigest = clip(a.Tool), clip(a.Rule), clip(a.Reason), clip(a.ToolDigest)
+	a.Call, a.Attempt = clip(a.Call), clip(a.Attempt)
 	a.Requested = v.state.Now()
 	a.Expires = a.Requested.Add(wait)
 	if !v.Grant.Active(a.Expires) {
 		a.Expires = v.Grant.Expires
 	}
-	return none{}, v.Hub.Approvals().Request(v.ctx, a)
+	return v.Hub.Approvals().Request(v.ctx, a)
 }
 
 func clip(text string) string { return db.Text(plain.Clip(text, 2000)) }
@@ -119,13 +120,17 @@ func (v visit) owns(id string) error {
 	return err
 }
 
+func (v visit) attempt(q laptop.Question) gateway.Approval {
+	return gateway.Approval{Organization: v.Server.Organization, ID: q.ID, Attempt: q.Attempt}
+}
+
 func (v visit) await(q laptop.Question) (gateway.Answer, error) {
 	if err := v.owns(q.ID); err != nil {
 		return gateway.Answer{}, err
 	}
 	ctx, stop := context.WithTimeout(v.ctx, laptop.AwaitPeriod)
 	defer stop()
-	answer, err := v.state.Await(ctx, v.Server.Organization, q.ID)
+	answer, err := v.state.Await(ctx, v.attempt(q))
 	if err != nil && ctx.Err() != nil {
 		return gateway.Answer{Status: gateway.Pending}, nil
 	}
@@ -133,11 +138,11 @@ func (v visit) await(q laptop.Question) (gateway.Answer, error) {
 }
 
 func (v visit) withdraw(q laptop.Question) (none, error) {
-	if q.Status != gateway.Withdrawn && q.Status != gateway.Expired {
+	if q.Status != gateway.Withdrawn && q.Status != gateway.Expired && q.Status != gateway.Pending {
 		return none{}, echo.NewHTTPError(http.StatusForbidden, "Only a member can answer, in the console.")
 	}
 	if err := v.owns(q.ID); err != nil {
 		return none{}, err
 	}
-	return none{}, v.state.Answer(v.ctx, v.Server.Organization, q.ID, gateway.Answer{Status: q.Status})
+	return none{}, v.state.Leave(v.ctx, v.attempt(q), q.Status)
 }

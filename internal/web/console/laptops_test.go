@@ -63,8 +63,9 @@ func TestALaptopOutlastsItsConsole(t *testing.T) {
 	})
 
 	asked := gateway.Approval{ID: "own", Tool: "delete_notes", Requested: time.Now(), Expires: time.Now().Add(time.Minute)}
-	must(t, link.Request(t.Context(), asked))
-	if link.Answer(t.Context(), "", "own", gateway.Answer{Status: gateway.Approved}) == nil {
+	asked, err = link.Request(t.Context(), asked)
+	must(t, err)
+	if link.Leave(t.Context(), asked, gateway.Approved) == nil {
 		t.Error("a gateway approved its own call")
 	}
 	boss.post(200, notes+"/grants/main/rotate")
