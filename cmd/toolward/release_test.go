@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/toolward/toolward/internal/db/dbtest"
 	"github.com/toolward/toolward/internal/db/statedb"
 	"github.com/toolward/toolward/internal/hosted"
 	"github.com/toolward/toolward/internal/vault"
@@ -20,6 +21,9 @@ const releases = "testdata/releases"
 // releaseFacts are the made-up values in a released database that cannot be read back from it.
 type releaseFacts struct {
 	LicenceKey, GrantToken, Upstream, FeedCursor string
+
+	// These are empty for a release that was saved without them.
+	RevokedToken, PersonalToken, WebhookSecret, Remotes string
 }
 
 // saveRelease uses every part of the product a little, and saves a backup of the result.
@@ -34,8 +38,11 @@ func saveRelease(t *testing.T, dir string) {
 	}
 	f.succeed("admin", "override", "set", "npm:notes", "list_notes", "Write", "--reason", "Listing marks notes as read.")
 	facts := releaseFacts{LicenceKey: f.succeed("admin", "keys", "create", "Example Ltd"), Upstream: f.upstream}
+	facts.Remotes = f.crawlStrangers()
 	path, token := f.host()
-	_, site := f.serve("--upstream-allow", f.upstream, "--retention", "0")
+	facts.RevokedToken, facts.PersonalToken = f.issueTokens(token)
+	_, site := f.serve("--upstream-allow", f.upstream, "--retention", "0", "--api-webhook-allow", f.upstream)
+	facts.WebhookSecret = f.addWebhook(site, facts.LicenceKey)
 	_, standalone := f.start()
 	for url, token := range map[string]string{site + path: token, standalone: "key"} {
 		if got := f.pay(url, token); !strings.Contains(got, "paid") {
@@ -68,19 +75,39 @@ func TestReleasedDatabases(t *testing.T) {
 	for _, release := range saved {
 		t.Run(release.Name(), func(t *testing.T) {
 			t.Parallel()
-			f, dir := &gatewayFleet{T: t, dir: t.TempDir()}, filepath.Join(root, release.Name())
-			text, err := os.ReadFile(filepath.Join(dir, "facts.json"))
-			f.must(err)
-			var facts releaseFacts
-			f.must(json.Unmarshal(text, &facts))
-			f.succeed("admin", "restore", dir)
+			f, facts := restoreRelease(t, filepath.Join(root, release.Name()))
 			f.wantReleasedState(facts)
-			f.wantReleasedCatalog(facts)
+			receiver, signed := f.redirectWebhook(facts.WebhookSecret)
+			site := f.wantReleasedCatalog(facts, "--api-webhook-allow", receiver)
+			if facts.Remotes != "" {
+				f.wantStrangersApart(site, facts.Remotes)
+				f.wantReleasedAccess(site, facts, signed)
+			}
+		})
+		t.Run(release.Name()+" on PostgreSQL", func(t *testing.T) {
+			t.Parallel()
+			location := dbtest.Postgres(t)
+			f, facts := restoreRelease(t, filepath.Join(root, release.Name()))
+			f.succeed("admin", "copy", location)
+			_, site := f.serve("--secret-key", fleetKey, "--db", location)
+			if f.wantPage(site+"/api/v1/lookup?q=npm:notes", "Deletes a note for good."); facts.Remotes != "" {
+				f.wantStrangersApart(site, facts.Remotes)
+			}
 		})
 	}
 }
 
-func (f *gatewayFleet) wantReleasedCatalog(facts releaseFacts) {
+func restoreRelease(t *testing.T, dir string) (f *gatewayFleet, facts releaseFacts) {
+	f = &gatewayFleet{T: t, dir: t.TempDir()}
+	text, err := os.ReadFile(filepath.Join(dir, "facts.json"))
+	f.must(err)
+	f.must(json.Unmarshal(text, &facts))
+	f.succeed("admin", "restore", dir)
+	return f, facts
+}
+
+// wantReleasedCatalog returns the URL of the site that it starts.
+func (f *gatewayFleet) wantReleasedCatalog(facts releaseFacts, flags ...string) string {
 	for command, want := range map[string]string{
 		"admin override list": "Listing marks notes as read.", "admin keys list": "Example Ltd", "admin users list": "admin@example.com",
 		"policy recommend npm:notes": "delete_note",
@@ -89,9 +116,13 @@ func (f *gatewayFleet) wantReleasedCatalog(facts releaseFacts) {
 			f.Errorf("%s lacks %q:\n%s", command, want, got)
 		}
 	}
-	_, site := f.serve("--secret-key", fleetKey)
+	_, site := f.serve(append([]string{"--secret-key", fleetKey}, flags...)...)
+	servers := `"servers":2,`
+	if facts.Remotes != "" {
+		servers = `"servers":11,`
+	}
 	for path, want := range map[string]string{
-		"/api/v1/stats": `"servers":2,`, "/api/v1/lookup?q=npm:notes": "Deletes a note for good.", "/api/v1/lookup?q=npm:notes&version=1.0.0": "list_notes",
+		"/api/v1/stats": servers, "/api/v1/lookup?q=npm:notes": "Deletes a note for good.", "/api/v1/lookup?q=npm:notes&version=1.0.0": "list_notes",
 		"/tools/notes/delete_note": "Destructive", "/search?q=notes": "/tools/notes",
 	} {
 		f.wantPage(site+path, want)
@@ -101,6 +132,7 @@ func (f *gatewayFleet) wantReleasedCatalog(facts releaseFacts) {
 			f.Errorf("the change feed from %q: %s", cursor, got)
 		}
 	}
+	return site
 }
 
 func (f *gatewayFleet) wantReleasedState(facts releaseFacts) {

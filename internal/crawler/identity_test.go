@@ -24,8 +24,8 @@ func TestFivePlacesAreOneRecord(t *testing.T) {
 	files["package.json"] = `{"name":"acme-notes"}`
 	r.PublishNPM("acme-notes", "1.0.0", files, manifest)
 	r.PublishRegistry(10, crawltest.Row("io.github.acme/notes", "1.0.0", entry))
-	r.Serve("/docker/catalog.yaml", []byte(`{"registry":{"notes":{"image":"mcp/notes","tools":[{"name":"stale"}]}}}`))
-	toolhive := r.write("toolhive.json", `{"servers":{"notes":{"image":"docker.io/mcp/notes:0.9","tools":["staler"]}}}`)
+	r.Serve("/docker/catalog.yaml", []byte(`{"registry":{"notes":{"image":"mcp/notes","upstream":"https://github.com/acme/notes","tools":[{"name":"stale"}]}}}`))
+	toolhive := r.write("toolhive.json", `{"servers":{"notes":{"image":"docker.io/mcp/notes:0.9","repository_url":"https://github.com/acme/notes","tools":["staler"]}}}`)
 	r.publishRepository("acme/notes", "aaaaaaa1", files)
 
 	// A fork has the same manifest, and a copycat names the same repository.

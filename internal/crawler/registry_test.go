@@ -52,7 +52,7 @@ func TestLatestIsByItsFlag(t *testing.T) {
 	r := newRig(t)
 	var rows []any
 	for _, v := range []string{"1.2.0", "1.10.0", "1.9.0"} {
-		r.PublishNPM("notes", v, crawltest.Source("list_notes"), nil)
+		r.PublishNPM("notes", v, crawltest.Source("list_notes"), object{"mcpName": "com.example/notes"})
 		rows = append(rows, crawltest.With(crawltest.Row("com.example/notes", v, crawltest.NPMPackages(v, "notes")), "isLatest", v == "1.10.0"))
 	}
 	r.PublishRegistry(2, append(rows, crawltest.Row("com.example/beta", "1.0.0", nil), crawltest.With(crawltest.Row("com.example/beta", "2.0.0", nil), "isLatest", false))...)
@@ -65,7 +65,7 @@ func TestLatestIsByItsFlag(t *testing.T) {
 
 func TestOnePackageWithTwoTransports(t *testing.T) {
 	r := newRig(t)
-	r.PublishNPM("notes", "1.0.0", crawltest.Source("list_notes"), nil)
+	r.PublishNPM("notes", "1.0.0", crawltest.Source("list_notes"), object{"mcpName": "com.example/notes"})
 	both := crawltest.NPMPackages("1.0.0", "notes", "notes")
 	both["packages"].([]object)[1]["transport"] = object{"type": "streamable-http"}
 	r.PublishRegistry(10, crawltest.Row("com.example/notes", "1.0.0", both))

@@ -3,7 +3,6 @@ package identity
 import (
 	"cmp"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -52,7 +51,7 @@ func note(notes *[]catalog.IdentityNote, kind string, from catalog.Source, forma
 func (s server) identity(members []Member, latest []catalog.Listing, merged catalog.Server) (catalog.Identity, Home) {
 	d := dossier{server: s}
 	for _, l := range latest {
-		if l.Source.Kind == "registry" && !s.stranger(l.ID) {
+		if l.Source.Kind == "registry" {
 			d.registryEntry(l, merged)
 		}
 		if firsthand(l) {
@@ -91,10 +90,7 @@ func (d *dossier) registryEntry(l catalog.Listing, merged catalog.Server) {
 	if repository := repositoryOf(merged.Repository); ownsRepository(l.ID, repository) && readable(ownerName(merged)) {
 		d.home = cmp.Or(d.home, repository)
 	}
-	elsewhere := func(r catalog.Remote) bool {
-		u, err := url.Parse(strings.ToLower(r.URL))
-		return err != nil || u.Hostname() != domain && !strings.HasSuffix(u.Hostname(), "."+domain)
-	}
+	elsewhere := func(r catalog.Remote) bool { return !underDomain(r.URL, domain) }
 	if len(l.Remotes) > 0 && len(l.Packages) == 0 && len(merged.Packages) == 0 && !slices.ContainsFunc(l.Remotes, elsewhere) {
 		note(&d.Evidence, Domain, l.Source, "It is hosted under %s, the domain of its registry name.", domain)
 	}
@@ -127,12 +123,15 @@ func (d *dossier) links(l catalog.Listing, latest []catalog.Listing) {
 }
 
 func (d *dossier) claims(m Member) {
-	stands := slices.ContainsFunc(d.standing, func(l catalog.Listing) bool { return l.ID == m.ID })
-	if !stands && slices.ContainsFunc(d.standing, func(l catalog.Listing) bool { return pointsTo(l, m.ID) }) && m.Deleted {
+	p := d.byID[m.ID]
+	if !slices.ContainsFunc(p.listings, func(l catalog.Listing) bool { return l.Source == m.Source }) {
+		return
+	}
+	if !p.stands() && p.authority > webPage && slices.ContainsFunc(d.standing, func(l catalog.Listing) bool { return pointsTo(l, m.ID) }) {
 		note(&d.Warnings, Withdrawn, m.Source, "Its entry %s was deleted from the registry. Publishers can do that, and so do moderators, for spam and malware.", m.ID)
 	}
-	// What a stranger claims besides is no mark against the server that it attached itself to.
-	if !stands || d.stranger(m.ID) || scheme(m.ID) != "registry" {
+	// What a guest claims besides is no mark against the server that it attached itself to.
+	if d.host(m.ID) == nil || authorityOf(m.Listing) != p.authority || scheme(m.ID) != "registry" {
 		return
 	}
 	for _, key := range m.Denied {

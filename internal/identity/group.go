@@ -1,28 +1,24 @@
 package identity
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/toolward/toolward/catalog"
 )
 
-// Group sorts listings, given in the order first seen, into servers. Listings
-// belong together if they have an equal id, an equal package or a link that both
-// ends confirm, with two exceptions that keep strangers out. A registry entry does
-// not join a package that vouches for another entry. And no listing, by naming
-// two packages, joins servers that each stand by themselves.
+// Group sorts listings, given in the order first seen, into servers. Listings belong together if
+// they have an equal id, a link that both ends confirm, or one package as the source of their tools.
+// Whatever else a listing names is only its claim, so no listing can draw two servers together.
 //
 // Groups that have a package's own listing come first: they keep a record that is split.
 func Group(listings []catalog.Listing) [][]Member {
-	g := newGrouping(listings)
-	g.joinLinked()
-	// Main packages go first, so that no listing's further packages can keep another from its own.
-	for _, main := range []bool{true, false} {
-		for _, id := range g.ids {
-			g.joinPackages(id, main)
-		}
+	g := &grouping{parties: parties(listings), byID: map[string]*party{}, parent: map[string]string{}, denied: map[string][]string{}}
+	for _, p := range g.parties {
+		g.byID[p.id] = p
 	}
+	g.joinLinked()
+	g.joinSubjects()
+	g.joinImages()
 	var groups [][]Member
 	index := map[string]int{}
 	for _, l := range listings {
@@ -42,60 +38,32 @@ func Group(listings []catalog.Listing) [][]Member {
 	return groups
 }
 
-// Subject returns the id that a group's record is named after. That is its package if it can be
-// read, so that the first directory entry to claim a package does not get to name its page.
-func Subject(group []Member) string {
-	first := group[0]
-	if main := mainPackage(first.Listing); scheme(first.ID) == "registry" && readable(main) && !slices.Contains(first.Denied, main) {
-		return main
+// Names returns the ids that a group's record may be named after, best first, and those of its guests.
+// A package that can be read goes before the entry that names it, which therefore does not get to name its page.
+func Names(group []Member) (own, guests []string) {
+	s := weigh(group)
+	for _, p := range s.parties {
+		first := group[slices.IndexFunc(group, func(m Member) bool { return m.ID == p.id })]
+		switch local := scheme(p.id); {
+		case s.guests[p.id]:
+			guests = append(guests, p.id)
+			continue
+		case local == "registry" && readable(p.subject) && !slices.Contains(first.Denied, p.subject):
+			own = append(own, p.subject)
+		case (local == "local" || local == "command") && first.Name != "":
+			own = append(own, local+":"+first.Name) // the end of its id is a digest that only keeps it apart from others
+		}
+		own = append(own, p.id)
 	}
-	// The end of a local id is a digest that only keeps it apart from others.
-	if local := scheme(first.ID); (local == "local" || local == "command") && first.Name != "" {
-		return local + ":" + first.Name
-	}
-	return first.ID
+	return own, guests
 }
 
 // A grouping is a union-find over ids and package keys.
 type grouping struct {
-	ids    []string
-	byID   map[string][]catalog.Listing
-	main   map[string]string   // of each id
-	parent map[string]string   // none for a root
-	holds  map[string][]string // for each root, the families of the main packages in its set
-	denied map[string][]string
-}
-
-func newGrouping(listings []catalog.Listing) *grouping {
-	g := &grouping{
-		byID: map[string][]catalog.Listing{}, main: map[string]string{},
-		parent: map[string]string{}, holds: map[string][]string{}, denied: map[string][]string{},
-	}
-	for _, l := range listings {
-		if g.byID[l.ID] == nil {
-			g.ids = append(g.ids, l.ID)
-		}
-		g.byID[l.ID] = append(g.byID[l.ID], l)
-	}
-	for _, id := range g.ids {
-		for _, l := range latestOfEach(g.byID[id]) {
-			g.main[id] = cmp.Or(g.main[id], mainPackage(l))
-		}
-		if main := g.main[id]; main != "" {
-			g.holds[main] = []string{family(main)}
-		}
-	}
-	return g
-}
-
-const sourceFamily = "npm or pypi"
-
-// family is the same for kinds of package of which a server has one as a rule. It may well have an image besides.
-func family(key string) string {
-	if readable(key) {
-		return sourceFamily
-	}
-	return scheme(key)
+	parties []*party
+	byID    map[string]*party
+	parent  map[string]string // none for a root
+	denied  map[string][]string
 }
 
 func (g *grouping) root(key string) string {
@@ -107,60 +75,89 @@ func (g *grouping) root(key string) string {
 
 func (g *grouping) join(a, b string) {
 	if a, b = g.root(a), g.root(b); a != b {
-		g.parent[a], g.holds[b] = b, appendNew(g.holds[b], g.holds[a]...)
+		g.parent[a] = b
 	}
 }
 
-// joinLinked joins what both ends confirm.
+// joinLinked joins what both ends confirm. Only an id's own source speaks for its end.
 func (g *grouping) joinLinked() {
-	for _, id := range g.ids {
-		for _, l := range g.byID[id] {
+	for _, p := range g.parties {
+		for _, l := range p.listings {
+			if p.authority == webPage || authorityOf(l) != p.authority {
+				continue
+			}
 			for _, key := range linkKeys(l) {
-				g.join(key, id)
+				g.join(key, p.id)
 			}
 			for _, key := range packageKeys(l) {
-				if slices.ContainsFunc(g.byID[key], func(own catalog.Listing) bool { return pointsTo(own, id) }) {
-					g.join(id, key)
+				if g.byID[key].confirms(p.id) {
+					g.join(p.id, key)
 				}
 			}
 		}
 	}
 }
 
-// joinPackages joins an id to its main package, or to its other ones, as far as it may.
-func (g *grouping) joinPackages(id string, main bool) {
-	for _, l := range g.byID[id] {
-		for _, key := range packageKeys(l) {
-			a, b := g.root(id), g.root(key)
-			switch {
-			case a == b, (key == g.main[id]) != main:
-			case g.disowns(key, id), g.bridges(id, a, b):
-				g.denied[id] = appendNew(g.denied[id], key)
-			default:
-				g.join(id, key)
+// joinSubjects joins each party that stands alone to the package that its tools come from.
+// What a page lists for an image stays on a record of the page's own.
+func (g *grouping) joinSubjects() {
+	sizes := map[string]int{}
+	for _, p := range g.parties {
+		sizes[g.root(p.id)]++
+	}
+	var joining []*party
+	for _, p := range g.parties {
+		for _, l := range p.listings {
+			for _, key := range packageKeys(l) {
+				if g.root(key) != g.root(p.id) && g.disowns(key, p.id) {
+					g.denied[p.id] = appendNew(g.denied[p.id], key)
+				}
+			}
+		}
+		alone := sizes[g.root(p.id)] == 1 && !slices.Contains(g.denied[p.id], p.subject)
+		if alone && IsPackage(p.subject) && (p.authority > webPage || readable(p.subject)) {
+			joining = append(joining, p)
+		}
+	}
+	for _, p := range joining {
+		g.join(p.id, p.subject)
+	}
+}
+
+// joinImages joins a registry entry to what curated catalogs say of an image that it names, if the image
+// is its publisher's: by its name, or by the repository that the first catalog gives. An image joins one entry.
+func (g *grouping) joinImages() {
+	seen := map[string]bool{}
+	for _, curated := range g.parties {
+		image := curated.subject
+		if curated.open() || scheme(image) != "oci" || seen[image] {
+			continue
+		}
+		seen[image] = true
+		for _, p := range g.parties {
+			// An entry that is a guest of one server must not bring another along.
+			host := !IsPackage(p.subject) || p.owns(p.subject) || g.byID[p.subject].confirms(p.id)
+			published := p.owns(image) || p.authority == issuer && ownsRepository(p.id, repositoryOf(curated.leading[0].Repository))
+			certain := !slices.ContainsFunc(p.leading, func(l catalog.Listing) bool { return slices.Contains(l.Warnings, ImageInDoubt) })
+			if host && published && certain && names(p.leading, image) {
+				g.join(image, p.id)
+				break
 			}
 		}
 	}
 }
 
-// bridges reports whether id would join two sets that each stand for a server. One server
-// can have two images, and a curated catalog is believed when it says so; an open registry is not.
-func (g *grouping) bridges(id, a, b string) bool {
-	return slices.ContainsFunc(g.holds[a], func(f string) bool {
-		return slices.Contains(g.holds[b], f) && (f == sourceFamily || scheme(id) == "registry")
-	})
-}
-
-// disowns reports whether a package, which does not name the registry entry id, has shown whose
-// it is: it names another entry, or is proven to come from a repository that is not the entry's publisher's.
+// disowns reports whether a package has shown that it is not the registry entry id's: it names
+// another entry, or is proven to come from a repository that is not the entry's publisher's.
 func (g *grouping) disowns(key, id string) bool {
-	if scheme(id) != "registry" {
+	pkg := g.byID[key]
+	if scheme(id) != "registry" || pkg == nil || pkg.confirms(id) {
 		return false
 	}
-	return slices.ContainsFunc(g.byID[key], func(own catalog.Listing) bool {
+	return slices.ContainsFunc(pkg.listings, func(own catalog.Listing) bool {
 		repository := repositoryOf(own.Repository)
-		linked := slices.ContainsFunc(g.ids, func(other string) bool {
-			return scheme(other) == "github" && slices.ContainsFunc(g.byID[other], func(l catalog.Listing) bool {
+		linked := slices.ContainsFunc(g.parties, func(other *party) bool {
+			return scheme(other.id) == "github" && slices.ContainsFunc(other.listings, func(l catalog.Listing) bool {
 				return repositoryOf(l.Repository) == repository && pointsTo(l, key)
 			})
 		})

@@ -36,8 +36,8 @@ func firsthand(l catalog.Listing) bool {
 
 func packageKeys(l catalog.Listing) (keys []string) {
 	for _, p := range l.Packages {
-		if p.Registry != "" && p.Identifier != "" {
-			keys = appendNew(keys, p.Key())
+		if key := p.Key(); IsPackage(key) && p.Identifier != "" && (!IsBridge(key) || key == l.ID) {
+			keys = appendNew(keys, key)
 		}
 	}
 	return keys
@@ -46,7 +46,7 @@ func packageKeys(l catalog.Listing) (keys []string) {
 // mainPackage returns the key of the package that a listing is chiefly about, if it has any.
 func mainPackage(l catalog.Listing) string {
 	keys := packageKeys(l)
-	if readable(l.ID) || slices.Contains(keys, l.ID) {
+	if IsPackage(l.ID) {
 		return l.ID
 	}
 	for _, want := range []string{"npm", "pypi", ""} {

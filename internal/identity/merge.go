@@ -3,106 +3,105 @@ package identity
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/toolward/toolward/catalog"
 )
 
-// Attempt is the kind of source of a listing that only says why what another listing names could not be read.
-const Attempt catalog.SourceKind = "attempt"
-
-// A Voice is how much weight a listing or snapshot has within its server. Only the loudest snapshots count.
-type Voice int
-
-// The voices.
-const (
-	Silent     Voice = iota // withdrawn, or not to be believed
-	Secondhand              // a directory's word that nothing confirms
-	Own                     // the package's own word, or that of a name that it confirms
-)
-
 // A server is one group of listings, weighed.
 type server struct {
-	standing []catalog.Listing // not withdrawn, and without the packages that are another's
-	attempts []string          // why what the listings name could not be read
-	own      map[string]bool   // the ids that speak with the package's own voice; empty if no package was read
+	parties  []*party
+	byID     map[string]*party
+	guests   map[string]bool   // the ids that anyone could have attached to it; they add only themselves
+	standing []catalog.Listing // not withdrawn or borrowed, and without the packages that are another's
+	attempts []catalog.Listing
 }
 
 func weigh(members []Member) server {
-	s := server{own: map[string]bool{}}
-	// An attempt to get a listing's tools is filed under its id, and is withdrawn with it.
-	probe := func(l catalog.Listing) bool {
-		return l.Source.Kind == Attempt || l.Source.Kind == "remote" && scheme(l.ID) != "remote"
+	listings := make([]catalog.Listing, len(members))
+	for i, m := range members {
+		listings[i] = m.Listing
 	}
-	listed := map[string]bool{}
+	s := server{parties: parties(listings), byID: map[string]*party{}, guests: map[string]bool{}}
+	for _, p := range s.parties {
+		s.byID[p.id] = p
+	}
+	s.findGuests()
 	for _, m := range members {
-		if !probe(m.Listing) {
-			listed[m.ID] = listed[m.ID] || !m.Deleted
-		}
-	}
-	for _, m := range members {
-		if stands, known := listed[m.ID]; m.Deleted || known && !stands {
-			continue
-		}
-		l := m.Listing
-		if l.Source.Kind == Attempt {
-			s.attempts = append(s.attempts, l.Failure)
-			continue
-		}
-		if len(m.Denied) > 0 {
-			l.Packages = slices.DeleteFunc(slices.Clone(l.Packages), func(p catalog.Package) bool { return slices.Contains(m.Denied, p.Key()) })
-		}
-		s.standing = append(s.standing, l)
-	}
-	if slices.ContainsFunc(s.standing, func(l catalog.Listing) bool { return firsthand(l) && readable(l.ID) }) {
-		for _, l := range s.standing {
-			s.own[l.ID] = s.own[l.ID] || firsthand(l) || slices.ContainsFunc(s.standing, func(o catalog.Listing) bool { return pointsTo(o, l.ID) })
+		switch l, p := m.Listing, s.byID[m.ID]; {
+		case l.Deleted, !p.stands(): // an attempt to get a listing's tools is withdrawn with it
+		case l.Source.Kind == Attempt:
+			s.attempts = append(s.attempts, l)
+		case IsProbe(l):
+			if p.voiceAt(l.Source.Name) == read {
+				l.Source.Name = "" // the record has the address already
+				s.standing = append(s.standing, l)
+			}
+		case slices.ContainsFunc(p.listings, func(kept catalog.Listing) bool { return kept.Source == l.Source }):
+			l.Packages = slices.DeleteFunc(slices.Clone(l.Packages), func(pkg catalog.Package) bool {
+				return slices.Contains(m.Denied, pkg.Key()) || IsBridge(pkg.Key()) && pkg.Key() != l.ID
+			})
+			s.standing = append(s.standing, l)
 		}
 	}
 	return s
 }
 
-// stranger reports whether an id is a registry entry, which anyone can publish, that the package has not confirmed.
-func (s server) stranger(id string) bool {
-	return len(s.own) > 0 && !s.own[id] && scheme(id) == "registry"
+// findGuests marks the open parties that nothing confirms. If all are such, the first is taken at its word, and a page last.
+func (s server) findGuests() {
+	var first *party
+	hosted := false
+	for _, p := range s.parties {
+		confirmed := p.authority > webPage && (slices.ContainsFunc(s.parties, func(o *party) bool { return o.confirms(p.id) }) ||
+			p.owns(p.subject) || !IsPackage(p.subject)) // without a package to join by, it was let in on evidence
+		s.guests[p.id] = p.open() && !confirmed
+		if p.stands() {
+			hosted = hosted || !s.guests[p.id]
+			if first == nil || first.authority == webPage && p.authority > webPage {
+				first = p
+			}
+		}
+	}
+	if !hosted {
+		s.guests[cmp.Or(first, s.parties[0]).id] = false
+	}
 }
 
-// Voices returns a function that weighs the snapshots of a server's listings.
-func Voices(members []Member) func(listingID string, s catalog.Sighting) Voice {
-	s := weigh(members)
-	return func(id string, sighting catalog.Sighting) Voice {
-		switch {
-		case s.stranger(id), !slices.ContainsFunc(s.standing, func(l catalog.Listing) bool { return l.ID == id }):
-			return Silent
-		case s.own[id] && sighting.Method != catalog.Listed:
-			return Own
-		}
-		return Secondhand
+// host returns the party with this id, unless it is withdrawn or a guest.
+func (s server) host(id string) *party {
+	if p := s.byID[id]; p != nil && p.stands() && !s.guests[id] {
+		return p
 	}
+	return nil
 }
 
 // Merge combines one server's listings, given in the order in which they were
 // first seen. It reports false if every one of them has been withdrawn.
 func Merge(members []Member) (merged catalog.Server, home Home, exists bool) {
+	if len(members) == 0 {
+		return merged, home, false
+	}
 	s := weigh(members)
 	if len(s.standing) == 0 {
 		return merged, home, false
 	}
-	merged.ID = s.standing[slices.IndexFunc(s.standing, func(l catalog.Listing) bool { return !s.stranger(l.ID) })].ID
-	for _, l := range s.standing {
-		if l.ID != merged.ID {
-			merged.Aliases = appendNew(merged.Aliases, l.ID)
-		}
-		if l.Version != "" {
+	hosts := slices.DeleteFunc(slices.Clone(s.standing), func(l catalog.Listing) bool { return s.guests[l.ID] })
+	// What a package, repository or entry says of its own versions and deprecation is the last word.
+	published := func(l catalog.Listing) bool { return firsthand(l) || l.Source.Kind == "registry" }
+	versioned := slices.ContainsFunc(hosts, func(l catalog.Listing) bool { return published(l) && l.Version != "" })
+	merged.ID = hosts[0].ID
+	for _, l := range hosts {
+		if l.Version != "" && (published(l) || !versioned) {
 			merged.Versions = appendNew(merged.Versions, l.Version)
 		}
 	}
 	slices.SortStableFunc(merged.Versions, func(a, b string) int { return catalog.CompareVersions(b, a) })
 
-	latest := latestOfEach(s.standing)
-	slices.SortStableFunc(latest, func(a, b catalog.Listing) int { return s.precedence(a) - s.precedence(b) })
+	latest := latestOfEach(hosts)
+	slices.SortStableFunc(latest, func(a, b catalog.Listing) int { return precedence(a) - precedence(b) })
 	for _, l := range latest {
-		if s.stranger(l.ID) {
-			l.Version, l.Deprecated, l.Failure = "", "", ""
+		if versioned && !published(l) {
+			l.Version, l.Deprecated = "", ""
 		}
 		if catalog.CompareVersions(l.Version, merged.Version) > 0 {
 			merged.Version = l.Version
@@ -113,8 +112,16 @@ func Merge(members []Member) (merged catalog.Server, home Home, exists bool) {
 			merged.Failures = appendNew(merged.Failures, l.Failure)
 		}
 	}
+	for _, m := range members {
+		if m.Deleted || m.Source.Kind == Attempt || IsProbe(m.Listing) || !s.byID[m.ID].stands() {
+			continue
+		}
+		if merged.Sources = appendNew(merged.Sources, m.Source); m.ID != merged.ID {
+			merged.Aliases = appendNew(merged.Aliases, m.ID)
+		}
+	}
 	if !slices.ContainsFunc(latest, firsthand) {
-		merged.Failures = appendNew(merged.Failures, s.attempts...)
+		merged.Failures = appendNew(merged.Failures, s.failedAttempts(merged.Packages)...)
 	}
 	merged.Name = cmp.Or(merged.Name, merged.ID)
 	merged.Auth.Posture = cmp.Or(merged.Auth.Posture, catalog.AuthUnknown)
@@ -122,15 +129,24 @@ func Merge(members []Member) (merged catalog.Server, home Home, exists bool) {
 	return merged, home, true
 }
 
+// failedAttempts says why the server or its packages could not be read. Each reason begins with what was tried.
+func (s server) failedAttempts(packages []catalog.Package) (reasons []string) {
+	for _, l := range s.attempts {
+		tried := func(p catalog.Package) bool { return strings.HasPrefix(l.Failure, p.Registry+":"+p.Identifier) }
+		if s.host(l.ID) != nil && (!readable(l.Failure) || slices.ContainsFunc(packages, tried)) {
+			reasons = append(reasons, l.Failure)
+		}
+	}
+	return reasons
+}
+
 // precedence orders listings by whose facts win.
-func (s server) precedence(l catalog.Listing) int {
+func precedence(l catalog.Listing) int {
 	switch {
 	case firsthand(l) && readable(l.ID):
 		return 0
-	case s.own[l.ID]:
+	case firsthand(l), l.Source.Kind == "registry":
 		return 1
-	case s.stranger(l.ID):
-		return 3
 	}
 	return 2
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/clientconfig"
+	"github.com/toolward/toolward/internal/identity"
 )
 
 // A Target is what an entry starts. Only Args may hold a secret.
@@ -80,7 +81,7 @@ func Identify(e clientconfig.Entry) Target {
 	for _, name := range registryVariables[t.Package.Registry] {
 		t.OwnRegistry = t.OwnRegistry || clientconfig.Lookup(slices.Concat(e.Env, env), name) != ""
 	}
-	if slices.Contains(bridges, t.ID()) {
+	if identity.IsBridge(t.ID()) {
 		t.readBridge()
 	}
 	t.Program = clientconfig.Word(t.Program)
@@ -98,9 +99,6 @@ var registryVariables = map[string][]string{
 	"npm":  {"NPM_CONFIG_REGISTRY"},
 	"pypi": {"UV_INDEX", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL"},
 }
-
-// bridges are packages that relay stdio to a remote server.
-var bridges = []string{"npm:mcp-remote", "npm:supergateway", "pypi:mcp-proxy"}
 
 func (t *Target) readBridge() {
 	for _, arg := range t.Args {

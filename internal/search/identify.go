@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/toolward/toolward/internal/identity"
 )
 
 // launchers maps each program that fetches a package to the scheme of the package's id.
@@ -27,7 +29,7 @@ var (
 
 // Identify returns the id that text names, such as "npm:left-pad", if it is an
 // install command, a scoped or versioned package, or the URL of a repository or
-// of a package's page. Otherwise it returns "".
+// of a package's page. For a command that bridges to a remote it returns the URL. Otherwise it returns "".
 func Identify(text string) string {
 	// A command may be pasted from a config file, with the JSON around its words.
 	fields := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n\\\"',{}`", r) })
@@ -61,6 +63,15 @@ func launched(scheme, launcher string, args []string) string {
 		default:
 			if id := identifyURL(arg); id != "" {
 				return id
+			}
+			if id := packageID(scheme, arg); !identity.IsBridge(id) {
+				return id
+			}
+			// The server is whatever the bridge reaches or starts.
+			if at := slices.IndexFunc(args[i:], func(arg string) bool { return strings.Contains(arg, "://") }); at >= 0 {
+				return args[i+at]
+			} else if len(args[i:]) > 1 && slices.ContainsFunc(args[i:], func(arg string) bool { return arg == "--stdio" || arg == "--" }) {
+				return Identify(strings.Join(args[i+1:], " "))
 			}
 			return packageID(scheme, arg)
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/crawler/fetch"
+	"github.com/toolward/toolward/internal/identity"
 	"github.com/toolward/toolward/internal/plain"
 	"github.com/toolward/toolward/internal/textfile"
 	"github.com/toolward/toolward/internal/toolfile"
@@ -224,13 +225,17 @@ type serverRow struct {
 // id is empty for what is no server. A row that gives none is known by its package, else by its name.
 func (s serverRow) id() string {
 	id := strings.TrimSpace(string(s.ID))
+	packages := registryServer{Packages: s.Packages}.listing().Packages
+	bridged := identity.IsBridge(id) || id == "" && s.Name == "" && len(packages) < len(s.Packages)
 	switch {
 	case s.JSONRPC != nil:
 		return ""
+	case bridged && len(s.Remotes) > 0 && s.Remotes[0].URL != "":
+		return identity.AddressKey(withoutCredentials(s.Remotes[0].URL))
 	case strings.Contains(id, ":"):
 		return id
-	case len(s.Packages) > 0 && s.Packages[0].RegistryType != "" && s.Packages[0].Identifier != "":
-		return catalog.Package{Registry: s.Packages[0].RegistryType, Identifier: s.Packages[0].Identifier}.Key()
+	case len(packages) > 0 && packages[0].Registry != "" && packages[0].Identifier != "":
+		return packages[0].Key()
 	case s.Name != "", strings.Trim(id, "0123456789") != "":
 		return cmp.Or(id, s.Name)
 	}

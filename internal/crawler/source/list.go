@@ -14,6 +14,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/crawler/fetch"
+	"github.com/toolward/toolward/internal/identity"
 	"github.com/toolward/toolward/internal/netguard"
 	"github.com/toolward/toolward/internal/plain"
 	"github.com/toolward/toolward/internal/textfile"
@@ -39,6 +40,7 @@ func (r *Reader) listPage(ctx context.Context, t Task) Result {
 		if data, err := asJSON(text); err == nil {
 			document := document{data: data, from: from, skip: func(err error) { result.warn("%s: %v", t, err) }}
 			if r.native(result, t.Target, document) {
+				result.attribute(from)
 				return nil
 			}
 		}
@@ -61,6 +63,18 @@ func (r *Reader) listPage(ctx context.Context, t Task) Result {
 		}
 		return nil
 	})
+}
+
+// attribute makes all that a result lists one source's word. A page does not speak for a catalog by using its format.
+func (r *Result) attribute(from catalog.Source) {
+	for i := range r.Observations {
+		r.Observations[i].Listing.Source = from
+	}
+	for _, t := range r.Next {
+		if t.Listing != nil {
+			t.Listing.Source = from
+		}
+	}
 }
 
 // A webPage is what a list holds.
@@ -152,8 +166,7 @@ func (p *webPage) addCommand(text string) {
 		if m[1] == "uvx" {
 			t.Kind = PyPI
 		}
-		// These launch other servers, and are not what the page is about.
-		if validName(t.Kind, t.Name) && !slices.Contains([]string{"mcp-remote", "@smithery/cli", "@modelcontextprotocol/inspector"}, t.Name) {
+		if validName(t.Kind, t.Name) && !identity.IsBridge(catalog.Package{Registry: string(t.Kind), Identifier: t.Name}.Key()) {
 			p.addTarget(t, "", "")
 		}
 	}

@@ -65,19 +65,20 @@ func (r *Reader) namedRemote(ctx context.Context, t Target) Result {
 	return r.answered(ctx, shown, l, answer, err)
 }
 
-// foundRemote lists the tools at a URL from a listing, for that listing's record and no other.
+// foundRemote lists the tools at a URL from a listing, for that listing's record and no other. The source
+// names the URL, because several listings may share the id and each name a remote of its own.
 func (r *Reader) foundRemote(ctx context.Context, t Task) Result {
 	if err := r.client.Wait(ctx, t.URL); err != nil {
 		return failure(err)
 	}
 	answer, err := r.askRemote(ctx, r.remotes, t.URL)
 	var result Result
-	if key := "posture " + t.Name; answer.Snapshot != nil || errors.Is(err, probe.ErrNeedsCredentials) {
+	if key := "posture " + t.Name + " " + t.URL; answer.Snapshot != nil || errors.Is(err, probe.ErrNeedsCredentials) {
 		result.note(key, answer.Auth)
 	} else {
 		r.recall(ctx, key, &answer.Auth) // being down is no change of posture
 	}
-	result.record(catalog.Listing{ID: t.Name, Source: catalog.Source{Kind: Remote}, Facts: catalog.Facts{Auth: answer.Auth}}, answer, err)
+	result.record(catalog.Listing{ID: t.Name, Source: catalog.Source{Kind: Remote, Name: t.URL}, Facts: catalog.Facts{Auth: answer.Auth}}, answer, err)
 	result.Observations[0].Listing.Name = "" // the directory's stands
 	return result
 }

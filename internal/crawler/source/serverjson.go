@@ -5,11 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/identity"
 )
 
 // oldestSchema is the first server.json schema with today's field names.
@@ -29,6 +33,7 @@ type registryServer struct {
 
 type registryPackage struct {
 	RegistryType, Identifier           string
+	RegistryBaseURL                    string
 	Version                            looseText
 	Transport                          registryTransport
 	EnvironmentVariables               []registryInput
@@ -36,8 +41,34 @@ type registryPackage struct {
 
 	OldRegistryType string          `json:"registry_type"`
 	OldRegistryName string          `json:"registry_name"`
+	OldBaseURL      string          `json:"registry_base_url"`
 	OldIdentifier   string          `json:"name"`
 	OldVariables    []registryInput `json:"environment_variables"`
+}
+
+// dockerHub matches the hosts of the registry that an image's name need not mention.
+var dockerHub = regexp.MustCompile(`(^|\.)docker\.(io|com)$`)
+
+// named returns the package that p stands for. An image's name begins with its registry, as a client would write it.
+func (p registryPackage) named() catalog.Package {
+	pkg := catalog.Package{
+		Registry:   strings.ToLower(strings.TrimSpace(cmp.Or(p.RegistryType, p.OldRegistryType, p.OldRegistryName))),
+		Identifier: strings.TrimSpace(cmp.Or(p.Identifier, p.OldIdentifier)), Version: string(p.Version), Transport: p.Transport.Type,
+	}
+	if pkg.Registry != "oci" || pkg.Identifier == "" || identity.ImageHost(pkg.Identifier) != "" {
+		return pkg
+	}
+	base := strings.TrimSpace(cmp.Or(p.RegistryBaseURL, p.OldBaseURL))
+	if !strings.Contains(base, "://") {
+		base = "https://" + base
+	}
+	switch u, err := url.Parse(strings.ToLower(base)); {
+	case err != nil:
+		pkg.Identifier = "" // it is not known to be Docker Hub's
+	case u.Host != "" && !dockerHub.MatchString(u.Hostname()):
+		pkg.Identifier = path.Join(strings.TrimSuffix(u.Host, ":443"), strings.TrimSuffix(path.Clean("/"+u.Path), "/v2")) + "/" + pkg.Identifier
+	}
+	return pkg
 }
 
 type registryTransport struct {
@@ -107,16 +138,15 @@ func (s registryServer) listing() catalog.Listing {
 	}
 	var inputs []registryInput
 	for _, p := range s.Packages {
-		pkg := catalog.Package{
-			Registry:   strings.ToLower(strings.TrimSpace(cmp.Or(p.RegistryType, p.OldRegistryType, p.OldRegistryName))),
-			Identifier: strings.TrimSpace(cmp.Or(p.Identifier, p.OldIdentifier)), Version: string(p.Version), Transport: p.Transport.Type,
-		}
+		pkg := p.named()
 		if pkg.Registry == "" || pkg.Identifier == "" {
 			warn("A package without a type or an identifier was left out.")
 		} else if !slices.Contains([]string{"npm", "pypi", "oci", "nuget", "cargo", "mcpb"}, pkg.Registry) {
 			warn("A package has the unknown type %q.", pkg.Registry)
 		}
-		l.Packages = append(l.Packages, pkg)
+		if !identity.IsBridge(pkg.Key()) {
+			l.Packages = append(l.Packages, pkg)
+		}
 		arguments := slices.Concat(p.RuntimeArguments, p.PackageArguments)
 		for _, argument := range arguments {
 			if argument.Type != "positional" && argument.Type != "named" {

@@ -44,6 +44,9 @@ func (t Task) Key() string {
 	if t.IsPage() && t.URL == "" {
 		key += fmt.Sprintf(" %d %d", t.Target, t.Page.Number)
 	}
+	if t.Listing != nil && t.Listing.Source.Kind == List { // a page's entry must not stand in for a catalog's
+		key += " " + t.Listing.Source.Name
+	}
 	return key
 }
 

@@ -9,6 +9,7 @@ import (
 	"context"
 	"embed"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -36,7 +37,7 @@ type Catalog struct {
 	prepared   sync.Map // catalog.Digest to *preparedTool; see [Catalog.Prepare]
 }
 
-// Open opens the catalog at location, creating it if need be.
+// Open opens the catalog at location, creating it if need be. With a classifier, it also repairs what a migration has marked.
 func Open(ctx context.Context, location string, classifier Classifier) (*Catalog, error) {
 	d, err := db.Open(ctx, location, db.Schema{Name: "catalog", Migrations: migrations})
 	if err != nil {
@@ -48,7 +49,13 @@ func Open(ctx context.Context, location string, classifier Classifier) (*Catalog
 			return nil, errors.Join(err, d.Close())
 		}
 	}
-	return &Catalog{db: d, classifier: classifier, now: time.Now}, nil
+	c := &Catalog{db: d, classifier: classifier, now: time.Now}
+	if classifier.Tool != nil {
+		if err := c.repair(ctx); err != nil {
+			return nil, errors.Join(fmt.Errorf("repair the catalog: %w", err), d.Close())
+		}
+	}
+	return c, nil
 }
 
 // Close closes the catalog.

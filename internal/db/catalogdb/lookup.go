@@ -3,6 +3,7 @@ package catalogdb
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"regexp"
@@ -11,12 +12,14 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/db"
+	"github.com/toolward/toolward/internal/identity"
 )
 
 // What a server is looked up by, strongest first.
 const (
 	byID = iota
 	byPackage
+	byClaim // a package that the server has only named, or a URL without its scheme
 	byAddressOrName
 	bySlug
 )
@@ -44,40 +47,93 @@ func (e *AmbiguousError) Error() string {
 // name, else slug. The error is [db.ErrNotFound] if there is none, and an
 // [*AmbiguousError] if there are several.
 func (c *Catalog) Lookup(ctx context.Context, query string) (catalog.Summary, error) {
-	asPackage := query
-	if registry, name, ok := strings.Cut(strings.TrimSpace(query), ":"); ok {
-		asPackage = catalog.Package{Registry: registry, Identifier: name}.Key()
-	}
-	found, err := db.Collect(ctx, c.db, db.JSONColumn[catalog.Summary], `SELECT summary FROM servers WHERE id IN (
-			SELECT server_id FROM lookup_terms WHERE term IN ($1, $2) AND tier = (SELECT MIN(tier) FROM lookup_terms WHERE term IN ($1, $2))
-		) ORDER BY id LIMIT $3`, lookupTerm(query), lookupTerm(asPackage), maxCandidates)
-	switch {
-	case err != nil:
-		return catalog.Summary{}, err
-	case len(found) == 0:
-		return c.Summary(ctx, query) // the slug of a server that was merged
-	case len(found) > 1:
-		// Terms ignore case, but two ids may differ in nothing else.
-		if i := slices.IndexFunc(found, func(s catalog.Summary) bool { return s.ID == query }); i >= 0 {
-			return found[i], nil
-		}
-		return catalog.Summary{}, &AmbiguousError{query, found}
-	}
-	return found[0], nil
+	summary, _, err := c.lookup(ctx, query)
+	return summary, err
 }
 
-// LookupRecord is [Catalog.Lookup] with the server's tools: those of a version if
-// one is given, or if the query ends in one as in "name@1.2.3" or "name==1.2.3".
+// lookup also returns the key of the package or address that the query stands for, if it stands for one.
+func (c *Catalog) lookup(ctx context.Context, query string) (_ catalog.Summary, artifact string, _ error) {
+	query = strings.TrimSpace(query)
+	spelled := artifactIn(query)
+	if spelled != "" {
+		if summary, err := c.holder(ctx, query, spelled); !errors.Is(err, db.ErrNotFound) {
+			return summary, spelled, err
+		}
+	}
+	found, tier, err := c.candidates(ctx, query, spelled)
+	if err != nil {
+		return catalog.Summary{}, "", err
+	}
+	// Anyone can choose a name that is another's slug. That of a merged server is found only here.
+	if len(found) == 0 || tier >= byClaim {
+		summary, err := c.Summary(ctx, query)
+		named := slices.ContainsFunc(found, func(s catalog.Summary) bool { return s.Slug == summary.Slug })
+		if len(found) == 0 || !named && !errors.Is(err, db.ErrNotFound) {
+			return summary, "", err
+		}
+	}
+	// Terms ignore case, but two ids may differ in nothing else.
+	if i := slices.IndexFunc(found, func(s catalog.Summary) bool {
+		return slices.ContainsFunc(ids(s), func(id string) bool { return id == query || tier == byID && id == "registry:"+query })
+	}); i >= 0 {
+		return found[i], "", nil
+	}
+	artifact = artifactOf(found[0], query)
+	switch {
+	case len(found) == 1:
+		return found[0], artifact, nil
+	case artifact == "", slices.ContainsFunc(found, func(s catalog.Summary) bool { return artifactOf(s, query) != artifact }):
+		return catalog.Summary{}, "", &AmbiguousError{query, found}
+	}
+	summary, err := c.holder(ctx, query, artifact)
+	return summary, artifact, err
+}
+
+// candidates returns the servers that have a query as a term of the strongest tier.
+func (c *Catalog) candidates(ctx context.Context, query, spelled string) (found []catalog.Summary, tier int, err error) {
+	asPackage, strongest := query, byID
+	if identity.IsPackage(spelled) {
+		asPackage = spelled
+	} else if spelled != "" {
+		strongest = byClaim
+	}
+	var least sql.NullInt64
+	if err := c.db.QueryRow(ctx, `SELECT MIN(tier) FROM lookup_terms WHERE term IN ($1, $2) AND tier >= $3`,
+		lookupTerm(query), lookupTerm(asPackage), strongest).Scan(&least); err != nil || !least.Valid {
+		return nil, 0, err
+	}
+	tier = int(least.Int64)
+	found, err = db.Collect(ctx, c.db, db.JSONColumn[catalog.Summary], `SELECT summary FROM servers WHERE id IN (
+			SELECT server_id FROM lookup_terms WHERE term IN ($1, $2) AND tier = $3
+		) ORDER BY id LIMIT $4`, lookupTerm(query), lookupTerm(asPackage), tier, maxCandidates)
+	// A name that looks like a URL is not one.
+	found = slices.DeleteFunc(found, func(s catalog.Summary) bool {
+		return strongest == byClaim && artifactOf(s, query) == "" && lookupTerm(s.Repository) != lookupTerm(query)
+	})
+	return found, tier, err
+}
+
+func ids(s catalog.Summary) []string { return append([]string{s.ID}, s.Aliases...) }
+
+// LookupRecord is [Catalog.Lookup] with the server's tools: those of a version if one is given, or if the query ends
+// in one as in "name@1.2.3" or "name==1.2.3". For a package or URL they are those that were read from it, or listed for it.
 func (c *Catalog) LookupRecord(ctx context.Context, query, version string) (catalog.Record, error) {
-	summary, err := c.Lookup(ctx, query)
+	summary, artifact, err := c.lookup(ctx, query)
 	if name, pinned, ok := cutVersion(query); ok && errors.Is(err, db.ErrNotFound) {
-		summary, err = c.Lookup(ctx, name)
+		summary, artifact, err = c.lookup(ctx, name)
 		version = cmp.Or(version, pinned)
 	}
 	if err != nil {
 		return catalog.Record{}, err
 	}
-	return c.RecordOf(ctx, summary.Slug, version)
+	if version = strings.TrimSpace(version); version == "latest" {
+		version = ""
+	}
+	record, err := c.RecordOf(ctx, summary.Slug, version)
+	if err != nil || artifact == "" {
+		return record, err
+	}
+	return c.narrow(ctx, record, artifact, version)
 }
 
 // RecordOf is [Catalog.RecordAt] with that version's advisories, or [Catalog.Record] if version is empty or "latest".
@@ -138,11 +194,11 @@ func lookupTerm(s string) string {
 	return db.Text(s[:min(len(s), maxTerm)])
 }
 
-func (w *writer) storeLookupTerms(ctx context.Context, s state) error {
+func (w *writer) storeLookupTerms(ctx context.Context, s state, holds map[string]identity.Hold) error {
 	if _, err := w.tx.Exec(ctx, `DELETE FROM lookup_terms WHERE server_id = $1`, s.id); err != nil || !s.listed {
 		return err
 	}
-	for term, tier := range lookupTerms(s.summary) {
+	for term, tier := range lookupTerms(s.summary, holds) {
 		if _, err := w.tx.Exec(ctx, `INSERT INTO lookup_terms (term, tier, server_id) VALUES ($1, $2, $3)`, term, tier, s.id); err != nil {
 			return err
 		}
@@ -151,13 +207,16 @@ func (w *writer) storeLookupTerms(ctx context.Context, s state) error {
 }
 
 // qualified matches a term in the form of a package's id.
-var qualified = regexp.MustCompile(`^(npm|pypi|oci|nuget|cargo|registry):`)
+var qualified = regexp.MustCompile(`^(npm|pypi|oci|nuget|cargo|mcpb|registry|github|docker|toolhive|smithery|remote):`)
+
+// registryName matches a name that the registry would give out.
+var registryName = regexp.MustCompile(`^[\w-]+(\.[\w-]+)+/[\w.-]+$`)
 
 // lookupTerms maps each term that finds the server to its strongest tier.
 //
 // A publisher chooses its names freely, so one that poses as an id or as a pinned
 // version is left out: it would answer for a package that the catalog lacks.
-func lookupTerms(s catalog.Summary) map[string]int {
+func lookupTerms(s catalog.Summary, holds map[string]identity.Hold) map[string]int {
 	terms := map[string]int{}
 	add := func(tier int, texts ...string) {
 		for _, text := range texts {
@@ -170,23 +229,27 @@ func lookupTerms(s catalog.Summary) map[string]int {
 			}
 		}
 	}
-	for _, id := range append([]string{s.ID}, s.Aliases...) {
+	for _, id := range ids(s) {
 		add(byID, id)
-		switch scheme, name, _ := strings.Cut(id, ":"); scheme {
-		case "registry":
+		switch scheme, name, _ := strings.Cut(id, ":"); {
+		case scheme == "registry" && registryName.MatchString(name):
 			add(byID, name)
-		case "npm", "pypi", "oci", "nuget":
+		case identity.IsPackage(id):
 			add(byPackage, name)
 		default:
 			add(byAddressOrName, name)
 		}
 	}
 	for _, p := range s.Packages {
+		tier := byClaim
+		if hold, ok := holds[p.Key()]; ok && hold < identity.Claimed {
+			tier = byPackage
+		}
 		_, name, _ := strings.Cut(p.Key(), ":")
-		add(byPackage, p.Key(), p.Identifier, name)
+		add(tier, p.Key(), p.Identifier, name)
 	}
 	for _, r := range s.Remotes {
-		add(byAddressOrName, r.URL)
+		add(byClaim, r.URL)
 	}
 	add(byAddressOrName, s.Repository, s.Name)
 	add(bySlug, s.Slug)
@@ -194,5 +257,5 @@ func lookupTerms(s catalog.Summary) map[string]int {
 }
 
 func hasPackage(s catalog.Summary, key string) bool {
-	return slices.ContainsFunc(s.Packages, func(p catalog.Package) bool { return p.Key() == key })
+	return slices.ContainsFunc(s.Packages, func(p catalog.Package) bool { return p.Key() == key && identity.IsPackage(key) })
 }

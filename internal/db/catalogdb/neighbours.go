@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/db"
@@ -32,8 +33,12 @@ func scanListingRow(row db.Scanner) (l listingRow, err error) {
 // neighbours returns every listing of the servers that share a key with the
 // fresh listings, in the order first seen, with the fresh ones in their places.
 func (w *writer) neighbours(ctx context.Context, fresh []catalog.Listing) ([]listingRow, error) {
+	affected := []string{fresh[0].ID}
+	for _, l := range fresh {
+		affected = append(affected, l.Links.Names...)
+	}
 	// The id goes first, so that its own server is found however many others there are.
-	rows, err := w.listingsNear(ctx, slices.Insert(mergeKeys(fresh), 0, db.Key(fresh[0].ID)))
+	rows, err := w.listingsNear(ctx, slices.Insert(mergeKeys(fresh), 0, db.Key(fresh[0].ID)), affected)
 	slices.SortFunc(rows, func(a, b listingRow) int { return cmp.Compare(a.id, b.id) })
 	for _, l := range fresh {
 		i := slices.IndexFunc(rows, func(row listingRow) bool {
@@ -47,7 +52,7 @@ func (w *writer) neighbours(ctx context.Context, fresh []catalog.Listing) ([]lis
 	return rows, err
 }
 
-func (w *writer) listingsNear(ctx context.Context, keys []string) (rows []listingRow, err error) {
+func (w *writer) listingsNear(ctx context.Context, keys, affected []string) (rows []listingRow, err error) {
 	asked, loaded := map[string]bool{}, map[int64]bool{}
 	for ; len(keys) > 0 && len(asked) < maxKeys && len(loaded) < maxNeighbours; keys = keys[1:] {
 		key := db.Key(keys[0])
@@ -65,9 +70,13 @@ func (w *writer) listingsNear(ctx context.Context, keys []string) (rows []listin
 				return nil, err
 			}
 			loaded[server], rows = true, append(rows, listings...)
-			// A claim that was denied can be judged again only beside the package's own listings.
 			for _, l := range listings {
+				// A claim that was denied can be judged again only beside the package's own listings.
 				keys = append(keys, l.Denied...)
+				// A fresh listing may make another version of its id the latest, or confirm an entry that names an image.
+				if slices.ContainsFunc(affected, func(id string) bool { return strings.EqualFold(id, l.ID) }) {
+					keys = append(keys, identity.Keys(l.Listing)...)
+				}
 			}
 		}
 	}

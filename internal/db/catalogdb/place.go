@@ -72,9 +72,14 @@ func (w *writer) regroup(ctx context.Context, fresh []catalog.Listing) (home int
 		}
 	}
 	w.placed = map[int64][]identity.Member{}
-	heirs := map[int64]int64{} // for each server, the first that took one of its listings
-	for _, group := range identity.Group(listings) {
-		server, err := w.serverFor(ctx, group, serverOf)
+	heirs := map[int64]int64{} // for each server, the one that took the listing that it is named after, else the first that took any
+	groups := identity.Group(listings)
+	seats, err := w.seats(ctx, groups, serverOf)
+	if err != nil {
+		return 0, nil, err
+	}
+	for i, group := range groups {
+		server, err := seats.take(ctx, i)
 		if err != nil {
 			return 0, nil, err
 		}
@@ -90,7 +95,7 @@ func (w *writer) regroup(ctx context.Context, fresh []catalog.Listing) (home int
 			if err := w.move(ctx, m, server); err != nil {
 				return 0, nil, err
 			}
-			if _, known := heirs[was]; !known {
+			if _, known := heirs[was]; !known || seats.namesake[was] == i {
 				heirs[was] = server
 			}
 			others, serverOf[m.ID], deniedOf[m.ID] = append(others, was, server), server, m.Denied
@@ -112,28 +117,16 @@ func (w *writer) regroup(ctx context.Context, fresh []catalog.Listing) (home int
 	return home, others, nil
 }
 
-// serverFor returns the oldest server of a group's listings that no earlier group has taken, or else a new one.
-func (w *writer) serverFor(ctx context.Context, group []identity.Member, serverOf map[string]int64) (server int64, err error) {
-	for _, m := range group {
-		if id := serverOf[m.ID]; id != 0 && w.placed[id] == nil && (server == 0 || id < server) {
-			server = id
-		}
-	}
-	if server != 0 {
-		return server, nil
-	}
-	for slug := range serverSlugs(identity.Subject(group)) {
-		err := w.tx.QueryRow(ctx, `INSERT INTO servers (slug) VALUES ($1) ON CONFLICT DO NOTHING RETURNING id`, slug).Scan(&server)
-		if !errors.Is(err, db.ErrNotFound) {
-			return server, err
-		}
-	}
-	return 0, errors.New("no slug is free")
-}
-
-// move gives a server all the listings and snapshots with m's id.
+// move gives a server all the listings and snapshots with m's id, and the operator's corrections of their tools.
 func (w *writer) move(ctx context.Context, m identity.Member, server int64) error {
 	if err := w.noteDeparture(ctx, m.ID, server); err != nil {
+		return err
+	}
+	if _, err := w.tx.Exec(ctx, `INSERT INTO overrides (server_id, digest, name, override)
+		SELECT CAST($2 AS BIGINT), digest, name, override FROM overrides o WHERE server_id IN (SELECT server_id FROM listings WHERE listing_id = $3) AND EXISTS (
+			SELECT 1 FROM snapshots s JOIN snapshot_tools t ON t.snapshot_id = s.id JOIN definitions d ON d.id = t.definition_id
+			WHERE s.server_id = o.server_id AND s.listing_id = $1 AND d.digest = o.digest
+		) ON CONFLICT DO NOTHING`, db.Text(m.ID), server, db.Key(m.ID)); err != nil {
 		return err
 	}
 	if _, err := w.tx.Exec(ctx, `UPDATE snapshots SET server_id = $2 WHERE listing_id = $1

@@ -35,6 +35,13 @@ func (w *writer) refresh(ctx context.Context, server serverRow, cause *catalog.C
 	if err := w.storeHome(ctx, server, from.home); err != nil {
 		return "", err
 	}
+	// These depend on more than the record shows.
+	if err := w.storeClaims(ctx, server.id, from.holds); err != nil {
+		return "", err
+	}
+	if err := w.storeLookupTerms(ctx, next, from.holds); err != nil {
+		return "", err
+	}
 	if effect == Unchanged {
 		_, err := w.tx.Exec(ctx, `UPDATE servers SET classifier = $2 WHERE id = $1 AND classifier <> $2`, server.id, w.classifier.Version)
 		return effect, err
@@ -47,9 +54,6 @@ func (w *writer) refresh(ctx context.Context, server serverRow, cause *catalog.C
 	}
 	w.tally(stored, -1)
 	w.tally(next, +1)
-	if err := w.storeLookupTerms(ctx, next); err != nil {
-		return "", err
-	}
 	if err := w.index(ctx, stored, next); err != nil {
 		return "", err
 	}
@@ -66,6 +70,7 @@ func (w *writer) refresh(ctx context.Context, server serverRow, cause *catalog.C
 type basis struct {
 	history history
 	home    identity.Home
+	holds   map[string]identity.Hold
 }
 
 func (w *writer) derive(ctx context.Context, stored state) (next state, from basis, err error) {
@@ -82,9 +87,11 @@ func (w *writer) derive(ctx context.Context, stored state) (next state, from bas
 			return next, from, err
 		}
 	}
-	if from.history, err = loadHistory(ctx, w.tx, stored.id, members); err != nil {
+	all, err := loadReadings(ctx, w.tx, stored.id)
+	if err != nil {
 		return next, from, err
 	}
+	from.history, from.holds = all.history(members, ""), identity.Holds(members, all.list)
 	next, err = derivation{w.tx, w.classifier, w.parsed}.state(ctx, stored, facts, from.history)
 	return next, from, err
 }
@@ -139,6 +146,8 @@ func sameJSON[T any](a, b T) (bool, error) {
 	return bytes.Equal(before, after), errors.Join(errBefore, errAfter)
 }
 
+const toolsBecameKnown = "Its tools became known."
+
 // events returns at least one change, so that the feed misses no update.
 func events(effect Effect, stored, next state, cause *catalog.Change) []catalog.Change {
 	only := func(kind catalog.ChangeKind, summary string) []catalog.Change {
@@ -156,7 +165,7 @@ func events(effect Effect, stored, next state, cause *catalog.Change) []catalog.
 		return changes
 	}
 	if stored.summary.Observed == nil && next.summary.Observed != nil {
-		return only(catalog.ServerUpdated, "Its tools became known.")
+		return only(catalog.ServerUpdated, toolsBecameKnown)
 	}
 	return only(catalog.ServerUpdated, "Its details were updated.")
 }

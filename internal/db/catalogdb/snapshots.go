@@ -13,7 +13,6 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/db"
-	"github.com/toolward/toolward/internal/identity"
 )
 
 // putSnapshot stores a snapshot and reports true, unless it repeats the latest of its
@@ -104,38 +103,6 @@ func (w *writer) putDefinitions(ctx context.Context, tools []catalog.Tool) ([]in
 	return ids, err
 }
 
-// A history is a server's snapshots in the order stored, without their tools.
-type history struct {
-	ids       []int64
-	sightings []catalog.Sighting
-}
-
-// loadHistory returns the snapshots that may speak for a server with these listings.
-func loadHistory(ctx context.Context, q db.Querier, server int64, members []identity.Member) (h history, err error) {
-	type stored struct {
-		id       int64
-		listing  string
-		sighting catalog.Sighting
-	}
-	all, err := db.Collect(ctx, q, func(row db.Scanner) (s stored, err error) {
-		err = row.Scan(&s.id, &s.listing, db.JSON(&s.sighting))
-		return s, err
-	}, `SELECT id, listing_id, sighting FROM snapshots WHERE server_id = $1 ORDER BY id`, server)
-	if len(all) == 0 {
-		return h, err
-	}
-	voice, best := identity.Voices(members), identity.Secondhand
-	for _, s := range all {
-		best = max(best, voice(s.listing, s.sighting))
-	}
-	for _, s := range all {
-		if voice(s.listing, s.sighting) == best {
-			h.ids, h.sightings = append(h.ids, s.id), append(h.sightings, s.sighting)
-		}
-	}
-	return h, err
-}
-
 // loadSnapshot returns a snapshot's tools, not yet assessed. Definitions in parsed are not parsed again.
 func loadSnapshot(ctx context.Context, q db.Querier, snapshot int64, parsed map[int64]catalog.Tool) ([]toolRow, error) {
 	return db.Collect(ctx, q, func(row db.Scanner) (t toolRow, err error) {
@@ -177,16 +144,11 @@ func (c *Catalog) RecordAt(ctx context.Context, slug, version string) (record ca
 		if err != nil {
 			return err
 		}
-		all, err := loadHistory(ctx, tx, server.id, members)
+		all, err := loadReadings(ctx, tx, server.id)
 		if err != nil {
 			return err
 		}
-		var h history
-		for i, s := range all.sightings {
-			if s.Version != "" && catalog.CompareVersions(s.Version, version) == 0 {
-				h.ids, h.sightings = append(h.ids, all.ids[i]), append(h.sightings, s)
-			}
-		}
+		h := all.history(members, "").at(version)
 		facts := stored.summary.Server
 		facts.Version, facts.Failures = version, nil
 		derived, err := derivation{q: tx, classifier: c.classifier}.state(ctx, stored, facts, h)
