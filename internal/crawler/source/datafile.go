@@ -43,6 +43,7 @@ type dataFile struct {
 	emitted  int            // results so far
 	found    bool           // something in it was understood
 	loose    []catalog.Tool // tools that belong to no named server
+	words    toolfile.Item  // the texts that belong with them
 	faulty   bool           // a part of it could not be read
 	previous map[string]int // the line of each undated server so far
 }
@@ -61,6 +62,7 @@ func (r *Reader) dataFile(target int, path string, content *bufio.Reader, byChan
 		return err
 	}
 	if snapshot := listedTools(f.loose, "", !f.faulty); snapshot != nil {
+		addListedTexts(snapshot, f.words)
 		l := catalog.Listing{ID: r.localID(path), Source: f.from, Facts: catalog.Facts{Name: stem(path)}}
 		f.list(&f.result, target, catalog.Observation{Listing: l, Snapshot: snapshot})
 	}
@@ -197,9 +199,16 @@ func (f *dataFile) readValue(v textfile.Value, start, end int) {
 				fault(e)
 			}
 		}
+		for _, e := range item.TextFaults {
+			if place, ok := errors.AsType[*textfile.Error](e); ok {
+				f.result.warn("%s: %v", f.path, v.ErrorAt(start, place.Message))
+			}
+		}
 		f.found = f.found || isServer || len(item.Tools) > 0
 		if !isServer {
 			f.loose = append(f.loose, item.Tools...)
+			f.words.Texts, f.words.TextsRead = append(f.words.Texts, item.Texts...), append(f.words.TextsRead, item.TextsRead...)
+			f.words.TextFaults = append(f.words.TextFaults, item.TextFaults...)
 		} else if when, err := parseDate(row.Date); err != nil {
 			fault(fmt.Errorf("%s was skipped: its date %s %w", plain.Clip(row.id(), maxLine), plain.Clip(string(row.Date), maxDate), err))
 		} else {
@@ -262,9 +271,12 @@ func (f *dataFile) readServer(row serverRow, when time.Time, item toolfile.Item,
 	snapshot := listedTools(item.Tools, l.Version, len(item.Faults) == 0)
 	if snapshot != nil {
 		snapshot.Time = when
+		addListedTexts(snapshot, item)
 		if row.Fidelity == "names-only" {
 			snapshot.Notes = []string{"The source gives only the names of the tools."}
 		}
+	} else if len(item.Texts) > 0 {
+		f.result.warn("%s: line %d: %s lists no tools, so its instructions, prompts and resources were not stored", f.path, line, l.ID)
 	}
 	// Two undated rows for one server would undo each other at every crawl.
 	if key := strings.Join([]string{l.ID, l.Version, l.Source.Name}, "\n"); when.IsZero() {
