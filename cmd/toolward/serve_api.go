@@ -44,7 +44,7 @@ func apiPart(flags *pflag.FlagSet) func(context.Context, *site) error {
 	}
 }
 
-// sealedLicences returns the store of licences, once no webhook's secret is in the clear in it.
+// sealedLicences returns the store of licences, once no webhook's secret is in the clear in it. consolePart scrubs the files.
 func sealedLicences(ctx context.Context, s *site) (*statedb.Licences, error) {
 	secrets, err := secretKeyOf(s.cmd).open(s.cmd, s.state.Teams(), s.log)
 	if err != nil {
@@ -53,9 +53,6 @@ func sealedLicences(ctx context.Context, s *site) (*statedb.Licences, error) {
 	licences := s.state.Licences().WithKey(secrets)
 	if err := licences.SealSecrets(ctx); err != nil {
 		return nil, fmt.Errorf("encrypt the secrets of licensees' webhooks: %w", err)
-	}
-	if err := licences.Scrub(ctx); err != nil {
-		s.log.Warn("the secrets of licensees' webhooks are encrypted, but clear copies may be left in the database's files; the next start tries again", "error", err)
 	}
 	return licences, nil
 }

@@ -43,6 +43,12 @@ func consolePart(flags *pflag.FlagSet) func(context.Context, *site) error {
 		if err != nil {
 			return err
 		}
+		if err := hosted.HideAddresses(ctx, s.state.Teams()); err != nil {
+			return err
+		}
+		if err := s.state.Scrub(ctx); err != nil {
+			s.log.Warn("secrets have been encrypted, but clear copies may be left in the database's files; the next start tries again", "error", err)
+		}
 		setup, err := console.SetupPath(ctx, s.state.Teams())
 		if err != nil {
 			return err

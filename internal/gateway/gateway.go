@@ -29,12 +29,27 @@ type Caller struct {
 	Grant        string // unique in the organization
 	Policy       *policy.Policy
 	Observe      bool // record what the policy would deny, and let it through
+	Serials      Serials
+}
+
+// Serials set a server and a grant apart from earlier ones of the same names, so that they inherit
+// no counts, sessions or tasks. Where one is empty, the name stands alone.
+type Serials struct {
+	Server string `json:"server,omitempty"`
+	Grant  string `json:"grant,omitempty"`
+}
+
+func numbered(name, serial string) string {
+	if serial == "" {
+		return name
+	}
+	return name + "#" + serial
 }
 
 // An owner is the part of a Caller that sessions, tickets and tasks are bound to.
-type owner struct{ organization, grant string }
+type owner struct{ organization, grant, serial string }
 
-func (c Caller) owner() owner { return owner{c.Organization, c.Grant} }
+func (c Caller) owner() owner { return owner{c.Organization, c.Grant, c.Serials.Grant} }
 
 // ErrUnauthenticated is what Config.Authenticate returns for a token that is no good.
 // Any other error means that it could not tell.
@@ -172,7 +187,7 @@ func New(config Config) *Gateway {
 // Revoke ends a grant's sessions, streams and calls. Make Authenticate refuse its token first.
 func (g *Gateway) Revoke(organization, grant string) {
 	for _, s := range g.allSessions() {
-		if s.key.owner == (owner{organization, grant}) {
+		if s.key.organization == organization && s.key.grant == grant {
 			s.close(errRevoked)
 		}
 	}

@@ -129,7 +129,7 @@ func clip(text string) string {
 }
 
 func (g *Gateway) newEntry(caller Caller, label, method string, p params) *Entry {
-	e := &Entry{Observe: caller.Observe, Record: Record{
+	e := &Entry{Observe: caller.Observe, Serials: caller.Serials, Record: Record{
 		Organization: caller.Organization, Server: g.config.Server, Grant: caller.Grant,
 		Method: clip(method), Policy: caller.Policy.Digest(),
 	}}

@@ -83,6 +83,7 @@ type Entry struct {
 	Record
 	Charges []policy.Charge `json:"charges,omitempty"`
 	Observe bool            `json:"observe,omitempty"` // the caller is in observe mode
+	Serials Serials         `json:"serials,omitzero"`
 	// ChargedAt is when the ledger reserved the charges, for it to find them again.
 	ChargedAt time.Time `json:"charged_at,omitzero"`
 }
@@ -118,15 +119,15 @@ type Counter struct {
 
 // Counter returns the count that one of the entry's charges goes to.
 func (e *Entry) Counter(charge policy.Charge) Counter {
-	c := Counter{Organization: e.Organization, Server: e.Server, Scope: charge.Scope, Name: charge.Counter, Window: charge.Window}
+	c := Counter{Organization: e.Organization, Server: numbered(e.Server, e.Serials.Server), Scope: charge.Scope, Name: charge.Counter, Window: charge.Window}
 	switch charge.Scope {
 	case policy.ScopeGlobal:
 		c.Server = ""
 	case policy.ScopeServer:
 	case policy.ScopeSession:
-		c.Holder = e.Grant + "/" + e.Session
+		c.Holder = numbered(e.Grant, e.Serials.Grant) + "/" + e.Session
 	default:
-		c.Holder = e.Grant
+		c.Holder = numbered(e.Grant, e.Serials.Grant)
 	}
 	return c
 }

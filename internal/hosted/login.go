@@ -20,7 +20,11 @@ const (
 
 // BeginLogin starts an OAuth sign-in to a server. The request needs no Server.
 func (h *Hub) BeginLogin(ctx context.Context, s team.Server, request oauth.Request) (oauth.Login, error) {
-	request.Server = s.Address
+	a, err := h.Access(s)
+	if err != nil {
+		return oauth.Login{}, err
+	}
+	request.Server = a.Endpoint()
 	return oauth.Begin(ctx, h.client, request)
 }
 

@@ -23,7 +23,10 @@ type Pass struct {
 
 // Caller is the pass as a gateway sees it. Without a policy there is nothing to observe, and so nothing passes.
 func (p *Pass) Caller() gateway.Caller {
-	return gateway.Caller{Organization: p.Server.Organization, Grant: p.Grant.Name, Policy: p.Policy, Observe: p.Grant.Observe && p.Policy != nil}
+	return gateway.Caller{
+		Organization: p.Server.Organization, Grant: p.Grant.Name, Policy: p.Policy, Observe: p.Grant.Observe && p.Policy != nil,
+		Serials: gateway.Serials{Server: p.Server.Serial, Grant: p.Grant.Serial},
+	}
 }
 
 // A cache holds what was read at or after one revision of the database.

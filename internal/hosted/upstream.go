@@ -36,7 +36,7 @@ func (a Access) Seal(v *vault.Vault, s *team.Server) (err error) {
 		s.Kind, s.Address = team.Command, gateway.CommandName(a.Argv)
 	} else {
 		s.Kind = team.Remote
-		s.Address, _, _ = strings.Cut(a.URL, "?")
+		s.Address, _ = shown(a.Endpoint())
 	}
 	s.Access, err = v.Seal(accessPlace(s.ID), a)
 	return err
@@ -50,7 +50,7 @@ func (h *Hub) Access(s team.Server) (a Access, err error) {
 
 // scrub takes the access's secrets out of a message, in case the server has repeated them.
 func (a Access) scrub(message string) string {
-	var secrets []string
+	_, secrets := shown(a.Endpoint())
 	for _, values := range a.Header {
 		secrets = append(secrets, strings.Fields(strings.Join(values, " "))...)
 	}

@@ -3,10 +3,12 @@ package laptop
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/toolward/toolward/internal/gateway"
+	"github.com/toolward/toolward/policy"
 )
 
 const (
@@ -24,7 +26,8 @@ type flight struct {
 }
 
 // Admit charges each call on this machine and then, if it is within reach, at the console.
-// The counts here are thus up to date whenever they come to stand alone.
+// The counts here are thus up to date whenever they come to stand alone. Those that other
+// machines add to never can: without the console, a call that would be charged to one is denied.
 func (l *Link) Admit(ctx context.Context, entries []*gateway.Entry) error {
 	for batch := range slices.Chunk(entries, MaxBatch) {
 		if err := l.admit(ctx, batch); err != nil {
@@ -37,13 +40,18 @@ func (l *Link) Admit(ctx context.Context, entries []*gateway.Entry) error {
 func (l *Link) admit(ctx context.Context, entries []*gateway.Entry) error {
 	local := make([]*gateway.Entry, len(entries))
 	for i, e := range entries {
-		local[i] = new(*e)
+		if l.offline.Load() {
+			l.refuseShared(e)
+		}
+		local[i] = localPart(e)
 	}
 	if err := l.State.Admit(ctx, local); err != nil {
 		return err
 	}
 	for i, e := range entries {
-		*e = *local[i]
+		if e.Record = local[i].Record; e.Decision != gateway.Allowed {
+			e.Charges = nil
+		}
 	}
 	admissions, err := l.submit(ctx, entries)
 	if errors.Is(err, errUnreachable) {
@@ -63,6 +71,33 @@ func (l *Link) admit(ctx context.Context, entries []*gateway.Entry) error {
 		}
 	}
 	return err
+}
+
+// localPart returns a copy of an entry without the charges that other grants share.
+func localPart(e *gateway.Entry) *gateway.Entry {
+	local := *e
+	local.Charges = slices.DeleteFunc(slices.Clone(e.Charges), SpansGrants)
+	return &local
+}
+
+// SpansGrants reports whether a charge goes to a count that other grants add to.
+func SpansGrants(c policy.Charge) bool {
+	return c.Scope == policy.ScopeServer || c.Scope == policy.ScopeGlobal
+}
+
+// refuseShared denies a call that only the console can count.
+func (l *Link) refuseShared(e *gateway.Entry) {
+	sole := l.standing.Load().Sole
+	i := slices.IndexFunc(e.Charges, func(c policy.Charge) bool {
+		return c.Amount.IsPositive() && (SpansGrants(c) || c.Scope != policy.ScopeSession && !sole)
+	})
+	if i >= 0 {
+		counter := e.Charges[i].Counter
+		if e.RefuseUncounted(); !e.Passes() {
+			e.Outcome = ""
+		}
+		e.Message = fmt.Sprintf("Denied by Toolward: the limit %.100q is shared with other machines, and the console that counts it is out of reach. Try again later.", counter)
+	}
 }
 
 func (l *Link) submit(ctx context.Context, entries []*gateway.Entry) (admissions []Admission, err error) {
@@ -92,11 +127,12 @@ func (l *Link) submit(ctx context.Context, entries []*gateway.Entry) (admissions
 
 func (l *Link) queue(ctx context.Context, entries []*gateway.Entry) error {
 	for _, e := range entries {
+		l.refuseShared(e)
 		due := time.Now()
 		if e.Passes() {
 			due = due.Add(outcomeWait)
 		}
-		if err := l.outbox.Put(ctx, e.Record, due); err != nil {
+		if err := l.outbox.Put(ctx, *e, due); err != nil {
 			return err
 		}
 	}
@@ -105,8 +141,15 @@ func (l *Link) queue(ctx context.Context, entries []*gateway.Entry) error {
 
 // Check implements gateway.Ledger.
 func (l *Link) Check(ctx context.Context, e *gateway.Entry) error {
-	if err := l.State.Check(ctx, e); err != nil || e.Decision != gateway.Allowed || l.offline.Load() {
+	local := localPart(e)
+	if err := l.State.Check(ctx, local); err != nil {
 		return err
+	} else if local.Decision != gateway.Allowed {
+		*e = *local
+		return nil
+	} else if l.offline.Load() {
+		l.refuseShared(e)
+		return nil
 	}
 	var a Admission
 	if err := l.post(ctx, PathCheck, e, &a); err != nil {
@@ -128,7 +171,7 @@ func (l *Link) Settle(e *gateway.Entry) {
 	f.local.Outcome, f.local.Latency = e.Outcome, e.Latency
 	l.State.Settle(f.local)
 	if f.receipt == "" {
-		if err := l.outbox.Revise(context.Background(), e.Record); err != nil {
+		if err := l.outbox.Revise(context.Background(), *e); err != nil {
 			l.Log.Warn("could not queue a call's outcome", "error", err)
 		}
 		return

@@ -44,7 +44,9 @@ type Options struct {
 type Link struct {
 	Options
 	client   *http.Client
-	outbox   *statedb.Outbox
+	machine  string
+	kept     *statedb.Outbox // the token's, for its terms
+	outbox   *statedb.Outbox // the grant's, so that a new token sends what the old one could not
 	standing atomic.Pointer[standing]
 	offline  atomic.Bool
 	tools    atomic.Pointer[[]catalog.Tool] // yet to be reported
@@ -61,10 +63,14 @@ type Link struct {
 // Connect gets the grant's terms from the console or, if that is out of reach, from the last time that it was not.
 func Connect(ctx context.Context, o Options) (*Link, error) {
 	o.URL = strings.TrimSuffix(strings.TrimRight(o.URL, "/"), "/console")
-	l := &Link{Options: o, outbox: o.State.Outbox(team.Hash(o.URL + " " + o.Token))}
+	l := &Link{Options: o, kept: o.State.Outbox(team.Hash(o.URL + " " + o.Token))}
 	l.client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	l.standing.Store(new(standing))
-	_, err := l.renew(ctx)
+	var err error
+	if l.machine, err = o.State.Machine(ctx, o.URL); err != nil {
+		return nil, fmt.Errorf("read this machine's id: %w", err)
+	}
+	_, err = l.renew(ctx)
 	if errors.Is(err, errUnreachable) {
 		if err := l.recall(ctx); err != nil {
 			return nil, fmt.Errorf("%w, and %w", errUnreachable, err)
@@ -72,7 +78,11 @@ func Connect(ctx context.Context, o Options) (*Link, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("ask the console for the policy: %w", err)
 	}
-	return l, nil
+	l.outbox = l.kept
+	if id := l.standing.Load().GrantID; id != "" {
+		l.outbox = o.State.Outbox(team.Hash(o.URL + " " + id))
+	}
+	return l, l.outbox.Adopt(ctx, l.kept)
 }
 
 // Configure makes a gateway work through the link. Call Run as well.
@@ -158,7 +168,7 @@ func (l *Link) post(ctx context.Context, path string, in, out any) error {
 		return ctx.Err()
 	} else if err != nil {
 		if !l.offline.Swap(true) {
-			l.Log.Warn("the console is out of reach; keeping the last policy, counting limits here and queueing the log", "for", l.Grace, "error", err)
+			l.Log.Warn("the console is out of reach; keeping the last policy, queueing the log, and denying calls whose limits are shared", "for", l.Grace, "error", err)
 		}
 		return fmt.Errorf("%w: %w", errUnreachable, err)
 	}

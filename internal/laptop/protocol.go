@@ -18,7 +18,7 @@ const (
 	PathAdmit    = "/admit"    // entries give an Admission each
 	PathCheck    = "/check"    // an entry gives the Admission that it would get
 	PathSettle   = "/settle"   // takes Settlements
-	PathBacklog  = "/backlog"  // takes the records of calls that were decided without the console
+	PathBacklog  = "/backlog"  // takes the entries of calls that were decided without the console
 	PathAsk      = "/ask"      // an approval gives the one that is stored
 	PathAwait    = "/await"    // a Question gives its answer, which is still pending after AwaitPeriod
 	PathWithdraw = "/withdraw" // takes a Question whose attempt waits no longer
@@ -34,12 +34,16 @@ const (
 // A TermsRequest names the policy that the gateway has, so that it is not sent again.
 type TermsRequest struct {
 	PolicyDigest string `json:"policy_digest"`
+	Machine      string `json:"machine,omitempty"` // an id of the place where the gateway keeps its counts
 }
 
 // Terms are what a grant allows.
 type Terms struct {
 	Server       string           `json:"server"`
 	Grant        string           `json:"grant"`
+	GrantID      string           `json:"grant_id"` // it outlasts a rotation of the token
+	Serials      gateway.Serials  `json:"serials,omitzero"`
+	Sole         bool             `json:"sole"` // no other machine has used the grant, so this one's counts of it are whole
 	Observe      bool             `json:"observe"`
 	RecordValues bool             `json:"record_values"`
 	Expires      time.Time        `json:"expires,omitzero"`

@@ -30,7 +30,7 @@ type standing struct {
 // renew asks the console for the terms, and reports whether they differ.
 func (l *Link) renew(ctx context.Context) (differs bool, err error) {
 	old, next := l.standing.Load(), &standing{confirmed: time.Now().Round(0)}
-	err = l.post(ctx, PathTerms, TermsRequest{old.PolicyDigest}, &next.Terms)
+	err = l.post(ctx, PathTerms, TermsRequest{old.PolicyDigest, l.machine}, &next.Terms)
 	if errors.Is(err, gateway.ErrUnauthenticated) {
 		return !old.revoked, errors.Join(err, l.revoke(ctx))
 	} else if err != nil {
@@ -62,13 +62,13 @@ func (l *Link) revoke(ctx context.Context) error {
 	if l.standing.Swap(&standing{revoked: true}).revoked {
 		return nil
 	}
-	return l.outbox.ForgetTerms(ctx)
+	return l.kept.ForgetTerms(ctx)
 }
 
 func (l *Link) save(ctx context.Context, s *standing) {
 	text, err := json.Marshal(s.Terms)
 	if err == nil {
-		err = l.outbox.SaveTerms(ctx, string(text), s.confirmed)
+		err = l.kept.SaveTerms(ctx, string(text), s.confirmed)
 	}
 	if l.saved = s.confirmed; err != nil && ctx.Err() == nil {
 		l.Log.Warn("could not keep the policy for when the console is out of reach", "error", err)
@@ -77,7 +77,7 @@ func (l *Link) save(ctx context.Context, s *standing) {
 
 // recall takes up the terms that were saved last.
 func (l *Link) recall(ctx context.Context) error {
-	text, confirmed, err := l.outbox.Terms(ctx)
+	text, confirmed, err := l.kept.Terms(ctx)
 	if errors.Is(err, db.ErrNotFound) {
 		return errors.New("this machine has no policy from it for this token")
 	} else if err != nil {
@@ -104,5 +104,5 @@ func (l *Link) authenticate(context.Context, string) (gateway.Caller, error) {
 	if now.Sub(s.confirmed).Abs() > grace {
 		return gateway.Caller{}, fmt.Errorf("the policy was last confirmed by the console more than %v ago", grace)
 	}
-	return gateway.Caller{Grant: s.Grant, Policy: s.compiled, Observe: s.Observe}, nil
+	return gateway.Caller{Grant: s.Grant, Policy: s.compiled, Observe: s.Observe, Serials: s.Serials}, nil
 }

@@ -29,7 +29,13 @@ type Grant struct {
 	Created time.Time `json:"created"`
 	Expires time.Time `json:"expires,omitzero"` // the zero time is never
 	Revoked time.Time `json:"revoked,omitzero"`
+
+	Serial  string `json:"-"` // sets its counts apart from those of an earlier grant with its name
+	Machine string `json:"-"` // the id of the one laptop that has used it, or SeveralMachines; empty if none has
 }
+
+// SeveralMachines is the Machine of a grant that more than one laptop has used.
+const SeveralMachines = "*"
 
 // Status is "active", "expired" or "revoked".
 func (g Grant) Status(now time.Time) string {

@@ -18,7 +18,7 @@ type Server struct {
 	Organization string `json:"-"`
 	Name         string `json:"name"` // unique in the organization
 	Kind         Kind   `json:"kind"`
-	// Address is fit to show: a URL without its query, a program's name, or the command that laptops run.
+	// Address is fit to show: a URL without its query or any key, a program's name, or the command that laptops run.
 	Address      string    `json:"address"`
 	Catalog      string    `json:"catalog,omitempty"` // the slug of its public page
 	RecordValues bool      `json:"record_values"`
@@ -31,4 +31,5 @@ type Server struct {
 	Problem   string    `json:"problem,omitempty"` // why the last attempt to list them failed
 
 	Access string `json:"-"` // sealed: headers and query, or command line and environment
+	Serial string `json:"-"` // sets its counts apart from those of an earlier server with its name
 }

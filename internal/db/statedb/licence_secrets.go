@@ -34,7 +34,7 @@ func (l *Licences) openSecret(webhook, stored string) (secret string) {
 	return secret
 }
 
-// SealSecrets encrypts the signing secrets that are stored in the clear. Call [Licences.Scrub] after it.
+// SealSecrets encrypts the signing secrets that are stored in the clear. Call [Store.Scrub] after it.
 func (l *Licences) SealSecrets(ctx context.Context) error {
 	hooks, err := db.Collect(ctx, l.db, l.scanWebhook, selectLicenceWebhooks+" WHERE substr(secret, 1, length($1)) = $1", licence.SecretPrefix)
 	if err != nil || len(hooks) == 0 {
@@ -50,22 +50,8 @@ func (l *Licences) SealSecrets(ctx context.Context) error {
 				return fmt.Errorf("encrypt the secret of %s: %w", w.ID, err)
 			}
 		}
-		_, err := tx.Exec(ctx, "INSERT INTO scrubs_due (name) VALUES ('licence_webhooks') ON CONFLICT DO NOTHING")
-		return err
+		return webhookSecrets.markDue(ctx, tx)
 	})
-}
-
-// Scrub removes the clear copies that SealSecrets left in the database's files. If it is cut short, the next call does it.
-func (l *Licences) Scrub(ctx context.Context) error {
-	const due = "FROM scrubs_due WHERE name = 'licence_webhooks'"
-	if n, err := db.Column[int](l.db.QueryRow(ctx, "SELECT count(*) "+due)); err != nil || n == 0 {
-		return err
-	}
-	if err := l.db.Scrub(ctx, "licence_webhooks"); err != nil {
-		return err
-	}
-	_, err := l.db.Exec(ctx, "DELETE "+due)
-	return err
 }
 
 // UnsignableWebhooks returns the webhooks of unrevoked keys whose secrets this store's key does not open.

@@ -55,10 +55,10 @@ func (t *Teams) DeletePolicy(ctx context.Context, server, name string) error {
 	return t.exec(ctx, "UPDATE grants SET policy = '' WHERE server = $1 AND policy = $2", server, name)
 }
 
-const selectGrants = "SELECT id, server, name, policy, holder, observe, created, expires, revoked FROM grants "
+const selectGrants = "SELECT id, server, name, policy, holder, observe, created, expires, revoked, serial, machine FROM grants "
 
 func scanGrant(row db.Scanner) (g team.Grant, err error) {
-	err = row.Scan(&g.ID, &g.Server, &g.Name, &g.Policy, &g.Holder, &g.Observe, moment{&g.Created}, moment{&g.Expires}, moment{&g.Revoked})
+	err = row.Scan(&g.ID, &g.Server, &g.Name, &g.Policy, &g.Holder, &g.Observe, moment{&g.Created}, moment{&g.Expires}, moment{&g.Revoked}, &g.Serial, &g.Machine)
 	return g, err
 }
 
@@ -68,8 +68,9 @@ func (t *Teams) IssueGrant(ctx context.Context, g *team.Grant) (token string, er
 		return "", err
 	}
 	g.ID, g.Created, token = team.NewID(), t.stamp().time(), team.ForGrant.NewSecret()
-	return token, t.touch(ctx, team.ErrTaken, `INSERT INTO grants (id, hash, server, name, policy, holder, observe, created, expires, revoked)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0) ON CONFLICT DO NOTHING`,
+	g.Serial = g.ID
+	return token, t.touch(ctx, team.ErrTaken, `INSERT INTO grants (id, hash, server, name, policy, holder, observe, created, expires, revoked, serial)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0, $1) ON CONFLICT DO NOTHING`,
 		g.ID, team.Hash(token), g.Server, g.Name, g.Policy, g.Holder, g.Observe, optionalTimeOf(g.Created), optionalTimeOf(g.Expires))
 }
 

@@ -41,3 +41,13 @@ func (t *Teams) SealedWebhooks(ctx context.Context) ([]team.Organization, error)
 		return o, err
 	}, "SELECT id, name, webhook FROM organizations WHERE webhook <> '' ORDER BY id")
 }
+
+// HideAddress replaces a server's address, which holds a secret, unless it has changed since s was read.
+func (t *Teams) HideAddress(ctx context.Context, s team.Server, shown string) error {
+	return t.writeSynced(ctx, func(tx *Teams) error {
+		if err := tx.exec(ctx, "UPDATE team_servers SET address = $3 WHERE id = $1 AND address = $2", s.ID, s.Address, shown); err != nil {
+			return err
+		}
+		return serverAddresses.markDue(ctx, tx.q)
+	})
+}

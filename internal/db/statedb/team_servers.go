@@ -11,11 +11,11 @@ import (
 )
 
 const selectServers = `SELECT id, organization, name, kind, address, catalog_slug, record_values, access, created,
-	login <> '', tool_count, changed, listed, problem FROM team_servers `
+	login <> '', tool_count, changed, listed, problem, serial FROM team_servers `
 
 func scanServer(row db.Scanner) (s team.Server, err error) {
 	err = row.Scan(&s.ID, &s.Organization, &s.Name, &s.Kind, &s.Address, &s.Catalog, &s.RecordValues, &s.Access, moment{&s.Created},
-		&s.OAuth, &s.ToolCount, &s.Changed, moment{&s.Listed}, &s.Problem)
+		&s.OAuth, &s.ToolCount, &s.Changed, moment{&s.Listed}, &s.Problem, &s.Serial)
 	return s, err
 }
 
@@ -24,8 +24,8 @@ func (t *Teams) AddServer(ctx context.Context, s team.Server) error {
 	if err := t.room(ctx, serversOfTeam, s.Organization); err != nil {
 		return err
 	}
-	return t.touch(ctx, team.ErrTaken, `INSERT INTO team_servers (id, organization, name, kind, address, catalog_slug, record_values, access, created)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING`,
+	return t.touch(ctx, team.ErrTaken, `INSERT INTO team_servers (id, organization, name, kind, address, catalog_slug, record_values, access, created, serial)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $1) ON CONFLICT DO NOTHING`,
 		s.ID, s.Organization, s.Name, string(s.Kind), db.Text(s.Address), s.Catalog, s.RecordValues, s.Access, t.stamp())
 }
 

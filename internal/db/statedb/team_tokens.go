@@ -99,9 +99,12 @@ func (t *Teams) UncountAttempt(ctx context.Context, key string) error {
 	return t.exec(ctx, "UPDATE sign_in_attempts SET attempts = attempts - 1 WHERE key = $1 AND attempts > 0", team.Hash(key))
 }
 
-// Prune deletes the tokens and the counts of sign-ins that have expired.
+// Prune deletes the tokens, the receipts for laptops' records and the counts of sign-ins that have expired.
 func (t *Teams) Prune(ctx context.Context) error {
 	if err := t.exec(ctx, "DELETE FROM tokens WHERE expires > 0 AND expires <= $1", t.stamp()); err != nil {
+		return err
+	}
+	if err := t.exec(ctx, "DELETE FROM backlog_receipts WHERE received <= $1", optionalTimeOf(t.now().Add(-receiptLifetime))); err != nil {
 		return err
 	}
 	return t.exec(ctx, "DELETE FROM sign_in_attempts WHERE expires <= $1", t.stamp())

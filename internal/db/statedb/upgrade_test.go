@@ -80,7 +80,7 @@ func TestUpgradeEncryptsWebhookSecretsAndLeavesNoCopy(t *testing.T) {
 	store := s.Licences().WithKey(key)
 	ok(t, store.SealSecrets(ctx))
 	ok(t, store.SealSecrets(ctx)) // as after a crash before the scrub
-	ok(t, store.Scrub(ctx))
+	ok(t, s.Scrub(ctx))
 	ok(t, store.AddWebhook(ctx, func() licence.Webhook {
 		other, _, err := store.Issue(ctx, licence.Plans()[0].Terms("Other Ltd"), s.Now())
 		ok(t, err)

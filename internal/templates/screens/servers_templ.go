@@ -1108,7 +1108,7 @@ func Settings(f Frame, c Connection) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = input(f, credentials, templates.Field{Name: "url", Label: "URL", Value: c.Address, Hint: "A query is kept, and not shown. Another host drops the stored credentials.", Mono: true, Required: true}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = input(f, credentials, templates.Field{Name: "url", Label: "URL", Value: c.Address, Hint: "A query, or a key in the path, is kept and not shown. Another host drops the stored credentials.", Mono: true, Required: true}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -103,11 +103,18 @@ func (r *request) countersOf(s team.Server, counts map[gateway.Counter]screens.Q
 		}
 		limits := limitsOf(doc)
 		for _, g := range grants {
-			entry := gateway.Entry{Record: gateway.Record{Organization: r.org.ID, Server: s.Name, Grant: g.Name}}
+			entry := gateway.Entry{Record: gateway.Record{Organization: r.org.ID, Server: s.Name, Grant: g.Name}, Serials: gateway.Serials{Server: s.Serial, Grant: g.Serial}}
 			for _, l := range limits {
 				if g.Policy == v.Policy && g.Active(r.now()) && l.Scope != policy.ScopeSession {
 					c := entry.Counter(policy.Charge{Counter: l.Counter, Window: l.Window.Duration(), Scope: l.Scope})
-					counts[c] = screens.Quota{Server: c.Server, Grant: c.Holder, Counter: l.Counter, Window: l.Window.String(), Max: l.Max}
+					quota := screens.Quota{Counter: l.Counter, Window: l.Window.String(), Max: l.Max}
+					if c.Server != "" {
+						quota.Server = s.Name
+					}
+					if c.Holder != "" {
+						quota.Grant = g.Name
+					}
+					counts[c] = quota
 				}
 			}
 		}

@@ -5,6 +5,7 @@ package console
 import (
 	"log/slog"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -44,6 +45,7 @@ type console struct {
 	origins    *http.CrossOriginProtection
 	rates      *ratelimit.Limiter
 	discovered discovered
+	limits     sync.Map // from a server's id and a policy's name to its policyLimits
 }
 
 // Mount adds the console's routes to e, and those for gateways on laptops.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/db"
+	"github.com/toolward/toolward/internal/db/statedb"
 	"github.com/toolward/toolward/internal/gateway"
 	"github.com/toolward/toolward/internal/hosted"
 	"github.com/toolward/toolward/internal/jsonrpc"
@@ -76,14 +78,40 @@ func forLaptops[In, Out any](e *echo.Echo, c *console, path string, do func(visi
 }
 
 func (v visit) terms(in laptop.TermsRequest) (laptop.Terms, error) {
+	machine, err := v.noteMachine(in.Machine)
+	if err != nil {
+		return laptop.Terms{}, err
+	}
 	terms := laptop.Terms{
 		Server: v.Server.Name, Grant: v.Grant.Name, Observe: v.Caller().Observe, RecordValues: v.Server.RecordValues,
 		Expires: v.Grant.Expires, PolicyDigest: v.Policy.Digest(),
+		GrantID: v.Grant.ID, Serials: v.Caller().Serials, Sole: in.Machine != "" && machine == in.Machine,
 	}
 	if v.Policy != nil && terms.PolicyDigest != in.PolicyDigest {
 		terms.Policy = v.Policy.Document()
 	}
 	return terms, nil
+}
+
+// noteMachine returns the grant's [team.Grant.Machine], now that this one has used it.
+func (v visit) noteMachine(id string) (machine string, err error) {
+	if id == "" || id == v.Grant.Machine && id != team.SeveralMachines {
+		return v.Grant.Machine, nil
+	} else if handle, err := team.ParseHandle("", id); err != nil || handle != id {
+		return "", team.Invalid("", "A machine's id must be a short name.")
+	} else if v.Grant.Machine == team.SeveralMachines {
+		return v.Grant.Machine, nil
+	}
+	event := &team.Event{Organization: v.Server.Organization, Actor: v.Grant.Name, Action: "grant.machine"}
+	err = v.teams.Change(v.ctx, event, func(t *statedb.Teams) (err error) {
+		machine, err = t.NoteMachine(v.ctx, v.Grant.ID, id)
+		if event.Summary = fmt.Sprintf("A laptop began to use the grant %s on %s.", v.Grant.Name, v.Server.Name); machine != id {
+			event.Summary += " Another has used it too, so its limits now need the console in reach."
+		}
+		return err
+	})
+	_ = v.Hub.Sync(v.ctx) // failing that it catches up, or stops accepting tokens, within a second
+	return machine, err
 }
 
 func (v visit) noteTools(tools []catalog.Tool) (none, error) {
@@ -114,7 +142,7 @@ func clip(text string) string { return db.Text(plain.Clip(text, 2000)) }
 // owns refuses an approval that another grant asked for.
 func (v visit) owns(id string) error {
 	a, err := v.state.Approval(v.ctx, v.Server.Organization, id)
-	if errors.Is(err, db.ErrNotFound) || err == nil && (a.Server != v.Server.Name || a.Grant != v.Grant.Name) {
+	if errors.Is(err, db.ErrNotFound) || err == nil && (a.Server != v.Server.Name || a.Grant != v.Grant.Name || a.Requested.Before(v.Grant.Created)) {
 		return gateway.ErrNotPending
 	}
 	return err

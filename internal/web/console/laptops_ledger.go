@@ -23,7 +23,7 @@ var errBatch = team.Invalid("", "A request may hold at most %d items.", laptop.M
 // adopt makes an entry the grant's own, whatever it claims, and refuses what no gateway would send.
 func (v visit) adopt(e *gateway.Entry) error {
 	e.Organization, e.Server, e.Grant, e.ChargedAt = v.Server.Organization, v.Server.Name, v.Grant.Name, time.Time{}
-	e.Observe = v.Caller().Observe
+	e.Observe, e.Serials = v.Caller().Observe, v.Caller().Serials
 	for _, text := range []*string{&e.Session, &e.Method, &e.Tool, &e.Target, &e.Rule, &e.Message, &e.Approver, &e.Policy, &e.ToolDigest, &e.ArgumentsDigest, (*string)(&e.Outcome)} {
 		*text = clip(*text)
 	}
@@ -37,7 +37,29 @@ func (v visit) adopt(e *gateway.Entry) error {
 	if e.Decision != gateway.Allowed && e.Decision != gateway.Denied || len(e.Charges) > maxCharges || slices.ContainsFunc(e.Charges, impossible) {
 		return team.Invalid("", "An entry has an impossible decision or charge.")
 	}
+	e.Charges = slices.DeleteFunc(e.Charges, func(c policy.Charge) bool { return laptop.SpansGrants(c) && !v.mayCharge(c) })
 	return nil
+}
+
+// mayCharge keeps a grant from using up others' counts that its own policy has no part in.
+func (v visit) mayCharge(c policy.Charge) bool {
+	if v.Policy == nil {
+		return false
+	}
+	limits, known := v.limits.Load(v.Server.ID + " " + v.Grant.Policy)
+	if !known || limits.(policyLimits).digest != v.Policy.Digest() {
+		limits = policyLimits{v.Policy.Digest(), limitsOf(v.Policy.Document())}
+		v.limits.Store(v.Server.ID+" "+v.Grant.Policy, limits)
+	}
+	return slices.ContainsFunc(limits.(policyLimits).all, func(l policy.Limit) bool {
+		return l.Counter == c.Counter && l.Window.Duration() == c.Window && l.Scope == c.Scope
+	})
+}
+
+// policyLimits are the limits of one version of a policy.
+type policyLimits struct {
+	digest string
+	all    []policy.Limit
 }
 
 func impossible(c policy.Charge) bool {
@@ -78,7 +100,7 @@ func (v visit) admit(entries []gateway.Entry) (_ []laptop.Admission, err error) 
 	for i, e := range entries {
 		if admissions[i] = admission(&e); e.Passes() {
 			kept := gateway.Record{ID: e.ID, Organization: e.Organization, Server: e.Server, Grant: e.Grant, Session: e.Session}
-			if admissions[i].Receipt, err = v.Hub.Vault.Seal(v.receipts(), gateway.Entry{Record: kept, Charges: e.Charges, ChargedAt: e.ChargedAt}); err != nil {
+			if admissions[i].Receipt, err = v.Hub.Vault.Seal(v.receipts(), gateway.Entry{Record: kept, Charges: e.Charges, Serials: e.Serials, ChargedAt: e.ChargedAt}); err != nil {
 				return nil, err
 			}
 		}
@@ -109,11 +131,34 @@ func (v visit) settle(settlements []laptop.Settlement) (none, error) {
 	return none{}, nil
 }
 
-// backlog records calls as they were decided on the laptop, at their own times. They charge nothing.
-func (v visit) backlog(records []gateway.Record) (none, error) {
-	entries := make([]gateway.Entry, len(records))
-	for i, record := range records {
-		entries[i].Record = record
+// boundless is a limit that any charge fits under.
+var boundless = decimal.New(1, maxExponent)
+
+// backlog records calls as they were decided on the laptop, at their own times. Those that may have run
+// are charged from now on, whether or not they fit, unless they would have left their windows already.
+func (v visit) backlog(entries []gateway.Entry) (none, error) {
+	if len(entries) > laptop.MaxBatch {
+		return none{}, errBatch
 	}
-	return none{}, v.store(entries)
+	var ids []int64
+	for i := range entries {
+		e := &entries[i]
+		e.Charges = slices.DeleteFunc(e.Charges, func(c policy.Charge) bool {
+			return e.Outcome == gateway.NotSent || !e.Time.IsZero() && v.state.Now().Sub(e.Time) > c.Window
+		})
+		for j := range e.Charges {
+			e.Charges[j].Max = boundless
+		}
+		if e.ID != 0 {
+			ids = append(ids, e.ID)
+		}
+	}
+	received, err := v.teams.Received(v.ctx, v.Grant.ID, ids)
+	if err != nil {
+		return none{}, err
+	}
+	if err := v.store(slices.DeleteFunc(entries, func(e gateway.Entry) bool { return slices.Contains(received, e.ID) })); err != nil {
+		return none{}, err
+	}
+	return none{}, v.teams.NoteReceived(v.ctx, v.Grant.ID, ids)
 }

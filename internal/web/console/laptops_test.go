@@ -11,38 +11,62 @@ import (
 	"testing"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/toolward/toolward/internal/db/statedb"
 	"github.com/toolward/toolward/internal/gateway"
 	"github.com/toolward/toolward/internal/laptop"
 	"github.com/toolward/toolward/internal/transport"
 )
 
+// A machine is a laptop, with its own state and its own way to the console.
+type machine struct {
+	t       *testing.T
+	down    atomic.Bool
+	options laptop.Options
+	link    *laptop.Link // of the latest gateway
+	config  gateway.Config
+}
+
+func (s *site) newMachine() *machine {
+	t, m := s.t, &machine{t: s.t}
+	front := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if m.down.Load() {
+			w.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		s.Config.Handler.ServeHTTP(w, r)
+	}))
+	state, err := statedb.Open(t.Context(), filepath.Join(t.TempDir(), "laptop.db"))
+	must(t, err)
+	t.Cleanup(func() { state.Close() })
+	m.options = laptop.Options{URL: front, Grace: time.Hour, State: state, Log: slog.New(slog.DiscardHandler)}
+	return m
+}
+
+// start runs a gateway under a grant, and connects a client to it.
+func (m *machine) start(token string) *mcp.ClientSession {
+	t := m.t
+	m.options.Token = token
+	link, err := laptop.Connect(t.Context(), m.options)
+	must(t, err)
+	_, handler := notesServer()
+	m.link, m.config = link, gateway.Config{Upstream: transport.Remote{URL: serve(t, handler)}, Log: m.options.Log}
+	link.Configure(&m.config)
+	g, stopped := gateway.New(m.config), make(chan struct{})
+	go func() { defer close(stopped); link.Run(t.Context(), g.Refresh) }()
+	session := connect(t, serve(t, g), "")
+	t.Cleanup(func() { g.Shutdown(t.Context()); <-stopped })
+	return session
+}
+
 func TestALaptopOutlastsItsConsole(t *testing.T) {
 	boss := newSite(t, Options{}).setUp()
 	boss.post(200, "/orgs/acme/servers", "name", "notes", "kind", "laptop")
 	token := boss.grant("main", `{"version":"1","default":"deny","tools":{
 		"list_notes":{"limits":[{"counter":"lists","window":"day","max":2}]},"delete_notes":{"action":"require_approval"}}}`).field("token")
-	var down atomic.Bool
-	front := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if down.Load() {
-			w.WriteHeader(http.StatusBadGateway)
-			return
-		}
-		boss.Config.Handler.ServeHTTP(w, r)
-	}))
-	state, err := statedb.Open(t.Context(), filepath.Join(t.TempDir(), "laptop.db"))
-	must(t, err)
-	t.Cleanup(func() { state.Close() })
-	options := laptop.Options{URL: front, Token: token, Grace: time.Hour, State: state, Log: slog.New(slog.DiscardHandler)}
-	link, err := laptop.Connect(t.Context(), options)
-	must(t, err)
-	_, handler := notesServer()
-	config := gateway.Config{Upstream: transport.Remote{URL: serve(t, handler)}, Log: options.Log}
-	link.Configure(&config)
-	g, stopped := gateway.New(config), make(chan struct{})
-	go func() { defer close(stopped); link.Run(t.Context(), g.Refresh) }()
-	session := connect(t, serve(t, g), "")
-	t.Cleanup(func() { g.Shutdown(t.Context()); <-stopped })
+	m := boss.newMachine()
+	session, down, options, link, config := m.start(token), &m.down, m.options, m.link, m.config
 
 	contains(t, call(t, session, "list_notes"), "ran")
 	eventually(t, "the tools are reported", func() bool { return strings.Contains(boss.get(notes), `"tool_count":2`) })
@@ -50,7 +74,7 @@ func TestALaptopOutlastsItsConsole(t *testing.T) {
 	contains(t, call(t, session, "list_notes"), "ran")
 	contains(t, call(t, session, "list_notes"), "Denied") // the call made while in reach still counts
 	contains(t, call(t, session, "delete_notes"), "could not be asked for")
-	_, err = laptop.Connect(t.Context(), options)
+	_, err := laptop.Connect(t.Context(), options)
 	must(t, err)
 	options.Grace = time.Nanosecond
 	if _, err := laptop.Connect(t.Context(), options); err == nil {

@@ -69,6 +69,9 @@ func onOff(on bool) string {
 func (r *request) setAccess(s *team.Server, old hosted.Access, address string, headers *string) (err error) {
 	next := old
 	if address = strings.TrimSpace(address); address != s.Address || old.URL == "" {
+		if strings.Contains(address, hosted.Hidden) {
+			return team.Invalid("url", "Give the whole URL, with the part that is shown as %s.", hosted.Hidden)
+		}
 		if next.URL, err = hosted.ParseURL(r.Hub.Guard, "url", address); err != nil {
 			return err
 		}
@@ -109,8 +112,11 @@ func setCredentials(r *request, in struct {
 	}
 	err := r.changeServer("server.credentials", "Changed the address or the headers of "+r.server.Name+".", func(t *statedb.Teams, s *team.Server) error {
 		old, _ := r.Hub.Access(*s) // what cannot be decrypted is replaced
-		was := s.Address
-		if err := r.setAccess(s, old, cmp.Or(in.URL, was), headers); err != nil || s.Address == was {
+		was := cmp.Or(old.Endpoint(), s.Address)
+		if err := r.setAccess(s, old, cmp.Or(in.URL, s.Address), headers); err != nil {
+			return err
+		}
+		if next, err := r.Hub.Access(*s); err != nil || next.Endpoint() == was {
 			return err
 		}
 		return t.SetLogin(r.ctx, s.ID, "")
