@@ -95,9 +95,10 @@ func (t *Teams) UpdateGrant(ctx context.Context, g team.Grant) error {
 }
 
 // withdrawApprovals ends the waiting calls of the grants g, of servers s, that meet a condition. Call it before
-// their tokens end: from then on a gateway on a laptop cannot withdraw them itself.
+// their tokens end: from then on a gateway on a laptop cannot withdraw them itself. An answer that no call has had yet
+// is kept from any later call, which could be that of another grant with the same name.
 func (t *Teams) withdrawApprovals(ctx context.Context, condition string, args ...any) error {
-	return t.exec(ctx, `UPDATE approvals SET status = 'withdrawn', arguments = '' WHERE status = 'pending'
+	return t.exec(ctx, `UPDATE approvals SET status = CASE status WHEN 'pending' THEN 'withdrawn' ELSE status END, arguments = '', call_digest = '' WHERE `+untaken+`
 		AND (organization, server, grant_name) IN (SELECT s.organization, s.name, g.name FROM grants g
 			JOIN team_servers s ON s.id = g.server WHERE g.revoked = 0 AND `+condition+")", args...)
 }

@@ -5,7 +5,9 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/toolward/toolward/internal/gateway"
 	"github.com/toolward/toolward/internal/laptop"
 )
 
@@ -109,5 +111,21 @@ func TestABacklogIsChargedOnceAndOnlyToTheGrantsOwnLimits(t *testing.T) {
 	contains(t, boss.get("/orgs/acme/activity"), `"used":4,"max":2`)
 	if log := boss.get("/orgs/acme/log.jsonl"); strings.Count(log, `"decision":"allow"`) != 5 {
 		t.Errorf("want five records:\n%s", log)
+	}
+}
+
+func TestAReissuedGrantInheritsNoApproval(t *testing.T) {
+	boss := laptopSite(t)
+	boss.post(200, notes+"/grants", "name", "main")
+	call := gateway.Approval{ID: "first", Organization: "acme", Server: "notes", Grant: "main", Call: "same", Requested: time.Now(), Expires: time.Now().Add(time.Hour)}
+	_, err := boss.state.Request(t.Context(), call)
+	must(t, err)
+	must(t, boss.state.Answer(t.Context(), "acme", "first", gateway.Answer{Status: gateway.Approved}))
+	boss.post(200, notes+"/grants/main/revoke")
+	boss.post(200, notes+"/grants", "name", "main")
+	call.ID = "second"
+	stored, err := boss.state.Request(t.Context(), call)
+	if must(t, err); stored.Status != gateway.Pending {
+		t.Errorf("the new grant's call is %s", stored.Status)
 	}
 }
