@@ -46,6 +46,7 @@ func startEntry(t *testing.T, config string, index int, env ...string) *mcp.Clie
 	e := clientconfig.Open(clientconfig.Location{Path: config}).Entries[index]
 	cmd := exec.Command(e.Argv[0], e.Argv[1:]...)
 	cmd.Env, cmd.Stderr = append(env, "PATH="+os.Getenv("PATH")), t.Output()
+	cmd.Dir = e.Dir
 	for _, v := range e.Env {
 		cmd.Env = append(cmd.Env, v.Name+"="+v.Value)
 	}

@@ -25,7 +25,7 @@ func throughSandboxedGateway(t *testing.T, o sandbox.Options, env []string, args
 		e2etest.Binary(t), "gateway", "--db", filepath.Join(dir, "catalog.db"), "--policy", policy,
 		"--sandbox", "--sandbox-backend", o.Backend, "--sandbox-image", o.Image,
 	}
-	return probe.Command(t.Context(), append(command, args...), probe.Options{Env: env})
+	return probe.Command(t.Context(), append(command, args...), probe.Options{Env: append(env, "XDG_DATA_HOME="+filepath.Join(dir, "data"))})
 }
 
 func TestSandboxedGatewayGivesOnlyWhatIsNamed(t *testing.T) {
@@ -57,6 +57,7 @@ func TestSandboxEndsWhenTheGatewayIsKilled(t *testing.T) {
 		sandboxOK(t, os.WriteFile(script, []byte(`console.error("up"); setTimeout(() => console.error("outlived"), 30000)`), 0o644))
 		sandboxOK(t, os.WriteFile(policy, []byte(`{"version":"1","default":"allow"}`), 0o600))
 		gateway := e2etest.Install(t).Command("gateway", "--policy", policy, "--sandbox", "--sandbox-backend", "bubblewrap", "--", "node", script)
+		gateway.Env = append(gateway.Env, "XDG_DATA_HOME="+t.TempDir())
 		stdin, err := gateway.StdinPipe()
 		sandboxOK(t, err)
 		stderr, err := gateway.StderrPipe()

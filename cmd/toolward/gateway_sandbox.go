@@ -2,20 +2,37 @@ package main
 
 import (
 	"context"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"strings"
 
+	"github.com/adrg/xdg"
 	"github.com/spf13/pflag"
+
+	"github.com/toolward/toolward/internal/clientconfig"
+	"github.com/toolward/toolward/internal/ownfiles"
+	"github.com/toolward/toolward/internal/protect"
 )
 
 // sandboxPart starts the server in a sandbox when --sandbox is given.
 func sandboxPart(flags *pflag.FlagSet) func(context.Context, *standalone) error {
 	var f sandboxFlags
 	f.add(flags)
+	policy := &notedPath{Value: flags.Lookup("policy").Value}
+	flags.Lookup("policy").Value = policy
 	return func(ctx context.Context, s *standalone) error {
 		if err := f.check(s.argv); err != nil || !f.enabled {
 			return err
 		}
-		launch, err := f.launch(ctx, s.argv)
+		machine := clientconfig.ThisMachine()
+		server, err := f.confine(ctx, s.argv, f.environment(), machine)
+		if err != nil {
+			return err
+		}
+		launch, err := server.launch(protect.StoreOf(filepath.Join(xdg.DataHome, "toolward"), s.config.Server, s.argv), ownfiles.Installation{
+			Machine: machine, Database: databaseLocation(s.cmd), Policies: []string{policy.path}, Keys: []string{s.cmd.Flag("tls-key").Value.String()},
+		})
 		if err != nil {
 			return err
 		}
@@ -27,4 +44,26 @@ func sandboxPart(flags *pflag.FlagSet) func(context.Context, *standalone) error 
 		}
 		return nil
 	}
+}
+
+// environment returns the variables that the server gets, as NAME=value.
+func (s *sandboxFlags) environment() (env []string) {
+	for _, entry := range s.env {
+		if !strings.Contains(entry, "=") {
+			entry += "=" + os.Getenv(entry)
+		}
+		env = append(env, entry)
+	}
+	return env
+}
+
+// A notedPath remembers the value of a flag that another part declares.
+type notedPath struct {
+	pflag.Value
+	path string
+}
+
+func (n *notedPath) Set(path string) error {
+	n.path = path
+	return n.Value.Set(path)
 }

@@ -74,8 +74,10 @@ func (f *protectFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if f.undo {
+		// A client may start its gateways without the variable that moves the data folder.
+		usualData := filepath.Join(options.Machine.Home, ".local", "share", "toolward")
 		return f.carryOut(cmd, newAsker(cmd), files, options, func(file *clientconfig.File) (*protect.Plan, error) {
-			return protect.Undo(file, f.chosen, options.Records)
+			return protect.Undo(file, f.chosen, options.Records, usualData)
 		})
 	}
 	s, err := f.begin(cmd, options.Machine)
@@ -143,8 +145,8 @@ func (f *protectFlags) options(cmd *cobra.Command, args []string) (o protect.Opt
 		return client != nil && err == nil
 	}
 	if f.sandbox.enabled {
-		o.Sandbox = func(argv, variables, folders []string) ([]string, error) {
-			return f.isolate(cmd, o.Recommend.Profile, argv, variables, folders)
+		o.Sandbox = func(s *scan.Server, variables, folders []string) (flags, notes []string, err error) {
+			return f.isolate(cmd.Context(), o, s, variables, folders)
 		}
 	}
 	if o.Program = cmp.Or(f.program, ownPath()); !f.undo && !f.native && !launch.IsToolward(o.Program) {
@@ -165,22 +167,6 @@ func (f *protectFlags) recommendation() (recommend.Options, error) {
 	rooted, rootErr := recommendFlags{profile: string(recommend.Supervised), roots: f.recommend.roots}.options()
 	o.Roots = rooted.Roots
 	return o, cmp.Or(err, rootErr)
-}
-
-// isolate also gives a server the folders that its policy confines it to, unless a flag says how.
-func (f *protectFlags) isolate(cmd *cobra.Command, profile recommend.Profile, argv, variables, folders []string) ([]string, error) {
-	s := &f.sandbox
-	defer func(read, write []string) { s.read, s.write = read, write }(s.read, s.write)
-	for _, folder := range folders {
-		switch {
-		case slices.Contains(s.read, folder) || slices.Contains(s.write, folder):
-		case profile == recommend.ReadOnly:
-			s.read = append(s.read, folder)
-		default:
-			s.write = append(s.write, folder)
-		}
-	}
-	return s.forward(cmd.Context(), argv, variables)
 }
 
 // ownPath prefers the path on PATH, which outlasts an upgrade, to the file that it leads to.

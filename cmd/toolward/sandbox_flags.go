@@ -75,23 +75,6 @@ func (s *sandboxFlags) check(command []string) (err error) {
 	return err
 }
 
-// launch returns how to start command in isolation. The caller closes it once its processes have been stopped.
-func (s *sandboxFlags) launch(ctx context.Context, command []string) (sandbox.Launch, error) {
-	spec, backend, invocation, err := s.plan(ctx, command)
-	if err != nil {
-		return sandbox.Launch{}, err
-	}
-	if invocation != nil {
-		program, err := installForSandbox(ctx, backend, *invocation)
-		if err != nil {
-			return sandbox.Launch{}, err
-		}
-		spec.Command = append(program.Command, invocation.Args...)
-		spec.ReadOnly = append(spec.ReadOnly, program.ReadOnly...)
-	}
-	return backend.Prepare(spec)
-}
-
 // forward returns the flags that make a gateway, started from any folder, confine command in this way
 // and hand it the named variables. It fails if that gateway would. Without --sandbox it returns none.
 func (s *sandboxFlags) forward(ctx context.Context, command, variables []string) ([]string, error) {
@@ -108,8 +91,8 @@ func (s *sandboxFlags) forward(ctx context.Context, command, variables []string)
 	}
 	args := []string{"--sandbox"}
 	s.options.VisitAll(func(f *pflag.Flag) {
-		if list, ok := f.Value.(pflag.SliceValue); ok {
-			for _, value := range list.GetSlice() {
+		if list, ok := map[string][]string{"sandbox-read": s.read, "sandbox-write": s.write, "sandbox-env": s.env}[f.Name]; ok {
+			for _, value := range list {
 				args = append(args, "--"+f.Name+"="+value)
 			}
 		} else if f.Changed {
@@ -148,7 +131,7 @@ func (s *sandboxFlags) plan(ctx context.Context, command []string) (sandbox.Spec
 		}
 	}
 	backend, err := s.backend.find(ctx)
-	return spec.WithWorkingDir().WithScript(), backend, invocation, err
+	return spec, backend, invocation, err
 }
 
 // sandboxPath makes a path absolute. It expands ~, since a client starts its servers with no shell.

@@ -19,6 +19,7 @@ type Gateway struct {
 	Policy    string `json:"policy,omitempty"` // a path
 	Observe   bool   `json:"observe"`
 	Sandboxed bool   `json:"sandboxed"`
+	Name      string `json:"-"` // the server's, in counters and the log
 	// Flags are the arguments after "gateway", up to any "--".
 	Flags []string `json:"-"`
 }
@@ -39,6 +40,7 @@ func Unwrap(e clientconfig.Entry) (clientconfig.Entry, *Gateway) {
 	}
 	s := gatewaySettings{g.Flags, e.Env}
 	g.Policy, g.Observe, g.Sandboxed = s.value("policy"), s.on("observe"), s.on("sandbox")
+	g.Name = s.value("name")
 	e.URL, e.Transport, e.BearerVariable = s.value("upstream"), s.value("upstream-transport"), s.value("bearer-env")
 	e.Headers, e.HeaderVariables = s.pairs("header", ":"), s.pairs("header-env", "=")
 	e.Env = slices.DeleteFunc(slices.Clone(e.Env), func(v clientconfig.Setting) bool { return v.Name == UpstreamVariable || v.Name == HeaderVariable })

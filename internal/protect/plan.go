@@ -25,6 +25,9 @@ type Plan struct {
 	journal  *journal
 	create   map[string][]byte // policies and lists of tools, by path
 	obsolete []string
+	// stored is what sandboxed servers wrote, in the stores of dataFolders.
+	stored      []storedFile
+	dataFolders []string
 }
 
 // A Step is what happens to one entry. It holds no secret.
@@ -101,6 +104,11 @@ func (p *Plan) Apply(now time.Time) (backup string, err error) {
 	}
 	if err := errors.Join(p.journal.save(p.File.Data, p.data, backup), p.unchanged()); err != nil {
 		return "", err
+	}
+	for _, file := range p.stored {
+		if err := file.store.HandBack(file.path); err != nil {
+			return "", fmt.Errorf("move a server's data out of %s: %w", file.store, err)
+		}
 	}
 	if err := atomicfile.Write(p.File.Path, p.data); err != nil {
 		return "", err

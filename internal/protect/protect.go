@@ -25,8 +25,9 @@ type Options struct {
 	Observe   bool
 	// Recommend shapes the policies. Without Roots, a server's paths are confined to the folders among its arguments.
 	Recommend recommend.Options
-	// Sandbox, if set, returns the gateway's flags that isolate a command, with these variables and folders.
-	Sandbox func(argv, variables, folders []string) ([]string, error)
+	// Sandbox, if set, returns the gateway's flags that isolate a server, with these variables and folders, and says what
+	// they let it do. It fails if the server would not work there, or would lose data.
+	Sandbox func(s *scan.Server, variables, folders []string) (flags, notes []string, err error)
 	// SignedIn reports whether the user has a saved sign-in to an address.
 	SignedIn func(address string) bool
 }
@@ -81,7 +82,7 @@ func (p *Plan) protect(step *Step, s *scan.Server, o Options) error {
 	if err != nil {
 		return err
 	}
-	flags, err := gatewayFlags(s, draft, o)
+	flags, isolation, err := gatewayFlags(s, draft, o)
 	if err != nil {
 		return err
 	}
@@ -106,7 +107,7 @@ func (p *Plan) protect(step *Step, s *scan.Server, o Options) error {
 		p.create[draft.Path], p.create[ToolsPath(draft.Path)], r.PolicySum = draft.text, draft.tools, sum(draft.text)
 	}
 	p.journal.Entries[e.Key()] = r
-	step.Diff, step.Notes = diff(e, after, draft.folders), slices.Concat(draft.Explain(), cautions(s, o))
+	step.Diff, step.Notes = diff(e, after, draft.folders), slices.Concat(draft.Explain(), isolation, cautions(s, o))
 	return nil
 }
 
@@ -158,8 +159,8 @@ func cautions(s *scan.Server, o Options) (notes []string) {
 	return notes
 }
 
-func gatewayFlags(s *scan.Server, draft *Policy, o Options) ([]string, error) {
-	flags := []string{"gateway"}
+func gatewayFlags(s *scan.Server, draft *Policy, o Options) (flags, notes []string, err error) {
+	flags = []string{"gateway"}
 	if o.Observe {
 		flags = append(flags, "--observe")
 	}
@@ -168,7 +169,7 @@ func gatewayFlags(s *scan.Server, draft *Policy, o Options) ([]string, error) {
 		flags = append(flags, "--db", o.DB)
 	}
 	if o.Sandbox == nil || s.Entry.URL != "" {
-		return flags, nil
+		return flags, nil, nil
 	}
 	e, _ := s.Expander(o.Machine).Entry(s.Entry) // the names are known even where a value is not
 	var names []string
@@ -180,6 +181,6 @@ func gatewayFlags(s *scan.Server, draft *Policy, o Options) ([]string, error) {
 			names = append(names, cmp.Or(name.Text, name.Get("name").String()))
 		}
 	}
-	isolation, err := o.Sandbox(e.Argv, names, draft.folders)
-	return append(flags, isolation...), err
+	isolation, notes, err := o.Sandbox(s, names, draft.folders)
+	return append(flags, isolation...), notes, err
 }

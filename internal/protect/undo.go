@@ -3,6 +3,7 @@ package protect
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 
@@ -22,11 +23,13 @@ func ours(e clientconfig.Entry) bool {
 
 // Undo plans to restore the entries of file that are chosen. A config that has had no other change comes back byte for byte.
 // In any other, what the user has changed since, in these entries too, is kept.
-func Undo(file *clientconfig.File, chosen func(name string) bool, records Records) (*Plan, error) {
+// Sandboxes' stores are looked for beside the records, and in any other data folders.
+func Undo(file *clientconfig.File, chosen func(name string) bool, records Records, dataFolders ...string) (*Plan, error) {
 	p, err := newPlan(file, records)
 	if err != nil {
 		return nil, err
 	}
+	p.dataFolders = slices.Compact(append([]string{filepath.Dir(string(records))}, dataFolders...))
 	whole := true
 	for _, e := range file.Entries {
 		if !p.journal.covers(e) {
@@ -36,8 +39,9 @@ func Undo(file *clientconfig.File, chosen func(name string) bool, records Record
 			continue
 		}
 		step := Step{Name: e.Name}
+		stored := p.stored
 		if err := p.undo(&step, e); err != nil {
-			step.Refusal, whole = err.Error(), false
+			step, p.stored, whole = Step{Name: e.Name, Refusal: err.Error()}, stored, false
 		}
 		p.Steps = append(p.Steps, step)
 	}
@@ -53,6 +57,11 @@ func (p *Plan) undo(step *Step, e clientconfig.Entry) error {
 		return errors.New(inner.Fault)
 	}
 	r := p.journal.recordOf(e, g)
+	if g.Sandboxed && r.Policy != "" {
+		if err := p.handBack(step, g, inner.Argv); err != nil {
+			return err
+		}
+	}
 	after, err := p.edit(e, func(d *document.Document) (err error) {
 		asWritten := d.Without(r.Text)
 		if inner.URL != "" {

@@ -59,10 +59,7 @@ func (b bubblewrap) Prepare(s Spec) (Launch, error) {
 	if !withinAny(systemDirs, b.prlimit) {
 		s.ReadOnly = append(s.ReadOnly, b.prlimit)
 	}
-	mounts, err := s.mounts()
-	if err == nil {
-		err = checkAccess(mounts)
-	}
+	mounts, err := s.allMounts()
 	if err != nil {
 		return Launch{}, err
 	}
@@ -112,9 +109,9 @@ func networkArgs(network bool) []string {
 	return append(bindIfPresent(networkFiles), "--share-net")
 }
 
-// fileArgs builds the file system. The only writable places are the named folders and two of bounded size.
+// fileArgs builds the file system. The only writable places are the mounts that say so, and two of bounded size.
 func fileArgs(mounts []mount, limits Limits) []string {
-	var args []string
+	var args, sealed []string
 	for _, dir := range systemDirs {
 		if link, err := os.Readlink(dir); err == nil {
 			args = append(args, "--symlink", link, dir)
@@ -126,13 +123,16 @@ func fileArgs(mounts []mount, limits Limits) []string {
 	size := strconv.FormatInt(limits.Scratch, 10)
 	args = append(args, "--proc", "/proc", "--dev", "/dev", "--size", size, "--tmpfs", "/dev/shm", "--size", size, "--tmpfs", home)
 	for _, m := range mounts {
-		option := "--ro-bind"
-		if m.writable {
-			option = "--bind"
+		switch {
+		case m.empty:
+			args, sealed = append(args, "--tmpfs", m.target), append(sealed, "--remount-ro", m.target)
+		case m.writable:
+			args = append(args, "--bind", m.source, m.target)
+		default:
+			args = append(args, "--ro-bind", m.source, m.target)
 		}
-		args = append(args, option, m.source, m.target)
 	}
-	return append(args, "--remount-ro", "/dev", "--remount-ro", "/")
+	return slices.Concat(args, sealed, []string{"--remount-ro", "/dev", "--remount-ro", "/"})
 }
 
 func bindIfPresent(paths []string) (args []string) {

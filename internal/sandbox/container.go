@@ -46,10 +46,7 @@ func (c container) Name() string { return c.engine }
 func (container) Native() bool   { return false }
 
 func (c container) Prepare(s Spec) (Launch, error) {
-	mounts, err := s.mounts()
-	if err == nil {
-		err = checkAccess(mounts)
-	}
+	mounts, err := s.allMounts()
 	if err != nil {
 		return Launch{}, err
 	}
@@ -59,6 +56,9 @@ func (c container) Prepare(s Spec) (Launch, error) {
 		"--read-only", "--cap-drop=ALL", "--security-opt=no-new-privileges", "--workdir=" + inside(cmp.Or(s.Dir, home)),
 	}
 	args = slices.Concat(args, c.engineArgs(), containerLimits(s.Limits.orDefault()))
+	if !slices.ContainsFunc(mounts, func(m mount) bool { return m.target == home }) {
+		args = append(args, fmt.Sprintf("--tmpfs=%s:rw,exec,nosuid,nodev,mode=1777,size=%d", home, s.Limits.orDefault().Scratch))
+	}
 	if !s.Network {
 		args = append(args, "--network=none")
 	}
@@ -67,6 +67,12 @@ func (c container) Prepare(s Spec) (Launch, error) {
 			return Launch{}, errors.New("a container cannot show a path with a comma, quote or line break in it: " + m.target)
 		}
 		option := "--mount=type=bind,source=" + m.source + ",target=" + inside(m.target)
+		if m.empty {
+			option = "--mount=type=tmpfs,target=" + inside(m.target)
+			if c.engine == "podman" {
+				option += ",notmpcopyup" // or it would start as a copy of what it hides
+			}
+		}
 		if !m.writable {
 			option += ",readonly"
 		}
@@ -78,7 +84,7 @@ func (c container) Prepare(s Spec) (Launch, error) {
 	}
 	command := commandInside(s.Command, mounts)
 	args = slices.Concat(args, []string{"--entrypoint=" + command[0], c.image}, command[1:])
-	return Launch{Command: args, Env: os.Environ(), remove: func() { c.remove(label) }}, nil
+	return Launch{Command: args, Env: append(os.Environ(), s.passed()...), remove: func() { c.remove(label) }}, nil
 }
 
 // engineArgs choose the user, and turn off Podman's extra writable folders and its copying of proxy settings.
@@ -101,7 +107,7 @@ func (c container) engineArgs() []string {
 func containerLimits(l Limits) []string {
 	args := []string{
 		fmt.Sprint("--memory=", l.Memory), fmt.Sprint("--memory-swap=", l.Memory), fmt.Sprint("--pids-limit=", l.Processes),
-		fmt.Sprint("--shm-size=", l.Scratch), fmt.Sprintf("--tmpfs=%s:rw,exec,nosuid,nodev,mode=1777,size=%d", home, l.Scratch),
+		fmt.Sprint("--shm-size=", l.Scratch),
 		// The engines' defaults for the last two are more than some hosts have to give.
 		"--ulimit=core=0:0", "--ulimit=nofile=4096:4096", fmt.Sprintf("--ulimit=nproc=%[1]d:%[1]d", max(l.Processes, 4096)),
 	}
@@ -115,7 +121,7 @@ func containerLimits(l Limits) []string {
 func commandInside(command []string, mounts []mount) []string {
 	command = slices.Clone(command)
 	for i, arg := range command {
-		if slices.ContainsFunc(mounts, func(m mount) bool { return within(m.target, arg) }) {
+		if slices.ContainsFunc(mounts, func(m mount) bool { return Within(m.target, arg) }) {
 			command[i] = inside(arg)
 		}
 	}

@@ -15,6 +15,62 @@ type mount struct {
 	source   string // without symbolic links
 	target   string // as it was named
 	writable bool
+	empty    bool // it shows nothing but the mounts beneath it
+}
+
+func (m mount) targetOf(source string) string {
+	return filepath.Join(m.target, strings.TrimPrefix(source, m.source))
+}
+
+// innermost returns the last of the mounts that show a path, or nil.
+func innermost(mounts []mount, path string) *mount {
+	for _, m := range slices.Backward(mounts) {
+		if Within(m.target, path) {
+			return &m
+		}
+	}
+	return nil
+}
+
+// allMounts returns the named paths, over the store's folders and under what guards them, each after any that contains it.
+func (s Spec) allMounts() ([]mount, error) {
+	named, err := s.mounts()
+	if err == nil {
+		err = checkAccess(named)
+	}
+	if err != nil {
+		return nil, err
+	}
+	private, err := s.privateMounts(named)
+	if err != nil {
+		return nil, err
+	}
+	guards, err := s.shield(named)
+	all := slices.Concat(named, private, guards)
+	// Of the mounts at one place, the strictest counts.
+	slices.SortStableFunc(all, func(a, b mount) int {
+		return cmp.Or(cmp.Compare(a.target, b.target), cmp.Compare(a.access(), b.access()))
+	})
+	return slices.CompactFunc(all, func(a, b mount) bool { return a.target == b.target }), err
+}
+
+func (m mount) access() int {
+	switch {
+	case m.empty:
+		return 0
+	case m.writable:
+		return 2
+	}
+	return 1
+}
+
+// CheckWritable fails unless a sandbox could write to the paths.
+func CheckWritable(paths []string) error {
+	mounts, err := Spec{Command: []string{"any"}, Writable: paths}.mounts()
+	if err != nil {
+		return err
+	}
+	return checkAccess(mounts)
 }
 
 // mounts checks the spec and returns its paths, each after any that contains it.
@@ -40,7 +96,7 @@ func (s Spec) mounts() ([]mount, error) {
 func checkPlantedLinks(mounts []mount) error {
 	for _, outer := range mounts {
 		for _, inner := range mounts {
-			if outer.writable && within(outer.target, inner.target) && !within(outer.source, inner.source) {
+			if outer.writable && Within(outer.target, inner.target) && !Within(outer.source, inner.source) {
 				return fmt.Errorf("%s is in a writable folder and leads out of it; if that is meant, name %s instead", inner.target, inner.source)
 			}
 		}
@@ -56,39 +112,48 @@ func newMount(path string, writable bool) (mount, error) {
 	if err != nil {
 		return mount{}, err
 	}
-	if filepath.Dir(source) == source || within("/proc", source) {
+	if filepath.Dir(source) == source || Within("/proc", source) {
 		return mount{}, errors.New("that would leave nothing isolated; name the folders that the server needs")
 	}
 	return mount{source: source, target: filepath.Clean(path), writable: writable}, nil
 }
 
-// within reports whether path is dir or lies under it, going by the names alone.
-func within(dir, path string) bool {
+// Within reports whether path is dir or lies under it, going by the names alone.
+func Within(dir, path string) bool {
 	rel, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(rel)
 }
 
 func withinAny(dirs []string, path string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return within(dir, path) })
+	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(dir, path) })
 }
 
 // passed returns those of the spec's named variables that are set, as NAME=value.
 func (s Spec) passed() []string {
 	env := []string{}
 	for _, name := range s.PassEnv {
-		if value, ok := os.LookupEnv(name); ok {
+		if value, ok := s.lookupEnv(name); ok {
 			env = append(env, name+"="+value)
 		}
 	}
 	return env
 }
 
+func (s Spec) lookupEnv(name string) (string, bool) {
+	for _, entry := range slices.Backward(s.Environ) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value, true
+		}
+	}
+	return os.LookupEnv(name)
+}
+
 // fixed returns the defaults and then the spec's own variables, less any that are handed on.
 func (s Spec) fixed(defaults ...string) []string {
-	all := slices.Concat([]string{"HOME=" + home, "LANG=C.UTF-8"}, defaults, s.Env)
+	all := slices.Concat([]string{"HOME=" + inside(cmp.Or(s.Home, home)), "LANG=C.UTF-8"}, defaults, s.Env)
 	return slices.DeleteFunc(all, func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		_, set := os.LookupEnv(name)
+		_, set := s.lookupEnv(name)
 		return set && slices.Contains(s.PassEnv, name)
 	})
 }
@@ -99,12 +164,4 @@ func Entrust(dir string) error {
 		return nil
 	}
 	return os.Chown(dir, nobody, nobody)
-}
-
-// WithWorkingDir starts the program in our own working folder, if that is one that it may see.
-func (s Spec) WithWorkingDir() Spec {
-	if dir, err := os.Getwd(); err == nil && withinAny(slices.Concat(s.ReadOnly, s.Writable), dir) {
-		s.Dir = dir
-	}
-	return s
 }

@@ -95,7 +95,7 @@ func venvFiles(prefix string) []string {
 
 // linkTargets returns the first path outside the virtual environment that its link to Python leads to.
 func linkTargets(path, venv string) []string {
-	for within(venv, path) {
+	for Within(venv, path) {
 		link, err := os.Readlink(path)
 		if err != nil {
 			return nil

@@ -23,7 +23,7 @@ var ErrUnavailable = errors.New("no sandbox is available")
 // nobody is the user and group that a program runs as when root starts it.
 const nobody = 65534
 
-// home is the program's home folder: its private, empty scratch space.
+// home is the home folder of a program that has no store: its private, empty scratch space.
 const home = "/tmp"
 
 // A Spec says what to run and what it may reach. All else is out of reach, but for the system's programs.
@@ -36,6 +36,13 @@ type Spec struct {
 	PassEnv  []string // names of our own variables to hand on, which they cannot
 	Network  bool     // all of it, this machine's own ports included
 	Limits   Limits
+
+	Environ []string  // NAME=value, for PassEnv, on top of our own environment
+	Guarded []Guarded // out of reach even inside the folders above
+	// These are set by [Spec.WithStore]. Without them, nothing outside Writable outlasts the program.
+	Store   Store
+	Private []string // folders that are the store's, and not this machine's
+	Home    string
 }
 
 // Limits bound what a program can use up. A zero field has its value from [DefaultLimits].

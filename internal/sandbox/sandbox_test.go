@@ -53,7 +53,7 @@ func TestFindRefusesWithInstructions(t *testing.T) {
 func TestMountsPutInnerPathsLast(t *testing.T) {
 	root := tree(t, map[string]string{"a/b/f": "", "link": "-> a/b"})
 	spec := Spec{Command: []string{"x"}, ReadOnly: []string{root + "/link", root + "/a/b/", root + "/a"}, Writable: []string{root + "/a"}}
-	want := []mount{{root + "/a", root + "/a", true}, {root + "/a/b", root + "/a/b", false}, {root + "/a/b", root + "/link", false}}
+	want := []mount{{root + "/a", root + "/a", true, false}, {root + "/a/b", root + "/a/b", false, false}, {root + "/a/b", root + "/link", false, false}}
 	if got, err := spec.mounts(); err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %v, %v; want %v", got, err, want)
 	}

@@ -13,6 +13,9 @@ var (
 	scriptName  = regexp.MustCompile(`\.([cm]?[jt]s|py)$`)
 )
 
+// IsScript reports whether a path is named like a Node or Python program.
+func IsScript(path string) bool { return scriptName.MatchString(path) }
+
 // runtimeOf returns "node" or "python" if program is one of them, and otherwise "".
 func runtimeOf(program string) string {
 	if match := runtimeName.FindStringSubmatch(filepath.Base(program)); match != nil {
@@ -82,7 +85,7 @@ func present(dir string, names ...string) (paths []string) {
 	resolved, _ := filepath.EvalSymlinks(dir) // if this fails, so do the names
 	for _, name := range names {
 		path := filepath.Join(dir, name)
-		if target, err := filepath.EvalSymlinks(path); err == nil && target != resolved && within(resolved, target) {
+		if target, err := filepath.EvalSymlinks(path); err == nil && target != resolved && Within(resolved, target) {
 			paths = append(paths, path)
 		}
 	}

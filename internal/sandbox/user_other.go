@@ -3,3 +3,5 @@
 package sandbox
 
 func checkAccess([]mount) error { return nil }
+
+func enterable(string) bool { return true }

@@ -48,3 +48,6 @@ func checkAccess(mounts []mount) error {
 	}
 	return nil
 }
+
+// enterable reports whether a sandbox's user can enter a folder that we can.
+func enterable(dir string) bool { return os.Geteuid() != 0 || nobodyMay(dir, 1) }

@@ -114,6 +114,11 @@ func explainFailure(err error, s *Server, redactor *strings.Replacer) string {
 	case err == nil:
 		return "it gave no list of tools"
 	}
+	return Masked(err, redactor)
+}
+
+// Masked returns the text of a server's failure without the values of its entry.
+func Masked(err error, redactor *strings.Replacer) string {
 	return cutWord.ReplaceAllString(redactor.Replace(err.Error()), "…")
 }
 

@@ -19,6 +19,7 @@ type Invocation struct {
 	Package catalog.Package
 	Program string // which of the package's programs; "" for its usual one
 	Args    []string
+	NPM     bool // the launcher is npm's own
 }
 
 // ParseLauncher reads a command of npx or its kin. It returns nil for a command that
@@ -33,11 +34,11 @@ func ParseLauncher(command []string) (*Invocation, error) {
 	name := programName(command[0])
 	switch name + " " + command[1] {
 	case "npm exec", "npm x", "pnpm dlx", "yarn dlx", "bun x":
-		return parseNPX(command[2:])
+		return parseNPX(command[2:], name == "npm")
 	}
 	switch name {
 	case "npx", "pnpx", "bunx":
-		return parseNPX(command[1:])
+		return parseNPX(command[1:], name == "npx")
 	case "uvx", "uv", "pipx":
 		return nil, fmt.Errorf("%s downloads and builds code as it starts, which it cannot do in a sandbox; "+
 			"install the server first (uv tool install NAME, or pipx install NAME) and give its own command", name)
@@ -52,8 +53,8 @@ func programName(path string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd")
 }
 
-func parseNPX(args []string) (*Invocation, error) {
-	var in Invocation
+func parseNPX(args []string, npm bool) (*Invocation, error) {
+	in := Invocation{NPM: npm}
 	var named string
 	for ; len(args) > 0 && strings.HasPrefix(args[0], "-"); args = args[1:] {
 		option, value, joined := strings.Cut(args[0], "=")
