@@ -26,7 +26,7 @@ Every flag can also be set in the environment: --npm-registry is TOOLWARD_NPM_RE
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			if err := errors.Join(readEnvironment(cmd.Flags()), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
+			if err := errors.Join(readEnvironment(cmd.Flags()), checkDatabaseFlag(cmd), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
 				return err
 			}
 			*started = true
