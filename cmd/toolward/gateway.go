@@ -17,6 +17,7 @@ import (
 
 	"github.com/toolward/toolward/internal/db/statedb"
 	"github.com/toolward/toolward/internal/gateway"
+	"github.com/toolward/toolward/internal/ownfiles"
 	"github.com/toolward/toolward/internal/resident"
 	"github.com/toolward/toolward/internal/transport"
 )
@@ -33,6 +34,7 @@ type standalone struct {
 	command func() (*exec.Cmd, error) // makes the server's process; nil with --upstream
 	remote  *transport.Remote         // nil for a local server
 
+	own     ownfiles.Installation // where Toolward's own files are
 	state   *statedb.Store
 	tasks   []func(context.Context, *gateway.Gateway) // run in the background until the gateway has stopped
 	closers []func() error                            // run after that, last first

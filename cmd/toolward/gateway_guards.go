@@ -24,9 +24,10 @@ func (s *standalone) guardFiles(f *gatewayFlags) {
 		view = realpath.View{Home: machine.Home, Bases: []string{string(filepath.Separator)}} // its working folder could be any
 	}
 	s.config.Home, s.config.Bases = view.Home, view.Bases
-	s.config.OwnFiles = &ownfiles.Guard{View: view, Installation: ownfiles.Installation{
+	s.own = ownfiles.Installation{
 		Machine: machine, Database: databaseLocation(s.cmd), Policies: []string{f.policy}, Keys: []string{s.cmd.Flag("tls-key").Value.String()},
-	}}
+	}
+	s.config.OwnFiles = &ownfiles.Guard{View: view, Installation: s.own}
 }
 
 // reviewDefinitions has changed definitions compared with those that the policy was written for, or else with the first ones seen.

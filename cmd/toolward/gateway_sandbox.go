@@ -10,8 +10,6 @@ import (
 	"github.com/adrg/xdg"
 	"github.com/spf13/pflag"
 
-	"github.com/toolward/toolward/internal/clientconfig"
-	"github.com/toolward/toolward/internal/ownfiles"
 	"github.com/toolward/toolward/internal/protect"
 )
 
@@ -19,20 +17,15 @@ import (
 func sandboxPart(flags *pflag.FlagSet) func(context.Context, *standalone) error {
 	var f sandboxFlags
 	f.add(flags)
-	policy := &notedPath{Value: flags.Lookup("policy").Value}
-	flags.Lookup("policy").Value = policy
 	return func(ctx context.Context, s *standalone) error {
 		if err := f.check(s.argv); err != nil || !f.enabled {
 			return err
 		}
-		machine := clientconfig.ThisMachine()
-		server, err := f.confine(ctx, s.argv, f.environment(), machine)
+		server, err := f.confine(ctx, s.argv, f.environment(), s.own.Machine)
 		if err != nil {
 			return err
 		}
-		launch, err := server.launch(protect.StoreOf(filepath.Join(xdg.DataHome, "toolward"), s.config.Server, s.argv), ownfiles.Installation{
-			Machine: machine, Database: databaseLocation(s.cmd), Policies: []string{policy.path}, Keys: []string{s.cmd.Flag("tls-key").Value.String()},
-		})
+		launch, err := server.launch(protect.StoreOf(filepath.Join(xdg.DataHome, "toolward"), s.config.Server, s.argv), s.own)
 		if err != nil {
 			return err
 		}
@@ -55,15 +48,4 @@ func (s *sandboxFlags) environment() (env []string) {
 		env = append(env, entry)
 	}
 	return env
-}
-
-// A notedPath remembers the value of a flag that another part declares.
-type notedPath struct {
-	pflag.Value
-	path string
-}
-
-func (n *notedPath) Set(path string) error {
-	n.path = path
-	return n.Value.Set(path)
 }
