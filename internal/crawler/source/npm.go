@@ -139,10 +139,11 @@ func (c *npmClient) resolve(ctx context.Context, t Task, known release) (release
 	if err == nil && placeholder.MatchString(rel.Listing.Version) {
 		err = errPlaceholder
 	}
-	// Anyone can list a version that never was. The package is not gone while its latest is served.
-	if gone, ok := errors.AsType[*removal](err); ok && gone.version == "" && !gone.declared && !t.wantsLatest() {
-		if _, err := c.lookUp(ctx, t.Name, "latest", release{}); err == nil {
-			gone.version = t.Version
+	// Anyone can list a version that never was, or the placeholder of a name that has since been given out again.
+	// The package is not gone while its latest is served.
+	if gone, ok := errors.AsType[*removal](err); ok && gone.version == "" && !t.wantsLatest() {
+		if _, whole := c.lookUp(ctx, t.Name, "latest", release{}); whole == nil {
+			err = &removal{error: gone.error, version: t.Version}
 		}
 	}
 	if err != nil {

@@ -136,37 +136,32 @@ func (c *Catalog) LookupRecord(ctx context.Context, query, version string) (cata
 	return c.narrow(ctx, record, artifact, version)
 }
 
-// RecordOf is [Catalog.RecordAt] with that version's advisories, or [Catalog.Record] if version is empty or "latest".
+// RecordOf is [Catalog.RecordAt], or [Catalog.Record] if version is empty or "latest".
 func (c *Catalog) RecordOf(ctx context.Context, slug, version string) (catalog.Record, error) {
 	if version = strings.TrimSpace(version); version == "" || version == "latest" {
 		return c.Record(ctx, slug)
 	}
-	record, err := c.RecordAt(ctx, slug, version)
-	if err != nil {
-		return record, err
-	}
-	listings, err := db.Collect(ctx, c.db, db.JSONColumn[catalog.Listing],
-		`SELECT listing FROM listings WHERE server_id = (SELECT id FROM servers WHERE slug = $1) ORDER BY id`, record.Slug)
-	useAdvisoriesOf(&record.Facts, version, listings)
-	return record, err
+	return c.RecordAt(ctx, slug, version)
 }
 
-// useAdvisoriesOf gives f the advisories found for one version. If that version was never
-// checked f keeps the newest version's, as unchecked: their lack says nothing about another.
-func useAdvisoriesOf(f *catalog.Facts, version string, listings []catalog.Listing) {
+// useAdvisoriesOf gives f the advisories found for one version. If nothing is known of that version
+// f keeps the newest version's, as unchecked: their lack says nothing about another.
+func useAdvisoriesOf(f *catalog.Facts, version string, members []identity.Member) {
+	var own []catalog.Advisory
 	f.AdvisoriesChecked = false
-	for _, l := range listings {
-		if !l.AdvisoriesChecked || catalog.CompareVersions(l.Version, version) != 0 {
+	for _, m := range members {
+		if catalog.CompareVersions(m.Version, version) != 0 {
 			continue
 		}
-		if !f.AdvisoriesChecked {
-			f.Advisories, f.AdvisoriesChecked = nil, true
-		}
-		for _, advisory := range l.Advisories {
-			if !slices.Contains(f.Advisories, advisory) {
-				f.Advisories = append(f.Advisories, advisory)
+		f.AdvisoriesChecked = f.AdvisoriesChecked || m.AdvisoriesChecked
+		for _, advisory := range m.Advisories {
+			if !slices.Contains(own, advisory) {
+				own = append(own, advisory)
 			}
 		}
+	}
+	if f.AdvisoriesChecked || own != nil {
+		f.Advisories = own
 	}
 }
 

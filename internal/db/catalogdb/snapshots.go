@@ -151,6 +151,7 @@ func (c *Catalog) RecordAt(ctx context.Context, slug, version string) (record ca
 		h := all.history(members, "").at(version)
 		facts := stored.summary.Server
 		facts.Version, facts.Failures = version, nil
+		useAdvisoriesOf(&facts.Facts, version, members)
 		derived, err := derivation{q: tx, classifier: c.classifier}.state(ctx, stored, facts, h)
 		if derived.summary.Observed == nil {
 			derived.summary.Unknown = "The tools of this version have not been obtained."

@@ -72,7 +72,7 @@ func describe(kind string, isNamed bool, language Language) symbol {
 		s.isLeaf = true
 	case "string":
 		s.isLeaf = language == JavaScript
-	case "call", "call_expression", "subscript", "decorator", "object", "dictionary", "class", "class_declaration":
+	case "call", "call_expression", "subscript", "decorator", "object", "dictionary", "class", "class_declaration", "class_definition":
 		s.hasLine = true
 	}
 	if !isNamed {
