@@ -175,13 +175,19 @@ func SetRate(doc *policy.Document, name string, rate Rate) error {
 	return nil
 }
 
+// grouped matches a number with commas between its thousands, which "1,5" is not.
+var grouped = regexp.MustCompile(`^\d{1,3}(,\d{3})+$`)
+
 // ParseRate reads a rate from a form, which gives the window in seconds.
 func ParseRate(most, seconds string) Rate {
 	window, err := strconv.ParseInt(seconds, 10, 64)
 	if err != nil {
 		window = int64(defaultRate.Window)
 	}
-	return Rate{json.Number(strings.ReplaceAll(strings.TrimSpace(most), ",", "")), policy.Window(window)}
+	if most = strings.TrimSpace(most); grouped.MatchString(most) {
+		most = strings.ReplaceAll(most, ",", "")
+	}
+	return Rate{json.Number(most), policy.Window(window)}
 }
 
 func removeAt[T any](list []T, i int) []T {

@@ -101,14 +101,16 @@ func operatorsFor(kind string, signal catalog.SignalID) []policy.Operator {
 }
 
 // Add puts the offered test under one of a tool's lists, with a value as a person typed it.
-// A sum goes under the limits, whichever list is named.
+// A sum can only be required, and goes under the limits.
 func (o Offer) Add(doc *policy.Document, tool, list, typed string) error {
 	value, err := o.value(strings.TrimSpace(typed))
 	if err != nil {
 		return fmt.Errorf("%s: %w", o.Label, err)
 	}
-	if o.op != dailySum && rulesUnder(new(policy.Tool), list) == nil {
+	if rulesUnder(new(policy.Tool), list) == nil {
 		return fmt.Errorf("%q is not a kind of rule", list)
+	} else if o.op == dailySum && list != Require {
+		return fmt.Errorf("%s: calls past a daily sum are always denied, so choose \"Require that\"", o.Label)
 	}
 	Change(doc, tool, func(t *policy.Tool) {
 		if o.op == dailySum {

@@ -19,6 +19,9 @@ type Config struct {
 	Note   string // anything else that the user must know
 }
 
+// bridge is handed a grant's token, so it is pinned: whoever publishes its next version gets nothing.
+const bridge = "mcp-remote@0.18.3"
+
 type entry struct {
 	Type      string            `json:"type,omitempty"`
 	Command   string            `json:"command,omitempty"`
@@ -71,7 +74,7 @@ func Remote(name, url, token string) []Config {
 		e, note := entry{URL: url, Headers: map[string]string{"Authorization": bearer}}, ""
 		switch {
 		case c.localOnly:
-			e = entry{Command: "npx", Args: []string{"-y", "mcp-remote", url, "--header", "Authorization:${AUTHORIZATION}"}, Env: map[string]string{"AUTHORIZATION": bearer}}
+			e = entry{Command: "npx", Args: []string{"-y", bridge, url, "--header", "Authorization:${AUTHORIZATION}"}, Env: map[string]string{"AUTHORIZATION": bearer}}
 			note = "This file can only start local programs, so mcp-remote carries the connection. It needs Node.js."
 		case c.serverURL:
 			e.URL, e.ServerURL = "", url

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/a-h/templ"
+
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/plain"
 	"github.com/toolward/toolward/internal/policyedit"
@@ -31,16 +33,19 @@ func (d Draft) rows(f Frame) (rows []row) {
 	for _, name := range slices.Sorted(maps.Keys(d.Document.Tools)) {
 		entries = append(entries, catalog.Entry{Tool: catalog.Tool{Name: name}, Assessment: catalog.Assessment{Risk: catalog.RiskUnknown}})
 	}
+	if len(entries) > maxRows {
+		slices.SortStableFunc(entries, func(a, b catalog.Entry) int { return b.Risk.Rank() - a.Risk.Rank() })
+	}
 	seen := map[string]bool{}
 	for i, e := range entries {
 		name := e.Tool.Name
-		if seen[name] || len(rows) == maxRows {
+		if seen[name] || len(rows) >= maxRows && Key(name) != d.Focus {
 			continue
 		}
 		seen[name] = true
 		key, rate := Key(name), policyedit.RateOf(d.Document, name)
 		rows = append(rows, row{
-			Entry: e, key: key, anchor: "tool-" + strconv.Itoa(i), listed: i < len(d.Tools), entry: d.Document.Tools[name],
+			Entry: e, key: key, anchor: "tool-" + strconv.Itoa(i), listed: e.Tool.Raw != nil, entry: d.Document.Tools[name],
 			mode:   d.control(f, "mode "+key, string(policyedit.ModeOf(d.Document, name))),
 			max:    d.control(f, "max "+key, string(rate.Max)),
 			window: d.control(f, "window "+key, strconv.FormatInt(int64(cmp.Or(rate.Window, policy.Minute)), 10)),
@@ -95,6 +100,33 @@ func (d Draft) toolOptions() []templates.Option {
 func (d Draft) hasUnshown() bool {
 	doc := d.Document
 	return doc.AllTools != nil || doc.Resources != nil || doc.Prompts != nil || doc.ValidateArguments != nil
+}
+
+func (d Draft) saveLabel() string {
+	if len(d.Reach.Enforcing(d.Name)) == 0 {
+		return "Save"
+	}
+	return "Save and enforce"
+}
+
+func warningViews(d Draft) (views []templ.Component) {
+	for _, warning := range d.Warnings {
+		views = append(views, draftWarning(warning.String()))
+	}
+	return views
+}
+
+// differenceViews puts first the calls that the draft would newly let through.
+func differenceViews(r policyedit.Replay) []templ.Component {
+	var loosened, others []templ.Component
+	for _, c := range r.Differences {
+		if c.Now == "allow" || c.Was == "deny" {
+			loosened = append(loosened, difference(c))
+		} else {
+			others = append(others, difference(c))
+		}
+	}
+	return append(loosened, others...)
 }
 
 func (d Draft) view() string {

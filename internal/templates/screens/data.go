@@ -65,6 +65,7 @@ type Choice struct {
 	Name          string            `json:"name"`
 	URL           string            `json:"url,omitempty"`
 	Tool          string            `json:"tool,omitempty"`
+	Profile       string            `json:"profile,omitempty"`
 	Builders      []Destination     `json:"builders"`
 	Organizations []team.Membership `json:"organizations"`
 }
@@ -100,6 +101,7 @@ type Departure struct {
 // A Shelf is a server's policies.
 type Shelf struct {
 	Policies []team.Version `json:"policies"`
+	Reach    Reach          `json:"-"`
 }
 
 // A Revision is a version with how it differs from an earlier one.
@@ -108,11 +110,12 @@ type Revision struct {
 	Diff string `json:"diff"`
 }
 
-// A Past is the version of a policy that is in force, and a page of its history.
+// A Past is the latest version of a policy, and a page of its history.
 type Past struct {
 	team.Version
 	Versions []Revision `json:"versions"`
 	Older    int        `json:"older,omitzero"` // the value of "from" for the next page
+	Reach    Reach      `json:"-"`
 }
 
 // A Draft is a policy that is being edited, and what saving it would do.
@@ -128,6 +131,8 @@ type Draft struct {
 
 	Document                     *policy.Document `json:"-"` // nil if the text is not a policy
 	Tools                        []catalog.Entry  `json:"-"`
+	Reach                        Reach            `json:"-"`
+	Request                      string           `json:"-"` // the query that opened it, less the policy's name
 	Note, Tool, Arguments, Focus string           `json:"-"`
 	JSONView                     bool             `json:"-"`
 	Unapplied                    bool             `json:"-"` // the controls were refused, and Text is without them

@@ -32,7 +32,7 @@ type Failure struct {
 }
 
 var confirmations = map[string]string{
-	"saved":    "Saved. It is in force now.",
+	"saved":    "Saved.",
 	"retry":    "Approved. The agent had stopped waiting, so the call runs when it is repeated within five minutes.",
 	"sent":     "The webhook took a test message.",
 	"password": "Your password is changed, and your other sessions have ended.",

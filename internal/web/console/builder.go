@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/budget"
 	"github.com/toolward/toolward/internal/db"
 	"github.com/toolward/toolward/internal/db/statedb"
 	"github.com/toolward/toolward/internal/gateway"
@@ -19,6 +20,7 @@ import (
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/templates/screens"
 	"github.com/toolward/toolward/policy"
+	"github.com/toolward/toolward/policy/recommend"
 )
 
 // replayed is how many of a server's latest calls a draft is tried on.
@@ -47,20 +49,66 @@ func openBuilder(r *request) (screens.Draft, error) {
 	if err != nil {
 		return screens.Draft{}, err
 	}
-	if in.Name == "" && len(policies) == 1 && !r.QueryParams().Has("new") {
-		in.Name = policies[0].Policy
-	} else if !r.QueryParams().Has("new") || len(policies) == 0 {
-		in.Name = cmp.Or(in.Name, "default")
+	grants, err := r.activeGrants()
+	if err != nil {
+		return screens.Draft{}, err
+	}
+	profile, err := recommend.ParseProfile(r.QueryParam("profile"))
+	if err != nil {
+		return screens.Draft{}, team.InvalidBecause("profile", err)
+	}
+	if in.Name == "" && (!r.QueryParams().Has("new") || len(policies) == 0) {
+		in.Name = likeliestPolicy(policies, grants)
 	}
 	if i := slices.IndexFunc(policies, func(v team.Version) bool { return v.Policy == in.Name }); i >= 0 {
 		in.Text, in.Base = policies[i].Text, policies[i].Number
 	} else {
-		in.Profile = cmp.Or(r.QueryParam("profile"), "baseline")
+		in.Profile = string(profile)
 	}
 	if tool := r.QueryParam("limit"); tool != "" {
 		in.Form.Set("do", "limit "+screens.Key(tool))
+		in.Form.Set("advice", string(profile))
 	}
-	return draft(r, in)
+	d, err := draft(r, in)
+	d.Request = limitQuery(r.QueryParam("limit"), r.QueryParam("profile"))
+	return d, err
+}
+
+// limitQuery has the builder open with what a page of the catalog recommended: for a tool, or with none for the server.
+func limitQuery(tool, profile string) string {
+	query := url.Values{"limit": {tool}}
+	if profile != "" {
+		query.Set("profile", profile)
+	}
+	return query.Encode()
+}
+
+// likeliestPolicy names the policy to open when none is asked for: that of the most grants, else "default", else the first.
+func likeliestPolicy(policies []team.Version, grants screens.Reach) string {
+	name, most := "default", -1
+	for _, v := range policies {
+		if n := len(grants.Enforcing(v.Policy)); n > most || n == most && v.Policy == "default" {
+			name, most = v.Policy, n
+		}
+	}
+	return name
+}
+
+func (r *request) activeGrants() (screens.Reach, error) {
+	grants, err := r.teams.Grants(r.ctx, r.server.ID)
+	return slices.DeleteFunc(grants, func(g team.Grant) bool { return !g.Active(r.now()) }), err
+}
+
+// toolsInTurn returns the server's definitions, once it is the request's turn to load so much.
+func (r *request) toolsInTurn() (team.Tools, error) {
+	size, err := r.teams.ToolsSize(r.ctx, r.server.ID)
+	if err == nil {
+		err = budget.Reserve(r.ctx, size)
+	}
+	if err != nil {
+		return team.Tools{}, err
+	}
+	return r.teams.Tools(r.ctx, r.server.ID)
 }
 
 // reopen shows a draft that was refused, with as much of the change as could be made.
@@ -69,6 +117,7 @@ func (r *request) reopen() (screens.Draft, error) {
 	if err := r.decode(&in); err != nil {
 		return screens.Draft{}, err
 	}
+	_ = budget.Send(r.ctx, 0) // what the refused action loaded is no longer held
 	d, err := draft(r, in)
 	if _, invalid := errors.AsType[*team.InputError](err); invalid {
 		return d, nil
@@ -78,12 +127,15 @@ func (r *request) reopen() (screens.Draft, error) {
 
 // draft applies an edit and says what it would do, without saving it.
 func draft(r *request, in edit) (screens.Draft, error) {
-	tools, err := r.teams.Tools(r.ctx, r.server.ID)
+	tools, err := r.toolsInTurn()
 	if err != nil {
 		return screens.Draft{}, err
 	}
 	d := screens.Draft{Name: in.Name, Base: in.Base, Note: in.Note, Tool: in.Tool, Arguments: cmp.Or(string(in.Arguments), in.Form.Get("arguments"))}
 	d.Focus, d.JSONView = viewAfter(in.Form)
+	if d.Reach, err = r.activeGrants(); err != nil {
+		return d, err
+	}
 	var editErr error
 	d.Text, editErr = r.apply(in, tools.Live)
 	p, err := loadPolicy(d.Text)
@@ -102,7 +154,7 @@ func draft(r *request, in edit) (screens.Draft, error) {
 	return d, cmp.Or(r.compare(&d, p, tools.Live, in.Form.Get("do") == "rebase"), editErr)
 }
 
-// compare sets a draft against the version in force, and against the calls that its grants have made.
+// compare sets a draft against the latest version, and against the calls that its grants have made.
 func (r *request) compare(d *screens.Draft, p *policy.Policy, tools []catalog.Tool, rebase bool) error {
 	name, _ := team.ParseHandle("name", d.Name) // saving says what is wrong with it
 	latest, err := r.teams.Policy(r.ctx, r.server.ID, name, 0)

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"net/url"
 	"slices"
@@ -70,9 +71,9 @@ func (r *request) apply(in edit, tools []catalog.Tool) (string, error) {
 	return text, nil
 }
 
-// applyModes changes only what differs from what the controls were showing, so what they cannot show stays.
+// applyModes gives each tool what its controls show. It changes only what differs, so what they cannot show stays.
 func applyModes(doc *policy.Document, form url.Values) error {
-	fallback := policy.Action(cmp.Or(form.Get("default"), string(doc.Default)))
+	doc.Default = policy.Action(cmp.Or(form.Get("default"), string(doc.Default))) // first, since it is for the tools that have no controls
 	for _, field := range slices.Sorted(maps.Keys(form)) {
 		key, ok := strings.CutPrefix(field, "mode ")
 		if !ok {
@@ -83,15 +84,22 @@ func applyModes(doc *policy.Document, form url.Values) error {
 		if err := policyedit.SetMode(doc, name, mode); err != nil {
 			return err
 		}
-		limited := mode == policyedit.Approve || mode == policyedit.Limit && rate.Max != ""
-		if limited && form.Has("max "+key) && rate != shown && rate.Max+shown.Max != "" {
+		switch {
+		case !form.Has("max "+key) || mode != policyedit.Approve && mode != policyedit.Limit:
+		case mode == policyedit.Limit && rate.Max == "":
+			return fmt.Errorf("give the most calls that %s may have", name)
+		case rate != shown && rate.Max+shown.Max != "":
 			if err := policyedit.SetRate(doc, name, rate); err != nil {
 				return err
 			}
 		}
 	}
-	doc.Default = fallback // last, since the modes of unnamed tools were shown by the old one
 	return nil
+}
+
+// ruleBegun reports whether any of the controls for a new rule has been touched.
+func ruleBegun(form url.Values) bool {
+	return form.Get("rule_test") != "" || strings.TrimSpace(form.Get("rule_value")) != "" || cmp.Or(form.Get("rule_list"), policyedit.Require) != policyedit.Require
 }
 
 func applyButton(doc *policy.Document, form url.Values, tools []catalog.Tool) error {
@@ -106,11 +114,11 @@ func applyButton(doc *policy.Document, form url.Values, tools []catalog.Tool) er
 		tool.Name = name
 	}
 	entry := hosted.Assess([]catalog.Tool{tool})[0]
-	if verb == "add" || strings.TrimSpace(form.Get("rule_value")) != "" { // saving must not drop a rule that was typed
+	if verb == "add" || ruleBegun(form) { // no other button may drop it
 		offers := policyedit.Offers(entry)
 		i := slices.IndexFunc(offers, func(o policyedit.Offer) bool { return o.Key == form.Get("rule_test") })
 		if i < 0 {
-			return errors.New("choose an argument that the tool has")
+			return errors.New("choose the argument and the test of the new rule")
 		}
 		if err := offers[i].Add(doc, name, form.Get("rule_list"), form.Get("rule_value")); err != nil {
 			return err
@@ -124,14 +132,14 @@ func applyButton(doc *policy.Document, form url.Values, tools []catalog.Tool) er
 	case "unpin":
 		policyedit.Change(doc, name, func(t *policy.Tool) { t.Pin = "" })
 	case "limit":
-		return tighten(doc, entry)
+		return tighten(doc, entry, recommend.Profile(form.Get("advice")))
 	}
 	return nil
 }
 
-// tighten gives a tool its recommended rule, or at least a limit. It never loosens what is there.
-func tighten(doc *policy.Document, entry catalog.Entry) error {
-	name, advised := entry.Tool.Name, recommend.Policy([]catalog.Entry{entry}, recommend.Options{})
+// tighten gives a tool the mode and the rate that a profile recommends, or at least a limit. It never loosens what is there.
+func tighten(doc *policy.Document, entry catalog.Entry, profile recommend.Profile) error {
+	name, advised := entry.Tool.Name, recommend.Policy([]catalog.Entry{entry}, recommend.Options{Profile: profile})
 	mode := policyedit.ModeOf(advised, name)
 	if mode == policyedit.Allow {
 		mode = policyedit.Limit
@@ -139,8 +147,10 @@ func tighten(doc *policy.Document, entry catalog.Entry) error {
 	if !mode.Stricter(policyedit.ModeOf(doc, name)) {
 		return nil
 	}
-	if rate := policyedit.RateOf(advised, name); rate.Max != "" {
-		return policyedit.SetRate(doc, name, rate)
+	if rate := policyedit.RateOf(advised, name); rate.Max != "" && policyedit.RateOf(doc, name).Max == "" {
+		if err := policyedit.SetRate(doc, name, rate); err != nil {
+			return err
+		}
 	}
 	return policyedit.SetMode(doc, name, mode)
 }

@@ -7,9 +7,11 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/toolward/toolward/internal/budget"
 	"github.com/toolward/toolward/internal/db"
 	"github.com/toolward/toolward/internal/db/statedb"
 	"github.com/toolward/toolward/internal/plain"
@@ -20,12 +22,16 @@ import (
 
 const (
 	maxPolicy       = 2 << 20
+	maxNote         = 300 // characters
 	versionsPerPage = 20
 	// anyBase stands for whichever version is the latest.
 	anyBase = -1
 )
 
 func listPolicies(r *request) (out screens.Shelf, err error) {
+	if out.Reach, err = r.activeGrants(); err != nil {
+		return out, err
+	}
 	out.Policies, err = r.teams.Policies(r.ctx, r.server.ID)
 	return out, err
 }
@@ -41,9 +47,9 @@ func loadPolicy(text string) (*policy.Policy, error) {
 	return p, nil
 }
 
-// store saves a text as the version after base. Saving the text that is in force changes nothing.
+// store saves a text as the version after base. Saving the latest text changes nothing.
 func (r *request) store(name, text, note string, base int) (team.Version, error) {
-	v := team.Version{Text: text, Author: r.user.Email, Note: plain.Clip(strings.TrimSpace(note), 300)}
+	v := team.Version{Text: text, Author: r.user.Email, Note: plain.Clip(strings.TrimSpace(note), maxNote)}
 	var err error
 	if v.Policy, err = team.ParseHandle("name", name); err != nil {
 		return v, err
@@ -71,7 +77,10 @@ func (r *request) store(name, text, note string, base int) (team.Version, error)
 }
 
 func savePolicy(r *request, in edit) (team.Version, error) {
-	tools, err := r.teams.Tools(r.ctx, r.server.ID)
+	if utf8.RuneCountInString(strings.TrimSpace(in.Note)) > maxNote && !r.json {
+		return team.Version{}, team.Invalid("note", "A note may be at most %d characters.", maxNote)
+	}
+	tools, err := r.toolsInTurn()
 	if err != nil {
 		return team.Version{}, err
 	}
@@ -85,6 +94,12 @@ func savePolicy(r *request, in edit) (team.Version, error) {
 func showHistory(r *request) (out screens.Past, err error) {
 	latest, err := r.teams.Policy(r.ctx, r.server.ID, r.Param("policy"), 0)
 	if err != nil {
+		return out, err
+	}
+	if out.Reach, err = r.activeGrants(); err != nil {
+		return out, err
+	}
+	if err := budget.Reserve(r.ctx, int64(len(latest.Text))*versionsPerPage); err != nil {
 		return out, err
 	}
 	versions, err := r.teams.Versions(r.ctx, r.server.ID, latest.Policy, int(r.number("from")), versionsPerPage+1)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -35,6 +34,7 @@ type registration struct {
 	Headers string `json:"headers"`
 	Catalog string `json:"catalog"` // the slug of its page
 	Tool    string `json:"tool"`    // the name of a tool to limit
+	Profile string `json:"profile"` // to start its policy from
 }
 
 func registerServer(r *request, in registration) (s team.Server, err error) {
@@ -79,8 +79,8 @@ func registerServer(r *request, in registration) (s team.Server, err error) {
 	} else if err != nil {
 		return s, err
 	}
-	if r.next = r.fill(serversPage) + "/" + s.Name; in.Tool != "" {
-		r.next += "/builder?limit=" + url.QueryEscape(in.Tool)
+	if r.next = r.fill(serversPage) + "/" + s.Name; in.Tool+in.Profile != "" {
+		r.next += "/builder?" + limitQuery(in.Tool, in.Profile)
 	}
 	return r.relist(s.ID)
 }
@@ -99,7 +99,7 @@ func (r *request) relist(id string) (team.Server, error) {
 func refreshServer(r *request, _ none) (team.Server, error) { return r.relist(r.server.ID) }
 
 func showServer(r *request) (out screens.Overview, err error) {
-	tools, toolsErr := r.teams.Tools(r.ctx, r.server.ID)
+	tools, toolsErr := r.toolsInTurn()
 	policies, policiesErr := r.teams.Policies(r.ctx, r.server.ID)
 	grants, grantsErr := r.teams.Grants(r.ctx, r.server.ID)
 	out = screens.Overview{
@@ -192,7 +192,7 @@ func limit(r *request) (out screens.Choice, err error) {
 	if err != nil {
 		return out, err
 	}
-	out = screens.Choice{Slug: record.Slug, Title: record.Name, Name: team.Slug(record.Slug)}
+	out = screens.Choice{Slug: record.Slug, Title: record.Name, Name: team.Slug(record.Slug), Profile: r.QueryParam("profile")}
 	if slug := r.QueryParam("tool"); slug != "" {
 		i := slices.IndexFunc(record.Tools, func(e catalog.Entry) bool { return e.Slug == slug })
 		if i < 0 {
@@ -211,7 +211,7 @@ func limit(r *request) (out screens.Choice, err error) {
 		for _, s := range servers {
 			if s.Catalog == record.Slug || s.Kind == team.Remote && s.Address == out.URL {
 				out.Builders = append(out.Builders, screens.Destination{
-					Label: s.Name + " in " + m.Name, Path: pagePrefix + "/orgs/" + m.ID + "/servers/" + s.Name + "/builder?limit=" + url.QueryEscape(out.Tool),
+					Label: s.Name + " in " + m.Name, Path: pagePrefix + "/orgs/" + m.ID + "/servers/" + s.Name + "/builder?" + limitQuery(out.Tool, out.Profile),
 				})
 			}
 		}
