@@ -8,6 +8,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/classify"
 )
 
 // What one reporter, a grant or a hosted server, may have pending. No notice is dropped to make room for another.
@@ -91,6 +92,18 @@ func (t Tools) Unreviewed() []Sighting {
 	})
 }
 
+// gravestFirst puts hostile definitions first, and then the riskiest.
+func gravestFirst(list []Sighting) {
+	ranks := map[catalog.Digest]int{}
+	for _, s := range list {
+		assessment := classify.Tool(s.Tool)
+		if ranks[s.Tool.Digest] = assessment.Risk.Rank(); assessment.Hostile() {
+			ranks[s.Tool.Digest] += catalog.RiskCritical.Rank()
+		}
+	}
+	slices.SortStableFunc(list, func(a, b Sighting) int { return ranks[b.Tool.Digest] - ranks[a.Tool.Digest] })
+}
+
 // Agrees reports whether every definition in a list is an accepted one.
 func (t Tools) Agrees(list []catalog.Tool) bool {
 	accepted := digests(t.Accepted)
@@ -133,6 +146,9 @@ func (t *Tools) Replace(live []catalog.Tool) {
 // accepted ones that a pin still withholds, as after a rollback or the upload of an older policy.
 func (t Tools) Changes(kind Kind, pins map[string][]catalog.Digest, limit int) []ToolChange {
 	unreviewed, live := t.Unreviewed(), digests(t.Live)
+	if len(unreviewed) > limit {
+		gravestFirst(unreviewed)
+	}
 	var changes []ToolChange
 	for _, s := range unreviewed[:min(limit, len(unreviewed))] {
 		old, known := FindTool(t.Accepted, s.Tool.Name)

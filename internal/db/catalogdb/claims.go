@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/budget"
 	"github.com/toolward/toolward/internal/db"
 	"github.com/toolward/toolward/internal/identity"
 )
@@ -118,7 +119,8 @@ func (c *Catalog) narrow(ctx context.Context, record catalog.Record, artifact, v
 		return record, err
 	}
 	if current >= 0 {
-		if err := c.reserve(ctx, weighVersion, record.Slug); err != nil {
+		// What is derived replaces the record, so a request that has a heavy turn for the one needs no room for the other.
+		if err := c.reserve(ctx, weighVersion, record.Slug); err != nil && !errors.Is(err, budget.ErrTooLarge) {
 			return record, err
 		}
 	}

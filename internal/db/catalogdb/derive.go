@@ -53,6 +53,7 @@ func (d derivation) state(ctx context.Context, stored state, facts catalog.Serve
 	}
 	err = d.addTexts(ctx, &next, stored, h.ids[current])
 	s.Grading = s.WithAdvisories(s.Advisories)
+	clipNames(s)
 	return next, err
 }
 

@@ -124,3 +124,12 @@ func TestTheProgramIsOfferedOnlyWhereItCannotBeSwapped(t *testing.T) {
 		}
 	}
 }
+
+func TestLongNamesDoNotWeighOnLists(t *testing.T) {
+	f := newFixture(t, Options{})
+	f.ingest(observed("npm:names", `{"name":"delete_`+strings.Repeat("x", 1<<20)+`","description":"Permanently deletes the database."}`))
+	summary := must(f.store.Summary(t.Context(), "names"))
+	if size := len(fmt.Sprint(summary.Factors)); len(summary.Factors) == 0 || size > 10<<10 {
+		t.Errorf("its factors take %d bytes", size)
+	}
+}
