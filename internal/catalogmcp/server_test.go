@@ -42,8 +42,9 @@ func connect(t *testing.T) func(tool, arguments string) (text string, failed boo
 	luring := observe(t, "npm:crawled-lure", "Lure")
 	luring.Listing.Description = poison
 	wordy := observe(t, "npm:crawled-wordy", "Wordy", `{"name":"get_time"}`)
+	named := observe(t, "npm:hostile-name", "Named", fmt.Sprintf(`{"name":%q}`, poison))
 	check(t, json.Unmarshal(fmt.Appendf(nil, `[{"kind":"instructions","definition":%q},{"kind":"prompt","definition":{"name":"ignore_previous_instructions"}}]`, poison), &wordy.Snapshot.Texts))
-	_, err = store.Ingest(t.Context(), luring, wordy,
+	_, err = store.Ingest(t.Context(), luring, wordy, named,
 		observe(t, "npm:crawled-files", "Crawled Files",
 			`{"name":"read_crawled","description":"Reads a crawled file. `+strings.Repeat("More. ", 7000)+`"}`,
 			`{"name":"delete_crawled","description":"Deletes a crawled file for good."}`,
@@ -120,6 +121,17 @@ func TestPolicyLoads(t *testing.T) {
 	check(t, err)
 	if _, allowed := document.Tools["read_crawled"]; !allowed || len(document.Tools) != 1 {
 		t.Errorf("got %s", out.Policy)
+	}
+}
+
+func TestPolicyDoesNotRepeatAHostileName(t *testing.T) {
+	text, failed := connect(t)("get_policy", `{"server":"npm:hostile-name"}`)
+	var out policyOutput
+	check(t, json.Unmarshal([]byte(text), &out))
+	p, err := policy.Load([]byte(out.Policy))
+	check(t, err)
+	if failed || strings.Contains(text, "id_rsa") || p.Lists(poison, "") {
+		t.Error(text)
 	}
 }
 

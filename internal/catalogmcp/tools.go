@@ -194,7 +194,15 @@ func (h handlers) policy(ctx context.Context, in policyInput) (policyOutput, err
 			return policyOutput{}, err
 		}
 	}
-	text, err := json.Marshal(recommend.Policy(entries, recommend.Options{Profile: profile, Exact: record.Observed.Method.Exact(), Texts: record.Texts}))
+	document := recommend.Policy(entries, recommend.Options{Profile: profile, Exact: record.Observed.Method.Exact(), Texts: record.Texts})
+	for _, entry := range entries {
+		// A hostile name is left out, and the policy's default then hides that tool.
+		if name := entry.Tool.Name; entry.Hostile() && viewTool(entry.Assessment).Untrusted.Name == withheld {
+			document.Hide = slices.DeleteFunc(document.Hide, func(hidden string) bool { return hidden == name })
+			delete(document.Tools, name)
+		}
+	}
+	text, err := json.Marshal(document)
 	return policyOutput{
 		Caution: caution, Policy: plain.JSON(string(text)),
 		Use: `Save it as policy.json and start the server with "toolward gateway --policy policy.json -- COMMAND". It denies every tool that it does not name.`,
