@@ -80,11 +80,16 @@ func (f *secretKeyFlags) create(cmd *cobra.Command, log *slog.Logger) (*vault.Va
 }
 
 func (f *secretKeyFlags) path(cmd *cobra.Command) string {
+	return cmp.Or(f.file, besideDatabase(cmd, "-secret.key"))
+}
+
+// besideDatabase names a file that belongs with the database, or with the default one if that is on a server.
+func besideDatabase(cmd *cobra.Command, suffix string) string {
 	location := databaseLocation(cmd)
 	if db.IsURL(location) {
 		location = db.DefaultLocation()
 	}
-	return cmp.Or(f.file, strings.TrimSuffix(location, filepath.Ext(location))+"-secret.key")
+	return strings.TrimSuffix(location, filepath.Ext(location)) + suffix
 }
 
 func (f *secretKeyFlags) source(cmd *cobra.Command) string {

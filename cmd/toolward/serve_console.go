@@ -58,7 +58,7 @@ func consolePart(flags *pflag.FlagSet) func(context.Context, *site) error {
 		options.Catalog = s.catalog
 		options.Hub = hosted.New(hosted.Options{
 			State: s.state, Ledger: s.metrics.Ledger(s.state), Unrecorded: s.metrics.Unrecorded,
-			Vault: secrets, Guard: guard, URL: s.url, Limits: limits, Log: s.log,
+			Vault: secrets, Guard: guard, Confine: newConfiner(s.cmd).confine, URL: s.url, Limits: limits, Log: s.log,
 		})
 		console.Mount(s.echo, options)
 		s.handler, s.drains = options.Hub.Before(s.handler), append(s.drains, options.Hub.Shutdown)

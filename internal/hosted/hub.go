@@ -15,6 +15,8 @@ import (
 	"github.com/toolward/toolward/internal/db/statedb"
 	"github.com/toolward/toolward/internal/gateway"
 	"github.com/toolward/toolward/internal/netguard"
+	"github.com/toolward/toolward/internal/sandbox"
+	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/vault"
 )
 
@@ -36,10 +38,12 @@ type Options struct {
 	Unrecorded func()
 	Vault      *vault.Vault
 	// Guard admits the addresses that members enter: servers, their authorization servers, and webhooks.
-	Guard  *netguard.Guard
-	URL    string // of the site, for links in notifications
-	Limits gateway.Limits
-	Log    *slog.Logger
+	Guard *netguard.Guard
+	// Confine returns how to start a server on this machine in a sandbox. Without it, none is started.
+	Confine func(context.Context, team.Server, Access) (sandbox.Launch, error)
+	URL     string // of the site, for links in notifications
+	Limits  gateway.Limits
+	Log     *slog.Logger
 }
 
 // A Hub is the hosted gateway. It is safe for concurrent use.

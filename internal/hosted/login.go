@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/toolward/toolward/internal/oauth"
@@ -39,7 +40,7 @@ func (h *Hub) FinishLogin(ctx context.Context, s team.Server, login oauth.Login,
 
 // Problem says what keeps a server from working, as far as is known without asking it, or is "".
 func (h *Hub) Problem(ctx context.Context, s team.Server) string {
-	_, err := h.Access(s)
+	a, err := h.Access(s)
 	if err == nil && s.OAuth {
 		var credentials oauth.Credentials
 		if credentials, err = (logins{h, s.ID}).Load(ctx); err == nil && credentials.NeedsLogin() {
@@ -48,6 +49,9 @@ func (h *Hub) Problem(ctx context.Context, s team.Server) string {
 	}
 	if err != nil {
 		return team.Sentence(err.Error())
+	}
+	if s.Kind == team.Command && a.Sandbox == nil {
+		return strings.TrimSpace(unsettled + " " + s.Problem)
 	}
 	return s.Problem
 }

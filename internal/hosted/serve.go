@@ -14,6 +14,7 @@ import (
 	"github.com/toolward/toolward/internal/jsonrpc"
 	"github.com/toolward/toolward/internal/realpath"
 	"github.com/toolward/toolward/internal/team"
+	"github.com/toolward/toolward/internal/transport"
 )
 
 // Prefix is the path under which servers are found by their ids.
@@ -28,6 +29,13 @@ var errClosed = errors.New("the gateway is shutting down")
 type running struct {
 	*gateway.Gateway
 	settings settings
+	local    *local // nil for a remote server
+}
+
+// Shutdown is the gateway's, and then clears up after its processes.
+func (r *running) Shutdown(ctx context.Context) {
+	r.Gateway.Shutdown(ctx)
+	r.local.close()
 }
 
 type settings struct {
@@ -110,17 +118,16 @@ func (h *Hub) gatewayFor(ctx context.Context, s team.Server) (*running, error) {
 		return nil, err
 	}
 	if h.gateways[s.ID] == nil {
-		config, err := h.configure(s)
+		upstream, local, err := h.dialer(s)
 		if err != nil {
 			return nil, err
 		}
-		h.gateways[s.ID] = &running{gateway.New(config), settingsOf(s)}
+		h.gateways[s.ID] = &running{gateway.New(h.configure(s, upstream)), settingsOf(s), local}
 	}
 	return h.gateways[s.ID], nil
 }
 
-func (h *Hub) configure(s team.Server) (gateway.Config, error) {
-	upstream, err := h.dialer(s)
+func (h *Hub) configure(s team.Server, upstream transport.Dialer) gateway.Config {
 	config := gateway.Config{
 		Server: s.Name, Upstream: upstream, Ledger: h.Ledger, Approvals: h.Approvals(), RecordValues: s.RecordValues,
 		Hosts:      []string{"*"}, // a page that rebinds its name to this address still has no token
@@ -141,7 +148,7 @@ func (h *Hub) configure(s team.Server) (gateway.Config, error) {
 	if s.Kind == team.Command {
 		config.Resolve = realpath.Resolve
 	}
-	return config, err
+	return config
 }
 
 // retireIfChanged reads a server, and stops its gateway if it is gone or set up otherwise. The caller holds h.mu.

@@ -9,7 +9,6 @@ import (
 	"github.com/toolward/toolward/classify"
 	"github.com/toolward/toolward/internal/crawler/probe"
 	"github.com/toolward/toolward/internal/oauth"
-	"github.com/toolward/toolward/internal/plain"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/vault"
 )
@@ -27,7 +26,7 @@ func (h *Hub) List(ctx context.Context, s team.Server) error {
 	if err == nil && s.Kind == team.Remote {
 		result, err = probe.Remote(ctx, a.URL, probe.Options{Timeout: listTimeout, Client: h.clientFor(s), Header: a.Header})
 	} else if err == nil {
-		result, err = probe.Command(ctx, a.Argv, probe.Options{Env: a.environment(), Dir: a.Dir})
+		result, err = (&local{hub: h, server: s, access: a}).list(ctx)
 	}
 	var problem string
 	switch {
@@ -40,7 +39,7 @@ func (h *Hub) List(ctx context.Context, s team.Server) error {
 	case errors.Is(err, probe.ErrNeedsCredentials):
 		problem = "The server answered 401: it needs credentials, or has refused the ones that are stored."
 	default:
-		problem = team.Sentence(plain.Clip(a.scrub(err.Error()), 500))
+		problem = a.problem(err)
 	}
 	return h.teams.SetProblem(ctx, s.ID, problem)
 }

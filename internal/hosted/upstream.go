@@ -4,8 +4,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 
@@ -14,6 +12,7 @@ import (
 	"github.com/toolward/toolward/internal/gateway"
 	"github.com/toolward/toolward/internal/netguard"
 	"github.com/toolward/toolward/internal/oauth"
+	"github.com/toolward/toolward/internal/plain"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/transport"
 	"github.com/toolward/toolward/internal/vault"
@@ -28,6 +27,8 @@ type Access struct {
 	Argv   []string    `json:"argv,omitempty"`
 	Env    []string    `json:"env,omitempty"`
 	Dir    string      `json:"dir,omitempty"`
+	// Sandbox holds the --sandbox flags of a command, which say what it may reach.
+	Sandbox []string `json:"sandbox,omitempty"`
 }
 
 // Seal stores the access in s, and sets its kind and the address that may be shown.
@@ -48,6 +49,11 @@ func (h *Hub) Access(s team.Server) (a Access, err error) {
 	return a, err
 }
 
+// problem words a failure to reach the server for members.
+func (a Access) problem(err error) string {
+	return team.Sentence(plain.Clip(a.scrub(err.Error()), 500))
+}
+
 // scrub takes the access's secrets out of a message, in case the server has repeated them.
 func (a Access) scrub(message string) string {
 	_, secrets := shown(a.Endpoint())
@@ -61,7 +67,7 @@ func (a Access) scrub(message string) string {
 		secrets = append(secrets, value, decoded)
 	}
 	for _, secret := range secrets {
-		if len(secret) >= 8 {
+		if len(secret) >= 6 {
 			message = strings.ReplaceAll(message, secret, "[hidden]")
 		}
 	}
@@ -106,29 +112,17 @@ func ParseHeaders(text string) (http.Header, error) {
 	return header, nil
 }
 
-func (h *Hub) dialer(s team.Server) (transport.Dialer, error) {
+// dialer also returns, for a server on this machine, what to close once its processes have ended.
+func (h *Hub) dialer(s team.Server) (transport.Dialer, *local, error) {
 	a, err := h.Access(s)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if s.Kind == team.Remote {
-		return transport.Remote{URL: a.URL, Header: a.Header, Client: h.clientFor(s), MaxSize: h.Limits.MaxSize, Listen: true}, nil
+		return transport.Remote{URL: a.URL, Header: a.Header, Client: h.clientFor(s), MaxSize: h.Limits.MaxSize, Listen: true}, nil, nil
 	}
-	return transport.Child{MaxSize: h.Limits.MaxSize, Command: func() (*exec.Cmd, error) {
-		child := exec.Command(a.Argv[0], a.Argv[1:]...)
-		child.Dir, child.Env = a.Dir, append(os.Environ(), a.environment()...)
-		return child, child.Err
-	}}, nil
-}
-
-// environment returns what to add to our own for a child: its variables, and blanks for our settings, which hold secrets.
-func (a Access) environment() (env []string) {
-	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "TOOLWARD_") {
-			env = append(env, name+"=")
-		}
-	}
-	return append(env, a.Env...)
+	l := &local{hub: h, server: s, access: a}
+	return transport.Child{MaxSize: h.Limits.MaxSize, Command: l.command}, l, nil
 }
 
 func (h *Hub) clientFor(s team.Server) *http.Client {
