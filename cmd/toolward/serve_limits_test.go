@@ -152,7 +152,7 @@ func TestNoRouteLoadsAHugeRecordOutOfTurn(t *testing.T) {
 		"badges/:server", "badges/huge.svg", "servers/:server/", "servers/bank/", ":server", "huge", ":tool", "huge", ":digest", string(snapshot.Tools[0].Digest),
 		":category", string(catalog.Other), ":risk", "unknown", ":sheet", "tools-1.xml", ":org", "example", ":policy", "default")) {
 		if path, ok := strings.CutPrefix(request, "GET "); ok && path != "/hog" && path != "/api/v1/export" {
-			paths = append(paths, path+"?q=huge&all=1&server=huge", path+"?q=huge&type=tools")
+			paths = append(paths, path+"?q=huge&all=1&server=huge", path+"?q=huge&version=1.0.0&type=tools")
 		}
 	}
 	for _, path := range paths { // this also sets up whatever is set up once

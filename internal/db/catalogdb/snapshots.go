@@ -131,6 +131,9 @@ func (c *Catalog) Sightings(ctx context.Context, slug string) ([]catalog.Sightin
 // RecordAt returns a server's record with the tools and grade of one version.
 // If no snapshot has that version its tools are unknown: another version's never stand in.
 func (c *Catalog) RecordAt(ctx context.Context, slug, version string) (record catalog.Record, err error) {
+	if err := c.reserve(ctx, weighVersion, slug); err != nil {
+		return record, err
+	}
 	err = c.db.Read(ctx, func(tx *db.Tx) error {
 		server, err := findServer(ctx, tx, slug)
 		if err != nil {
