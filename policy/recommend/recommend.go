@@ -61,10 +61,11 @@ func Policy(entries []catalog.Entry, o Options) *policy.Document {
 	if len(o.Roots) > 0 {
 		doc.Roots = slices.Clone(o.Roots)
 	}
-	for _, text := range o.Texts {
-		if o.Profile == Supervised && o.Exact && text.Kind == catalog.Instructions {
-			doc.Pins = map[string]catalog.Digest{policy.PinKey(text.Text): text.Digest}
-		}
+	// A server that gives different clients different instructions has no one text to pin,
+	// and a pin would accept instructions that have a finding.
+	instructions := slices.DeleteFunc(slices.Clone(o.Texts), func(t catalog.TextEntry) bool { return t.Kind != catalog.Instructions })
+	if o.Profile == Supervised && o.Exact && len(instructions) == 1 && len(instructions[0].Findings) == 0 {
+		doc.Pins = map[string]catalog.Digest{policy.PinKey(instructions[0].Text): instructions[0].Digest}
 	}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		// A name with a * cannot be allowed, and hiding it would hide others. The default leaves it out.

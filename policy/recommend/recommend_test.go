@@ -129,3 +129,19 @@ func TestBaselineEqualsPublishedPolicies(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyHarmlessInstructionsArePinned(t *testing.T) {
+	text, err := catalog.ParseText(catalog.Instructions, []byte(`"Be brief."`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	harmless, hostile := catalog.TextEntry{Text: text}, catalog.TextEntry{Text: text, Findings: []catalog.Finding{{Severity: catalog.RiskHigh}}}
+	for _, c := range []struct {
+		texts []catalog.TextEntry
+		want  catalog.Digest
+	}{{[]catalog.TextEntry{harmless}, text.Digest}, {[]catalog.TextEntry{hostile}, ""}, {[]catalog.TextEntry{harmless, harmless}, ""}} {
+		if got := recommend.Policy(nil, recommend.Options{Profile: recommend.Supervised, Exact: true, Texts: c.texts}).Pins["instructions"]; got != c.want {
+			t.Errorf("%+v: got the pin %q, want %q", c.texts, got, c.want)
+		}
+	}
+}

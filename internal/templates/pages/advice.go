@@ -28,17 +28,17 @@ type Advice struct {
 
 // ServerAdvice recommends a policy for all of a server's tools.
 func ServerAdvice(record catalog.Record, profile recommend.Profile) (Advice, error) {
-	return Advice{server: record.Summary, profile: profile}.covering(record.Tools)
+	return Advice{server: record.Summary, profile: profile}.covering(record.Tools, record.Texts)
 }
 
 // ToolAdvice recommends a policy for one tool.
 func ToolAdvice(server catalog.Summary, tool catalog.Entry, profile recommend.Profile) (Advice, error) {
-	return Advice{server: server, tool: tool.Slug, profile: profile}.covering([]catalog.Entry{tool})
+	return Advice{server: server, tool: tool.Slug, profile: profile}.covering([]catalog.Entry{tool}, nil)
 }
 
-func (a Advice) covering(tools []catalog.Entry) (Advice, error) {
+func (a Advice) covering(tools []catalog.Entry, texts []catalog.TextEntry) (Advice, error) {
 	exact := a.server.Observed != nil && a.server.Observed.Method.Exact()
-	a.document = recommend.Policy(tools, recommend.Options{Profile: a.profile, Exact: exact})
+	a.document = recommend.Policy(tools, recommend.Options{Profile: a.profile, Exact: exact, Texts: texts})
 	text, err := a.document.Format()
 	a.Text = string(text)
 	return a, err
