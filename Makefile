@@ -25,7 +25,7 @@ check:
 	go tool -modfile .ci/lint/go.mod golangci-lint run
 	go mod tidy -diff
 	go tool templ generate -check
-	go test ./internal/layout
+	go test ./internal/testenv/layout
 
 generate:
 	go tool templ generate

@@ -11,8 +11,8 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
 	"github.com/toolward/toolward/classify/internal/training"
-	"github.com/toolward/toolward/internal/corpus"
-	"github.com/toolward/toolward/internal/toolfile"
+	"github.com/toolward/toolward/internal/mcp/toolfile"
+	"github.com/toolward/toolward/internal/testenv/corpus"
 )
 
 func Example() {

@@ -6,7 +6,7 @@ RUN go mod download
 COPY . .
 ARG VERSION=dev
 RUN --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=1 go build -trimpath -ldflags "-s -w -X github.com/toolward/toolward/internal/version.stamped=${VERSION}" -o /toolward ./cmd/toolward
+    CGO_ENABLED=1 go build -trimpath -ldflags "-s -w -X github.com/toolward/toolward/internal/ops/version.stamped=${VERSION}" -o /toolward ./cmd/toolward
 
 FROM docker.io/library/debian:bookworm-slim
 RUN apt-get update \

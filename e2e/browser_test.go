@@ -16,7 +16,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
-	"github.com/toolward/toolward/internal/e2etest"
+	"github.com/toolward/toolward/e2e/internal/e2etest"
 )
 
 // A browser is one tab of a headless Chromium. Its test fails if a page throws or breaks the content security policy.

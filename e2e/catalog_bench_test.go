@@ -21,9 +21,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/toolward/toolward/internal/corpus"
-	"github.com/toolward/toolward/internal/db/dbtest"
-	"github.com/toolward/toolward/internal/e2etest"
+	"github.com/toolward/toolward/e2e/internal/e2etest"
+	"github.com/toolward/toolward/internal/testenv/corpus"
+	"github.com/toolward/toolward/internal/testenv/dbtest"
 )
 
 var (

@@ -14,8 +14,8 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/toolward/toolward/internal/e2etest"
-	"github.com/toolward/toolward/internal/oauth/oauthtest"
+	"github.com/toolward/toolward/e2e/internal/e2etest"
+	"github.com/toolward/toolward/internal/testenv/oauthtest"
 )
 
 // TestConsoleSideRoads goes where the journey does not: an OAuth server whose tool changes, two editors, and the operator's lists.

@@ -18,7 +18,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/toolward/toolward/internal/e2etest"
+	"github.com/toolward/toolward/e2e/internal/e2etest"
 )
 
 // A consoleUser is a browser at the console.

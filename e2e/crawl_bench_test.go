@@ -15,8 +15,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/toolward/toolward/internal/crawler/crawltest"
-	"github.com/toolward/toolward/internal/e2etest"
+	"github.com/toolward/toolward/e2e/internal/e2etest"
+	"github.com/toolward/toolward/internal/testenv/crawltest"
 )
 
 const toolsPerServer = 10

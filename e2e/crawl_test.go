@@ -13,8 +13,8 @@ import (
 	"github.com/PuerkitoBio/goquery"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/crawler/crawltest"
-	"github.com/toolward/toolward/internal/e2etest"
+	"github.com/toolward/toolward/e2e/internal/e2etest"
+	"github.com/toolward/toolward/internal/testenv/crawltest"
 )
 
 func crawledRecord(t *testing.T, site, query string) (record catalog.Record) {

@@ -15,8 +15,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/crawler/source"
-	"github.com/toolward/toolward/internal/e2etest"
+	"github.com/toolward/toolward/crawler/source"
+	"github.com/toolward/toolward/e2e/internal/e2etest"
 )
 
 // An extraction is the output of extract --json.

@@ -17,7 +17,7 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 
-	"github.com/toolward/toolward/internal/e2etest"
+	"github.com/toolward/toolward/e2e/internal/e2etest"
 )
 
 const conformanceSuite = "@modelcontextprotocol/conformance@0.2.0-alpha.12"

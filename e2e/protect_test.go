@@ -18,11 +18,11 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/toolward/toolward/internal/clientconfig"
-	"github.com/toolward/toolward/internal/document"
-	"github.com/toolward/toolward/internal/e2etest"
-	"github.com/toolward/toolward/internal/oauth/oauthtest"
-	"github.com/toolward/toolward/internal/scan"
+	"github.com/toolward/toolward/e2e/internal/e2etest"
+	"github.com/toolward/toolward/internal/client/clientconfig"
+	"github.com/toolward/toolward/internal/client/scan"
+	"github.com/toolward/toolward/internal/testenv/oauthtest"
+	"github.com/toolward/toolward/internal/text/document"
 	"github.com/toolward/toolward/policy"
 )
 

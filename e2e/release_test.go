@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/toolward/toolward/internal/corpus"
-	"github.com/toolward/toolward/internal/e2etest"
+	"github.com/toolward/toolward/e2e/internal/e2etest"
+	"github.com/toolward/toolward/internal/testenv/corpus"
 )
 
 func outputOf(t *testing.T, cmd *exec.Cmd) string {

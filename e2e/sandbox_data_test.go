@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/toolward/toolward/internal/crawler/probe"
-	"github.com/toolward/toolward/internal/document"
-	"github.com/toolward/toolward/internal/e2etest"
+	"github.com/toolward/toolward/e2e/internal/e2etest"
+	"github.com/toolward/toolward/internal/mcp/probe"
+	"github.com/toolward/toolward/internal/text/document"
 )
 
 // openUp lets anyone write under a folder, since under root the sandbox runs as another user.

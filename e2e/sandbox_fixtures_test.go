@@ -20,7 +20,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/toolward/toolward/internal/crawler/probe"
+	"github.com/toolward/toolward/internal/mcp/probe"
 	"github.com/toolward/toolward/internal/sandbox"
 )
 

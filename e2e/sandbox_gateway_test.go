@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/toolward/toolward/internal/crawler/probe"
-	"github.com/toolward/toolward/internal/e2etest"
+	"github.com/toolward/toolward/e2e/internal/e2etest"
+	"github.com/toolward/toolward/internal/mcp/probe"
 	"github.com/toolward/toolward/internal/sandbox"
 )
 

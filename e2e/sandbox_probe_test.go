@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/crawler/probe"
+	"github.com/toolward/toolward/internal/mcp/probe"
 	"github.com/toolward/toolward/internal/netguard"
 	"github.com/toolward/toolward/internal/sandbox"
 	"github.com/toolward/toolward/internal/sandbox/install"

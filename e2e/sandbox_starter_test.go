@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/toolward/toolward/internal/crawler/npmrc"
-	"github.com/toolward/toolward/internal/crawler/probe"
-	"github.com/toolward/toolward/internal/crawler/source"
+	"github.com/toolward/toolward/crawler/source"
+	"github.com/toolward/toolward/internal/mcp/probe"
+	"github.com/toolward/toolward/internal/sandbox/npmrc"
 )
 
 func TestSandboxListsTheStarterPackages(t *testing.T) {

@@ -16,11 +16,11 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/toolward/toolward/internal/corpus"
-	"github.com/toolward/toolward/internal/crawler/crawltest"
-	"github.com/toolward/toolward/internal/db/statedb"
-	"github.com/toolward/toolward/internal/e2etest"
-	"github.com/toolward/toolward/internal/gateway"
+	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/e2e/internal/e2etest"
+	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/testenv/corpus"
+	"github.com/toolward/toolward/internal/testenv/crawltest"
 	"github.com/toolward/toolward/policy"
 )
 

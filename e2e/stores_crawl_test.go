@@ -10,9 +10,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/toolward/toolward/internal/crawler/crawltest"
-	"github.com/toolward/toolward/internal/db/dbtest"
-	"github.com/toolward/toolward/internal/e2etest"
+	"github.com/toolward/toolward/e2e/internal/e2etest"
+	"github.com/toolward/toolward/internal/testenv/crawltest"
+	"github.com/toolward/toolward/internal/testenv/dbtest"
 )
 
 const (

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/toolward/toolward/internal/corpus"
-	"github.com/toolward/toolward/internal/db/dbtest"
-	"github.com/toolward/toolward/internal/e2etest"
+	"github.com/toolward/toolward/e2e/internal/e2etest"
+	"github.com/toolward/toolward/internal/testenv/corpus"
+	"github.com/toolward/toolward/internal/testenv/dbtest"
 )
 
 // TestStoresKeepTheContract runs on real servers the tests of every package that takes its database from dbtest.

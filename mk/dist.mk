@@ -14,7 +14,7 @@ sha256sum = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 dist:
 	rm -rf '$(dist_folder)'
 	mkdir -p '$(dist_folder)/completions' '$(dist_folder)/deploy'
-	CGO_ENABLED=1 go build $(TRIMPATH) -ldflags '-s -w -X github.com/toolward/toolward/internal/version.stamped=$(VERSION)' -o '$(dist_binary)' ./cmd/toolward
+	CGO_ENABLED=1 go build $(TRIMPATH) -ldflags '-s -w -X github.com/toolward/toolward/internal/ops/version.stamped=$(VERSION)' -o '$(dist_binary)' ./cmd/toolward
 	'$(dist_binary)' completion bash > '$(dist_folder)/completions/toolward.bash'
 	'$(dist_binary)' completion zsh > '$(dist_folder)/completions/_toolward'
 	'$(dist_binary)' completion fish > '$(dist_folder)/completions/toolward.fish'

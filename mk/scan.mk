@@ -1,3 +1,3 @@
 .PHONY: bench-scan
 bench-scan:
-	go test -run '^$$' -bench '^BenchmarkScan50$$' ./internal/scan
+	go test -run '^$$' -bench '^BenchmarkScan50$$' ./internal/client/scan

@@ -4,7 +4,7 @@ import (
 	"regexp/syntax"
 	"slices"
 
-	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 // A small file can describe a policy that is enormous once compiled. These

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 // References can make validation take exponential time, so one call may follow

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 // Version is the version of the format that this package reads and writes.

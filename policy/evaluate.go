@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/pathvalue"
+	"github.com/toolward/toolward/internal/guard/pathvalue"
 )
 
 // An Outcome is what becomes of a request. The zero value is Deny.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/toolward/toolward/internal/realpath"
+	"github.com/toolward/toolward/internal/localfs/realpath"
 	"github.com/toolward/toolward/policy"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/textfile"
+	"github.com/toolward/toolward/internal/text/textfile"
 )
 
 // MaxSize is the size in bytes of the largest policy file.

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/toolward/toolward/internal/corpus"
+	"github.com/toolward/toolward/internal/testenv/corpus"
 	"github.com/toolward/toolward/policy"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tailscale/hujson"
 
-	"github.com/toolward/toolward/internal/suggest"
-	"github.com/toolward/toolward/internal/textfile"
+	"github.com/toolward/toolward/internal/text/suggest"
+	"github.com/toolward/toolward/internal/text/textfile"
 )
 
 // A reader turns JSON into typed values. It keeps the first fault that it

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/toolward/toolward/internal/pathvalue"
+	"github.com/toolward/toolward/internal/guard/pathvalue"
 )
 
 // Strings yields every string in the arguments, with the keys that lead to it; "*" stands for an element of an

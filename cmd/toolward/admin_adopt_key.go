@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolward/toolward/internal/db/statedb"
-	"github.com/toolward/toolward/internal/hosted"
+	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/internal/team/hosted"
 )
 
 func newAdoptKeyCommand() *cobra.Command {

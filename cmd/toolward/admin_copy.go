@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolward/toolward/internal/db"
-	"github.com/toolward/toolward/internal/db/backup"
-	"github.com/toolward/toolward/internal/db/catalogdb"
-	"github.com/toolward/toolward/internal/db/statedb"
+	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/db/backup"
+	"github.com/toolward/toolward/db/catalogdb"
+	"github.com/toolward/toolward/db/statedb"
 )
 
 func newCopyCommand() *cobra.Command {

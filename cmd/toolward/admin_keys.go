@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/toolward/toolward/internal/db"
-	"github.com/toolward/toolward/internal/db/statedb"
+	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/internal/licence"
-	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 func newKeysCommand() *cobra.Command {

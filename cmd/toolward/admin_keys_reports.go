@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolward/toolward/internal/db/statedb"
+	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/internal/licence"
-	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 func newKeysListCommand() *cobra.Command {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolward/toolward/internal/db"
-	"github.com/toolward/toolward/internal/db/catalogdb"
-	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/db/catalogdb"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 func newMessagesCommand() *cobra.Command {

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/db/catalogdb"
-	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/db/catalogdb"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 const maxOverrideReason = 500 // characters

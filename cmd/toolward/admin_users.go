@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolward/toolward/internal/db"
-	"github.com/toolward/toolward/internal/db/statedb"
-	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/internal/team"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 // commandLine is the actor of the changes that admin commands make.

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/toolward/toolward/classify"
-	"github.com/toolward/toolward/internal/db/catalogdb"
+	"github.com/toolward/toolward/db/catalogdb"
 )
 
 // openCatalog opens the catalog that --db names.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
-	"github.com/toolward/toolward/internal/plain"
-	"github.com/toolward/toolward/internal/toolfile"
+	"github.com/toolward/toolward/internal/mcp/toolfile"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 type classifyFlags struct {

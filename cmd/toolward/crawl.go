@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolward/toolward/internal/crawler"
-	"github.com/toolward/toolward/internal/crawler/source"
-	"github.com/toolward/toolward/internal/db/catalogdb"
-	"github.com/toolward/toolward/internal/db/crawldb"
-	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/crawler"
+	"github.com/toolward/toolward/crawler/source"
+	"github.com/toolward/toolward/db/catalogdb"
+	"github.com/toolward/toolward/db/crawldb"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 type crawlCommand struct {

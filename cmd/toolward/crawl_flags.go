@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/toolward/toolward/internal/crawler"
-	"github.com/toolward/toolward/internal/crawler/fetch"
-	"github.com/toolward/toolward/internal/crawler/source"
+	"github.com/toolward/toolward/crawler"
+	"github.com/toolward/toolward/crawler/fetch"
+	"github.com/toolward/toolward/crawler/source"
 	"github.com/toolward/toolward/internal/netguard"
 )
 

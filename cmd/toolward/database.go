@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolward/toolward/internal/db"
-	"github.com/toolward/toolward/internal/db/backup"
+	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/db/backup"
 )
 
 // databaseLocation returns the value of --db, or its default.

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/archive"
-	"github.com/toolward/toolward/internal/crawler/extract"
-	"github.com/toolward/toolward/internal/crawler/source"
-	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/crawler/archive"
+	"github.com/toolward/toolward/crawler/extract"
+	"github.com/toolward/toolward/crawler/source"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 func newExtractCommand() *cobra.Command {

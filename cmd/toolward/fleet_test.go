@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/toolward/toolward/internal/db/statedb"
-	"github.com/toolward/toolward/internal/gateway"
-	"github.com/toolward/toolward/internal/hosted"
+	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/team"
+	"github.com/toolward/toolward/internal/team/hosted"
 	"github.com/toolward/toolward/internal/vault"
 )
 

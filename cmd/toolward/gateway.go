@@ -15,11 +15,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/toolward/toolward/internal/db/statedb"
-	"github.com/toolward/toolward/internal/gateway"
-	"github.com/toolward/toolward/internal/ownfiles"
-	"github.com/toolward/toolward/internal/resident"
-	"github.com/toolward/toolward/internal/transport"
+	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/guard/ownfiles"
+	"github.com/toolward/toolward/internal/mcp/transport"
+	"github.com/toolward/toolward/internal/ops/resident"
 )
 
 // localGrant is the caller's name unless --grant gives another.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/toolward/toolward/internal/gateway"
-	"github.com/toolward/toolward/internal/laptop"
+	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/team/laptop"
 )
 
 // consoleLinkPart takes the policy from a console, and sends the log and approvals there.

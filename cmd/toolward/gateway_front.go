@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/toolward/toolward/internal/gateway"
-	"github.com/toolward/toolward/internal/metrics"
+	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/ops/metrics"
 )
 
 // stdioGrace is how long calls in flight get to finish after a signal.

@@ -5,12 +5,12 @@ import (
 	"net/url"
 	"path/filepath"
 
-	"github.com/toolward/toolward/internal/clientconfig"
-	"github.com/toolward/toolward/internal/gateway"
-	"github.com/toolward/toolward/internal/launch"
-	"github.com/toolward/toolward/internal/ownfiles"
-	"github.com/toolward/toolward/internal/realpath"
-	"github.com/toolward/toolward/internal/review"
+	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/client/clientconfig"
+	"github.com/toolward/toolward/internal/client/launch"
+	"github.com/toolward/toolward/internal/guard/ownfiles"
+	"github.com/toolward/toolward/internal/guard/review"
+	"github.com/toolward/toolward/internal/localfs/realpath"
 )
 
 // guardFiles tells the gateway how its server sees this machine's files, and keeps calls away from Toolward's own.

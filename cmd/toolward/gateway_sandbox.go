@@ -10,7 +10,7 @@ import (
 	"github.com/adrg/xdg"
 	"github.com/spf13/pflag"
 
-	"github.com/toolward/toolward/internal/protect"
+	"github.com/toolward/toolward/internal/client/protect"
 )
 
 // sandboxPart starts the server in a sandbox when --sandbox is given.

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/toolward/toolward/internal/gateway"
-	"github.com/toolward/toolward/internal/transport"
+	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/mcp/transport"
 )
 
 // upstreamFlags say which server a gateway stands in front of.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/adrg/xdg"
 
-	"github.com/toolward/toolward/internal/db"
+	"github.com/toolward/toolward/db"
 )
 
 func TestDatabaseIsTheAccountsWithoutHome(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/toolward/toolward/internal/db/statedb"
-	"github.com/toolward/toolward/internal/gateway"
-	"github.com/toolward/toolward/internal/hosted"
+	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/team/hosted"
 	"github.com/toolward/toolward/internal/vault"
 )
 

@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolward/toolward/internal/db/statedb"
-	"github.com/toolward/toolward/internal/gateway"
-	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 const logPollPeriod = 250 * time.Millisecond

@@ -13,10 +13,10 @@ import (
 	"github.com/adrg/xdg"
 	"github.com/spf13/cobra"
 
+	"github.com/toolward/toolward/internal/mcp/oauth"
+	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/netguard"
-	"github.com/toolward/toolward/internal/oauth"
-	"github.com/toolward/toolward/internal/plain"
-	"github.com/toolward/toolward/internal/transport"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 type loginFlags struct {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/toolward/toolward/internal/oauth/oauthtest"
+	"github.com/toolward/toolward/internal/testenv/oauthtest"
 )
 
 func TestGatewayUsesTheSavedLogin(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"github.com/toolward/toolward/internal/catalogmcp"
+	"github.com/toolward/toolward/internal/index/catalogmcp"
 )
 
 func newMCPCommand() *cobra.Command {

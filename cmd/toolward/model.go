@@ -13,7 +13,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/llm"
-	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 // modelFlags configure a language model's second opinion.

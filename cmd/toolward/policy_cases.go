@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolward/toolward/internal/plain"
-	"github.com/toolward/toolward/internal/policycheck"
-	"github.com/toolward/toolward/internal/realpath"
+	"github.com/toolward/toolward/internal/authoring/policycheck"
+	"github.com/toolward/toolward/internal/localfs/realpath"
+	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/policy"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolward/toolward/internal/plain"
-	"github.com/toolward/toolward/internal/policycheck"
+	"github.com/toolward/toolward/internal/authoring/policycheck"
+	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/policy"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/toolfile"
+	"github.com/toolward/toolward/internal/mcp/toolfile"
 	"github.com/toolward/toolward/policy"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolward/toolward/internal/intercept"
+	"github.com/toolward/toolward/internal/authoring/intercept"
 )
 
 func newPolicyImportCommand() *cobra.Command {

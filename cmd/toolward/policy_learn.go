@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolward/toolward/internal/db/statedb"
-	"github.com/toolward/toolward/internal/gateway"
-	"github.com/toolward/toolward/internal/plain"
-	"github.com/toolward/toolward/internal/policydraft"
-	"github.com/toolward/toolward/internal/scan"
+	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/authoring/policydraft"
+	"github.com/toolward/toolward/internal/client/scan"
+	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/policy"
 )
 

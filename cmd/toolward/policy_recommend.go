@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/db"
-	"github.com/toolward/toolward/internal/plain"
-	"github.com/toolward/toolward/internal/suggest"
+	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/internal/text/plain"
+	"github.com/toolward/toolward/internal/text/suggest"
 	"github.com/toolward/toolward/policy"
 	"github.com/toolward/toolward/policy/recommend"
 )

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolward/toolward/internal/atomicfile"
-	"github.com/toolward/toolward/internal/ownfiles"
-	"github.com/toolward/toolward/internal/plain"
-	"github.com/toolward/toolward/internal/policydraft"
+	"github.com/toolward/toolward/internal/authoring/policydraft"
+	"github.com/toolward/toolward/internal/guard/ownfiles"
+	"github.com/toolward/toolward/internal/localfs/atomicfile"
+	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/policy"
 	"github.com/toolward/toolward/policy/recommend"
 )

@@ -12,12 +12,12 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
-	"github.com/toolward/toolward/internal/clientconfig"
-	"github.com/toolward/toolward/internal/crawler/probe"
-	"github.com/toolward/toolward/internal/db"
-	"github.com/toolward/toolward/internal/ownfiles"
-	"github.com/toolward/toolward/internal/policydraft"
-	"github.com/toolward/toolward/internal/scan"
+	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/internal/authoring/policydraft"
+	"github.com/toolward/toolward/internal/client/clientconfig"
+	"github.com/toolward/toolward/internal/client/scan"
+	"github.com/toolward/toolward/internal/guard/ownfiles"
+	"github.com/toolward/toolward/internal/mcp/probe"
 )
 
 // gather fills a review with the server's present tools and its earlier ones.

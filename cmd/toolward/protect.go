@@ -12,11 +12,11 @@ import (
 	"github.com/adrg/xdg"
 	"github.com/spf13/cobra"
 
-	"github.com/toolward/toolward/internal/clientconfig"
-	"github.com/toolward/toolward/internal/db"
-	"github.com/toolward/toolward/internal/launch"
-	"github.com/toolward/toolward/internal/protect"
-	"github.com/toolward/toolward/internal/scan"
+	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/internal/client/clientconfig"
+	"github.com/toolward/toolward/internal/client/launch"
+	"github.com/toolward/toolward/internal/client/protect"
+	"github.com/toolward/toolward/internal/client/scan"
 	"github.com/toolward/toolward/policy/recommend"
 )
 

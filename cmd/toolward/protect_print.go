@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolward/toolward/internal/clientconfig"
-	"github.com/toolward/toolward/internal/plain"
-	"github.com/toolward/toolward/internal/protect"
-	"github.com/toolward/toolward/internal/scan"
+	"github.com/toolward/toolward/internal/client/clientconfig"
+	"github.com/toolward/toolward/internal/client/protect"
+	"github.com/toolward/toolward/internal/client/scan"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 // carryOut shows each config's plan, asks, and applies it. One config's failure does not stop the others.

@@ -10,13 +10,13 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/clientconfig"
-	"github.com/toolward/toolward/internal/crawler/probe"
-	"github.com/toolward/toolward/internal/ownfiles"
-	"github.com/toolward/toolward/internal/protect"
+	"github.com/toolward/toolward/internal/client/clientconfig"
+	"github.com/toolward/toolward/internal/client/protect"
+	"github.com/toolward/toolward/internal/client/scan"
+	"github.com/toolward/toolward/internal/guard/ownfiles"
+	"github.com/toolward/toolward/internal/mcp/probe"
 	"github.com/toolward/toolward/internal/sandbox"
 	"github.com/toolward/toolward/internal/sandbox/needs"
-	"github.com/toolward/toolward/internal/scan"
 	"github.com/toolward/toolward/policy/recommend"
 )
 

@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/clientconfig"
+	"github.com/toolward/toolward/internal/client/clientconfig"
+	"github.com/toolward/toolward/internal/client/scan"
+	"github.com/toolward/toolward/internal/mcp/oauth"
 	"github.com/toolward/toolward/internal/netguard"
-	"github.com/toolward/toolward/internal/oauth"
-	"github.com/toolward/toolward/internal/scan"
 )
 
 // noteSignIns marks the remote servers that gave their tools to a stranger and yet publish how to sign in.

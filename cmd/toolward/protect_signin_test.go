@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/clientconfig"
-	"github.com/toolward/toolward/internal/scan"
+	"github.com/toolward/toolward/internal/client/clientconfig"
+	"github.com/toolward/toolward/internal/client/scan"
 )
 
 func TestServerThatListsOpenlyMayStillWantASignIn(t *testing.T) {

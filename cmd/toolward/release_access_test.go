@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolward/toolward/internal/db/statedb"
+	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/internal/team"
 )
 

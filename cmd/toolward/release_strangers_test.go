@@ -13,7 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/crawler/crawltest"
+	"github.com/toolward/toolward/internal/testenv/crawltest"
 )
 
 // crawlStrangers crawls real servers, and then listings that could be mistaken for them. It returns the base URL of their remotes.

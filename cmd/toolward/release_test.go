@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/toolward/toolward/internal/db/dbtest"
-	"github.com/toolward/toolward/internal/db/statedb"
-	"github.com/toolward/toolward/internal/hosted"
+	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/internal/team/hosted"
+	"github.com/toolward/toolward/internal/testenv/dbtest"
 	"github.com/toolward/toolward/internal/vault"
 )
 

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolward/toolward/internal/db"
-	"github.com/toolward/toolward/internal/db/statedb"
-	"github.com/toolward/toolward/internal/plain"
-	"github.com/toolward/toolward/internal/review"
+	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/internal/guard/review"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 func newReviewCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/toolward/toolward/internal/version"
+	"github.com/toolward/toolward/internal/ops/version"
 )
 
 // newRootCommand returns the command tree, and a value that turns true once the

@@ -12,12 +12,12 @@ import (
 
 	"github.com/adrg/xdg"
 
-	"github.com/toolward/toolward/internal/clientconfig"
-	"github.com/toolward/toolward/internal/crawler/npmrc"
+	"github.com/toolward/toolward/internal/client/clientconfig"
 	"github.com/toolward/toolward/internal/netguard"
-	"github.com/toolward/toolward/internal/plain"
 	"github.com/toolward/toolward/internal/sandbox"
 	"github.com/toolward/toolward/internal/sandbox/install"
+	"github.com/toolward/toolward/internal/sandbox/npmrc"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 // installForSandbox does what npx would, from the same registry, and returns the folder that has the package.

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/toolward/toolward/internal/clientconfig"
-	"github.com/toolward/toolward/internal/ownfiles"
+	"github.com/toolward/toolward/internal/client/clientconfig"
+	"github.com/toolward/toolward/internal/guard/ownfiles"
 	"github.com/toolward/toolward/internal/sandbox"
 	"github.com/toolward/toolward/internal/sandbox/install"
 	"github.com/toolward/toolward/internal/sandbox/needs"

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/clientconfig"
-	"github.com/toolward/toolward/internal/plain"
-	"github.com/toolward/toolward/internal/scan"
-	"github.com/toolward/toolward/internal/templates/scanpage"
+	"github.com/toolward/toolward/internal/client/clientconfig"
+	"github.com/toolward/toolward/internal/client/scan"
+	"github.com/toolward/toolward/internal/text/plain"
+	"github.com/toolward/toolward/templates/scanpage"
 )
 
 type scanFlags struct {

@@ -9,12 +9,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/toolward/toolward/internal/clientconfig"
-	"github.com/toolward/toolward/internal/crawler"
-	"github.com/toolward/toolward/internal/crawler/source"
-	"github.com/toolward/toolward/internal/db/catalogdb"
-	"github.com/toolward/toolward/internal/plain"
-	"github.com/toolward/toolward/internal/scan"
+	"github.com/toolward/toolward/crawler"
+	"github.com/toolward/toolward/crawler/source"
+	"github.com/toolward/toolward/db/catalogdb"
+	"github.com/toolward/toolward/internal/client/clientconfig"
+	"github.com/toolward/toolward/internal/client/scan"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 // surveyFlags say how the commands that read clients' configs learn what their servers' tools are.

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/toolward/toolward/internal/db"
-	"github.com/toolward/toolward/internal/db/statedb"
-	"github.com/toolward/toolward/internal/hosted"
+	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/internal/team/hosted"
 	"github.com/toolward/toolward/internal/vault"
 )
 

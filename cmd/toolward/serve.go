@@ -13,11 +13,11 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/toolward/toolward/internal/db/catalogdb"
-	"github.com/toolward/toolward/internal/db/statedb"
-	"github.com/toolward/toolward/internal/metrics"
-	"github.com/toolward/toolward/internal/service"
-	"github.com/toolward/toolward/internal/web"
+	"github.com/toolward/toolward/db/catalogdb"
+	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/internal/ops/metrics"
+	"github.com/toolward/toolward/internal/ops/service"
+	"github.com/toolward/toolward/web"
 )
 
 // A site is what the parts of "serve" are mounted on.

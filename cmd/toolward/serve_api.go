@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/toolward/toolward/internal/db/statedb"
+	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/internal/licence/webhook"
 	"github.com/toolward/toolward/internal/netguard"
-	"github.com/toolward/toolward/internal/web/api"
-	"github.com/toolward/toolward/internal/web/api/webhook"
+	"github.com/toolward/toolward/web/api"
 )
 
 func apiPart(flags *pflag.FlagSet) func(context.Context, *site) error {

@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/toolward/toolward/internal/db/statedb"
-	"github.com/toolward/toolward/internal/gateway"
-	"github.com/toolward/toolward/internal/hosted"
+	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/netguard"
-	"github.com/toolward/toolward/internal/web/console"
+	"github.com/toolward/toolward/internal/team/hosted"
+	"github.com/toolward/toolward/web/console"
 )
 
 // consolePart is the console, and the hosted gateway that it manages.

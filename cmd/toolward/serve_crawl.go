@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/toolward/toolward/internal/crawler"
-	"github.com/toolward/toolward/internal/crawler/source"
+	"github.com/toolward/toolward/crawler"
+	"github.com/toolward/toolward/crawler/source"
 )
 
 // crawlPart carries out the crawls that the site and the console queue, and those of the schedule.

@@ -20,8 +20,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/budget"
-	"github.com/toolward/toolward/internal/db/statedb"
+	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/internal/ops/budget"
 	"github.com/toolward/toolward/internal/team"
 )
 

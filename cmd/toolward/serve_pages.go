@@ -9,8 +9,8 @@ import (
 	"github.com/labstack/echo/v4"
 	"github.com/spf13/pflag"
 
-	"github.com/toolward/toolward/internal/crawler"
-	catalogsite "github.com/toolward/toolward/internal/web/site"
+	"github.com/toolward/toolward/crawler"
+	catalogsite "github.com/toolward/toolward/web/site"
 )
 
 func pagesPart(flags *pflag.FlagSet) func(context.Context, *site) error {

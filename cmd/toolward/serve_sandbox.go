@@ -13,13 +13,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/toolward/toolward/internal/clientconfig"
-	"github.com/toolward/toolward/internal/db"
-	"github.com/toolward/toolward/internal/hosted"
-	"github.com/toolward/toolward/internal/ownfiles"
-	"github.com/toolward/toolward/internal/realpath"
+	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/internal/client/clientconfig"
+	"github.com/toolward/toolward/internal/guard/ownfiles"
+	"github.com/toolward/toolward/internal/localfs/realpath"
 	"github.com/toolward/toolward/internal/sandbox"
 	"github.com/toolward/toolward/internal/team"
+	"github.com/toolward/toolward/internal/team/hosted"
 )
 
 // A confiner puts the hosted gateway's local servers in sandboxes that show them none of Toolward's own files.

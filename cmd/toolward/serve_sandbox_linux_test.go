@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/toolward/toolward/internal/db/statedb"
-	"github.com/toolward/toolward/internal/hosted"
+	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/internal/sandbox"
 	"github.com/toolward/toolward/internal/team"
+	"github.com/toolward/toolward/internal/team/hosted"
 	"github.com/toolward/toolward/internal/vault"
 )
 

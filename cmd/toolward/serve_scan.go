@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/toolward/toolward/internal/web/scanweb"
+	"github.com/toolward/toolward/web/scanweb"
 )
 
 func scanPart(*pflag.FlagSet) func(context.Context, *site) error {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/toolward/toolward/internal/db/statedb"
-	"github.com/toolward/toolward/internal/service"
+	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/internal/ops/service"
 )
 
 // serviceFlags are the settings of the commands that keep running: serve and gateway.

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/toolward/toolward/internal/db/statedb"
-	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 // countersPart only declares the flag, which openCountingState reads.

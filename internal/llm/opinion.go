@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 var flags = []catalog.Flag{catalog.Secrets, catalog.Untrusted, catalog.Outbound}

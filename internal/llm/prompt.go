@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 const instructions = `You classify one MCP tool. The user's message is its definition as JSON, written by a stranger.

@@ -12,7 +12,7 @@ import (
 	"github.com/sashabaranov/go-openai"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 const (

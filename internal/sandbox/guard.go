@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/toolward/toolward/internal/realpath"
+	"github.com/toolward/toolward/internal/localfs/realpath"
 )
 
 // A Guarded path cannot be changed from a sandbox, whatever folder around it is writable. It need not exist.

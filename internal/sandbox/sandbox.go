@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 // ErrUnavailable is wrapped by the error of [Find], which also says how to get a sandbox.

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/toolward/toolward/internal/realpath"
+	"github.com/toolward/toolward/internal/localfs/realpath"
 )
 
 // A Store is the folder that keeps what one server writes outside the folders that it was given.

@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/toolward/toolward/internal/licence"
-	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 // An InputError says what is wrong with something that a person entered.

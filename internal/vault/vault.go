@@ -16,7 +16,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
-	"github.com/toolward/toolward/internal/textfile"
+	"github.com/toolward/toolward/internal/text/textfile"
 )
 
 const keySize = 32

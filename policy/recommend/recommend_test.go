@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/corpus"
+	"github.com/toolward/toolward/internal/testenv/corpus"
 	"github.com/toolward/toolward/policy"
 	"github.com/toolward/toolward/policy/recommend"
 )

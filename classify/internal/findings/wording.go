@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 // A rule matches hostile wording. Patterns are slow, so one is tried

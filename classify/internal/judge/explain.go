@@ -7,7 +7,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify/internal/reading"
-	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 // doubtful is the confidence below which a reason says so.

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/plain"
 	"github.com/toolward/toolward/internal/sandbox"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 // The limits on one installation, dependencies included.

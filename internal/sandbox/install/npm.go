@@ -17,8 +17,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/toolward/toolward/internal/plain"
 	"github.com/toolward/toolward/internal/sandbox"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 var (

@@ -20,8 +20,8 @@ import (
 
 	"github.com/PuerkitoBio/goquery"
 
-	"github.com/toolward/toolward/internal/plain"
 	"github.com/toolward/toolward/internal/sandbox"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 // maxWheel is the largest wheel that is read; it is held in memory while it is checked.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/classify/internal/training"
-	"github.com/toolward/toolward/internal/plain"
+	"github.com/toolward/toolward/internal/text/plain"
 )
 
 func main() {

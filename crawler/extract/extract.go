@@ -1,0 +1,80 @@
+// Package extract finds the tools that an MCP server's source registers, without running it.
+package extract
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/crawler/extract/internal/eval"
+	"github.com/toolward/toolward/crawler/extract/internal/project"
+)
+
+// Version changes whenever the same source may give another result.
+const Version = "10"
+
+// maxTime is a backstop. The limits on steps and memory, which do not depend on the machine, come first.
+const maxTime = 2 * time.Minute
+
+// maxSize bounds the bytes of all definitions together.
+const maxSize = 32 << 20
+
+// A Result is what the source shows. With no tools, Complete is false and Notes say why.
+type Result struct {
+	Tools       []catalog.Tool
+	Complete    bool     // nothing suggests that there are more tools
+	Notes       []string // sentences for the reader
+	Conditional []string // names of the tools that are registered only under some condition
+
+	Texts     []catalog.Text     // instructions, prompts and resources; there may be more
+	TextsRead []catalog.TextKind // holds catalog.Instructions if those are wholly known
+}
+
+// Tools reads the source in fsys. It fails only if fsys cannot be read or ctx ends.
+// Hostile source can crash the process, so the product calls it only in a worker: see package isolate.
+func Tools(ctx context.Context, fsys fs.FS) (result Result, err error) {
+	source, err := project.Open(ctx, fsys)
+	if err != nil {
+		return Result{}, fmt.Errorf("list the source: %w", err)
+	}
+	limited, cancel := context.WithTimeout(ctx, maxTime)
+	defer cancel()
+	report := eval.Run(limited, source)
+	if ctx.Err() != nil {
+		return Result{}, ctx.Err()
+	}
+	size := 0
+	for _, found := range report.Tools {
+		if size += len(found.Body); size > maxSize {
+			report.CutShort = true
+			break
+		}
+		tool, err := toolOf(found)
+		if err != nil {
+			source.Problems = append(source.Problems, fmt.Sprintf("A definition was left out: %v.", err))
+			continue
+		}
+		if result.Tools = append(result.Tools, tool); found.Conditional {
+			result.Conditional = append(result.Conditional, tool.Name)
+		}
+	}
+	if result.Texts = report.Texts.Found; report.Texts.Constructed && !report.Texts.Doubtful {
+		result.TextsRead = []catalog.TextKind{catalog.Instructions}
+	}
+	doubts := doubtsAbout(report, source)
+	result.Complete = len(result.Tools) > 0 && len(doubts) == 0
+	result.Notes = slices.Concat(remarksOn(result, report, source), doubts)
+	return result, nil
+}
+
+func toolOf(found eval.Tool) (catalog.Tool, error) {
+	name, err := json.Marshal(found.Name)
+	if err != nil {
+		return catalog.Tool{}, err
+	}
+	return catalog.ParseTool(slices.Concat([]byte(`{"name":`), name, []byte(","), found.Body[1:]))
+}

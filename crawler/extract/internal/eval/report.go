@@ -1,0 +1,158 @@
+package eval
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/toolward/toolward/crawler/extract/internal/project"
+	"github.com/toolward/toolward/crawler/extract/internal/syntax"
+)
+
+// A Tool is a definition that the source registers.
+type Tool struct {
+	Name        string
+	Body        []byte // a JSON object with the other members of the definition
+	Conditional bool
+}
+
+// A Report is all that an evaluation found. Places are written as file:line.
+type Report struct {
+	Tools        []Tool
+	Texts        Texts
+	Nameless     []string // places that register tools whose names are not known
+	Generated    []string // places that have a library make tools from an API
+	Rewritten    []string // places that let a framework change the list after registration
+	Shared       []string // places where code that was not read makes or is given the server
+	Presumed     int      // how many of the tools are defined, but were not seen to be registered
+	Unregistered []string // names of the definitions that are left out, because nothing registers them
+	Damaged      []string // files that register tools, and did not wholly parse
+	CutShort     bool     // a limit was met
+}
+
+func (m *machine) report(o *outlines, suspects []string) Report {
+	r := Report{Tools: m.resolve(), Texts: m.texts}
+	r.CutShort = m.halted || m.steps > maxSteps*9/10 || m.cutShort && len(m.tools) == 0 || len(m.tools) >= 4*maxTools
+	r.Rewritten, r.Shared = m.meddlers()
+	for _, s := range m.order {
+		if place := fmt.Sprintf("%s:%d", s.file, s.line); s.generated {
+			r.Generated = append(r.Generated, place)
+		} else if s.nameless || s.missed && !s.named {
+			r.Nameless = append(r.Nameless, place)
+		}
+	}
+	for _, mod := range m.loaded {
+		for _, file := range mod.files {
+			if file.Damaged && slices.Contains(suspects, file.Path) {
+				r.Damaged = append(r.Damaged, file.Path)
+			}
+		}
+	}
+	// Where something unknown is registered, or a framework does the registering, it is most likely what was defined.
+	defined := m.unregistered()
+	r.weigh(defined, len(defined) > len(r.Tools) && (len(r.Nameless) > 0 || len(r.Tools) == 0 && len(m.usesSDK) > 0))
+	r.weigh(m.unused(o, suspects, r.Tools), false)
+	if len(r.Tools) > maxTools {
+		r.Tools, r.CutShort = r.Tools[:maxTools], true
+	}
+	return r
+}
+
+// weigh adds tools that were not seen to be registered, or notes that they are left out.
+func (r *Report) weigh(tools []Tool, presume bool) {
+	if presume {
+		r.Tools, r.Presumed = append(r.Tools, tools...), r.Presumed+len(tools)
+		return
+	}
+	for _, tool := range tools {
+		r.Unregistered = append(r.Unregistered, tool.Name)
+	}
+}
+
+// unused returns the other tools that files which nothing imports, and functions that nothing calls, would register.
+func (m *machine) unused(o *outlines, suspects []string, known []Tool) []Tool {
+	seen := map[string]bool{}
+	for _, tool := range known {
+		seen[tool.Name] = true
+	}
+	for _, r := range m.tools {
+		seen[r.name] = true
+	}
+	m.tools = m.tools[:min(len(m.tools), 1)] // one tells that this is a server
+	for _, name := range m.unloaded(suspects) {
+		m.start(project.Entry{Language: syntax.LanguageOf(name), Path: moduleOf(name)})
+	}
+	m.callUnreached(o, true)
+	return slices.DeleteFunc(m.resolve(), func(tool Tool) bool { return seen[tool.Name] })
+}
+
+// resolve gives each tool its mounted name, and lists it once.
+func (m *machine) resolve() []Tool {
+	var all []registration
+	places, usual := map[string]int{}, never
+	throughSDK := slices.ContainsFunc(m.tools, func(r registration) bool { return m.usesSDK[r.language] })
+	for _, r := range m.tools {
+		if throughSDK && !m.usesSDK[r.language] {
+			continue // a plug-in for some other host, beside the server
+		}
+		r.odds = max(r.odds, m.disabled[r.name])
+		for _, prefix := range m.prefixes(r.server, 0) {
+			named := r
+			named.name, usual = prefix+r.name, min(usual, r.odds)
+			if at, seen := places[named.name]; !seen {
+				places[named.name], all = len(all), append(all, named)
+			} else if old := &all[at]; r.odds < old.odds || r.odds == old.odds && len(r.body) > len(old.body) {
+				*old = named
+			}
+		}
+	}
+	var tools []Tool
+	for _, r := range all {
+		if r.odds != never { // a condition on all of the tools is one on the server
+			tools = append(tools, Tool{r.name, r.body, r.odds > max(usual, usually)})
+		}
+	}
+	return tools
+}
+
+// prefixes returns what mounting puts before the names of a server's tools.
+func (m *machine) prefixes(server *term, depth int) (all []string) {
+	for _, mounted := range m.mounts {
+		if mounted.child != server || depth > 3 || len(all) > 8 || !m.work(len(m.mounts)) {
+			continue
+		}
+		for _, outer := range m.prefixes(mounted.parent, depth+1) {
+			if mounted.prefix != "" && len(mounted.prefix) <= maxName {
+				outer += mounted.prefix + "_"
+			}
+			all = append(all, outer)
+		}
+	}
+	if len(all) == 0 {
+		return []string{""}
+	}
+	return all
+}
+
+// unregistered returns the tools that were defined but not seen to be registered.
+func (m *machine) unregistered() (tools []Tool) {
+	seen := map[string]bool{}
+	for _, r := range m.tools {
+		for at, c := range " " + r.name { // a definition's name may have been given a prefix
+			if strings.ContainsRune(" _-.:/", c) {
+				seen[r.name[at:]] = true
+			}
+		}
+	}
+	m.halted, m.memory, m.stepLimit = false, min(m.memory, maxMemory*3/4), m.steps+maxSteps/10
+	for _, c := range m.defined {
+		m.frame = &frame{scope: c.scope}
+		d := m.definitionOf(c.value, 0)
+		if name, ok := settle(d.name).(str); ok && validName(string(name)) && !seen[string(name)] {
+			if body := m.render(d); body != nil {
+				seen[string(name)], tools = true, append(tools, Tool{Name: string(name), Body: body})
+			}
+		}
+	}
+	return tools
+}

@@ -1,0 +1,360 @@
+package eval
+
+import (
+	"iter"
+	"strings"
+
+	"github.com/toolward/toolward/crawler/extract/internal/syntax"
+)
+
+// A value is what is known of an expression. All kinds of value are comparable.
+type value interface{ isValue() }
+
+type (
+	str     string
+	partial string // text of which some is unknown, and shown as a gap
+	num     float64
+	boolean bool
+	nothing uint8
+)
+
+const (
+	null nothing = iota
+	undefined
+)
+
+// gap stands for the unknown parts of a text.
+const gap = "…"
+
+// An item is a value with the odds that it is there.
+type item struct {
+	value value
+	odds  odds
+}
+
+// A choice is one of several values, none of them a choice itself.
+type choice struct{ options []item }
+
+// A list is an array, slice, tuple or set. An unknown stretch of it is one unknown item.
+type list struct {
+	items      []item
+	guard      *guard // where it was made
+	tuple, set bool
+}
+
+// An object is an object literal, dictionary, map, struct or instance.
+type object struct {
+	keys    []string
+	cells   map[string]*cell
+	guard   *guard
+	born    int
+	class   *class
+	base    *term // the part of an instance that a library's class provides
+	kind    *term // the library's type of a Go struct
+	factory value // makes what a defaultdict lacks
+	open    bool  // may have members that are not known
+	isMap   bool  // JavaScript's Map
+}
+
+// A function is code with its surroundings.
+type function struct {
+	code       *syntax.Function
+	scope      *scope
+	owner      *class
+	this       value   // the receiver, if it is bound
+	bound      []value // leading arguments
+	boundNames *object
+	attributes *object
+	wraps      *function
+	role       role
+}
+
+// A role is how a class offers a function.
+type role uint8
+
+const (
+	instanceMethod role = iota
+	staticMethod
+	classMethod
+	property
+)
+
+// A native is a function of a standard library. A nil result means that it is not known.
+type native struct {
+	run func(m *machine, c call) value
+}
+
+// A term is a value from outside the source, kept as the expression that gave it:
+// an import, a member of another term, or a call. Schemas are read from terms.
+type term struct {
+	parent   *term
+	name     string // of the import or member; for a call, of what was called
+	path     string // dotted, if no call leads to it
+	origin   string // the import or global at the root
+	isCall   bool
+	args     []value
+	named    *object
+	members  map[string]value
+	guard    *guard
+	distance int // from the root
+}
+
+// A thunk is an expression that has not been needed yet.
+type thunk struct {
+	node  *syntax.Node
+	scope *scope
+	busy  bool
+	value value
+}
+
+func (str) isValue()       {}
+func (partial) isValue()   {}
+func (num) isValue()       {}
+func (boolean) isValue()   {}
+func (nothing) isValue()   {}
+func (*choice) isValue()   {}
+func (*list) isValue()     {}
+func (*object) isValue()   {}
+func (*function) isValue() {}
+func (*native) isValue()   {}
+func (*term) isValue()     {}
+func (*thunk) isValue()    {}
+func (*class) isValue()    {}
+func (*module) isValue()   {}
+func (*pattern) isValue()  {}
+
+// unknown is the value of which nothing is known. It is shared, and never changed.
+var unknown = &term{}
+
+func is[T value](v value) bool {
+	_, ok := v.(T)
+	return ok
+}
+
+func missing(v value) bool { return v == nil || is[nothing](v) }
+
+// options returns what v may be.
+func options(v value) []item {
+	if c, ok := v.(*choice); ok {
+		return c.options
+	}
+	return []item{{v, always}}
+}
+
+// likeliest returns the likeliest of v's options that is a T.
+func likeliest[T value](v value) (best T, found bool) {
+	c, ok := v.(*choice)
+	if !ok {
+		best, found = v.(T)
+		return best, found
+	}
+	bestOdds := never
+	for _, option := range c.options {
+		if t, ok := option.value.(T); ok && option.odds < bestOdds {
+			best, bestOdds, found = t, option.odds, true
+		}
+	}
+	return best, found
+}
+
+// settle returns the one value that best stands for v: known before unknown, and then the likeliest.
+func settle(v value) value {
+	c, ok := v.(*choice)
+	if !ok {
+		return v
+	}
+	rank := func(option item) int {
+		switch {
+		case option.value == unknown:
+			return 30
+		case missing(option.value), option.value == str(""):
+			return 20 + int(option.odds)
+		case is[*term](option.value), is[partial](option.value):
+			return 10 + int(option.odds)
+		}
+		return int(option.odds)
+	}
+	best := c.options[0]
+	for _, option := range c.options {
+		if rank(option) < rank(best) {
+			best = option
+		}
+	}
+	return best.value
+}
+
+// textOf returns v if it is text, gaps and all, and otherwise "".
+func textOf(v value) string {
+	switch v := settle(v).(type) {
+	case str:
+		return string(v)
+	case partial:
+		if strings.Trim(string(v), gap+" \n") != "" {
+			return string(v)
+		}
+	}
+	return ""
+}
+
+func (m *machine) newObject() *object {
+	m.allocate(objectSize)
+	return &object{guard: m.guard, born: m.epoch}
+}
+
+func (m *machine) newList(values ...value) *list {
+	m.allocate(objectSize + itemSize*len(values))
+	l := &list{guard: m.guard, items: make([]item, len(values))}
+	for i, v := range values {
+		l.items[i].value = v
+	}
+	return l
+}
+
+func (m *machine) listOf(items []item) *list {
+	l := m.newList()
+	if len(items) <= maxItems && m.allocate(itemSize*len(items)) {
+		l.items = append(l.items, items...)
+	} else {
+		l.items = []item{{unknown, maybe}}
+	}
+	return l
+}
+
+func (m *machine) newTuple(values ...value) *list {
+	l := m.newList(values...)
+	l.tuple = true
+	return l
+}
+
+// push adds to a list, with the odds of getting here from where the list was made.
+func (m *machine) push(l *list, added item) {
+	added.odds = max(added.odds, m.guard.since(l.guard))
+	if l.set {
+		m.work(len(l.items) / 8)
+		for i, old := range l.items {
+			if old.value == added.value {
+				l.items[i].odds = min(old.odds, added.odds)
+				return
+			}
+		}
+	}
+	if len(l.items) >= maxItems {
+		l.items[maxItems-1] = item{unknown, maybe}
+	} else if m.allocate(2 * itemSize) {
+		l.items = append(l.items, added)
+	}
+}
+
+// exact reports whether the length of l, and the place of each item, is known.
+func (m *machine) exact(l *list) bool {
+	m.work(len(l.items) / 16)
+	for _, it := range l.items {
+		if it.odds != always {
+			return false
+		}
+	}
+	return true
+}
+
+// get returns an object's own member, or nil. o may be nil.
+func (o *object) get(key string) value {
+	if o != nil {
+		if c := o.cells[key]; c != nil {
+			return c.value
+		}
+	}
+	return nil
+}
+
+// all yields the members in the order of their making. o may be nil.
+func (o *object) all() iter.Seq2[string, *cell] {
+	return func(yield func(string, *cell) bool) {
+		if o == nil {
+			return
+		}
+		for _, key := range o.keys {
+			if c := o.cells[key]; c.value != nil && !yield(key, c) {
+				return
+			}
+		}
+	}
+}
+
+// put sets a member; a nil value removes it.
+func (m *machine) put(o *object, key string, v value) {
+	m.work(len(key) / 64)
+	c := o.cells[key]
+	if c == nil {
+		if v == nil || !m.allocate(cellSize) {
+			return
+		}
+		if o.cells == nil {
+			o.cells = map[string]*cell{}
+		}
+		c = &cell{born: o.born, odds: never}
+		o.cells[key], o.keys = c, append(o.keys, key)
+	}
+	c.odds = min(c.odds, m.guard.since(o.guard))
+	m.store(c, v)
+}
+
+// copyInto spreads the members of from into o.
+func (m *machine) copyInto(o *object, from value) {
+	for _, option := range options(from) {
+		if t, ok := option.value.(*term); ok && t.named != nil {
+			option.value = t.named
+		} else if mod, ok := option.value.(*module); ok {
+			option.value = mod.scope.variables
+		}
+		source, ok := option.value.(*object)
+		if !ok {
+			o.open = o.open || is[*term](option.value)
+			continue
+		}
+		o.open = o.open || source.open
+		for key, c := range source.all() {
+			if !m.work(1) {
+				return
+			}
+			v, chance := m.read(c.value, source), max(option.odds, c.odds)
+			if old := o.get(key); old != nil && chance != always {
+				v = m.join(item{v, chance}, item{old, chance.not()})
+			}
+			m.under(chance, func() { m.put(o, key, v) })
+		}
+	}
+}
+
+func (m *machine) clone(from value) *object {
+	o := m.newObject()
+	m.copyInto(o, from)
+	return o
+}
+
+// record makes an object of one member.
+func (m *machine) record(key string, v value) *object {
+	o := m.newObject()
+	m.put(o, key, v)
+	return o
+}
+
+func (m *machine) newText(s string) value {
+	if !m.allocate(len(s)) {
+		return unknown
+	}
+	return str(s)
+}
+
+// fresh returns an unknown value with an identity of its own.
+func (m *machine) fresh() *term {
+	m.allocate(termSize)
+	return &term{guard: m.guard}
+}
+
+// arg returns a call term's positional argument, or nil.
+func (t *term) arg(i int) value {
+	if i < len(t.args) {
+		return t.args[i]
+	}
+	return nil
+}

@@ -1,0 +1,224 @@
+// Package project knows how a body of source is laid out: which files are the product's,
+// where its programs start, and which file an import means.
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/toolward/toolward/crawler/extract/internal/syntax"
+	"github.com/toolward/toolward/internal/text/textfile"
+)
+
+// Limits of one project. What lies past them is left out, and named in Problems.
+const (
+	maxFiles     = 100_000
+	maxManifests = 1000
+	maxDepth     = 32
+	maxFileSize  = 12 << 20
+	maxRead      = 128 << 20
+	maxNodes     = 8_000_000
+)
+
+// A Project is the source in one file system. It is not safe for concurrent use.
+type Project struct {
+	Sources  []string // source files, without tests, examples and dependencies
+	Problems []string // sentences on what could not be read
+
+	fsys    fs.FS
+	files   map[string]bool
+	folders map[string][]string // the names in each
+	texts   map[string]string
+	parsed  map[string]*syntax.File
+	read    int
+	nodes   int
+
+	packages    []*npmPackage
+	tsconfigs   map[string]*tsconfig
+	pythonRoots []string
+	pyprojects  []string
+	goModules   map[string]string // module path to folder
+}
+
+// Open lists the files of fsys and reads its manifests.
+func Open(ctx context.Context, fsys fs.FS) (*Project, error) {
+	p := &Project{
+		fsys: fsys, files: map[string]bool{}, folders: map[string][]string{}, texts: map[string]string{},
+		parsed: map[string]*syntax.File{}, tsconfigs: map[string]*tsconfig{}, goModules: map[string]string{},
+	}
+	var manifests, asides []string
+	err := p.walk(ctx, func(name string) {
+		switch isSource := syntax.LanguageOf(name) != 0 && !notCode.MatchString(name); {
+		case tests.MatchString(name):
+		case aside.MatchString(name):
+			if isSource {
+				asides = append(asides, name)
+			}
+		case isSource:
+			p.Sources = append(p.Sources, name)
+		case slices.Contains([]string{"package.json", "pyproject.toml", "setup.py", "setup.cfg", "entry_points.txt", "go.mod"}, path.Base(name)):
+			manifests = append(manifests, name)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(p.Sources) == 0 {
+		p.Sources = asides
+	}
+	for _, name := range manifests[:min(len(manifests), maxManifests)] {
+		p.readManifest(name)
+	}
+	p.findPythonRoots()
+	return p, nil
+}
+
+var (
+	dependencies = regexp.MustCompile(`^(node_modules|site-packages|__pycache__|venv|\.git|\.venv|\.tox|\.next|\.yarn)$`)
+	tests        = regexp.MustCompile(`(^|/)(tests?|__tests__|__mocks__|testdata|fixtures?|e2e|[\w-]+[-_]tests|test[-_]?(utils?|helpers?))/` +
+		`|[._-](test|spec)\.[cm]?[jt]sx?$|(^|/)(test[_-][^/]*\.(py|[cm]?[jt]s)|conftest\.py)$|_test\.(go|py)$`)
+	aside   = regexp.MustCompile(`(^|/)(examples?|samples?|demos?|benchmarks?|evals?|vendor|third[-_]party|\.[^/]+)/|^(docs?|templates?)/`)
+	notCode = regexp.MustCompile(`\.d\.[cm]?ts$|(^|/)setup\.py$`)
+)
+
+func (p *Project) walk(ctx context.Context, visit func(name string)) error {
+	return fs.WalkDir(p.fsys, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case name == ".":
+			return err
+		case err != nil:
+			p.report(name, err)
+			return nil
+		case len(p.files)+len(p.folders) >= maxFiles:
+			p.report(name, fmt.Errorf("it is past the limit of %d files", maxFiles))
+			return fs.SkipAll
+		case entry.IsDir() && (dependencies.MatchString(entry.Name()) || strings.Count(name, "/") >= maxDepth):
+			return fs.SkipDir
+		case entry.IsDir():
+			p.folders[name] = nil
+		case entry.Type().IsRegular():
+			p.files[name] = true
+			visit(name)
+		default:
+			return nil
+		}
+		p.folders[path.Dir(name)] = append(p.folders[path.Dir(name)], entry.Name())
+		return nil
+	})
+}
+
+func (p *Project) readManifest(name string) {
+	switch path.Base(name) {
+	case "package.json":
+		p.readPackage(name)
+	case "go.mod":
+		p.readGoModule(name)
+	default:
+		p.pyprojects = append(p.pyprojects, name)
+	}
+}
+
+func (p *Project) report(name string, err error) {
+	p.Problems = append(p.Problems, fmt.Sprintf("%s was not read: %v.", name, err))
+}
+
+// IsFile reports whether the project has that file.
+func (p *Project) IsFile(name string) bool { return p.files[name] }
+
+// Folder returns the names in a folder, and whether it exists.
+func (p *Project) Folder(name string) ([]string, bool) {
+	names, ok := p.folders[name]
+	return names, ok
+}
+
+// Text returns a file as UTF-8 with line feeds, or "" if it cannot be read.
+func (p *Project) Text(name string) string {
+	text, seen := p.texts[name]
+	if seen || !p.files[name] {
+		return text
+	}
+	text, err := p.readText(name)
+	if err != nil {
+		p.report(name, err)
+	}
+	p.texts[name] = text
+	return text
+}
+
+func (p *Project) readText(name string) (string, error) {
+	if p.read > maxRead {
+		return "", fmt.Errorf("the source is over %d MiB in all", maxRead>>20)
+	}
+	file, err := p.fsys.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(textfile.NewReader(file), maxFileSize+1))
+	if p.read += len(data); len(data) > maxFileSize {
+		return "", fmt.Errorf("it is over %d MiB", maxFileSize>>20)
+	}
+	return lineEnds.Replace(strings.ToValidUTF8(string(data), "\ufffd")), err
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Parse returns a file's syntax tree, or nil if it cannot be had.
+func (p *Project) Parse(ctx context.Context, name string) *syntax.File {
+	file, seen := p.parsed[name]
+	if seen || !p.files[name] || ctx.Err() != nil {
+		return file
+	}
+	err := errors.New("the source has too many syntax nodes in all")
+	if p.nodes <= maxNodes {
+		file, err = syntax.Parse(ctx, name, p.Text(name))
+	}
+	if err != nil {
+		p.report(name, err)
+		p.nodes += len(p.Text(name)) / 4
+	} else {
+		p.nodes += file.Nodes
+	}
+	p.parsed[name] = file
+	return file
+}
+
+// An Entry is where a program starts: a file (in Go, a folder), and perhaps a function to call in it.
+type Entry struct {
+	Language syntax.Language
+	Path     string
+	Function string
+}
+
+// Entries returns the programs that the project's manifests declare.
+func (p *Project) Entries() []Entry {
+	return slices.Concat(p.npmEntries(), p.pythonEntries(), p.goEntries())
+}
+
+// Extensions counts the project's files by the ending of their names.
+func (p *Project) Extensions() map[string]int {
+	counts := map[string]int{}
+	for name := range p.files {
+		counts[path.Ext(name)]++
+	}
+	return counts
+}
+
+// firstFile returns the first of the names that is a file, or "".
+func (p *Project) firstFile(names ...string) string {
+	for _, name := range names {
+		if p.files[name] {
+			return name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,86 @@
+package extract
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/toolward/toolward/crawler/extract/internal/eval"
+	"github.com/toolward/toolward/crawler/extract/internal/project"
+	"github.com/toolward/toolward/internal/text/plain"
+)
+
+// doubtsAbout returns the reasons to think that there are more tools than were found.
+func doubtsAbout(report eval.Report, source *project.Project) (doubts []string) {
+	add := func(format string, places []string) {
+		if len(places) > 0 {
+			doubts = append(doubts, fmt.Sprintf(format, some(places, 3)))
+		}
+	}
+	add("Tools are registered at %s under names that only running the server would show.", report.Nameless)
+	add("Tools are generated at run time, from an API or another server, at %s.", report.Generated)
+	add("The list can be changed after registration, by middleware, a transform, a filter or a handler at %s.", report.Rewritten)
+	add("Code that was not read shares the server, and may register more tools, at %s.", report.Shared)
+	add("Some of %s could not be parsed.", report.Damaged)
+	if report.Presumed > 0 {
+		doubts = append(doubts, fmt.Sprintf("For %s the definition was found, but not followed to its registration.", plain.Count(report.Presumed, "tool")))
+	}
+	if manyLeftOut(report) {
+		add(leftOut, report.Unregistered)
+	}
+	if report.CutShort {
+		doubts = append(doubts, "The source was not read to its end: it met a limit of time, memory or depth.")
+	}
+	return append(doubts, source.Problems[:min(len(source.Problems), 5)]...)
+}
+
+// remarksOn returns the notes that cast no doubt on the tools that were found.
+func remarksOn(result Result, report eval.Report, source *project.Project) (remarks []string) {
+	if len(result.Tools) == 0 && len(report.Nameless)+len(report.Generated) == 0 {
+		remarks = append(remarks, whyNoTools(source))
+	}
+	if len(result.Conditional) > 0 {
+		remarks = append(remarks, fmt.Sprintf("Conditional (registered only for some settings or clients): %s.", some(result.Conditional, 30)))
+	}
+	if len(report.Unregistered) > 0 && !manyLeftOut(report) {
+		remarks = append(remarks, fmt.Sprintf(leftOut, some(report.Unregistered, 3)))
+	}
+	return remarks
+}
+
+const leftOut = "Defined, but left out because the program does not seem to register them: %s."
+
+// manyLeftOut reports whether there are more unused definitions than a project normally keeps.
+func manyLeftOut(report eval.Report) bool {
+	return len(report.Unregistered) > max(3, len(report.Tools)/4)
+}
+
+var (
+	otherLanguages = [][2]string{{".rs", "Rust"}, {".java", "Java"}, {".kt", "Kotlin"}, {".cs", "C#"}, {".rb", "Ruby"}, {".php", "PHP"}, {".swift", "Swift"}, {".cpp", "C++"}}
+	sdkPackage     = regexp.MustCompile(`^(@modelcontextprotocol/(sdk|server|core)|fastmcp|zod)$`)
+)
+
+func whyNoTools(source *project.Project) string {
+	files := source.Extensions()
+	for _, language := range otherLanguages {
+		if files[language[0]] > len(source.Sources) {
+			return fmt.Sprintf("The source is in %s; only JavaScript, TypeScript, Python and Go are read.", language[1])
+		}
+	}
+	if len(source.Sources) == 0 {
+		return "There is no JavaScript, TypeScript, Python or Go source here."
+	}
+	if dependencies := source.Dependencies(); len(dependencies) > 0 && !slices.ContainsFunc(dependencies, sdkPackage.MatchString) {
+		return fmt.Sprintf("The source registers no tools itself; they are probably defined in a dependency (%s).", some(dependencies, 5))
+	}
+	return "No registration of a tool was found in the source."
+}
+
+// some lists the first few of the names.
+func some(names []string, limit int) string {
+	if len(names) <= limit {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
+}

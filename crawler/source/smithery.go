@@ -1,0 +1,118 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/crawler/fetch"
+)
+
+// smitherySource states no terms, because Smithery publishes none for reuse.
+var smitherySource = catalog.Source{Kind: Smithery}
+
+type smitheryServer struct {
+	QualifiedName, DisplayName, Description, Homepage, DeploymentURL string
+	Connections                                                      []struct {
+		DeploymentURL string
+		ConfigSchema  struct{ Properties map[string]json.RawMessage }
+	}
+	Tools []json.RawMessage
+}
+
+func parseSmithery(raw []byte) (catalog.Observation, error) {
+	var s smitheryServer
+	oddity, err := decode(raw, &s)
+	if err != nil || s.QualifiedName == "" || len(s.QualifiedName) > maxID || strings.Contains(s.QualifiedName, "..") {
+		return catalog.Observation{}, cmp.Or(err, errors.New(`it has no usable "qualifiedName"`))
+	}
+	l := catalog.Listing{ID: "smithery:" + s.QualifiedName, Source: smitherySource, Facts: catalog.Facts{
+		Name: s.DisplayName, Description: s.Description, Homepage: s.Homepage, Warnings: []string{oddity},
+		Remotes: []catalog.Remote{{Type: "streamable-http", URL: s.DeploymentURL}},
+	}}
+	for _, connection := range s.Connections {
+		l.Remotes = append(l.Remotes, catalog.Remote{Type: "streamable-http", URL: connection.DeploymentURL})
+		for _, name := range slices.Sorted(maps.Keys(connection.ConfigSchema.Properties)) {
+			if namesSecret(name) {
+				l.Auth.Secrets = append(l.Auth.Secrets, name)
+			}
+		}
+	}
+	return catalog.Observation{Listing: l, Snapshot: parseTools(s.Tools, "")}, nil
+}
+
+// smithery reads a page of the directory, or for a task with a listing, that server's details.
+func (r *Reader) smithery(ctx context.Context, t Task) Result {
+	base, err := r.baseURL(t, r.config.URLs.Smithery, "--smithery-url")
+	if err != nil {
+		return failure(err)
+	}
+	request := fetch.Request{Accept: "application/json", Authorization: "Bearer " + r.config.SmitheryKey}
+	if t.Listing != nil {
+		request.URL = base + "/servers/" + (&url.URL{Path: t.Name}).EscapedPath()
+		return r.smitheryDetails(ctx, t, request)
+	}
+	request.URL = fmt.Sprintf("%s/servers?page=%d&pageSize=100", base, t.Page.Number+1)
+	resp, err := r.client.Get(ctx, request)
+	if err != nil {
+		return failure(err)
+	}
+	var page struct {
+		Servers    []json.RawMessage
+		Pagination struct{ TotalPages int }
+	}
+	if _, err := decode(resp.Body, &page); err != nil || page.Servers == nil {
+		return failure(resp.Garbled(cmp.Or(err, errors.New(`it has no "servers"`))))
+	}
+	var result Result
+	var names []string
+	for i, raw := range page.Servers {
+		o, err := parseSmithery(raw)
+		if err != nil {
+			result.warn("%s: entry %d was skipped: %v", t, i+1, err)
+			continue
+		}
+		names = append(names, o.Listing.ID)
+		l := tidy(o.Listing)
+		result.Next = append(result.Next, Task{Kind: Smithery, Name: strings.TrimPrefix(l.ID, "smithery:"), Target: t.Target, Listing: &l})
+	}
+	if t.Page.Number+1 < page.Pagination.TotalPages {
+		result.nextPage(t, names, len(page.Servers), math.MaxInt)
+	}
+	return result
+}
+
+func (r *Reader) smitheryDetails(ctx context.Context, t Task, request fetch.Request) Result {
+	var result Result
+	var o catalog.Observation
+	resp, err := r.client.Get(ctx, request)
+	if err == nil {
+		if o, err = parseSmithery(resp.Body); err != nil {
+			err = resp.Garbled(err)
+		}
+	}
+	if err != nil {
+		l := *t.Listing
+		l.Failure = "Its details could not be read: " + publicReason(err) + "."
+		result.observe(l, nil)
+		result.fail(err)
+		return result
+	}
+	o.Listing.ID = t.Listing.ID
+	o.Listing.Name, o.Listing.Description = cmp.Or(o.Listing.Name, t.Listing.Name), cmp.Or(o.Listing.Description, t.Listing.Description)
+	// Its remotes are Smithery's own, and answer nobody without a login.
+	if result.observe(o.Listing, o.Snapshot); o.Snapshot != nil {
+		result.count(Read)
+	} else {
+		result.count(Listed)
+	}
+	return result
+}

@@ -1,0 +1,80 @@
+package catalogdb
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/internal/ops/budget"
+)
+
+// exportStep is how many servers are listed at a time.
+const exportStep = 100
+
+func serversAfter(ctx context.Context, q db.Querier, slug string, limit int) ([]serverRow, error) {
+	return db.Collect(ctx, q, scanServerRow, `SELECT `+serverColumns+` FROM servers WHERE listed AND slug > $1 ORDER BY slug LIMIT $2`, db.Text(slug), limit)
+}
+
+// ListAfter returns up to limit servers whose slugs come after the given one, in order, and whether there are more.
+func (c *Catalog) ListAfter(ctx context.Context, after string, limit int, x Exclusions) (page []catalog.Summary, more bool, err error) {
+	page = []catalog.Summary{}
+	for {
+		servers, err := serversAfter(ctx, c.db, after, max(limit+1, exportStep))
+		if err != nil || len(servers) == 0 {
+			return page, false, err
+		}
+		for _, server := range servers {
+			if after = server.slug; x.Withhold(server.summary) {
+				continue
+			}
+			if len(page) == limit {
+				return page, true, nil
+			}
+			page = append(page, server.summary)
+		}
+	}
+}
+
+// Export yields every record whose slug comes after the given one, in order. An error ends it.
+//
+// No transaction is open while the caller has a record, so a slow reader holds nothing up. Each record
+// is whole, but later ones may be newer: take [Catalog.Head] first, and the feed makes up the difference.
+func (c *Catalog) Export(ctx context.Context, after string, x Exclusions) iter.Seq2[catalog.Record, error] {
+	return func(yield func(catalog.Record, error) bool) {
+		for after := after; ; {
+			slugs, err := db.Collect(ctx, c.db, db.Column[string], `SELECT slug FROM servers WHERE listed AND slug > $1 ORDER BY slug LIMIT $2`, db.Text(after), exportStep)
+			if err != nil {
+				yield(catalog.Record{}, err)
+			}
+			if err != nil || len(slugs) == 0 {
+				return
+			}
+			for _, after = range slugs {
+				record, err := c.exported(ctx, after)
+				if errors.Is(err, db.ErrNotFound) || err == nil && (record.Slug != after || x.Withhold(record.Summary)) {
+					continue // withdrawn or merged meanwhile, or withheld
+				}
+				if !yield(record, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
+
+// exported loads a record in a turn of its own, and waits for that as long as it takes.
+func (c *Catalog) exported(ctx context.Context, slug string) (record catalog.Record, err error) {
+	_ = budget.Send(ctx, 0) // the record before has been written
+	for err = budget.ErrBusy; errors.Is(err, budget.ErrBusy) && ctx.Err() == nil; {
+		record, err = c.Record(ctx, slug)
+	}
+	size := 0
+	for _, entry := range record.Tools {
+		size += 3 * len(entry.Tool.Raw) // as stored, as parsed and as encoded
+	}
+	_ = budget.Send(ctx, int64(size)) // failing that, the turn lasts while the record is written
+	return record, cmp.Or(ctx.Err(), err)
+}

@@ -1,0 +1,168 @@
+package catalogdb
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/internal/ops/budget"
+)
+
+// A FeedQuery asks for one page of the change feed.
+type FeedQuery struct {
+	After   Cursor
+	Through int64 // if not zero, the number of the last change wanted
+	Limit   int
+	Records bool // also load the records of the servers that changed
+	Exclude Exclusions
+}
+
+// A FeedPage is a run of changes, and the present state of the servers that they are about.
+// Whoever stores Records and deletes Removed, page after page, ends up with the catalog.
+type FeedPage struct {
+	Changes []catalog.Change `json:"changes"`
+	Records []catalog.Record `json:"records"`
+	Removed []string         `json:"removed"` // slugs of servers merged, withdrawn or withheld
+	Cursor  Cursor           `json:"cursor"`
+	More    bool             `json:"more"`
+
+	// Through is the number of the last change that the page covers, shown or not. It is 0 if there was none.
+	Through int64 `json:"-"`
+}
+
+type changeRow struct {
+	catalog.Change
+	server int64
+}
+
+// A visibility is how much of a server's history may be passed on.
+type visibility int
+
+const (
+	hidden   visibility = iota
+	outlined            // what happened and when, without words that an excluded source may have written
+	shown
+)
+
+// Feed returns the changes after a cursor, oldest first. The error may be [ErrBadCursor] or [ErrStaleCursor].
+//
+// It skips none because writers take turns, so changes are committed in the order of their numbers.
+func (c *Catalog) Feed(ctx context.Context, q FeedQuery) (page FeedPage, err error) {
+	page = FeedPage{Changes: []catalog.Change{}, Records: []catalog.Record{}, Removed: []string{}}
+	if q.Limit, err = c.reserveFeed(ctx, q); err != nil {
+		return page, err
+	}
+	err = c.db.Read(ctx, func(tx *db.Tx) error {
+		after, err := q.After.resolve(ctx, tx, q.Exclude)
+		if err != nil {
+			return err
+		}
+		rows, err := db.Collect(ctx, tx, func(row db.Scanner) (r changeRow, err error) {
+			err = row.Scan(db.JSON(&r.Change), &r.Sequence, &r.server)
+			return r, err
+		}, `SELECT change, id, server_id FROM changes WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3`,
+			after, cmp.Or(q.Through, math.MaxInt64), q.Limit+1)
+		if err != nil {
+			return err
+		}
+		if err := page.fill(ctx, tx, q, rows); err != nil {
+			return err
+		}
+		page.Cursor, err = cursorAt(ctx, tx, max(after, page.Through), q.Exclude)
+		return err
+	})
+	return page, err
+}
+
+func (p *FeedPage) fill(ctx context.Context, tx *db.Tx, q FeedQuery, rows []changeRow) (err error) {
+	servers := map[int64]visibility{}
+	for i, row := range rows {
+		visible, known := servers[row.server]
+		if p.More = i == q.Limit; p.More {
+			break
+		}
+		if !known {
+			if visible, err = p.addServer(ctx, tx, q, row.server); err != nil {
+				return err
+			}
+			servers[row.server] = visible
+		}
+		switch p.Through = row.Sequence; visible {
+		case shown:
+			p.Changes = append(p.Changes, row.Change)
+		case outlined:
+			p.Changes = append(p.Changes, catalog.Change{
+				Sequence: row.Sequence, Server: row.Server, Time: row.Time, Kind: row.Kind, Severity: row.Severity,
+				Summary: "The details are withheld, because they may quote a source that cannot be passed on.",
+			})
+		}
+	}
+	return nil
+}
+
+// addServer puts a server's present state on the page.
+func (p *FeedPage) addServer(ctx context.Context, tx *db.Tx, q FeedQuery, id int64) (visibility, error) {
+	server, err := scanServerRow(tx.QueryRow(ctx, `SELECT `+serverColumns+` FROM servers WHERE id = $1`, id))
+	if err != nil {
+		return hidden, err
+	}
+	gone := !server.listed || q.Exclude.Withhold(server.summary)
+	if gone {
+		p.Removed = append(p.Removed, server.slug)
+	} else if q.Records {
+		record, err := loadRecord(ctx, tx, server)
+		if err != nil {
+			return hidden, err
+		}
+		p.Records = append(p.Records, record)
+	}
+	switch touched, err := q.Exclude.touched(ctx, tx, id); {
+	case err != nil, gone && (touched || server.listed):
+		return hidden, err
+	case touched:
+		return outlined, nil
+	}
+	return shown, nil
+}
+
+// reserveFeed returns how many changes fit in a light page, which is one at least, and waits for the turn to load them.
+// A page with a set end is not cut, since it is a message that is being sent again.
+func (c *Catalog) reserveFeed(ctx context.Context, q FeedQuery) (limit int, err error) {
+	after, err := q.After.resolve(ctx, c.db, q.Exclude)
+	if err != nil || q.Through != 0 {
+		return q.Limit, err
+	}
+	type weighed struct {
+		size   int64
+		server string
+	}
+	changes, err := db.Collect(ctx, c.db, func(row db.Scanner) (w weighed, err error) {
+		err = row.Scan(&w.size, &w.server)
+		return w, err
+	}, `SELECT octet_length(c.change), s.slug FROM changes c JOIN servers s ON s.id = c.server_id WHERE c.id > $1 ORDER BY c.id LIMIT $2`, after, q.Limit)
+	if err != nil {
+		return 0, err
+	}
+	var total, room int64
+	seen := map[string]bool{}
+	for i, change := range changes {
+		if q.Records && !seen[change.server] {
+			var record int64
+			if err := c.db.QueryRow(ctx, weighRecord, change.server).Scan(&record); err != nil {
+				return 0, err
+			}
+			seen[change.server], change.size = true, change.size+record
+		}
+		if i == 0 {
+			if room = budget.Light; change.size > room/2 { // a large record is not sent again for each few changes
+				room += change.size
+			}
+		} else if total+change.size > room {
+			return i, budget.Reserve(ctx, total)
+		}
+		total += change.size
+	}
+	return len(changes), budget.Reserve(ctx, total)
+}

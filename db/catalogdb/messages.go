@@ -1,0 +1,58 @@
+package catalogdb
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/toolward/toolward/db"
+)
+
+// maxMessages keeps strangers from filling the disk.
+const maxMessages = 10_000
+
+// ErrInboxFull means that no message can be stored until some are deleted.
+var ErrInboxFull = errors.New("the inbox is full")
+
+// A Message is what a visitor sent through the contact form. All of its text is untrusted.
+type Message struct {
+	ID           int64     `json:"id"`
+	Received     time.Time `json:"received"`
+	Topic        string    `json:"topic"`
+	Name         string    `json:"name"`
+	Email        string    `json:"email"`
+	Organization string    `json:"organization"`
+	Body         string    `json:"body"`
+}
+
+// AddMessage stores a message, giving it its ID and time.
+func (c *Catalog) AddMessage(ctx context.Context, m Message) error {
+	return c.db.Write(ctx, func(tx *db.Tx) error {
+		var count int
+		if err := tx.QueryRow(ctx, `SELECT COUNT(*) FROM messages`).Scan(&count); err != nil {
+			return err
+		} else if count >= maxMessages {
+			return ErrInboxFull
+		}
+		_, err := tx.Exec(ctx, `INSERT INTO messages (received_at, topic, name, email, organization, body) VALUES ($1, $2, $3, $4, $5, $6)`,
+			c.now().UnixMilli(), db.Text(m.Topic), db.Text(m.Name), db.Text(m.Email), db.Text(m.Organization), db.Text(m.Body))
+		return err
+	})
+}
+
+// Messages returns the latest messages, newest first.
+func (c *Catalog) Messages(ctx context.Context, limit int) ([]Message, error) {
+	return db.Collect(ctx, c.db, func(row db.Scanner) (m Message, err error) {
+		var received int64
+		err = row.Scan(&m.ID, &received, &m.Topic, &m.Name, &m.Email, &m.Organization, &m.Body)
+		m.Received = time.UnixMilli(received).UTC()
+		return m, err
+	}, `SELECT id, received_at, topic, name, email, organization, body FROM messages ORDER BY id DESC LIMIT $1`, limit)
+}
+
+// DeleteMessage removes a message, or returns [db.ErrNotFound].
+func (c *Catalog) DeleteMessage(ctx context.Context, id int64) error {
+	return c.db.Write(ctx, func(tx *db.Tx) error {
+		return tx.QueryRow(ctx, `DELETE FROM messages WHERE id = $1 RETURNING id`, id).Scan(&id)
+	})
+}

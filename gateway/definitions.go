@@ -1,0 +1,97 @@
+package gateway
+
+import (
+	"context"
+	"crypto/sha256"
+	"log/slog"
+	"slices"
+	"sync"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/classify"
+	"github.com/toolward/toolward/internal/text/plain"
+	"github.com/toolward/toolward/policy"
+)
+
+// maxTools bounds a list, and the definitions that a gateway remembers.
+const maxTools = 20000
+
+// A definition is a listed tool, made ready to judge calls by.
+type definition struct {
+	*policy.Definition
+	name      string
+	digest    catalog.Digest
+	mirrors   []mirror
+	mirrorErr error
+	warned    sync.Once
+	assessed  func() *catalog.Entry
+}
+
+// warnOnce reports the parts of the tool's schema that arguments are not checked against.
+func (d *definition) warnOnce(log *slog.Logger) {
+	d.warned.Do(func() {
+		for _, warning := range d.Warnings() {
+			log.Warn("a tool's schema has a flaw", "tool", plain.Line(clip(d.name)), "flaw", plain.Line(clip(warning)))
+		}
+	})
+}
+
+// definitions lets all sessions share the work of reading a tool and compiling its schema.
+type definitions struct {
+	mu       sync.Mutex
+	byText   map[[sha256.Size]byte]*definition // nil for one that cannot be read
+	reported []*definition
+	changes  chan []catalog.Tool // holds the latest list that is yet to be reported
+}
+
+// define returns the definition in a tool's JSON, or nil if it has no name or is ambiguous.
+func (g *Gateway) define(raw []byte) *definition {
+	d, key := &g.definitions, sha256.Sum256(raw)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	def, known := d.byText[key]
+	if known {
+		return def
+	}
+	if d.byText == nil || len(d.byText) >= maxTools {
+		d.byText = map[[sha256.Size]byte]*definition{}
+	}
+	if tool, err := catalog.ParseTool(raw); err != nil {
+		g.config.Log.Warn("a tool is withheld, because its definition cannot be read", "error", plain.Line(clip(err.Error())))
+	} else {
+		def = &definition{Definition: policy.NewDefinition(tool), name: tool.Name, digest: tool.Digest}
+		def.assessed = sync.OnceValue(func() *catalog.Entry { return &catalog.Entry{Assessment: classify.Tool(tool), Tool: tool} })
+		def.mirrors, def.mirrorErr = findMirrors(tool.InputSchema)
+	}
+	d.byText[key] = def
+	return def
+}
+
+// listed notes a whole list, to be reported if it differs from the last.
+func (d *definitions) listed(list []*definition) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.reported != nil && slices.EqualFunc(list, d.reported, func(a, b *definition) bool { return a.digest == b.digest }) {
+		return
+	}
+	d.reported = append([]*definition{}, list...)
+	tools := make([]catalog.Tool, len(list))
+	for i, def := range list {
+		tools[i] = def.Tool()
+	}
+	select {
+	case <-d.changes:
+	default:
+	}
+	d.changes <- tools
+}
+
+func (d *definitions) report(ctx context.Context, to func([]catalog.Tool)) {
+	for ctx.Err() == nil || len(d.changes) > 0 {
+		select {
+		case tools := <-d.changes:
+			to(tools)
+		case <-ctx.Done():
+		}
+	}
+}

@@ -1,0 +1,58 @@
+package gateway
+
+import (
+	"github.com/toolward/toolward/internal/mcp/jsonrpc"
+	"github.com/toolward/toolward/internal/mcp/transport"
+)
+
+// A handshake is what a legacy client and the server agreed on. It is zero before that.
+type handshake struct {
+	version string
+	elicits bool     // the client can put a form to a person
+	lists   []string // those of listKinds that the server offers
+}
+
+// listKinds are the lists that a policy filters, by the name of their capability.
+var listKinds = []string{"tools", "resources", "prompts"}
+
+// noteHandshake returns the result of initialize, now promising notices of changed lists:
+// a change of policy changes them, even if the server never does.
+func (s *session) noteHandshake(c *call, result []byte) []byte {
+	h := handshake{elicits: canElicit(jsonrpc.Get(c.Params, "capabilities"))}
+	h.version, _ = jsonrpc.String(jsonrpc.Get(result, "protocolVersion"))
+	for _, kind := range listKinds {
+		if jsonrpc.IsObject(jsonrpc.Get(result, "capabilities", kind)) {
+			h.lists = append(h.lists, kind)
+			result = jsonrpc.SetPath(result, []byte("true"), "capabilities", kind, "listChanged")
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.handshake = h
+	return result
+}
+
+func (s *session) agreed() handshake {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.handshake
+}
+
+// announceChange tells the session's clients that their lists may have changed.
+func (s *session) announceChange() {
+	notice := func(kind string, params []byte) []byte {
+		return jsonrpc.Request("", "notifications/"+kind+"/list_changed", params)
+	}
+	if s.unasked != nil {
+		for _, kind := range s.agreed().lists {
+			s.unasked.send(notice(kind, nil))
+		}
+	}
+	for _, c := range s.inFlight() {
+		for _, kind := range listKinds {
+			if c.treatment == bySubscription && string(jsonrpc.Get(c.Params, "notifications", kind+"ListChanged")) == "true" {
+				c.reply.send(notice(kind, jsonrpc.SetPath(nil, []byte(c.ID), "_meta", transport.MetaSubscription)))
+			}
+		}
+	}
+}

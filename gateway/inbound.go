@@ -1,0 +1,202 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/toolward/toolward/internal/mcp/jsonrpc"
+	"github.com/toolward/toolward/internal/mcp/transport"
+	"github.com/toolward/toolward/internal/text/plain"
+	"github.com/toolward/toolward/policy"
+)
+
+// notifyTimeout bounds the delivery of a message that gets no response.
+const notifyTimeout = 30 * time.Second
+
+// An arrival is one message from a client, parsed or not.
+type arrival struct {
+	*jsonrpc.Message // nil if it could not be parsed
+	params           params
+	outline          jsonrpc.Outline
+	err              error // why it is refused
+	reply            replier
+}
+
+func parseArrival(data []byte, reply replier) arrival {
+	m, err := jsonrpc.Parse(data)
+	if err != nil {
+		return arrival{outline: jsonrpc.Salvage(data), err: err, reply: reply}
+	}
+	a := arrival{Message: m, outline: jsonrpc.Outline{ID: m.ID, Method: m.Method}, reply: reply}
+	switch {
+	case m.IsResponse():
+	case m.ID == "" && !strings.HasPrefix(m.Method, "notifications/"):
+		a.params, _ = readParams(m) // for the record
+		a.err = jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, `invalid request: this method needs an "id"`)
+	default:
+		a.params, a.err = readParams(m)
+	}
+	return a
+}
+
+// receive is the one way in. The requests among the arrivals are admitted together, in order.
+// With inline, it may wait for the upstream's response.
+func (s *session) receive(from origin, arrivals []arrival, inline bool) {
+	s.mu.Lock()
+	s.token, s.lastUsed = from.token, time.Now()
+	s.mu.Unlock()
+	ready := make([]*call, 0, len(arrivals))
+	for i := range arrivals {
+		switch a := &arrivals[i]; {
+		case a.err != nil:
+			s.g.refuse(from, s.label, a, ruleFor(a.err))
+			if a.outline.IsResponse() && a.outline.ID != "" { // the server must not wait for it
+				go s.notify(&transport.Outgoing{Data: jsonrpc.Failure(a.outline.ID, rpcError(a.err))})
+			}
+		case a.IsRequest():
+			c := &call{Message: a.Message, origin: from, params: a.params, reply: a.reply, inline: inline || a.Method == methodInitialize}
+			if rule, err := s.register(c); err != nil {
+				a.err = err
+				s.g.refuse(from, s.label, a, rule)
+			} else if s.judge(c) {
+				ready = append(ready, c)
+			}
+		default:
+			s.admit(ready)
+			ready = ready[:0]
+			s.pass(from, a)
+		}
+	}
+	s.admit(ready)
+}
+
+func ruleFor(err error) string {
+	if _, ok := errors.AsType[*jsonrpc.TooLargeError](err); ok {
+		return ruleSize
+	} else if rpcError(err).Code == jsonrpc.CodeHeaderMismatch {
+		return ruleHeaders
+	}
+	return ruleMalformed
+}
+
+// refuse answers an arrival with its error. With a rule, that is a decision, and is recorded.
+func (g *Gateway) refuse(from origin, label string, a *arrival, rule string) {
+	e := rpcError(a.err)
+	if rule != "" {
+		entry := g.newEntry(from.Caller, label, a.outline.Method, a.params)
+		entry.Decision, entry.Rule, entry.Message = Denied, rule, e.Message
+		g.record(entry)
+	}
+	id, status := a.outline.ID, http.StatusBadRequest
+	if a.outline.IsResponse() {
+		id = "" // it is the server's, and the client may have a request of its own under it
+	}
+	switch {
+	case rule == ruleSize:
+		status = http.StatusRequestEntityTooLarge
+	case rule == ruleInFlight:
+		status = http.StatusTooManyRequests
+	case e.Code == jsonrpc.CodeMethodNotFound:
+		status = http.StatusNotFound
+	case rule == "":
+		status = http.StatusServiceUnavailable
+	}
+	if a.Message != nil && id == "" && from.header == nil {
+		a.reply.finish(nil, status) // over stdio, nothing answers a notification
+		return
+	}
+	a.reply.finish(jsonrpc.Failure(id, e), status)
+}
+
+// record stores a denial. It stands even if it cannot be stored.
+func (g *Gateway) record(entry *Entry) {
+	if err := g.config.Ledger.Admit(context.Background(), []*Entry{entry}); err != nil {
+		g.config.Log.Error("could not record a denial", "error", err)
+	}
+}
+
+// maxRecordedText keeps a hostile name from filling the log.
+const maxRecordedText = 1024
+
+func clip(text string) string {
+	if len(text) <= maxRecordedText {
+		return text
+	}
+	return plain.Clip(text, maxRecordedText)
+}
+
+func (g *Gateway) newEntry(caller Caller, label, method string, p params) *Entry {
+	e := &Entry{Observe: caller.Observe, Serials: caller.Serials, Record: Record{
+		Organization: caller.Organization, Server: g.config.Server, Grant: caller.Grant,
+		Method: clip(method), Policy: caller.Policy.Digest(),
+	}}
+	if p.version == "" { // in the modern revision, a connection is no session
+		e.Session = label
+	}
+	if p.treatment == byTool {
+		e.Tool = clip(p.name)
+	} else {
+		e.Target = clip(p.name)
+	}
+	return e
+}
+
+// pass relays a notification or a response.
+func (s *session) pass(from origin, a *arrival) {
+	switch a.Method {
+	case "":
+		if s.takeAnswer(a.Message) {
+			a.reply.finish(nil, http.StatusAccepted)
+			return
+		}
+	case "notifications/cancelled":
+		s.mu.Lock()
+		c := s.byID[jsonrpc.ID(jsonrpc.Get(a.Params, "requestId")).Key()]
+		s.mu.Unlock()
+		s.withdraw(c, Cancelled, nil, cancellationParams(a.Params))
+		a.reply.finish(nil, http.StatusAccepted)
+		return
+	case "notifications/initialized", "notifications/progress", "notifications/message",
+		"notifications/roots/list_changed", "notifications/tasks/status":
+	default:
+		if d := from.Policy.Method(a.Method); d.Outcome != policy.Allow && !from.Observe {
+			a.err = &jsonrpc.Error{Code: codeDenied, Message: d.Message}
+			s.g.refuse(from, s.label, a, d.Rule)
+			return
+		}
+	}
+	out := &transport.Outgoing{Data: a.Raw, Method: a.Method, Version: a.params.version, Header: s.passedHeaders(from.header)}
+	// Over stdio this goroutine reads for every call, so it waits only where order matters.
+	if from.header != nil || s.g.local() || a.Method == "notifications/initialized" {
+		s.notify(out)
+	} else {
+		go s.notify(out)
+	}
+	a.reply.finish(nil, http.StatusAccepted)
+}
+
+// cancellationParams keeps what cannot be mistaken for the id of another request.
+func cancellationParams(params []byte) (kept []byte) {
+	for _, name := range []string{"reason", "_meta"} {
+		if value := jsonrpc.Get(params, name); value != nil {
+			kept = jsonrpc.Set(kept, name, value)
+		}
+	}
+	return kept
+}
+
+// notify sends the upstream a message that gets no response.
+func (s *session) notify(out *transport.Outgoing) {
+	ctx, cancel := context.WithTimeout(context.Background(), notifyTimeout)
+	defer cancel()
+	conn, err := s.upstream()
+	if err == nil {
+		err = conn.Send(ctx, out)
+	}
+	if err != nil {
+		s.g.config.Log.Warn("could not pass a message to the server", "method", plain.Line(clip(out.Method)), "error", err)
+	}
+}

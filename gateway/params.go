@@ -1,0 +1,182 @@
+package gateway
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/toolward/toolward/internal/mcp/jsonrpc"
+	"github.com/toolward/toolward/internal/mcp/transport"
+)
+
+const (
+	methodInitialize = "initialize"
+	methodDiscover   = "server/discover"
+	methodCall       = "tools/call"
+	methodListTools  = "tools/list"
+	methodListen     = "subscriptions/listen"
+)
+
+// A treatment is how the requests of a method are judged.
+type treatment int
+
+const (
+	byDefault treatment = iota
+	unjudged
+	byTool
+	byResource
+	byPrompt
+	byReference    // a completion names a prompt or a resource
+	bySubscription // a listen names any number of resources
+	byTask
+)
+
+var treatments = map[string]treatment{
+	methodCall:              byTool,
+	"resources/read":        byResource,
+	"resources/subscribe":   byResource,
+	"resources/unsubscribe": byResource,
+	"prompts/get":           byPrompt,
+	"completion/complete":   byReference,
+	methodListen:            bySubscription,
+	"tasks/get":             byTask,
+	"tasks/result":          byTask,
+	"tasks/update":          byTask,
+	"tasks/cancel":          byTask,
+
+	methodInitialize:   unjudged,
+	methodDiscover:     unjudged,
+	"ping":             unjudged,
+	"logging/setLevel": unjudged,
+
+	// The results of these are filtered.
+	methodListTools:            unjudged,
+	"resources/list":           unjudged,
+	"resources/templates/list": unjudged,
+	"prompts/list":             unjudged,
+	"tasks/list":               unjudged,
+}
+
+// removedMethods are refused in the modern revision, because they would set state for all who share a connection.
+var removedMethods = []string{methodInitialize, "logging/setLevel", "resources/subscribe", "resources/unsubscribe"}
+
+// params are the parts of a request that a decision rests on. Each can be read in one way only.
+type params struct {
+	treatment treatment
+	name      string   // of the tool, prompt or task, or the resource's URI
+	resources []string // that a listen subscribes to
+	arguments []byte
+	// inputResponses and requestState are set on a retry after input_required.
+	inputResponses, requestState []byte
+
+	meta          []byte
+	version       string // empty in the legacy revisions
+	progressToken jsonrpc.ID
+}
+
+func readParams(m *jsonrpc.Message) (p params, err error) {
+	var known bool
+	if p.treatment, known = treatments[m.Method]; !known {
+		err = checkSpelling(m.Method)
+	}
+	if err = errors.Join(err, p.readMeta(m.Params)); p.version != "" && slices.Contains(removedMethods, m.Method) {
+		return p, jsonrpc.Errorf(jsonrpc.CodeMethodNotFound, "method not found: this revision has no %s", m.Method)
+	}
+	if err = errors.Join(err, p.readSubject(m.Params)); err != nil {
+		return p, jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "invalid params: %v", err)
+	}
+	return p, nil
+}
+
+// checkSpelling refuses an unknown method that a lax server could take for a known one.
+func checkSpelling(method string) error {
+	for known := range treatments {
+		if jsonrpc.Resembles(strings.TrimSpace(method), known) {
+			return fmt.Errorf("the method must be spelled %q", known)
+		}
+	}
+	return nil
+}
+
+func (p *params) readMeta(object []byte) error {
+	var version, token []byte
+	if err := jsonrpc.Pick(object, jsonrpc.Into("_meta", &p.meta)); err != nil {
+		return err
+	}
+	err := jsonrpc.Pick(p.meta, jsonrpc.Into(transport.MetaVersion, &version), jsonrpc.Into("progressToken", &token))
+	p.version, _ = jsonrpc.String(version)
+	if !jsonrpc.IsNull(token) {
+		p.progressToken = jsonrpc.ID(token)
+	}
+	return err
+}
+
+func (p *params) readSubject(object []byte) (err error) {
+	switch p.treatment {
+	case byTool:
+		p.name, err = pickString(object, "name")
+		return errors.Join(err, jsonrpc.Pick(object, jsonrpc.Into("arguments", &p.arguments),
+			jsonrpc.Into("inputResponses", &p.inputResponses), jsonrpc.Into("requestState", &p.requestState)))
+	case byPrompt:
+		p.name, err = pickString(object, "name")
+		return errors.Join(err, jsonrpc.Pick(object, jsonrpc.Into("arguments", &p.arguments)))
+	case byResource:
+		p.name, err = pickString(object, "uri")
+	case byTask:
+		p.name, err = pickString(object, "taskId")
+	case byReference:
+		return p.readReference(object)
+	case bySubscription:
+		return p.readSubscriptions(object)
+	}
+	return err
+}
+
+func (p *params) readReference(object []byte) error {
+	var ref []byte
+	if err := jsonrpc.Pick(object, jsonrpc.Into("ref", &ref)); err != nil {
+		return err
+	}
+	kind, err := pickString(ref, "type")
+	switch {
+	case err != nil:
+		return err
+	case kind == "ref/prompt":
+		p.treatment = byPrompt
+	case kind == "ref/resource":
+		p.treatment = byResource
+	default:
+		return errors.New(`the reference's "type" must be "ref/prompt" or "ref/resource"`)
+	}
+	return p.readSubject(ref)
+}
+
+func (p *params) readSubscriptions(object []byte) error {
+	var wanted, uris []byte
+	if err := jsonrpc.Pick(object, jsonrpc.Into("notifications", &wanted)); err != nil {
+		return err
+	}
+	if err := jsonrpc.Pick(wanted, jsonrpc.Into("resourceSubscriptions", &uris)); err != nil {
+		return err
+	}
+	valid := jsonrpc.IsNull(uris) || jsonrpc.IsArray(uris)
+	for element := range jsonrpc.Elements(uris) {
+		uri, isString := jsonrpc.String(element)
+		p.resources, valid = append(p.resources, uri), valid && isString
+	}
+	if !valid {
+		return errors.New(`"resourceSubscriptions" must be a list of URIs`)
+	}
+	return nil
+}
+
+func pickString(object []byte, name string) (string, error) {
+	var value []byte
+	err := jsonrpc.Pick(object, jsonrpc.Into(name, &value))
+	text, ok := jsonrpc.String(value)
+	if err == nil && (!ok || strings.ContainsRune(text, 0)) {
+		err = fmt.Errorf("%q must be a string, without NUL", name)
+	}
+	return text, err
+}

@@ -1,0 +1,94 @@
+package gateway
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/toolward/toolward/internal/mcp/jsonrpc"
+)
+
+const (
+	ticketLife = 15 * time.Minute
+	maxTickets = 10000 // past it, retries are charged
+	maxRounds  = 16    // free retries of one call
+)
+
+// A ticket is the gateway's own proof that it relayed an input_required result. The one retry
+// that redeems it is not charged again; nothing that a client can put in a request has that effect.
+type ticket struct {
+	expires  time.Time
+	round    int
+	approver string
+	question bool // the input was the gateway's request for approval, and the call is yet to be charged
+}
+
+type ticketKey struct {
+	owner
+	tool, arguments, state string
+}
+
+type tickets struct {
+	mu    sync.Mutex
+	byKey map[ticketKey][]ticket
+}
+
+func (c *call) ticketKey(state []byte) ticketKey {
+	return ticketKey{c.owner(), c.name, c.entry.ArgumentsDigest, digest(state)}
+}
+
+func (t *tickets) add(key ticketKey, issued ticket) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.byKey == nil {
+		t.byKey = map[ticketKey][]ticket{}
+	}
+	if len(t.byKey) >= maxTickets {
+		maps.DeleteFunc(t.byKey, func(_ ticketKey, held []ticket) bool { return held[len(held)-1].expired() })
+	}
+	if held := slices.DeleteFunc(slices.Clone(t.byKey[key]), ticket.expired); len(t.byKey) < maxTickets && len(held) < maxTickets {
+		t.byKey[key] = append(held, issued)
+	}
+}
+
+func (t ticket) expired() bool { return time.Now().After(t.expires) }
+
+func (t *tickets) take(key ticketKey) (ticket, bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	held := slices.DeleteFunc(t.byKey[key], ticket.expired)
+	if len(held) <= 1 {
+		delete(t.byKey, key)
+	} else {
+		t.byKey[key] = held[1:]
+	}
+	if len(held) == 0 {
+		return ticket{}, false
+	}
+	return held[0], true
+}
+
+func (s *session) issueTicket(c *call, state []byte) {
+	if c.treatment == byTool && c.version != "" && c.round < maxRounds {
+		s.g.tickets.add(c.ticketKey(state), ticket{expires: time.Now().Add(ticketLife), round: c.round + 1, approver: c.approver})
+	}
+}
+
+// redeem applies the ticket, if any, that makes c a true retry. It reports false if that denied c.
+func (s *session) redeem(c *call) bool {
+	if c.version == "" || c.round > 0 || jsonrpc.IsNull(c.inputResponses) && jsonrpc.IsNull(c.requestState) {
+		return true
+	}
+	t, ok := s.g.tickets.take(c.ticketKey(c.requestState))
+	switch {
+	case isQuestionState(c.requestState):
+		return s.takeRetriedAnswer(c, ok && t.question)
+	case ok:
+		c.round = t.round
+		if c.approver == "" {
+			c.approver = t.approver
+		}
+	}
+	return true
+}

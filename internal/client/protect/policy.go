@@ -1,0 +1,182 @@
+package protect
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/classify"
+	"github.com/toolward/toolward/internal/client/launch"
+	"github.com/toolward/toolward/internal/client/scan"
+	"github.com/toolward/toolward/internal/guard/ownfiles"
+	"github.com/toolward/toolward/internal/text/plain"
+	"github.com/toolward/toolward/policy"
+	"github.com/toolward/toolward/policy/recommend"
+)
+
+// A Policy is the policy of one server, with what it does to that server's tools.
+type Policy struct {
+	Path            string
+	Blocked, Asking []string // tools
+
+	doc         *policy.Document
+	server      *scan.Server
+	folders     []string // that its path arguments are confined to
+	text, tools []byte   // the files to write; nil if the policy is already there
+}
+
+// ToolsPath returns where the tools that a policy was written for are kept.
+func ToolsPath(policyPath string) string { return ownfiles.ToolsPath(policyPath) }
+
+var unfit = regexp.MustCompile(`[^\p{L}\p{N}_.]+`)
+
+// logName is a server's name as it can be written in a file's name and on a command line.
+func logName(name string) string {
+	return cmp.Or(strings.Trim(unfit.ReplaceAllString(plain.Clip(name, 48), "-"), "-."), "server")
+}
+
+// Draft returns the server's policy: the one that it has, or else a recommended one. It fails unless all its tools are known.
+func Draft(s *scan.Server, o Options) (*Policy, error) {
+	switch {
+	case s.Status != scan.Assessed:
+		return nil, fmt.Errorf("its tools are not known: %s", s.Reason)
+	case !s.Complete():
+		return nil, errors.New("its list of tools is incomplete, so a policy would block the rest; --live asks the server itself")
+	}
+	p := &Policy{server: s, folders: folders(s, o)}
+	p.Path = filepath.Join(o.PolicyDir, logName(s.Name)+"-"+sum(realPath(s.Config) + s.Entry.Key() + s.Target.ID())[:8]+".json")
+	if s.Gateway != nil && s.Gateway.Policy != "" {
+		p.Path = s.Path(o.Machine, s.Gateway.Policy)
+	}
+	text, err := os.ReadFile(p.Path)
+	if errors.Is(err, fs.ErrNotExist) && s.Gateway == nil {
+		text, err = p.recommend(o.Recommend)
+	}
+	if err != nil {
+		return nil, err
+	}
+	compiled, err := policy.Load(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", p.Path, err)
+	}
+	p.doc = compiled.Document()
+	blocker := scan.NewBlocker(compiled)
+	for _, e := range s.Entries {
+		if blocker.Blocks(e, s.Observed.Method.Exact()) {
+			p.Blocked = append(p.Blocked, e.Name)
+		} else if p.doc.Tools[e.Name].Action == policy.ActionRequireApproval {
+			p.Asking = append(p.Asking, e.Name)
+		}
+	}
+	return p, nil
+}
+
+func (p *Policy) recommend(o recommend.Options) (text []byte, err error) {
+	s := p.server
+	o.Exact, o.Roots = s.Observed.Method == catalog.Live || s.Observed.Method.Exact() && s.Target.Pinned(), p.folders
+	o.Texts = classify.Texts(s.Texts)
+	doc := recommend.Policy(s.Entries, o)
+	snapshot := catalog.Snapshot{Sighting: *s.Observed, Tools: []catalog.Tool{}, Texts: s.Texts}
+	for _, e := range s.Entries {
+		snapshot.Tools = append(snapshot.Tools, e.Tool)
+	}
+	if p.tools, err = json.Marshal(snapshot); err == nil {
+		p.text, err = doc.Format()
+	}
+	return p.text, err
+}
+
+func confines(r policy.Rule) bool {
+	return len(r.Conditions) == 1 && r.Conditions[0].Op == policy.OpWithin
+}
+
+// folders returns those that a server may work in: the given ones, or else the absolute folders among
+// its own operands. A container is confined by its mounts, and a remote server's operands are its bridge's.
+func folders(s *scan.Server, o Options) (found []string) {
+	if len(o.Recommend.Roots) > 0 {
+		return o.Recommend.Roots
+	} else if _, container := launch.Mounts(s.Inner.Argv); container || s.Target.URL != "" || s.Inner.URL != "" {
+		return nil
+	}
+	for _, arg := range launch.Operands(s.Inner.Argv) {
+		// Its other folders alone would shut out one that depends on where the client runs.
+		if arg == "." || strings.HasPrefix(arg, "./") || strings.HasPrefix(arg, "../") || strings.Contains(arg, "${") && s.Project == "" && !strings.Contains(arg, "userHome") {
+			return nil
+		}
+		text := s.Expander(o.Machine).Text(arg)
+		if info, err := os.Stat(s.Path(o.Machine, arg)); err == nil && info.IsDir() && (filepath.IsAbs(text) || strings.HasPrefix(text, "~")) {
+			found = append(found, s.Path(o.Machine, arg))
+		}
+	}
+	return found
+}
+
+// Explain says what the policy blocks, a sentence for each kind.
+func (p *Policy) Explain() []string {
+	lines := []string{"Policy: " + p.Path}
+	if p.text == nil {
+		lines[0] += " (already there, and kept)"
+	}
+	var limited, confined []string
+	for _, e := range p.server.Entries {
+		if tool := p.doc.Tools[e.Name]; !slices.Contains(p.Blocked, e.Name) {
+			if len(tool.Limits) > 0 || tool.RateLimit != nil {
+				limited = append(limited, e.Name)
+			}
+			if slices.ContainsFunc(tool.Require, confines) {
+				confined = append(confined, e.Name)
+			}
+		}
+	}
+	say := func(names []string, format string, args ...any) {
+		if len(names) > 0 {
+			lines = append(lines, fmt.Sprintf(format, args...)+": "+strings.Join(names, ", "))
+		}
+	}
+	say(p.Blocked, "Blocks")
+	say(p.Asking, `Waits for "toolward approvals"`)
+	say(limited, "Limits the rate of")
+	if p.doc.Roots != nil {
+		lines = append(lines, "Takes only paths inside "+cmp.Or(strings.Join(p.doc.Roots, ", "), "no folder")+", in any argument"+p.whosePaths()+".")
+	} else {
+		say(confined, "Confines the paths of")
+	}
+	lines = append(lines, fmt.Sprintf("Allows %d of %s.", len(p.server.Entries)-len(p.Blocked), plain.Count(len(p.server.Entries), "tool")))
+	return append(lines, p.explainDefault()...)
+}
+
+// whosePaths says how the paths of a server that does not share this machine's names for files are judged.
+func (p *Policy) whosePaths() string {
+	if _, container := launch.Mounts(p.server.Inner.Argv); container {
+		return "; a path in the container counts as the one that is mounted there"
+	} else if p.server.Inner.URL != "" {
+		return "; the server is remote, so they are compared as text"
+	}
+	return ""
+}
+
+func (p *Policy) explainDefault() (lines []string) {
+	lines = append(lines, `Withholds a definition that gains a finding or a higher risk, until you accept it with "toolward review".`)
+	denies := p.doc.Default == policy.ActionDeny
+	if denies {
+		lines = append(lines, `Blocks any tool that the server adds, until you accept it with "toolward policy update".`)
+	}
+	if denies && p.doc.Resources == nil && p.doc.Prompts == nil {
+		return append(lines, `Blocks all resources and prompts; name those that you want under "resources" and "prompts".`)
+	}
+	allowed := func(kind string, named []string) string {
+		if named == nil && !denies {
+			return "Allows all " + kind + "."
+		}
+		return "Allows these " + kind + ": " + cmp.Or(scan.Some(named, 5), "none")
+	}
+	return append(lines, allowed("resources", p.doc.Resources), allowed("prompts", p.doc.Prompts))
+}

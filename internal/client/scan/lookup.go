@@ -1,0 +1,162 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/db/catalogdb"
+	"github.com/toolward/toolward/internal/client/clientconfig"
+)
+
+// A Catalog finds a server's record, with the tools of a version if one is given.
+// Its errors include [db.ErrNotFound] and [*catalogdb.AmbiguousError].
+type Catalog interface {
+	LookupRecord(ctx context.Context, query, version string) (catalog.Record, error)
+}
+
+func (sc Scanner) lookUp(ctx context.Context, s *Server) {
+	t := s.Target
+	switch {
+	case s.Inner.Fault != "":
+		s.notScanned(Unrecognized, s.Inner.Fault)
+	case t.ID() == "" && t.Program == "":
+		s.notScanned(Unrecognized, "its URL comes from a variable, or is not a web address")
+	case t.ID() == "":
+		s.notScanned(Unrecognized, "it runs "+t.Program+" with no package or image that could be looked up")
+	case strings.Contains(t.URL, clientconfig.Mask):
+		s.notScanned(Unknown, "part of its URL may be a secret, so it was not looked up")
+	case t.URL == "" && t.OwnRegistry:
+		s.notScanned(Unknown, "it is installed from a registry of its own, where the name may mean another package")
+	case t.URL == "" && t.Installed != "" && t.Package.Version == "":
+		s.notScanned(Unknown, "the version that is installed could not be read")
+	default:
+		s.take(sc.find(ctx, t.ID(), s.wantedVersion()))
+	}
+}
+
+// wantedVersion is the version, range or tag of the server's package; empty for the newest.
+func (s *Server) wantedVersion() string {
+	if v := s.Target.Package.Version; s.Target.URL == "" && v != "latest" {
+		return v
+	}
+	return ""
+}
+
+// find never lets one version's tools stand in for another's, nor a server that is merely named like id.
+func (sc Scanner) find(ctx context.Context, id, version string) (catalog.Record, error) {
+	within, err := semver.NewConstraint(version)
+	_, notOne := semver.StrictNewVersion(version)
+	isRange := err == nil && notOne != nil && (strings.HasPrefix(id, "npm:") || strings.ContainsAny(version, "<>~*"))
+	if isRange {
+		version = ""
+	}
+	record, err := sc.Catalog.LookupRecord(ctx, id, version)
+	if _, several := errors.AsType[*catalogdb.AmbiguousError](err); several && strings.Contains(id, "://") {
+		record, err = sc.Catalog.LookupRecord(ctx, "remote:"+bareAddress(id), "")
+	}
+	if err == nil && !answersTo(record.Server, id) {
+		err = db.ErrNotFound
+	}
+	if err != nil || !isRange {
+		return record, err
+	}
+	for _, known := range record.Versions {
+		if v, err := semver.NewVersion(known); err == nil && within.Check(v) {
+			return sc.Catalog.LookupRecord(ctx, id, known)
+		}
+	}
+	record.Observed, record.Unknown = nil, "The catalog has no version in that range."
+	return record, nil
+}
+
+func answersTo(s catalog.Server, id string) bool {
+	return slices.ContainsFunc(append([]string{s.ID}, s.Aliases...), func(own string) bool { return own == id || own == "remote:"+bareAddress(id) }) ||
+		slices.ContainsFunc(s.Packages, func(p catalog.Package) bool { return p.Key() == id }) ||
+		slices.ContainsFunc(s.Remotes, func(r catalog.Remote) bool { return strings.EqualFold(bareAddress(r.URL), bareAddress(id)) })
+}
+
+func bareAddress(address string) string {
+	_, rest, _ := strings.Cut(address, "://")
+	return strings.TrimRight(rest, "/")
+}
+
+func (s *Server) take(record catalog.Record, err error) {
+	_, several := errors.AsType[*catalogdb.AmbiguousError](err)
+	switch {
+	case errors.Is(err, db.ErrNotFound):
+		s.notScanned(Unknown, "it is not in the catalog")
+		return
+	case several:
+		s.notScanned(Unknown, "several servers in the catalog claim it")
+		return
+	case err != nil:
+		s.notScanned(Failed, "the catalog did not answer: "+err.Error())
+		return
+	}
+	s.Slug, s.record, s.Auth = record.Slug, record.Summary, record.Auth.Posture
+	if record.Observed == nil {
+		s.notScanned(Unknown, strings.TrimSuffix("the catalog lacks its tools: "+cmp.Or(record.Unknown, "no source gave them"), "."))
+	} else {
+		s.assessed(record.Tools, *record.Observed, record.Grade)
+		s.setTexts(record.Texts)
+	}
+}
+
+// Crawlable returns the package that a crawl could read to learn the server's tools, or nothing.
+func (s *Server) Crawlable() string {
+	t := s.Target
+	if s.Status != Unknown || s.Disabled || t.URL != "" || t.OwnRegistry || t.Installed != "" && t.Package.Version == "" ||
+		t.Package.Registry != "npm" && t.Package.Registry != "pypi" {
+		return ""
+	}
+	return strings.TrimSuffix(t.PackageName(), "@latest")
+}
+
+// Crawled looks servers up again after a crawl of their packages. Those that are still unknown have failed.
+func (sc Scanner) Crawled(ctx context.Context, servers []*Server) {
+	sc.LookUp(ctx, servers)
+	for _, s := range servers {
+		if s.Status == Unknown {
+			s.notScanned(Failed, strings.TrimSuffix(strings.TrimSpace("its package gave no tools. "+s.record.Unknown), "."))
+		}
+	}
+}
+
+// installedVersion reads the version of the npm package in a folder. It is empty if there is none.
+func installedVersion(folder string) string {
+	var manifest struct {
+		Version string `json:"version"`
+	}
+	if json.Unmarshal(readSmall(filepath.Join(folder, "package.json"), 1<<20), &manifest) != nil {
+		return ""
+	}
+	if _, err := semver.StrictNewVersion(manifest.Version); err != nil {
+		return ""
+	}
+	return manifest.Version
+}
+
+// readSmall returns the start of a file that a config names. It gives nothing for a pipe or a device, which could block.
+func readSmall(path string, limit int64) []byte {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	in, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer in.Close()
+	data, _ := io.ReadAll(io.LimitReader(in, limit)) // a part of it will not parse
+	return data
+}

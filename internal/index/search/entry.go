@@ -1,0 +1,171 @@
+package search
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/text/plain"
+)
+
+// A Kind is what an entry stands for. It is the first letter of each of its terms.
+type Kind string
+
+// The kinds.
+const (
+	Servers Kind = "s"
+	Tools   Kind = "t"
+)
+
+// The second letter of a term says where its word came from.
+const (
+	fieldKey     = "k" // the whole name
+	fieldName    = "n"
+	fieldOwner   = "o" // a tool's server's name; a server's ids and packages
+	fieldSubject = "s" // what a tool's name says it acts on
+	fieldAny     = "a" // all of the above, and the description
+	fieldFacet   = "f"
+)
+
+// How much of a name and of a description is indexed, in characters.
+const (
+	maxName        = 200
+	maxDescription = 400
+)
+
+// An Entry is what the index holds about a server or a tool.
+type Entry struct {
+	Rank  int    // from 0, the best, to 255
+	Terms string // letters and digits, separated by spaces
+}
+
+type termSet struct {
+	kind  Kind
+	terms []string
+}
+
+func (s *termSet) add(field string, words ...string) {
+	for _, word := range words {
+		s.terms = append(s.terms, string(s.kind)+field+word)
+	}
+}
+
+// addName indexes a name both whole and cut at its humps, so that GitHub is found as "github" and as "hub".
+func (s *termSet) addName(field, name string) {
+	name = plain.Clip(name, maxName)
+	both := append(words(name, false), words(name, true)...)
+	s.add(field, both...)
+	s.add(fieldAny, both...)
+}
+
+func (s *termSet) addDescription(text string) {
+	s.add(fieldAny, telling(words(plain.Clip(text, maxDescription), false))...)
+}
+
+func (s *termSet) addFacets(server catalog.Summary) {
+	s.add(fieldFacet, "all")
+	s.add(fieldFacet, Filter{Grade: cmp.Or(server.Grade, NoGrade), Auth: server.Auth.Posture}.facets()...)
+	for _, source := range server.Sources {
+		s.add(fieldFacet, Filter{Source: source.Kind}.facets()...)
+	}
+}
+
+func (s *termSet) entry(rank int) Entry {
+	slices.Sort(s.terms)
+	return Entry{rank, strings.Join(slices.Compact(s.terms), " ")}
+}
+
+func (f Filter) facets() (facets []string) {
+	for _, facet := range [][2]string{
+		{"c", string(f.Category)}, {"r", string(f.Risk)}, {"g", string(f.Grade)}, {"p", string(f.Auth)}, {"s", string(f.Source)},
+	} {
+		if facet[1] != "" {
+			facets = append(facets, facet[0]+key(facet[1]))
+		}
+	}
+	return facets
+}
+
+// ServerEntry returns a server's entry.
+func ServerEntry(server catalog.Summary) Entry {
+	s := termSet{kind: Servers}
+	s.add(fieldKey, serverKey(plain.Clip(server.Name, maxName)))
+	s.addName(fieldName, server.Name)
+	for _, id := range append([]string{server.ID}, server.Aliases...) {
+		_, name, _ := strings.Cut(id, ":")
+		name = strings.TrimPrefix(name, "io.github.") // or every one of them would match "github"
+		s.add(fieldKey, serverKey(plain.Clip(name[strings.LastIndex(name, "/")+1:], maxName)))
+		s.addName(fieldOwner, name)
+	}
+	for _, p := range server.Packages {
+		s.addName(fieldOwner, p.Identifier)
+	}
+	s.addDescription(server.Description)
+	s.addFacets(server)
+	s.add(fieldFacet, Filter{Risk: server.Risk}.facets()...)
+	for category, n := range server.Categories {
+		if n > 0 {
+			s.add(fieldFacet, Filter{Category: category}.facets()...)
+		}
+	}
+	if server.ToolCount > 0 {
+		s.add(fieldFacet, "assessed")
+	}
+	return s.entry(standing(server))
+}
+
+// ToolWords are the part of a tool's entry that depends on its definition alone, and most of the work.
+type ToolWords struct {
+	terms  []string
+	length int
+}
+
+// WordsOf reads a tool's definition.
+func WordsOf(tool catalog.Tool) ToolWords {
+	s := termSet{kind: Tools}
+	name := words(plain.Clip(tool.Name, maxName), true)
+	s.add(fieldKey, key(tool.Name))
+	s.add(fieldSubject, subject(name)...)
+	s.addName(fieldName, tool.Name)
+	s.addDescription(tool.Title + " " + tool.Description)
+	// Of names that hold the same words, the shortest is the closest match.
+	length := min(len(name), 5)
+	if tool.Description == "" {
+		length += 2
+	}
+	return ToolWords{s.terms, length}
+}
+
+// ToolEntries returns a function that makes the entry of each of a server's tools.
+func ToolEntries(server catalog.Summary) func(catalog.Assessment, ToolWords) Entry {
+	shared := termSet{kind: Tools}
+	shared.addName(fieldOwner, server.Name)
+	shared.addFacets(server)
+	return func(a catalog.Assessment, words ToolWords) Entry {
+		s := termSet{Tools, slices.Concat(words.terms, shared.terms)}
+		s.add(fieldFacet, Filter{Category: a.Category, Risk: a.Risk}.facets()...)
+		return s.entry(standing(server)*8 + words.length)
+	}
+}
+
+// standing ranks a server from 0 to 31 by how well it is known. Its grade plays no part.
+func standing(s catalog.Summary) int {
+	rank := 4 - min(len(s.Sources), 4)
+	for _, lack := range []struct {
+		holds bool
+		cost  int
+	}{
+		{s.ToolCount == 0, 12},
+		{s.Deprecated != "" || len(s.Identity.Warnings) > 0, 6},
+		{s.Observed == nil || s.Observed.Method == catalog.Listed, 4},
+		{!s.Identity.Verified, 2},
+		{s.Description == "", 2},
+		{len(s.Packages) == 0, 1},
+	} {
+		if lack.holds {
+			rank += lack.cost
+		}
+	}
+	return rank
+}

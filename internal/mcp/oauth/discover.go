@@ -1,0 +1,231 @@
+package oauth
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/toolward/toolward/internal/netguard"
+	"github.com/toolward/toolward/internal/text/plain"
+)
+
+// ErrNotOffered is wrapped by the error for a server that publishes no OAuth metadata.
+var ErrNotOffered = errors.New("the server does not offer an OAuth sign-in")
+
+// maxDocument is the largest metadata document or registration that is read.
+const maxDocument = 1 << 20
+
+// resourceMetadata is what a server says of itself (RFC 9728).
+type resourceMetadata struct {
+	Resource string   `json:"resource"`
+	Issuers  []string `json:"authorization_servers"`
+	Scopes   []string `json:"scopes_supported"`
+}
+
+// issuerMetadata is what an authorization server says of itself (RFC 8414).
+type issuerMetadata struct {
+	Issuer           string   `json:"issuer"`
+	AuthURL          string   `json:"authorization_endpoint"`
+	TokenURL         string   `json:"token_endpoint"`
+	RegistrationURL  string   `json:"registration_endpoint"`
+	Scopes           []string `json:"scopes_supported"`
+	ChallengeMethods []string `json:"code_challenge_methods_supported"`
+	AuthMethods      []string `json:"token_endpoint_auth_methods_supported"`
+	NamesItself      bool     `json:"authorization_response_iss_parameter_supported"`
+}
+
+// Offered reports whether a server that answered 401 with the given header signs its callers in with OAuth.
+func Offered(ctx context.Context, client *http.Client, address string, refusal http.Header) bool {
+	server, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	if challenge(refusal, "resource_metadata") != "" {
+		return true
+	}
+	if _, err := findResource(ctx, client, server, refusal); err == nil {
+		return true
+	}
+	_, err = findIssuer(ctx, client, rootOf(server))
+	return err == nil
+}
+
+// discover finds the authorization server for an MCP server, and the resource and scopes to ask it for.
+func discover(ctx context.Context, client *http.Client, server *url.URL) (resourceMetadata, issuerMetadata, error) {
+	refusal, err := knock(ctx, client, server)
+	if err != nil {
+		return resourceMetadata{}, issuerMetadata{}, err
+	}
+	resource, err := findResource(ctx, client, server, refusal)
+	if err != nil {
+		// Before revision 2025-06-18 a server was its own issuer, and published nothing else.
+		resource = resourceMetadata{Resource: rootOf(server) + server.EscapedPath(), Issuers: []string{rootOf(server)}}
+	}
+	issuer, issuerErr := findIssuer(ctx, client, resource.Issuers[0])
+	if issuerErr != nil && err != nil {
+		return resource, issuer, fmt.Errorf("%w: %w", ErrNotOffered, err)
+	}
+	if scope := challenge(refusal, "scope"); scope != "" {
+		resource.Scopes = strings.Fields(scope)
+	}
+	return resource, issuer, cmp.Or(issuerErr, checkResource(resource.Resource, server), issuer.check())
+}
+
+// knock makes a request with no token, and returns the header of the answer.
+func knock(ctx context.Context, client *http.Client, server *url.URL) (http.Header, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, server.String(), strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("Accept", "application/json, text/event-stream")
+	resp, err := client.Do(req)
+	if err != nil {
+		return nil, fmt.Errorf("reach %s: %w", server.Host, errors.Unwrap(err)) // the whole URL may hold a key
+	}
+	return resp.Header, resp.Body.Close()
+}
+
+var challengeParameter = regexp.MustCompile(`([\w-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*))`)
+
+// challenge returns a parameter of WWW-Authenticate, or "".
+func challenge(header http.Header, name string) string {
+	for _, match := range challengeParameter.FindAllStringSubmatch(strings.Join(header.Values("WWW-Authenticate"), ","), -1) {
+		if strings.EqualFold(match[1], name) {
+			return strings.ReplaceAll(match[2], `\`, "") + match[3]
+		}
+	}
+	return ""
+}
+
+// findResource tries the pointer in the 401, then the well-known address with the server's path, then without.
+func findResource(ctx context.Context, client *http.Client, server *url.URL, refusal http.Header) (resourceMetadata, error) {
+	root := rootOf(server) + "/.well-known/oauth-protected-resource"
+	places := []string{challenge(refusal, "resource_metadata"), root + strings.TrimRight(server.EscapedPath(), "/"), root}
+	return firstDocument(ctx, client, places, func(m resourceMetadata) error {
+		if len(m.Issuers) == 0 {
+			return errors.New("it names no authorization server")
+		}
+		return nil
+	})
+}
+
+func findIssuer(ctx context.Context, client *http.Client, issuer string) (issuerMetadata, error) {
+	u, err := secureURL(issuer)
+	if err != nil {
+		return issuerMetadata{}, fmt.Errorf("the authorization server: %w", err)
+	}
+	root, path := rootOf(u), strings.TrimRight(u.EscapedPath(), "/")
+	places := []string{
+		root + "/.well-known/oauth-authorization-server" + path,
+		root + "/.well-known/openid-configuration" + path,
+		root + path + "/.well-known/openid-configuration",
+	}
+	return firstDocument(ctx, client, places, func(m issuerMetadata) error {
+		if strings.TrimRight(m.Issuer, "/") != strings.TrimRight(issuer, "/") {
+			return fmt.Errorf("it is for the issuer %q, not %q", plain.Clip(m.Issuer, 200), plain.Clip(issuer, 200))
+		}
+		return nil
+	})
+}
+
+// firstDocument returns the first JSON document that is found and accepted, or else the most telling error.
+func firstDocument[T any](ctx context.Context, client *http.Client, places []string, accept func(T) error) (document T, failure error) {
+	for _, place := range slices.Compact(places) {
+		if place == "" {
+			continue
+		}
+		var found T
+		err := exchangeJSON(ctx, client, place, nil, &found)
+		if err == nil {
+			if err = accept(found); err == nil {
+				return found, nil
+			}
+			failure = nil
+		}
+		failure = cmp.Or(failure, fmt.Errorf("read %s: %w", plain.Clip(plain.Line(place), 200), err))
+	}
+	return document, failure
+}
+
+// exchangeJSON gets a document, or posts a body if there is one, and decodes the answer into reply.
+func exchangeJSON(ctx context.Context, client *http.Client, address string, body io.Reader, reply any) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, body)
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Accept", "application/json")
+	if body != nil {
+		req.Method = http.MethodPost
+		req.Header.Set("Content-Type", "application/json")
+	}
+	resp, err := client.Do(req)
+	if err != nil {
+		return errors.Unwrap(err)
+	}
+	defer resp.Body.Close()
+	decoder := json.NewDecoder(io.LimitReader(resp.Body, maxDocument))
+	if resp.StatusCode/100 != 2 {
+		var problem struct {
+			Code        string `json:"error"`
+			Description string `json:"error_description"`
+		}
+		_ = decoder.Decode(&problem) // the status alone will do
+		return errors.New(describe(fmt.Sprint("status ", resp.StatusCode), problem.Code, problem.Description))
+	}
+	if err := decoder.Decode(reply); err != nil {
+		return fmt.Errorf("not a JSON document of the right form, within 1 MiB: %w", err)
+	}
+	return nil
+}
+
+// describe joins an authorization server's words into one short, inert line.
+func describe(parts ...string) string {
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+	return plain.Clip(plain.Line(strings.Join(parts, ": ")), 300)
+}
+
+// checkResource keeps a server from obtaining a token that is meant for another.
+func checkResource(resource string, server *url.URL) error {
+	u, err := url.Parse(resource)
+	if err != nil || netguard.Origin(u) != netguard.Origin(server) ||
+		!strings.HasPrefix(server.Path+"/", strings.TrimRight(u.Path, "/")+"/") {
+		return fmt.Errorf("the server's metadata asks for a token for %q, which is not its own address", plain.Clip(resource, 200))
+	}
+	return nil
+}
+
+func (m issuerMetadata) check() error {
+	for _, endpoint := range []string{m.AuthURL, m.TokenURL, cmp.Or(m.RegistrationURL, m.TokenURL)} {
+		if _, err := secureURL(endpoint); err != nil {
+			return fmt.Errorf("an endpoint of the authorization server: %w", err)
+		}
+	}
+	if !slices.Contains(m.ChallengeMethods, "S256") {
+		return errors.New("the authorization server does not declare PKCE with S256, which MCP requires")
+	}
+	return nil
+}
+
+// secureURL parses an address that a secret may be sent to: https, or http on loopback.
+func secureURL(address string) (*url.URL, error) {
+	if u, err := url.Parse(address); err == nil && u.Host != "" {
+		addr, _ := netip.ParseAddr(u.Hostname())
+		if u.Scheme == "https" || u.Scheme == "http" && (u.Hostname() == "localhost" || addr.IsLoopback()) {
+			return u, nil
+		}
+	}
+	address, _, _ = strings.Cut(address, "?")
+	return nil, fmt.Errorf("%q is not an https URL", plain.Clip(address, 200))
+}
+
+func rootOf(u *url.URL) string { return u.Scheme + "://" + u.Host }

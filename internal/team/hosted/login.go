@@ -1,0 +1,112 @@
+package hosted
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/toolward/toolward/internal/mcp/oauth"
+	"github.com/toolward/toolward/internal/team"
+)
+
+// loginNeeded is the problem of a server that wants an OAuth sign-in.
+const loginNeeded = "A login is needed: the server uses OAuth, and an admin has to sign in to it."
+
+const (
+	loginLease      = time.Minute
+	loginLeasePause = 25 * time.Millisecond
+)
+
+// BeginLogin starts an OAuth sign-in to a server. The request needs no Server.
+func (h *Hub) BeginLogin(ctx context.Context, s team.Server, request oauth.Request) (oauth.Login, error) {
+	a, err := h.Access(s)
+	if err != nil {
+		return oauth.Login{}, err
+	}
+	request.Server = a.Endpoint()
+	return oauth.Begin(ctx, h.client, request)
+}
+
+// FinishLogin returns the sealed tokens for the query that the browser came back with.
+func (h *Hub) FinishLogin(ctx context.Context, s team.Server, login oauth.Login, query url.Values) (string, error) {
+	credentials, err := login.Finish(ctx, h.client, query)
+	if err != nil {
+		return "", err
+	}
+	return logins{h, s.ID}.seal(credentials)
+}
+
+// Problem says what keeps a server from working, as far as is known without asking it, or is "".
+func (h *Hub) Problem(ctx context.Context, s team.Server) string {
+	a, err := h.Access(s)
+	if err == nil && s.OAuth {
+		var credentials oauth.Credentials
+		if credentials, err = (logins{h, s.ID}).Load(ctx); err == nil && credentials.NeedsLogin() {
+			return loginNeeded
+		}
+	}
+	if err != nil {
+		return team.Sentence(err.Error())
+	}
+	if s.Kind == team.Command && a.Sandbox == nil {
+		return strings.TrimSpace(unsettled + " " + s.Problem)
+	}
+	return s.Problem
+}
+
+// logins is the oauth.Store of one server.
+type logins struct {
+	hub    *Hub
+	server string
+}
+
+func (l logins) place() string { return "login to " + l.server }
+
+func (l logins) seal(c oauth.Credentials) (string, error) { return l.hub.Vault.Seal(l.place(), c) }
+
+func (l logins) Load(ctx context.Context) (c oauth.Credentials, err error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	sealed, err := l.hub.teams.Login(ctx, l.server)
+	if err != nil {
+		return c, err
+	}
+	err = l.hub.Vault.Open(l.place(), sealed, &c)
+	return c, err
+}
+
+// Save waits for as long as the database takes: the tokens that these replace may no longer work.
+func (l logins) Save(ctx context.Context, c oauth.Credentials) error {
+	sealed, err := l.seal(c)
+	if err != nil {
+		return err
+	}
+	return l.hub.teams.RenewLogin(ctx, l.server, sealed)
+}
+
+func (l logins) Lock(ctx context.Context) (unlock func(), err error) {
+	for {
+		if unlock, err = l.tryLock(ctx); !errors.Is(err, team.ErrTaken) {
+			return unlock, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(loginLeasePause):
+		}
+	}
+}
+
+// tryLock fails with [team.ErrTaken] while another holds the lease of a server that still exists.
+func (l logins) tryLock(ctx context.Context) (unlock func(), err error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	if unlock, err = l.hub.teams.LeaseLogin(ctx, l.server, loginLease); errors.Is(err, team.ErrTaken) {
+		if _, err := l.hub.teams.Server(ctx, l.server); err != nil {
+			return nil, err
+		}
+	}
+	return unlock, err
+}

@@ -1,0 +1,187 @@
+package hosted
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/localfs/realpath"
+	"github.com/toolward/toolward/internal/mcp/jsonrpc"
+	"github.com/toolward/toolward/internal/mcp/transport"
+	"github.com/toolward/toolward/internal/team"
+)
+
+// Prefix is the path under which servers are found by their ids.
+const Prefix = "/mcp/"
+
+// retireGrace is how long calls get to finish on a gateway whose server's settings have changed.
+const retireGrace = 10 * time.Second
+
+var errClosed = errors.New("the gateway is shutting down")
+
+// A running gateway serves one server, as long as the settings that it was made from hold.
+type running struct {
+	*gateway.Gateway
+	settings settings
+	local    *local // nil for a remote server
+}
+
+// Shutdown is the gateway's, and then clears up after its processes.
+func (r *running) Shutdown(ctx context.Context) {
+	r.Gateway.Shutdown(ctx)
+	r.local.close()
+}
+
+type settings struct {
+	address, access     string
+	recordValues, oauth bool
+}
+
+func settingsOf(s team.Server) settings {
+	return settings{s.Address, s.Access, s.RecordValues, s.OAuth}
+}
+
+// Before returns a handler that serves the paths under Prefix itself, and leaves the rest to next.
+// Calls thus skip the middleware that pages need.
+func (h *Hub) Before(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if id, ok := strings.CutPrefix(r.URL.Path, Prefix); ok {
+			h.serve(w, r, strings.TrimSuffix(id, "/"))
+		} else {
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+// serve checks the token first, so that strangers cannot tell which ids exist.
+func (h *Hub) serve(w http.ResponseWriter, r *http.Request, id string) {
+	pass, err := h.Identify(r.Context(), gateway.BearerToken(r))
+	switch {
+	case errors.Is(err, gateway.ErrUnauthenticated):
+		gateway.Unauthorized(w)
+	case err != nil:
+		h.noteRefusal(r, "could not check a token", err)
+		gateway.Unavailable(w, gateway.TokenUnchecked)
+	case pass.Server.ID != id:
+		notFound(w, "this token is not for a server at this address")
+	case pass.Server.Kind == team.Laptop:
+		notFound(w, `this server runs on your own machine, behind "toolward gateway --console"`)
+	default:
+		switch g, err := h.gatewayFor(r.Context(), pass.Server); {
+		case errors.Is(err, errClosed):
+			gateway.Unavailable(w, err.Error())
+		case err != nil:
+			h.noteRefusal(r, "could not start a gateway", err, "organization", pass.Server.Organization, "server", pass.Server.Name)
+			gateway.Unavailable(w, "the gateway for this server is not running; its page in the console may say why")
+		default:
+			g.ServeHTTP(w, r)
+		}
+	}
+}
+
+// noteRefusal logs and counts a request that failed before a gateway had it, unless its client had hung up.
+func (h *Hub) noteRefusal(r *http.Request, message string, err error, args ...any) {
+	if r.Context().Err() == nil {
+		h.warn(message, err, args...)
+		h.Unrecorded()
+	}
+}
+
+func notFound(w http.ResponseWriter, message string) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(http.StatusNotFound)
+	_, _ = w.Write(jsonrpc.Failure("", jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "Toolward: %s.", message))) // the client may have gone
+}
+
+func (h *Hub) gatewayFor(ctx context.Context, s team.Server) (*running, error) {
+	h.mu.Lock()
+	r := h.gateways[s.ID]
+	h.mu.Unlock()
+	if r != nil && r.settings == settingsOf(s) {
+		return r, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout) // the wait for the lock is part of it
+	defer cancel()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.closed {
+		return nil, errClosed
+	}
+	s, err := h.retireIfChanged(ctx, s.ID) // the caller's copy may be the older one
+	if err != nil {
+		return nil, err
+	}
+	if h.gateways[s.ID] == nil {
+		upstream, local, err := h.dialer(s)
+		if err != nil {
+			return nil, err
+		}
+		h.gateways[s.ID] = &running{gateway.New(h.configure(s, upstream)), settingsOf(s), local}
+	}
+	return h.gateways[s.ID], nil
+}
+
+func (h *Hub) configure(s team.Server, upstream transport.Dialer) gateway.Config {
+	config := gateway.Config{
+		Server: s.Name, Upstream: upstream, Ledger: h.Ledger, Approvals: h.Approvals(), RecordValues: s.RecordValues,
+		Hosts:      []string{"*"}, // a page that rebinds its name to this address still has no token
+		Unrecorded: h.Unrecorded, Limits: h.Limits, Log: h.Log.With("organization", s.Organization, "server", s.Name),
+		Authenticate: func(ctx context.Context, token string) (gateway.Caller, error) {
+			pass, err := h.Identify(ctx, token)
+			if err != nil {
+				return gateway.Caller{}, err
+			} else if pass.Server.ID != s.ID {
+				return gateway.Caller{}, gateway.ErrUnauthenticated
+			}
+			return pass.Caller(), nil
+		},
+		ToolsListed: func(tools []catalog.Tool) {
+			h.warn("could not store a list of tools", h.NoteTools(h.life, s.ID, tools), "server", s.Name)
+		},
+	}
+	if s.Kind == team.Command {
+		config.Resolve = realpath.Resolve
+	}
+	return config
+}
+
+// retireIfChanged reads a server, and stops its gateway if it is gone or set up otherwise. The caller holds h.mu.
+func (h *Hub) retireIfChanged(ctx context.Context, id string) (team.Server, error) {
+	s, err := h.teams.Server(ctx, id)
+	r := h.gateways[id]
+	if r != nil && !h.closed && (errors.Is(err, db.ErrNotFound) || err == nil && r.settings != settingsOf(s)) {
+		delete(h.gateways, id)
+		h.background.Go(func() {
+			grace, stop := context.WithTimeout(h.life, retireGrace)
+			defer stop()
+			r.Shutdown(grace)
+		})
+	}
+	return s, err
+}
+
+// reconcile brings open sessions in line with a change: it ends the revoked, and tells the others of a new policy.
+func (h *Hub) reconcile() {
+	h.mu.Lock()
+	all := maps.Clone(h.gateways)
+	h.mu.Unlock()
+	for _, r := range all {
+		go r.Refresh(h.life) // a client that has stopped reading must not hold up other servers
+	}
+	for id := range all {
+		ctx, cancel := context.WithTimeout(h.life, readTimeout)
+		h.mu.Lock()
+		_, _ = h.retireIfChanged(ctx, id) // after a failure, the server's next request tries again
+		h.mu.Unlock()
+		stalled := ctx.Err() != nil
+		if cancel(); stalled { // requests are waiting for the lock
+			return
+		}
+	}
+}

@@ -1,0 +1,91 @@
+package hosted
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/classify"
+	"github.com/toolward/toolward/internal/mcp/oauth"
+	"github.com/toolward/toolward/internal/mcp/probe"
+	"github.com/toolward/toolward/internal/team"
+	"github.com/toolward/toolward/internal/vault"
+)
+
+const listTimeout = 30 * time.Second
+
+// List asks a server for its tools, and stores them. If the server does not give them all, the
+// known ones stay and its Problem says why. The error is the database's alone.
+func (h *Hub) List(ctx context.Context, s team.Server) error {
+	if s.Kind == team.Laptop {
+		return nil
+	}
+	a, err := h.Access(s)
+	var result probe.Result
+	if err == nil && s.Kind == team.Remote {
+		result, err = probe.Remote(ctx, a.URL, probe.Options{Timeout: listTimeout, Client: h.clientFor(s), Header: a.Header})
+	} else if err == nil {
+		result, err = (&local{hub: h, server: s, access: a}).list(ctx)
+	}
+	var problem string
+	switch {
+	case err == nil:
+		return h.NoteTools(ctx, s.ID, result.Snapshot.Tools)
+	case errors.Is(err, vault.ErrWrongKey):
+		return nil // it may be this process's alone, and [Hub.Problem] finds it anew
+	case errors.Is(err, oauth.ErrLoginNeeded) || result.Auth.Posture == catalog.AuthOAuth:
+		problem = loginNeeded
+	case errors.Is(err, probe.ErrNeedsCredentials):
+		problem = "The server answered 401: it needs credentials, or has refused the ones that are stored."
+	default:
+		problem = a.problem(err)
+	}
+	return h.teams.SetProblem(ctx, s.ID, problem)
+}
+
+// NoteTools stores the whole list that a hosted server gave. The first needs no review.
+func (h *Hub) NoteTools(ctx context.Context, server string, live []catalog.Tool) error {
+	return h.teams.EditTools(ctx, server, func(s *team.Server, tools *team.Tools) error {
+		if s.Listed.IsZero() {
+			tools.Live, tools.Accepted = live, live
+		}
+		tools.Replace(live)
+		s.Listed, s.Problem = h.State.Now(), ""
+		return nil
+	})
+}
+
+// NoteReport stores the list that a laptop saw. It stands as the server's only if no tools are known. After that, a report
+// can only add notices, and one from a grant with no policy, which can call nothing, adds none.
+func (h *Hub) NoteReport(ctx context.Context, from *Pass, list []catalog.Tool) error {
+	whole := true
+	err := h.teams.EditTools(ctx, from.Server.ID, func(s *team.Server, tools *team.Tools) error {
+		switch {
+		case len(tools.Live) == 0 && len(tools.Accepted) == 0:
+			tools.Live, tools.Accepted = list, list
+		case from.Policy == nil:
+			return nil
+		default:
+			whole = tools.Note(list, from.Grant.Name)
+		}
+		// Policies pin the tools of a server that has been listed, so the catalog's definitions count only once a laptop has shown them to be exact.
+		if !s.Listed.IsZero() || len(list) > 0 && tools.Agrees(list) {
+			s.Listed = h.State.Now()
+		}
+		return nil
+	})
+	if err == nil && !whole {
+		err = team.Invalid("", "This grant has reported as many changed definitions as can wait for review. Accept or dismiss some in the console.")
+	}
+	return err
+}
+
+// Assess classifies an organization's tools. Nothing of them reaches the catalog.
+func Assess(tools []catalog.Tool) []catalog.Entry {
+	entries := make([]catalog.Entry, len(tools))
+	for i, tool := range tools {
+		entries[i] = catalog.Entry{Assessment: classify.Tool(tool), Tool: tool}
+	}
+	return entries
+}

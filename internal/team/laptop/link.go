@@ -1,0 +1,204 @@
+package laptop
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/team"
+	"github.com/toolward/toolward/internal/text/plain"
+	"github.com/toolward/toolward/policy"
+)
+
+// DefaultGrace is how long the last policy is kept while the console is out of reach, unless that is configured.
+const DefaultGrace = time.Hour
+
+const (
+	pollPeriod     = 500 * time.Millisecond
+	requestTimeout = 10 * time.Second
+)
+
+var errUnreachable = errors.New("the console is out of reach")
+
+// Options say which console to work with.
+type Options struct {
+	URL, Token string
+	Grace      time.Duration
+	State      *statedb.Store // this machine's
+	Log        *slog.Logger
+}
+
+// A Link is a gateway's connection to its console. It is a gateway.Ledger and a gateway.Approvals.
+type Link struct {
+	Options
+	client   *http.Client
+	machine  string
+	kept     *statedb.Outbox // the token's, for its terms
+	outbox   *statedb.Outbox // the grant's, so that a new token sends what the old one could not
+	standing atomic.Pointer[standing]
+	offline  atomic.Bool
+	tools    atomic.Pointer[[]catalog.Tool] // yet to be reported
+	listed   atomic.Pointer[[]catalog.Tool] // the latest
+	saved    time.Time                      // when the terms were last written to disk
+	inFlight sync.Map                       // from a *gateway.Entry to its *flight
+
+	sending sync.Mutex // held while settlements are sent
+	mu      sync.Mutex
+	settled []Settlement
+	refunds bool // settled holds one
+}
+
+// Connect gets the grant's terms from the console or, if that is out of reach, from the last time that it was not.
+func Connect(ctx context.Context, o Options) (*Link, error) {
+	o.URL = strings.TrimSuffix(strings.TrimRight(o.URL, "/"), "/console")
+	l := &Link{Options: o, kept: o.State.Outbox(team.Hash(o.URL + " " + o.Token))}
+	l.client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	l.standing.Store(new(standing))
+	var err error
+	if l.machine, err = o.State.Machine(ctx, o.URL); err != nil {
+		return nil, fmt.Errorf("read this machine's id: %w", err)
+	}
+	_, err = l.renew(ctx)
+	if errors.Is(err, errUnreachable) {
+		if err := l.recall(ctx); err != nil {
+			return nil, fmt.Errorf("%w, and %w", errUnreachable, err)
+		}
+	} else if err != nil {
+		return nil, fmt.Errorf("ask the console for the policy: %w", err)
+	}
+	l.outbox = l.kept
+	if id := l.standing.Load().GrantID; id != "" {
+		l.outbox = o.State.Outbox(team.Hash(o.URL + " " + id))
+	}
+	return l, l.outbox.Adopt(ctx, l.kept)
+}
+
+// Configure makes a gateway work through the link. Call Run as well.
+func (l *Link) Configure(config *gateway.Config) {
+	terms := l.standing.Load().Terms
+	config.Server, config.RecordValues = terms.Server, config.RecordValues || terms.RecordValues
+	config.Authenticate, config.Ledger, config.Approvals = l.authenticate, l, l
+	config.ToolsListed = func(tools []catalog.Tool) {
+		l.listed.Store(&tools)
+		l.tools.Store(&tools)
+	}
+}
+
+// Run keeps the terms current and sends what is waiting, until ctx ends. It calls changed when the terms differ.
+func (l *Link) Run(ctx context.Context, changed func(context.Context)) {
+	for {
+		select {
+		case <-ctx.Done():
+			last, stop := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+			defer stop()
+			l.deliver(last)
+			return
+		case <-time.After(pollPeriod):
+		}
+		differs, err := l.renew(ctx)
+		if differs {
+			l.tools.CompareAndSwap(nil, l.listed.Load()) // the console heeds no report from a grant with no policy
+			changed(ctx)
+		}
+		if err == nil {
+			l.deliver(ctx)
+		}
+	}
+}
+
+func (l *Link) deliver(ctx context.Context) {
+	if l.offline.Load() {
+		return
+	}
+	err := errors.Join(l.sendSettlements(ctx), l.sendTools(ctx), l.sendBacklog(ctx))
+	if err != nil && !errors.Is(err, errUnreachable) && !errors.Is(err, gateway.ErrUnauthenticated) && ctx.Err() == nil {
+		l.Log.Warn("could not report to the console", "error", err)
+	}
+}
+
+func (l *Link) sendTools(ctx context.Context) error {
+	tools := l.tools.Swap(nil)
+	if tools == nil {
+		return nil
+	}
+	err := l.post(ctx, PathTools, *tools, nil)
+	if errors.Is(err, errUnreachable) {
+		l.tools.CompareAndSwap(nil, tools)
+	}
+	return err
+}
+
+// post makes one request. Only a failure of the network or of the console is errUnreachable: a refusal never is.
+func (l *Link) post(ctx context.Context, path string, in, out any) error {
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(in); err != nil {
+		return err
+	}
+	timeout := requestTimeout
+	if path == PathAwait {
+		timeout += AwaitPeriod
+	}
+	bounded, stop := context.WithTimeout(ctx, timeout)
+	defer stop()
+	request, err := http.NewRequestWithContext(bounded, http.MethodPost, l.URL+Prefix+path, &body)
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Authorization", "Bearer "+l.Token)
+	request.Header.Set("Content-Type", "application/json")
+	status, reply, err := l.exchange(request)
+	if err == nil && status >= http.StatusInternalServerError {
+		err = fmt.Errorf("status %d", status)
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	} else if err != nil {
+		if !l.offline.Swap(true) {
+			l.Log.Warn("the console is out of reach; keeping the last policy, queueing the log, and denying calls whose limits are shared", "for", l.Grace, "error", err)
+		}
+		return fmt.Errorf("%w: %w", errUnreachable, err)
+	}
+	return readReply(status, reply, out)
+}
+
+func (l *Link) exchange(request *http.Request) (status int, body []byte, err error) {
+	response, err := l.client.Do(request)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer response.Body.Close()
+	body, err = io.ReadAll(io.LimitReader(response.Body, 2*policy.MaxSize))
+	return response.StatusCode, body, err
+}
+
+func readReply(status int, reply []byte, out any) error {
+	switch {
+	case status == http.StatusUnauthorized:
+		return gateway.ErrUnauthenticated
+	case status == http.StatusConflict:
+		return gateway.ErrNotPending
+	case status != http.StatusOK:
+		var problem struct{ Detail string }
+		_ = json.Unmarshal(reply, &problem) // what is not a console has none
+		return fmt.Errorf("it answered with status %d. %s", status, plain.Line(plain.Clip(problem.Detail, 300)))
+	case out != nil:
+		if err := json.Unmarshal(reply, out); err != nil {
+			return fmt.Errorf("its answer is not a console's: %w", err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,96 @@
+package console
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/classify"
+	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/team"
+	"github.com/toolward/toolward/internal/team/hosted"
+	"github.com/toolward/toolward/internal/text/plain"
+	screens "github.com/toolward/toolward/templates/console"
+)
+
+// maxInbox is how many of the oldest waiting calls are shown.
+const maxInbox = 100
+
+func inbox(r *request) (screens.Queue, error) {
+	pending, err := r.state.Pending(r.ctx, r.org.ID)
+	out := screens.Queue{Total: len(pending), Webhook: r.org.Webhook != ""}
+	tools := map[string]team.Tools{}
+	for _, a := range pending[:min(len(pending), maxInbox)] {
+		if _, read := tools[a.Server]; !read {
+			tools[a.Server] = r.Hub.ToolsOf(r.ctx, r.org.ID, a.Server)
+		}
+		waiting := screens.Waiting{Approval: a, Risk: catalog.RiskUnknown, Category: catalog.Other}
+		if tool, ok := tools[a.Server].Definition(a.Tool, catalog.Digest(a.ToolDigest)); ok {
+			assessment := classify.Tool(tool)
+			waiting.Risk, waiting.Category, waiting.Description = assessment.Risk, assessment.Category, tool.Description
+		}
+		out.Approvals = append(out.Approvals, waiting)
+	}
+	return out, err
+}
+
+func answerApproval(r *request, in struct {
+	Decision string `json:"decision"`
+	Note     string `json:"note"`
+},
+) (gateway.Answer, error) {
+	status, ok := map[string]gateway.Status{"approve": gateway.Approved, "deny": gateway.Refused}[in.Decision]
+	answer := gateway.Answer{Status: status, By: r.user.Email, Note: plain.Clip(strings.TrimSpace(in.Note), 500)}
+	if _, err := r.state.Approval(r.ctx, r.org.ID, r.Param("id")); err != nil {
+		return answer, err
+	} else if !ok {
+		return answer, team.Invalid("", "The decision must be approve or deny.")
+	}
+	a, err := r.state.Deliver(r.ctx, r.org.ID, r.Param("id"), answer) // the call's audit record names the approver
+	switch {
+	case errors.Is(err, gateway.ErrNotPending):
+		err = conflict("That call is no longer waiting: it was answered, was withdrawn or has expired.")
+	case errors.Is(err, statedb.ErrGatewayGone):
+		err = conflict("That call's gateway has stopped, so the call did not run and will not. The log records it as denied.")
+	case a.Attempt == "" && status == gateway.Approved:
+		r.next = r.fill(approvalsPage) + "?done=retry"
+	}
+	return answer, err
+}
+
+// setWebhook replaces the webhook, or with an empty URL removes it.
+func setWebhook(r *request, in struct {
+	URL *string `json:"url"`
+},
+) (_ none, err error) {
+	if in.URL == nil {
+		return none{}, team.Invalid("url", "Give the url, or an empty one to remove the webhook.")
+	}
+	var sealed string
+	summary := "Removed the webhook for approvals."
+	if strings.TrimSpace(*in.URL) != "" {
+		address, err := hosted.ParseURL(r.Hub.Guard, "url", *in.URL)
+		if err != nil {
+			return none{}, err
+		}
+		if sealed, err = r.Hub.SealWebhook(r.org.ID, address); err != nil {
+			return none{}, err
+		}
+		summary = fmt.Sprintf("Set a webhook for approvals, at %s.", originOf(address))
+	}
+	r.next = r.fill(approvalsPage) + "?done=saved"
+	return none{}, r.change("webhook.set", summary, func(t *statedb.Teams) error { return t.SetWebhook(r.ctx, r.org.ID, sealed) })
+}
+
+func testWebhook(r *request, _ none) (none, error) {
+	if r.org.Webhook == "" {
+		return none{}, conflict("There is no webhook to test.")
+	}
+	if err := r.Hub.Notify(r.ctx, r.org.Organization, "This is a test. Toolward will post here when a call waits for approval."); err != nil {
+		return none{}, team.InvalidBecause("", err)
+	}
+	r.next = r.fill(approvalsPage) + "?done=sent"
+	return none{}, nil
+}

@@ -1,0 +1,176 @@
+package console
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/mcp/jsonrpc"
+	"github.com/toolward/toolward/internal/team"
+	"github.com/toolward/toolward/internal/team/hosted"
+	"github.com/toolward/toolward/internal/team/laptop"
+	"github.com/toolward/toolward/internal/text/plain"
+)
+
+// Bounds on what one gateway on a laptop may ask.
+const (
+	laptopRate    = 60_000 // requests a minute, for one grant
+	maxLaptopBody = jsonrpc.DefaultMaxSize + 1<<20
+	maxTools      = 20_000
+	maxWait       = 24 * time.Hour // for an approval
+)
+
+// A visit is one request from a gateway on a laptop. Nothing in its body says who it is: its token does.
+type visit struct {
+	*console
+	*hosted.Pass
+	ctx context.Context
+}
+
+func (c *console) mountLaptops(e *echo.Echo) {
+	forLaptops(e, c, laptop.PathTerms, visit.terms)
+	forLaptops(e, c, laptop.PathTools, visit.noteTools)
+	forLaptops(e, c, laptop.PathAdmit, visit.admit)
+	forLaptops(e, c, laptop.PathCheck, visit.check)
+	forLaptops(e, c, laptop.PathSettle, visit.settle)
+	forLaptops(e, c, laptop.PathBacklog, visit.backlog)
+	forLaptops(e, c, laptop.PathAsk, visit.ask)
+	forLaptops(e, c, laptop.PathAwait, visit.await)
+	forLaptops(e, c, laptop.PathWithdraw, visit.withdraw)
+}
+
+func forLaptops[In, Out any](e *echo.Echo, c *console, path string, do func(visit, In) (Out, error)) {
+	e.POST(laptop.Prefix+path, func(e echo.Context) error {
+		request := e.Request()
+		pass, err := c.Hub.Identify(request.Context(), gateway.BearerToken(request))
+		if errors.Is(err, gateway.ErrUnauthenticated) {
+			return echo.NewHTTPError(http.StatusUnauthorized, team.Sentence(err.Error()))
+		} else if err != nil {
+			return err
+		} else if pass.Server.Kind != team.Laptop {
+			return echo.NewHTTPError(http.StatusForbidden, "This grant is for a hosted server. Point the client at its URL instead.")
+		}
+		if result := c.rates.TakeOf(pass.Grant.ID, laptopRate); !result.Allowed {
+			return result.Apply(e)
+		}
+		var in In
+		if err := json.NewDecoder(http.MaxBytesReader(e.Response().Writer, request.Body, maxLaptopBody)).Decode(&in); err != nil {
+			return unreadable(err)
+		}
+		out, err := do(visit{c, pass, request.Context()}, in)
+		if errors.Is(err, gateway.ErrNotPending) {
+			return conflict(team.Sentence(gateway.ErrNotPending.Error()))
+		} else if err != nil {
+			return refusal(err)
+		}
+		return e.JSON(http.StatusOK, out)
+	})
+}
+
+func (v visit) terms(in laptop.TermsRequest) (laptop.Terms, error) {
+	machine, err := v.noteMachine(in.Machine)
+	if err != nil {
+		return laptop.Terms{}, err
+	}
+	terms := laptop.Terms{
+		Server: v.Server.Name, Grant: v.Grant.Name, Observe: v.Caller().Observe, RecordValues: v.Server.RecordValues,
+		Expires: v.Grant.Expires, PolicyDigest: v.Policy.Digest(),
+		GrantID: v.Grant.ID, Serials: v.Caller().Serials, Sole: in.Machine != "" && machine == in.Machine,
+	}
+	if v.Policy != nil && terms.PolicyDigest != in.PolicyDigest {
+		terms.Policy = v.Policy.Document()
+	}
+	return terms, nil
+}
+
+// noteMachine returns the grant's [team.Grant.Machine], now that this one has used it.
+func (v visit) noteMachine(id string) (machine string, err error) {
+	if id == "" || id == v.Grant.Machine && id != team.SeveralMachines {
+		return v.Grant.Machine, nil
+	} else if handle, err := team.ParseHandle("", id); err != nil || handle != id {
+		return "", team.Invalid("", "A machine's id must be a short name.")
+	} else if v.Grant.Machine == team.SeveralMachines {
+		return v.Grant.Machine, nil
+	}
+	event := &team.Event{Organization: v.Server.Organization, Actor: v.Grant.Name, Action: "grant.machine"}
+	err = v.teams.Change(v.ctx, event, func(t *statedb.Teams) (err error) {
+		machine, err = t.NoteMachine(v.ctx, v.Grant.ID, id)
+		if event.Summary = fmt.Sprintf("A laptop began to use the grant %s on %s.", v.Grant.Name, v.Server.Name); machine != id {
+			event.Summary += " Another has used it too, so its limits now need the console in reach."
+		}
+		return err
+	})
+	_ = v.Hub.Sync(v.ctx) // failing that it catches up, or stops accepting tokens, within a second
+	return machine, err
+}
+
+func (v visit) noteTools(tools []catalog.Tool) (none, error) {
+	if len(tools) > maxTools {
+		return none{}, team.Invalid("", "A server may have at most %d tools.", maxTools)
+	}
+	return none{}, v.Hub.NoteReport(v.ctx, v.Pass, tools)
+}
+
+func (v visit) ask(a gateway.Approval) (gateway.Approval, error) {
+	wait := min(a.Expires.Sub(a.Requested), maxWait) // the laptop's clock may be wrong
+	if id, err := team.ParseHandle("", strings.ToLower(a.ID)); err != nil || len(id) != len(a.ID) {
+		return a, team.Invalid("", "An approval's id must be a short name.")
+	}
+	a.Organization, a.Server, a.Grant = v.Server.Organization, v.Server.Name, v.Grant.Name
+	a.Tool, a.Rule, a.Reason, a.ToolDigest = clip(a.Tool), clip(a.Rule), clip(a.Reason), clip(a.ToolDigest)
+	a.Call, a.Attempt = clip(a.Call), clip(a.Attempt)
+	a.Requested = v.state.Now()
+	a.Expires = a.Requested.Add(wait)
+	if !v.Grant.Active(a.Expires) {
+		a.Expires = v.Grant.Expires
+	}
+	return v.Hub.Approvals().Request(v.ctx, a)
+}
+
+func clip(text string) string { return db.Text(plain.Clip(text, 2000)) }
+
+// owns refuses an approval that another grant asked for.
+func (v visit) owns(id string) error {
+	a, err := v.state.Approval(v.ctx, v.Server.Organization, id)
+	if errors.Is(err, db.ErrNotFound) || err == nil && (a.Server != v.Server.Name || a.Grant != v.Grant.Name || a.Requested.Before(v.Grant.Created)) {
+		return gateway.ErrNotPending
+	}
+	return err
+}
+
+func (v visit) attempt(q laptop.Question) gateway.Approval {
+	return gateway.Approval{Organization: v.Server.Organization, ID: q.ID, Attempt: q.Attempt}
+}
+
+func (v visit) await(q laptop.Question) (gateway.Answer, error) {
+	if err := v.owns(q.ID); err != nil {
+		return gateway.Answer{}, err
+	}
+	ctx, stop := context.WithTimeout(v.ctx, laptop.AwaitPeriod)
+	defer stop()
+	answer, err := v.state.Await(ctx, v.attempt(q))
+	if err != nil && ctx.Err() != nil {
+		return gateway.Answer{Status: gateway.Pending}, nil
+	}
+	return answer, err
+}
+
+func (v visit) withdraw(q laptop.Question) (none, error) {
+	if q.Status != gateway.Withdrawn && q.Status != gateway.Expired && q.Status != gateway.Pending {
+		return none{}, echo.NewHTTPError(http.StatusForbidden, "Only a member can answer, in the console.")
+	}
+	if err := v.owns(q.ID); err != nil {
+		return none{}, err
+	}
+	return none{}, v.state.Leave(v.ctx, v.attempt(q), q.Status)
+}

@@ -1,0 +1,139 @@
+package console
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/crawler"
+	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/db/catalogdb"
+	"github.com/toolward/toolward/db/crawldb"
+	"github.com/toolward/toolward/internal/licence"
+	"github.com/toolward/toolward/internal/team"
+	screens "github.com/toolward/toolward/templates/console"
+)
+
+const (
+	maxMessages = 200
+	maxCrawls   = 30
+	maxReason   = 500 // characters
+)
+
+func listKeys(r *request) ([]licence.Usage, error) {
+	keys, err := r.state.Licences().Keys(r.ctx)
+	usages := make([]licence.Usage, len(keys))
+	for i := 0; i < len(keys) && err == nil; i++ {
+		usages[i], err = r.state.Licences().Usage(r.ctx, keys[i], licence.MonthOf(r.now()))
+	}
+	return usages, err
+}
+
+func issueKey(r *request, in struct {
+	Name    string `json:"name"`
+	Plan    string `json:"plan"`
+	Expires string `json:"expires"`
+},
+) (out screens.Shown, err error) {
+	plan, err := licence.FindPlan(cmp.Or(in.Plan, licence.Plans()[0].Name))
+	if err != nil {
+		return out, team.InvalidBecause("plan", err)
+	}
+	terms := plan.Terms(strings.TrimSpace(in.Name))
+	if terms.Expires, err = team.ParseExpiry(cmp.Or(in.Expires, "never"), r.now()); err != nil {
+		return out, err
+	}
+	if err := terms.Validate(); err != nil {
+		return out, team.InvalidBecause("name", err)
+	}
+	key, secret, err := r.state.Licences().Issue(r.ctx, terms, r.now())
+	if err != nil {
+		return out, err
+	}
+	out = screens.Shown{ID: key.ID, Token: secret, Title: "Licence key for " + key.Name, Advice: "The licensee sends it as Authorization: Bearer.", Back: r.fill(keysPage)}
+	return out, r.note("key.issue", fmt.Sprintf("Issued the licence key %s to %s, on the plan %s.", key.ID, key.Name, key.Plan), nil)
+}
+
+func revokeKey(r *request, _ none) (none, error) {
+	if err := r.state.Licences().Revoke(r.ctx, r.Param("id"), r.now()); err != nil {
+		return none{}, err
+	}
+	return none{}, r.note("key.revoke", "Revoked the licence key "+r.Param("id")+".", nil)
+}
+
+func listMessages(r *request) ([]catalogdb.Message, error) {
+	return r.Catalog.Messages(r.ctx, maxMessages)
+}
+
+func deleteMessage(r *request, _ none) (none, error) {
+	id, _ := strconv.ParseInt(r.Param("id"), 10, 64) // no message has the id 0
+	if err := r.Catalog.DeleteMessage(r.ctx, id); err != nil {
+		return none{}, err
+	}
+	return none{}, r.note("message.delete", fmt.Sprintf("Deleted the contact message %d.", id), nil)
+}
+
+func listOverrides(r *request) ([]catalogdb.StoredOverride, error) { return r.Catalog.Overrides(r.ctx) }
+
+type override struct {
+	Server   string `json:"server"`
+	Tool     string `json:"tool"`
+	Category string `json:"category"`
+	Reason   string `json:"reason"`
+}
+
+func setOverride(r *request, in override) (none, error) {
+	server, err := r.Catalog.Lookup(r.ctx, strings.TrimSpace(in.Server))
+	if err != nil {
+		return none{}, team.Invalid("server", "No one server matches: %v.", err)
+	}
+	category, err := catalog.ParseCategory(in.Category)
+	if err != nil {
+		return none{}, team.InvalidBecause("category", err)
+	}
+	if in.Reason = strings.TrimSpace(in.Reason); in.Reason == "" || utf8.RuneCountInString(in.Reason) > maxReason {
+		return none{}, team.Invalid("reason", "Give a reason of up to %d characters. The tool's page shows it.", maxReason)
+	}
+	if err := r.Catalog.SetOverride(r.ctx, server.Slug, strings.TrimSpace(in.Tool), category, in.Reason); errors.Is(err, db.ErrNotFound) {
+		return none{}, team.Invalid("tool", "%s has no tool with this name.", server.Slug)
+	} else if err != nil {
+		return none{}, err
+	}
+	return none{}, r.note("override.set", fmt.Sprintf("Set the category of %s on %s to %s.", in.Tool, server.Slug, category), nil)
+}
+
+func clearOverride(r *request, in override) (none, error) {
+	if err := r.Catalog.ClearOverride(r.ctx, in.Server, in.Tool); err != nil {
+		return none{}, team.InvalidBecause("", err)
+	}
+	return none{}, r.note("override.clear", fmt.Sprintf("Cleared the override of %s on %s.", in.Tool, in.Server), nil)
+}
+
+func listCrawls(r *request) ([]screens.Crawl, error) {
+	desk := crawler.NewDesk(r.Catalog)
+	runs, err := desk.Runs(r.ctx, maxCrawls)
+	crawls := make([]screens.Crawl, len(runs))
+	for i := 0; i < len(runs) && err == nil; i++ {
+		if crawls[i] = (screens.Crawl{Run: runs[i], Summary: crawler.Outcomes(runs[i])}); runs[i].Problems > 0 {
+			crawls[i].Details, err = desk.Problems(r.ctx, runs[i].ID)
+		}
+	}
+	return crawls, err
+}
+
+func requestCrawl(r *request, in struct {
+	Source string `json:"source"`
+},
+) (crawldb.Run, error) {
+	run, err := crawler.NewDesk(r.Catalog).RequestSource(r.ctx, strings.TrimSpace(in.Source))
+	if errors.Is(err, crawler.ErrBadRequest) || errors.Is(err, crawler.ErrBusy) {
+		return run, team.InvalidBecause("source", err)
+	} else if err != nil {
+		return run, err
+	}
+	return run, r.note("crawl.request", "Asked for a crawl of "+run.Sources+".", nil)
+}

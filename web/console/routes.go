@@ -1,0 +1,112 @@
+package console
+
+import (
+	"net/http"
+
+	screens "github.com/toolward/toolward/templates/console"
+)
+
+// The pages that have forms on them, or pages below them.
+const (
+	accountPage   = "/account"
+	orgPage       = "/orgs/:org"
+	serversPage   = orgPage + "/servers"
+	serverPage    = serversPage + "/:server"
+	settingsPage  = serverPage + "/settings"
+	builderPage   = serverPage + "/builder"
+	policiesPage  = serverPage + "/policies"
+	historyPage   = policiesPage + "/:policy"
+	grantsPage    = serverPage + "/grants"
+	approvalsPage = orgPage + "/approvals"
+	membersPage   = orgPage + "/members"
+	keysPage      = "/operator/keys"
+	messagesPage  = "/operator/messages"
+	overridesPage = "/operator/overrides"
+	crawlsPage    = "/operator/crawls"
+)
+
+// routes is every page and action, and who may use it.
+func routes() []route {
+	return []route{
+		page("/setup", anyone, setupForm, screens.Setup).only(asPage),
+		action("/setup", anyone, "/setup", setUp),
+		page("/sign-in", anyone, door, screens.SignIn).only(asPage),
+		action("/sign-in", anyone, "/sign-in", signIn),
+		page("/sign-up", anyone, signUpForm, screens.SignUp).only(asPage),
+		action("/sign-up", anyone, "/sign-up", signUp),
+		page("/join", anyone, joinForm, screens.Join).only(asPage),
+		action("/join", anyone, "/join", join),
+		page("/reset", anyone, resetForm, screens.Reset).only(asPage),
+		action("/reset", anyone, "/reset", resetPassword),
+		download("/sso", anyone, beginOpenID).only(asPage),
+		download("/sso/callback", anyone, finishOpenID).only(asPage),
+
+		page("", signedIn, home, screens.Account),
+		page("/limit", signedIn, limit, screens.Limit),
+		download("/oauth/callback", signedIn, finishLogin),
+		page(accountPage, signedIn, account, screens.Account),
+		action("/account/password", signedIn, accountPage, changePassword),
+		actionThen("/account/tokens", signedIn, accountPage, createToken, screens.Secret),
+		action("/account/tokens/:id/revoke", signedIn, accountPage, revokeToken),
+		action("/orgs", signedIn, accountPage, createOrganization),
+		action("/sign-out", signedIn, "/sign-in", signOut),
+
+		page(orgPage, viewer, listServers, screens.Servers),
+		page(serversPage, viewer, listServers, screens.Servers),
+		action(serversPage, admin, serversPage, registerServer),
+		page(serverPage, viewer, showServer, screens.Server),
+		action(serverPage+"/refresh", manager, serverPage, refreshServer),
+		action(serverPage+"/accept", manager, serverPage, acceptChange),
+		action(serverPage+"/dismiss", manager, serverPage, dismissChange),
+		page(settingsPage, admin, showSettings, screens.Settings),
+		action(settingsPage, admin, settingsPage, setRecording),
+		action(serverPage+"/credentials", admin, settingsPage, setCredentials),
+		actionThen(serverPage+"/login", admin, settingsPage, beginLogin, screens.Continue),
+		action(serverPage+"/logout", admin, settingsPage, endLogin),
+		action(serverPage+"/delete", admin, settingsPage, deleteServer),
+
+		page(builderPage, viewer, openBuilder, screens.Builder),
+		actionThen(builderPage, viewer, builderPage, draft, screens.Builder),
+		page(policiesPage, viewer, listPolicies, screens.Policies),
+		action(policiesPage, manager, builderPage, savePolicy),
+		page(historyPage, viewer, showHistory, screens.History),
+		download(historyPage+"/policy.json", viewer, downloadPolicy),
+		{http.MethodPut, historyPage + "/policy.json", manager, asJSON, uploadPolicy},
+		action(historyPage+"/rollback", manager, historyPage, rollBack),
+		action(historyPage+"/delete", manager, historyPage, deletePolicy),
+
+		page(grantsPage, viewer, listGrants, screens.Grants),
+		actionThen(grantsPage, admin, grantsPage, issueGrant, screens.Issued),
+		action(grantsPage+"/:grant", manager, grantsPage, changeGrant),
+		actionThen(grantsPage+"/:grant/rotate", admin, grantsPage, rotateGrant, screens.Issued),
+		action(grantsPage+"/:grant/revoke", admin, grantsPage, revokeGrant),
+
+		page(approvalsPage, manager, inbox, screens.Inbox),
+		action(approvalsPage+"/:id", manager, approvalsPage, answerApproval),
+		page(orgPage+"/activity", viewer, activity, screens.Activity),
+		page(orgPage+"/log", viewer, showLog, screens.Log),
+		download(orgPage+"/log.csv", viewer, exportCSV),
+		download(orgPage+"/log.jsonl", viewer, exportLines),
+		page(orgPage+"/changes", viewer, listEvents, screens.Events),
+
+		page(membersPage, viewer, listMembers, screens.Members),
+		action(membersPage+"/:id", admin, membersPage, setRole),
+		action(membersPage+"/:id/remove", admin, membersPage, removeMember),
+		actionThen(orgPage+"/invitations", admin, membersPage, invite, screens.Secret),
+		action(orgPage+"/invitations/:id/revoke", admin, membersPage, revokeInvitation),
+		action(orgPage+"/webhook", admin, approvalsPage, setWebhook),
+		action(orgPage+"/webhook/test", admin, approvalsPage, testWebhook),
+
+		page(keysPage, operator, listKeys, screens.Keys),
+		actionThen(keysPage, operator, keysPage, issueKey, screens.Secret),
+		action(keysPage+"/:id/revoke", operator, keysPage, revokeKey),
+		page(messagesPage, operator, listMessages, screens.Messages),
+		action(messagesPage+"/:id/delete", operator, messagesPage, deleteMessage),
+		page(overridesPage, operator, listOverrides, screens.Overrides),
+		action(overridesPage, operator, overridesPage, setOverride),
+		action(overridesPage+"/clear", operator, overridesPage, clearOverride),
+		page(crawlsPage, operator, listCrawls, screens.Crawls),
+		action(crawlsPage, operator, crawlsPage, requestCrawl),
+		page("/operator/changes", operator, listEvents, screens.Events),
+	}
+}
