@@ -18,7 +18,7 @@ import (
 
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/e2e/internal/e2etest"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/testenv/corpus"
 	"github.com/toolward/toolward/internal/testenv/crawltest"
 	"github.com/toolward/toolward/policy"
@@ -96,19 +96,19 @@ func BenchmarkStoresLedger(b *testing.B) {
 	}
 }
 
-func recordOneCall(b *testing.B, ledger gateway.Ledger) {
+func recordOneCall(b *testing.B, ledger audit.Ledger) {
 	const digest = "sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
-	e := &gateway.Entry{
-		Record: gateway.Record{
-			Server: "notes", Grant: "agent", Session: "0a1b2c3d", Method: "tools/call", Tool: "echo", Decision: gateway.Allowed,
+	e := &audit.Entry{
+		Record: audit.Record{
+			Server: "notes", Grant: "agent", Session: "0a1b2c3d", Method: "tools/call", Tool: "echo", Decision: audit.Allowed,
 			Policy: digest, ToolDigest: digest, ArgumentNames: []string{"message"}, ArgumentsDigest: digest,
 		},
 		Charges: []policy.Charge{{Counter: "echo", Window: time.Hour, Scope: policy.ScopeGrant, Amount: decimal.New(1, 0), Max: decimal.New(1e8, 0)}},
 	}
-	if err := ledger.Admit(b.Context(), []*gateway.Entry{e}); err != nil || !e.Passes() {
+	if err := ledger.Admit(b.Context(), []*audit.Entry{e}); err != nil || !e.Passes() {
 		b.Errorf("%s: %v", e.Message, err)
 	}
-	e.Outcome = gateway.Succeeded
+	e.Outcome = audit.Succeeded
 	ledger.Settle(e)
 }
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/e2e/internal/e2etest"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/team/hosted"
 	"github.com/toolward/toolward/internal/vault"
@@ -106,7 +106,7 @@ func TestStoresKeepAnApprovalThroughAnOutage(t *testing.T) {
 	s.postgres.Start()
 	s.process.Await("the database can be read again")
 	eventually(t, "the approval to be stored", func() bool {
-		return s.state.Answer(t.Context(), "acme", id, gateway.Answer{Status: gateway.Approved}) == nil
+		return s.state.Answer(t.Context(), "acme", id, audit.Answer{Status: audit.Approved}) == nil
 	})
 	s.wantIn(<-reply, "it ran")
 	if log := s.process.Output(); strings.Count(log, "the database cannot be read") != 1 || strings.Contains(log, "webhook delivery failed") {

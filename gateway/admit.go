@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
 )
@@ -13,7 +14,7 @@ import (
 // admit records judged calls and reserves their charges, in one write.
 // Only then does it forward those that pass, and answer the rest.
 func (s *session) admit(calls []*call) {
-	entries := make([]*Entry, 0, len(calls))
+	entries := make([]*audit.Entry, 0, len(calls))
 	for _, c := range calls {
 		if c.entry != nil {
 			entries = append(entries, c.entry)
@@ -28,7 +29,7 @@ func (s *session) admit(calls []*call) {
 	passing := calls[:0]
 	for _, c := range calls {
 		if c.entry != nil && err != nil && c.entry.Passes() {
-			s.overrule(c, deny(ruleStore, "the call could not be recorded in the audit log. Try again later."))
+			s.overrule(c, audit.Denial(audit.RuleStore, "the call could not be recorded in the audit log. Try again later."))
 		}
 		if c.entry == nil || c.entry.Passes() {
 			passing = append(passing, c)
@@ -97,7 +98,7 @@ func (s *session) markSent(calls []*call) []*call {
 	}
 	s.mu.Unlock()
 	for _, c := range gone {
-		s.settle(c, NotSent)
+		s.settle(c, audit.NotSent)
 	}
 	return wanted
 }

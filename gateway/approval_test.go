@@ -9,12 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 )
 
 const needsApproval = `{"action":"require_approval"}`
 
-func (r *rig) awaitPending(n int) (pending []gateway.Approval) {
+func (r *rig) awaitPending(n int) (pending []audit.Approval) {
 	r.Helper()
 	r.eventually(fmt.Sprint(n, " calls wait for approval"), func() bool {
 		pending, _ = r.state.Pending(r.Context(), "")
@@ -23,10 +23,10 @@ func (r *rig) awaitPending(n int) (pending []gateway.Approval) {
 	return pending
 }
 
-func (r *rig) answer(status gateway.Status) gateway.Approval {
+func (r *rig) answer(status audit.Status) audit.Approval {
 	r.Helper()
 	a := r.awaitPending(1)[0]
-	must(r, r.state.Answer(r.Context(), "", a.ID, gateway.Answer{Status: status, By: "ops", Note: "Not today."}))
+	must(r, r.state.Answer(r.Context(), "", a.ID, audit.Answer{Status: status, By: "ops", Note: "Not today."}))
 	return a
 }
 
@@ -38,19 +38,19 @@ func TestApprovalCoversOneCall(t *testing.T) {
 		c.want("progress", c.incoming("notifications/progress").get("params", "progressToken"), "p")
 		c.wantAllowed("echo", "{}")
 		r.wantForwarded("tools/call", 1)
-		first := r.answer(gateway.Approved)
+		first := r.answer(audit.Approved)
 		c.want("what the person saw", string(first.Arguments), `{"amount":5}`)
 		c.want("result", c.response(1).said(), `{"amount":5}`)
-		c.want("approving again", errors.Is(r.state.Answer(r.Context(), "", first.ID, gateway.Answer{Status: gateway.Approved}), gateway.ErrNotPending), true)
+		c.want("approving again", errors.Is(r.state.Answer(r.Context(), "", first.ID, audit.Answer{Status: audit.Approved}), audit.ErrNotPending), true)
 
 		c.send(c.callMessage(2, "pay", `{"amount":5}`))
-		r.answer(gateway.Refused)
+		r.answer(audit.Refused)
 		refusal := c.response(2)
 		c.wantDenial(refusal, "approval")
 		c.want("has the note", strings.Contains(refusal.said(), "Not today."), true)
 
 		c.send(c.callMessage(3, "pay", "{}")) // the refused call cost nothing
-		r.answer(gateway.Approved)
+		r.answer(audit.Approved)
 		c.want("result", c.response(3).said(), "{}")
 		c.wantDenied("pay", "{}", "limits[0]") // and nobody is asked
 		r.wantLog("echo allow default ok", "pay allow action ok", "pay deny approval", "pay allow action ok", "pay deny limits[0]")
@@ -65,13 +65,13 @@ func TestApprovedCallIsJudgedAgain(t *testing.T) {
 		c.send(c.callMessage(1, "pay", "{}"))
 		r.awaitPending(1)
 		r.mock.tools.Store(`[{"name":"pay","inputSchema":{"required":["amount"]}}]`)
-		r.answer(gateway.Approved)
+		r.answer(audit.Approved)
 		c.wantDenial(c.response(1), "schema")
 
 		c.send(c.callMessage(2, "pay", `{"amount":1}`))
 		r.awaitPending(1)
 		r.useTool("pay", `{"action":"deny"}`)
-		r.answer(gateway.Approved)
+		r.answer(audit.Approved)
 		c.wantDenial(c.response(2), "action")
 		r.wantForwarded("tools/call", 0)
 	})
@@ -121,7 +121,7 @@ func TestApprovalByElicitation(t *testing.T) {
 		}
 		c.send(c.callMessage(2, "pay", "{}"))
 		question := c.incoming("elicitation/create")
-		r.answer(gateway.Refused)
+		r.answer(audit.Refused)
 		c.want("retracted", c.incoming("notifications/cancelled").get("params", "requestId"), question.get("id"))
 		c.wantDenial(c.response(2), "approval")
 		r.wantForwarded("tools/call", 1)
@@ -158,7 +158,7 @@ func TestRetryTakesThePlaceOfTheWaitingCall(t *testing.T) {
 		first := r.awaitPending(1)[0]
 		c.send(c.callMessage(2, "pay", `{"to":"a","amount":5}`))
 		c.wantDenial(c.response(1), "approval")
-		c.want("the request", r.answer(gateway.Approved).ID, first.ID)
+		c.want("the request", r.answer(audit.Approved).ID, first.ID)
 		c.want("result", c.response(2).said(), `{"to":"a","amount":5}`)
 		r.wantForwarded("tools/call", 1)
 	})
@@ -171,7 +171,7 @@ func TestCallIsAnsweredBeforeItsClientGivesUp(t *testing.T) {
 		c := r.connect()
 		told := c.call("pay", `{"amount":5}`)
 		c.wantDenial(told, "approval")
-		a, err := r.state.Deliver(r.Context(), "", r.awaitPending(1)[0].ID, gateway.Answer{Status: gateway.Approved, By: "ops"})
+		a, err := r.state.Deliver(r.Context(), "", r.awaitPending(1)[0].ID, audit.Answer{Status: audit.Approved, By: "ops"})
 		must(r, err)
 		c.want("names the request", strings.Contains(told.said(), a.ID), true)
 		c.want("the attempt that waits", a.Attempt, "")
@@ -186,12 +186,12 @@ func TestCallIsAnsweredBeforeItsClientGivesUp(t *testing.T) {
 
 // A failingInbox does not learn that a call has left while it is down.
 type failingInbox struct {
-	gateway.Approvals
+	audit.Approvals
 	down   atomic.Bool
 	missed atomic.Int64
 }
 
-func (f *failingInbox) Leave(ctx context.Context, a gateway.Approval, status gateway.Status) error {
+func (f *failingInbox) Leave(ctx context.Context, a audit.Approval, status audit.Status) error {
 	if f.down.Load() {
 		f.missed.Add(1)
 		return errors.New("the store is away")

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
 )
@@ -35,7 +36,7 @@ type call struct {
 	held   atomic.Bool        // it waits for approval
 	epoch  int                // of the session's tool cache, on arrival
 
-	entry    *Entry // nil for a request that passes unjudged
+	entry    *audit.Entry // nil for a request that passes unjudged
 	mirrors  http.Header
 	approver string // who approved it
 	round    int    // how many input_required results led to it for free
@@ -57,9 +58,9 @@ func (s *session) register(c *call) (rule string, err error) {
 	case s.g.draining.Load():
 		return "", errShutdown
 	case len(s.calls)-s.own >= limit:
-		return ruleInFlight, jsonrpc.Errorf(codeLimit, "Toolward: the limit of %d requests in flight has been reached.", limit)
+		return audit.RuleInFlight, jsonrpc.Errorf(codeLimit, "Toolward: the limit of %d requests in flight has been reached.", limit)
 	case s.byID[key] != nil:
-		return ruleMalformed, jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "invalid request: another request with this id is still in flight")
+		return audit.RuleMalformed, jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "invalid request: another request with this id is still in flight")
 	case !s.shared():
 		s.byID[key] = c
 	}
@@ -109,9 +110,9 @@ func (s *session) answer(c *call, response []byte, status int) {
 
 // fail ends a call because of trouble with the upstream or the session. c may be nil.
 func (s *session) fail(c *call, err error) {
-	outcome := Lost
+	outcome := audit.Lost
 	if errors.Is(err, transport.ErrNotSent) {
-		outcome = NotSent
+		outcome = audit.NotSent
 	}
 	if status, ok := errors.AsType[*transport.StatusError](err); ok && status.Status == http.StatusUnauthorized && s.g.config.SignInHint != "" {
 		err = fmt.Errorf("%w; %s", err, s.g.config.SignInHint)
@@ -123,12 +124,12 @@ func (s *session) fail(c *call, err error) {
 }
 
 // abandon stops waiting for a call, and tells the upstream. Without an error the client gets no response.
-func (s *session) abandon(c *call, outcome Outcome, e *jsonrpc.Error) {
+func (s *session) abandon(c *call, outcome audit.Outcome, e *jsonrpc.Error) {
 	s.withdraw(c, outcome, e, nil)
 }
 
 // withdraw is abandon with the params of the client's own cancellation.
-func (s *session) withdraw(c *call, outcome Outcome, e *jsonrpc.Error, params []byte) {
+func (s *session) withdraw(c *call, outcome audit.Outcome, e *jsonrpc.Error, params []byte) {
 	// For a modern server over HTTP, breaking the exchange off is the cancellation.
 	if s.end(c, outcome, e) && (c.version == "" || s.g.local()) {
 		const method = "notifications/cancelled"
@@ -138,7 +139,7 @@ func (s *session) withdraw(c *call, outcome Outcome, e *jsonrpc.Error, params []
 }
 
 // end finishes a call that has no response from the upstream, and reports whether it had been sent.
-func (s *session) end(c *call, outcome Outcome, e *jsonrpc.Error) (sent bool) {
+func (s *session) end(c *call, outcome audit.Outcome, e *jsonrpc.Error) (sent bool) {
 	sent, ok := s.claim(c)
 	if !ok {
 		return false
@@ -148,7 +149,7 @@ func (s *session) end(c *call, outcome Outcome, e *jsonrpc.Error) (sent bool) {
 	}
 	var response []byte
 	if e != nil {
-		if sent && outcome != NotSent && c.treatment == byTool {
+		if sent && outcome != audit.NotSent && c.treatment == byTool {
 			e = mayHaveRun(e)
 		}
 		response = jsonrpc.Failure(c.ID, e)
@@ -158,12 +159,12 @@ func (s *session) end(c *call, outcome Outcome, e *jsonrpc.Error) (sent bool) {
 	return sent
 }
 
-func (s *session) settle(c *call, outcome Outcome) {
+func (s *session) settle(c *call, outcome audit.Outcome) {
 	if c.entry == nil {
 		return
 	}
 	c.entry.Outcome = outcome
-	if outcome != NotSent {
+	if outcome != audit.NotSent {
 		c.entry.Latency = max(time.Since(c.sent).Microseconds(), 1)
 	}
 	s.g.config.Ledger.Settle(c.entry)

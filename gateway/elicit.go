@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/text/plain"
@@ -24,12 +25,12 @@ const (
 // An elicitation is the result of elicitation/create, or nil if the client failed to ask.
 type elicitation []byte
 
-func (e elicitation) answer() Answer {
+func (e elicitation) answer() audit.Answer {
 	action, _ := jsonrpc.String(jsonrpc.Get(e, "action"))
 	if action == "accept" && string(jsonrpc.Get(e, "content", "approve")) == "true" {
-		return Answer{Status: Approved, By: approverInClient}
+		return audit.Answer{Status: audit.Approved, By: approverInClient}
 	}
-	return Answer{Status: Refused, By: approverInClient}
+	return audit.Answer{Status: audit.Refused, By: approverInClient}
 }
 
 // canElicit reports whether a client with these capabilities shows forms, which is the default mode.
@@ -39,7 +40,7 @@ func canElicit(capabilities []byte) bool {
 }
 
 // question returns the params of the elicitation that asks for an approval, or nil if the client is not to be asked.
-func (s *session) question(c *call, a Approval) []byte {
+func (s *session) question(c *call, a audit.Approval) []byte {
 	able := s.agreed().elicits
 	if c.version != "" {
 		able = canElicit(jsonrpc.Get(c.meta, transport.MetaCapabilities))
@@ -103,9 +104,9 @@ func (s *session) askByRetry(c *call, question []byte, expires time.Time) {
 func (s *session) takeRetriedAnswer(c *call, asked bool) bool {
 	answer := elicitation(jsonrpc.Get(c.inputResponses, questionKey)).answer()
 	if !asked {
-		s.overrule(c, deny(ruleApproval, "this approval has expired, was used already, or is for another call."))
+		s.overrule(c, audit.Denial(audit.RuleApproval, "this approval has expired, was used already, or is for another call."))
 		return false
-	} else if answer.Status != Approved {
+	} else if answer.Status != audit.Approved {
 		c.entry.Approver = answer.By
 		s.overrule(c, s.refusal("", answer))
 		return false

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/localfs/realpath"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 )
@@ -144,7 +145,7 @@ func TestAmbiguousMessagesAreNeverForwarded(t *testing.T) {
 			if m := c.next(); m.get("error") == "" && m.rule() == "" {
 				r.Errorf("%s got %s", leak, m)
 			}
-			if log := r.records(); len(log) != i+1 || log[i].Decision != gateway.Denied {
+			if log := r.records(); len(log) != i+1 || log[i].Decision != audit.Denied {
 				r.Fatalf("%s is not recorded as denied: %+v", leak, log[i:])
 			}
 		}
@@ -252,11 +253,11 @@ func TestScopes(t *testing.T) {
 
 // A failingLedger stores nothing while broken is set.
 type failingLedger struct {
-	gateway.Ledger
+	audit.Ledger
 	broken atomic.Bool
 }
 
-func (l *failingLedger) Admit(ctx context.Context, entries []*gateway.Entry) error {
+func (l *failingLedger) Admit(ctx context.Context, entries []*audit.Entry) error {
 	if l.broken.Load() {
 		return errors.New("disk full")
 	}
@@ -310,7 +311,7 @@ func TestObserveBlocksNothing(t *testing.T) {
 		}
 		r.wantLog("echo allow tools ok", "echo deny limits[0] ok", "pay deny action ok", "drop_table deny default ok")
 		for _, record := range r.records() {
-			c.want("observed", record.Observed, record.Decision == gateway.Denied)
+			c.want("observed", record.Observed, record.Decision == audit.Denied)
 		}
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"io"
 
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
-	"github.com/toolward/toolward/policy"
 )
 
 // The gateway's own JSON-RPC error codes, outside the range that the protocol reserves.
@@ -15,21 +14,6 @@ const (
 	codeTimeout     = -31003
 	codeLimit       = -31004
 	codeUnavailable = -31005
-)
-
-// Rules of the gateway's own, which appear in the audit log beside a policy's.
-const (
-	ruleMalformed  = "malformed"
-	ruleSize       = "size"
-	ruleInFlight   = "in_flight"
-	ruleHeaders    = "headers"
-	ruleDefinition = "definition"
-	ruleApproval   = "approval"
-	ruleTask       = "task"
-	ruleGrant      = "grant"
-	ruleOwnFiles   = "own_files"
-	ruleReview     = "review"
-	ruleStore      = "store"
 )
 
 var (
@@ -57,8 +41,4 @@ func rpcError(err error) *jsonrpc.Error {
 // mayHaveRun adds to an error that repeating the call may do its work twice.
 func mayHaveRun(e *jsonrpc.Error) *jsonrpc.Error {
 	return &jsonrpc.Error{Code: e.Code, Message: e.Message + " The call had been forwarded, and may have run.", Data: e.Data}
-}
-
-func deny(rule, message string) policy.Decision {
-	return policy.Decision{Outcome: policy.Deny, Rule: rule, Message: "Denied by Toolward: " + message}
 }

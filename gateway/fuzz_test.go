@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/policy"
@@ -23,10 +24,10 @@ type witness struct {
 	t       *testing.T
 	handler transport.Handler
 	mu      sync.Mutex
-	allowed []*gateway.Entry
+	allowed []*audit.Entry
 }
 
-func (w *witness) Admit(_ context.Context, entries []*gateway.Entry) error {
+func (w *witness) Admit(_ context.Context, entries []*audit.Entry) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, e := range entries {
@@ -37,9 +38,9 @@ func (w *witness) Admit(_ context.Context, entries []*gateway.Entry) error {
 	return nil
 }
 
-func (*witness) Check(context.Context, *gateway.Entry) error { return nil }
-func (*witness) Settle(*gateway.Entry)                       {}
-func (*witness) Close() error                                { return nil }
+func (*witness) Check(context.Context, *audit.Entry) error { return nil }
+func (*witness) Settle(*audit.Entry)                       {}
+func (*witness) Close() error                              { return nil }
 
 func (w *witness) Dial(h transport.Handler) (transport.Conn, error) {
 	w.handler = h
@@ -77,7 +78,7 @@ func (w *witness) run(tool string, arguments json.RawMessage) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	i := slices.IndexFunc(w.allowed, func(e *gateway.Entry) bool { return e.Tool == tool && bytes.Equal(e.Arguments, arguments) })
+	i := slices.IndexFunc(w.allowed, func(e *audit.Entry) bool { return e.Tool == tool && bytes.Equal(e.Arguments, arguments) })
 	if i < 0 {
 		w.t.Errorf("%s %s was forwarded, but not judged", tool, arguments)
 		return

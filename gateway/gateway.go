@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/guard/review"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
@@ -29,21 +30,7 @@ type Caller struct {
 	Grant        string // unique in the organization
 	Policy       *policy.Policy
 	Observe      bool // record what the policy would deny, and let it through
-	Serials      Serials
-}
-
-// Serials set a server and a grant apart from earlier ones of the same names, so that they inherit
-// no counts, sessions or tasks. Where one is empty, the name stands alone.
-type Serials struct {
-	Server string `json:"server,omitempty"`
-	Grant  string `json:"grant,omitempty"`
-}
-
-func numbered(name, serial string) string {
-	if serial == "" {
-		return name
-	}
-	return name + "#" + serial
+	Serials      audit.Serials
 }
 
 // An owner is the part of a Caller that sessions, tickets and tasks are bound to.
@@ -59,13 +46,13 @@ var ErrUnauthenticated = errors.New("the token is missing, wrong, expired or rev
 type Config struct {
 	Server   string // names the upstream in counters and the log
 	Upstream transport.Dialer
-	Ledger   Ledger
+	Ledger   audit.Ledger
 	// Authenticate identifies the holder of a bearer token, which is empty over stdio. It is asked
 	// for every message, again after a call has waited, and now and then for each open session,
 	// so it should answer from memory.
 	Authenticate func(ctx context.Context, token string) (Caller, error)
 
-	Approvals Approvals // without it, a call that needs approval is denied
+	Approvals audit.Approvals // without it, a call that needs approval is denied
 	// ApprovalPlace says where a person answers a request for approval, as in `with "toolward approvals"`.
 	ApprovalPlace string
 	// Instance sets this upstream apart from others of the same name, so that an approval for one never serves another.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
 )
@@ -188,7 +189,7 @@ func (s *session) closeUnlessOpened() {
 func (s *session) abandonAll(reply replier) {
 	for _, c := range s.inFlight() {
 		if c.reply == reply {
-			s.abandon(c, Cancelled, nil)
+			s.abandon(c, audit.Cancelled, nil)
 		}
 	}
 }

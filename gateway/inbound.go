@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/text/plain"
@@ -75,11 +76,11 @@ func (s *session) receive(from origin, arrivals []arrival, inline bool) {
 
 func ruleFor(err error) string {
 	if _, ok := errors.AsType[*jsonrpc.TooLargeError](err); ok {
-		return ruleSize
+		return audit.RuleSize
 	} else if rpcError(err).Code == jsonrpc.CodeHeaderMismatch {
-		return ruleHeaders
+		return audit.RuleHeaders
 	}
-	return ruleMalformed
+	return audit.RuleMalformed
 }
 
 // refuse answers an arrival with its error. With a rule, that is a decision, and is recorded.
@@ -87,7 +88,7 @@ func (g *Gateway) refuse(from origin, label string, a *arrival, rule string) {
 	e := rpcError(a.err)
 	if rule != "" {
 		entry := g.newEntry(from.Caller, label, a.outline.Method, a.params)
-		entry.Decision, entry.Rule, entry.Message = Denied, rule, e.Message
+		entry.Decision, entry.Rule, entry.Message = audit.Denied, rule, e.Message
 		g.record(entry)
 	}
 	id, status := a.outline.ID, http.StatusBadRequest
@@ -95,9 +96,9 @@ func (g *Gateway) refuse(from origin, label string, a *arrival, rule string) {
 		id = "" // it is the server's, and the client may have a request of its own under it
 	}
 	switch {
-	case rule == ruleSize:
+	case rule == audit.RuleSize:
 		status = http.StatusRequestEntityTooLarge
-	case rule == ruleInFlight:
+	case rule == audit.RuleInFlight:
 		status = http.StatusTooManyRequests
 	case e.Code == jsonrpc.CodeMethodNotFound:
 		status = http.StatusNotFound
@@ -112,8 +113,8 @@ func (g *Gateway) refuse(from origin, label string, a *arrival, rule string) {
 }
 
 // record stores a denial. It stands even if it cannot be stored.
-func (g *Gateway) record(entry *Entry) {
-	if err := g.config.Ledger.Admit(context.Background(), []*Entry{entry}); err != nil {
+func (g *Gateway) record(entry *audit.Entry) {
+	if err := g.config.Ledger.Admit(context.Background(), []*audit.Entry{entry}); err != nil {
 		g.config.Log.Error("could not record a denial", "error", err)
 	}
 }
@@ -128,8 +129,8 @@ func clip(text string) string {
 	return plain.Clip(text, maxRecordedText)
 }
 
-func (g *Gateway) newEntry(caller Caller, label, method string, p params) *Entry {
-	e := &Entry{Observe: caller.Observe, Serials: caller.Serials, Record: Record{
+func (g *Gateway) newEntry(caller Caller, label, method string, p params) *audit.Entry {
+	e := &audit.Entry{Observe: caller.Observe, Serials: caller.Serials, Record: audit.Record{
 		Organization: caller.Organization, Server: g.config.Server, Grant: caller.Grant,
 		Method: clip(method), Policy: caller.Policy.Digest(),
 	}}
@@ -156,7 +157,7 @@ func (s *session) pass(from origin, a *arrival) {
 		s.mu.Lock()
 		c := s.byID[jsonrpc.ID(jsonrpc.Get(a.Params, "requestId")).Key()]
 		s.mu.Unlock()
-		s.withdraw(c, Cancelled, nil, cancellationParams(a.Params))
+		s.withdraw(c, audit.Cancelled, nil, cancellationParams(a.Params))
 		a.reply.finish(nil, http.StatusAccepted)
 		return
 	case "notifications/initialized", "notifications/progress", "notifications/message",

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/policy"
 )
@@ -43,13 +44,13 @@ func (s *session) judge(c *call) (ready bool) {
 		if s.g.ownsTask(c.owner(), c.name) {
 			return true
 		}
-		s.overrule(c, deny(ruleTask, "this task was not started through this grant."))
+		s.overrule(c, audit.Denial(audit.RuleTask, "this task was not started through this grant."))
 		return true
 	default:
 		d = c.Policy.Method(c.Method)
 	}
 	c.entry = s.g.newEntry(c.Caller, s.label, c.Method, c.params)
-	if c.entry.decide(d); c.entry.Passes() && c.treatment != byDefault {
+	if c.entry.Decide(d); c.entry.Passes() && c.treatment != byDefault {
 		s.readsOwnFiles(c)
 	}
 	return true
@@ -61,7 +62,7 @@ func (s *session) overrule(c *call, d policy.Decision) {
 		c.entry = s.g.newEntry(c.Caller, s.label, c.Method, c.params)
 	}
 	c.entry.Observe = false
-	c.entry.decide(d)
+	c.entry.Decide(d)
 }
 
 // judgeTool is judge for a tool call, given the definitions listed under its name, or why there are none.
@@ -70,16 +71,16 @@ func (s *session) judgeTool(c *call, listed []*definition, listErr error) (ready
 	s.describe(c, arguments, listed)
 	if err := c.mirror(listed, listErr); err != nil {
 		c.refusal = err
-		s.overrule(c, policy.Decision{Rule: ruleHeaders, Message: err.Message})
+		s.overrule(c, policy.Decision{Rule: audit.RuleHeaders, Message: err.Message})
 		return true
 	}
 	if s.touchesOwnFiles(c, arguments, listed) || !s.redeem(c) {
 		return true
 	}
 	d := s.evaluate(c, arguments, listed)
-	if listErr != nil && d.Rule == ruleDefinition {
+	if listErr != nil && d.Rule == policy.RuleDefinition {
 		d.Message += " " + rpcError(listErr).Message
-	} else if d.Rule == ruleDefinition { // the protocol has its own error for a tool that does not exist
+	} else if d.Rule == policy.RuleDefinition { // the protocol has its own error for a tool that does not exist
 		c.refusal = jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "unknown tool %.200q: the server does not list it", c.name)
 	}
 	if c.round > 0 {
@@ -89,7 +90,7 @@ func (s *session) judgeTool(c *call, listed []*definition, listErr error) (ready
 	if d.Outcome == policy.NeedsApproval && !c.Observe {
 		return !s.hold(c, d)
 	}
-	c.entry.decide(d)
+	c.entry.Decide(d)
 	return true
 }
 
@@ -102,7 +103,7 @@ func (s *session) evaluate(c *call, arguments policy.Arguments, listed []*defini
 	withheld := s.g.withheldTools(c.Policy, listed)
 	for _, def := range listed {
 		if why := withheld[def.digest]; why != "" {
-			return deny(ruleReview, why)
+			return audit.Denial(audit.RuleReview, why)
 		}
 		def.warnOnce(s.g.config.Log)
 		request.Definition = def.Definition
@@ -142,9 +143,9 @@ func (s *session) resume(calls []*call, judge func(*call) bool) {
 			err = ErrUnauthenticated
 		}
 		if errors.Is(err, ErrUnauthenticated) {
-			s.overrule(c, deny(ruleGrant, "this grant is no longer valid."))
+			s.overrule(c, audit.Denial(audit.RuleGrant, "this grant is no longer valid."))
 		} else if err != nil {
-			s.overrule(c, deny(ruleGrant, "this grant could not be checked."))
+			s.overrule(c, audit.Denial(audit.RuleGrant, "this grant could not be checked."))
 		} else if c.Caller = caller; !judge(c) {
 			continue
 		}

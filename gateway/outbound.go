@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/text/plain"
@@ -37,7 +38,7 @@ func (s *session) respond(c *call, in transport.Incoming) {
 	if _, ok := s.claim(c); !ok {
 		return
 	}
-	response, status, outcome := in.WithID(c.ID), http.StatusOK, ProtocolError
+	response, status, outcome := in.WithID(c.ID), http.StatusOK, audit.ProtocolError
 	if in.Error != nil {
 		status = s.errorStatus(in)
 	} else if outcome = s.noteResult(c, in.Result); c.treatment == unjudged || c.Method == methodListen {
@@ -74,15 +75,15 @@ func statusFor(e *jsonrpc.Error) int {
 }
 
 // noteResult tells what kind of result a call got, and remembers what later requests may refer to.
-func (s *session) noteResult(c *call, result []byte) Outcome {
+func (s *session) noteResult(c *call, result []byte) audit.Outcome {
 	if c.entry == nil {
-		return Succeeded
+		return audit.Succeeded
 	}
 	var kind, isError, task, taskID []byte
 	// Where these are ambiguous the call earns no ticket and no task, which is the safe side.
 	if jsonrpc.Pick(result, jsonrpc.Into("resultType", &kind), jsonrpc.Into("isError", &isError),
 		jsonrpc.Into("task", &task), jsonrpc.Into("taskId", &taskID)) != nil {
-		return Succeeded
+		return audit.Succeeded
 	}
 	resultType, _ := jsonrpc.String(kind)
 	if resultType != "task" || taskID == nil {
@@ -90,16 +91,16 @@ func (s *session) noteResult(c *call, result []byte) Outcome {
 	}
 	if id, ok := jsonrpc.String(taskID); ok {
 		s.g.tasks.add(c.owner(), id)
-		return TaskStarted
+		return audit.TaskStarted
 	}
 	switch {
 	case resultType == "input_required":
 		s.issueTicket(c, jsonrpc.Get(result, "requestState"))
-		return InputRequired
+		return audit.InputRequired
 	case string(isError) == "true":
-		return ToolError
+		return audit.ToolError
 	}
-	return Succeeded
+	return audit.Succeeded
 }
 
 // rewrite returns a result as the client is to see it.
@@ -130,7 +131,7 @@ func (s *session) route(in transport.Incoming) (replier, []byte) {
 	case "notifications/cancelled": // in the modern revision, how a server ends a subscription
 		if c := s.find(jsonrpc.ID(jsonrpc.Get(in.Params, "requestId"))); c != nil && c.Method == methodListen {
 			c.reply.send(jsonrpc.SetPath(in.Raw, []byte(c.ID), "params", "requestId"))
-			s.end(c, Cancelled, nil)
+			s.end(c, audit.Cancelled, nil)
 			return nil, nil
 		}
 	case "notifications/progress":

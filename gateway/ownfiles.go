@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/policy"
 )
@@ -28,7 +29,7 @@ func (s *session) touchesOwnFiles(c *call, arguments policy.Arguments, listed []
 		why = "the arguments cannot be read, so the files that they name are not known."
 	}
 	if why != "" {
-		s.overrule(c, deny(ruleOwnFiles, why))
+		s.overrule(c, audit.Denial(audit.RuleOwnFiles, why))
 	}
 	return why != ""
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/policy"
 )
 
@@ -160,7 +161,7 @@ func (r *rig) start() {
 	})
 }
 
-func (r *rig) records() []gateway.Record {
+func (r *rig) records() []audit.Record {
 	must(r, r.state.Flush())
 	records, err := r.state.Records(r.Context(), statedb.Filter{})
 	must(r, err)

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
 )
@@ -192,7 +193,7 @@ func (s *session) tend(ctx context.Context, now time.Time) {
 	calls := s.inFlight()
 	for _, c := range calls {
 		if s.overdue(c, now) {
-			s.abandon(c, TimedOut, jsonrpc.Errorf(codeTimeout, "Toolward: the server did not answer within the timeout of %v.", s.g.config.Timeout))
+			s.abandon(c, audit.TimedOut, jsonrpc.Errorf(codeTimeout, "Toolward: the server did not answer within the timeout of %v.", s.g.config.Timeout))
 		}
 	}
 	s.refresh(ctx)

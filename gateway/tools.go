@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
 )
@@ -186,7 +187,7 @@ func (s *session) ask(from origin, method string, params []byte) ([]byte, error)
 		return nil, err
 	}
 	defer time.AfterFunc(listTimeout, func() {
-		s.abandon(c, TimedOut, jsonrpc.Errorf(codeTimeout, "The server did not answer %s within %v.", method, listTimeout))
+		s.abandon(c, audit.TimedOut, jsonrpc.Errorf(codeTimeout, "The server did not answer %s within %v.", method, listTimeout))
 	}).Stop()
 	s.forward([]*call{c})
 	response, err := jsonrpc.ParseLenient(<-reply)

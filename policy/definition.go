@@ -130,7 +130,7 @@ func (d *Definition) objection(args Arguments) (rule, why string) {
 		return "", ""
 	}
 	if found, read := d.twin(args); found != "" {
-		return "arguments", twinMessage(found, read)
+		return RuleArguments, twinMessage(found, read)
 	}
 	err := d.validate(args)
 	if err == nil {
@@ -142,7 +142,7 @@ func (d *Definition) objection(args Arguments) (rule, why string) {
 		slices.Sort(faults)
 		faults = slices.Compact(faults)
 	}
-	return "schema", "the arguments do not fit the tool's input schema: " + strings.Join(faults[:min(len(faults), 5)], "; ") + "."
+	return RuleSchema, "the arguments do not fit the tool's input schema: " + strings.Join(faults[:min(len(faults), 5)], "; ") + "."
 }
 
 // twin finds an argument that the schema does not name, beside one that it names in another letter case.

@@ -67,11 +67,11 @@ type Call struct {
 func (p *Policy) find(tool string) (e *entry, rule string) {
 	switch {
 	case p == nil:
-		return nil, "default"
+		return nil, RuleDefault
 	case p.hidden[tool] || matchesAny(p.patterns, tool):
-		return nil, "hide"
+		return nil, RuleHide
 	}
-	return cmp.Or(p.named[tool], p.unnamed), "default"
+	return cmp.Or(p.named[tool], p.unnamed), RuleDefault
 }
 
 // Lists reports whether a tool, whose live definition has the given digest, belongs in tools/list.
@@ -93,13 +93,13 @@ func (p *Policy) Evaluate(call Call) Decision {
 		return deny(rule, "the tool "+quote(call.Tool)+" is not available.")
 	}
 	if e == p.unnamed && !e.validate && p.namesTwinOf(call.Tool) {
-		return deny("default", "the policy spells the tool "+quote(call.Tool)+" in another letter case.")
+		return deny(RuleDefault, "the policy spells the tool "+quote(call.Tool)+" in another letter case.")
 	}
 	if rule, why := e.objection(&call); rule != "" {
 		return deny(rule, why)
 	}
 	if why := p.outsideRoots(&call); why != "" {
-		return deny("roots", why)
+		return deny(RuleRoots, why)
 	}
 	var d Decision
 	if e.fixedPrice != nil {
@@ -140,17 +140,17 @@ func (e *entry) objection(call *Call) (rule, why string) {
 	def := call.Definition
 	switch {
 	case e.action == ActionDeny:
-		return "action", cmp.Or(e.reason, "the tool "+quote(call.Tool)+" may not be called.")
+		return RuleAction, cmp.Or(e.reason, "the tool "+quote(call.Tool)+" may not be called.")
 	case (e.pin != "" || e.validate) && (def == nil || def.tool.Name != call.Tool):
-		return "definition", "the server does not list the tool " + quote(call.Tool) + ", or its list cannot be had, so the call cannot be checked."
+		return RuleDefinition, "the server does not list the tool " + quote(call.Tool) + ", or its list cannot be had, so the call cannot be checked."
 	case e.pin != "" && e.pin != def.tool.Digest:
-		return "pin", "the definition of " + quote(call.Tool) + " has changed since it was pinned. A person must review the change."
+		return RulePin, "the definition of " + quote(call.Tool) + " has changed since it was pinned. A person must review the change."
 	case call.Arguments.err != nil:
-		return "arguments", fmt.Sprintf("the arguments cannot be read: %v.", call.Arguments.err)
+		return RuleArguments, fmt.Sprintf("the arguments cannot be read: %v.", call.Arguments.err)
 	}
 	for _, path := range e.reads {
 		if found, read := path.twin(call.Arguments.object); found != "" {
-			return "arguments", twinMessage(found, read)
+			return RuleArguments, twinMessage(found, read)
 		}
 	}
 	if e.validate {
@@ -171,7 +171,7 @@ func twinMessage(found, read string) string {
 // question returns the first rule that wants a person to approve a call.
 func (e *entry) question(call *Call) (rule, why string) {
 	if e.action == ActionRequireApproval {
-		return "action", cmp.Or(e.reason, "every call of "+quote(call.Tool)+" does.")
+		return RuleAction, cmp.Or(e.reason, "every call of "+quote(call.Tool)+" does.")
 	}
 	return firstAgainst(e.approveIf, fails, call)
 }
@@ -179,17 +179,17 @@ func (e *entry) question(call *Call) (rule, why string) {
 // Resource judges reading, subscribing to, completing or listing the resource, or template, with this URI.
 func (p *Policy) Resource(uri string) Decision {
 	if path, isPath := pathvalue.Read(uri, pathvalue.Unstated, ""); isPath && p != nil && p.doc.Roots != nil && within(path, p.roots, nil).truth != holds {
-		return deny("roots", "the resource "+quote(uri)+" is outside the allowed folders.")
+		return deny(RuleRoots, "the resource "+quote(uri)+" is outside the allowed folders.")
 	}
 	if p == nil || p.doc.Resources == nil {
 		return p.byDefault("resource", uri)
 	}
 	for _, allowed := range p.doc.Resources {
 		if matches(allowed, uri) && (!strings.Contains(allowed, "*") || !climbs(uri)) {
-			return Decision{Outcome: Allow, Rule: "resources"}
+			return Decision{Outcome: Allow, Rule: RuleResources}
 		}
 	}
-	return deny("resources", "the resource "+quote(uri)+" is not available.")
+	return deny(RuleResources, "the resource "+quote(uri)+" is not available.")
 }
 
 // Prompt judges getting, completing or listing a prompt.
@@ -198,9 +198,9 @@ func (p *Policy) Prompt(name string) Decision {
 		return p.byDefault("prompt", name)
 	}
 	if matchesAny(p.doc.Prompts, name) {
-		return Decision{Outcome: Allow, Rule: "prompts"}
+		return Decision{Outcome: Allow, Rule: RulePrompts}
 	}
-	return deny("prompts", "the prompt "+quote(name)+" is not available.")
+	return deny(RulePrompts, "the prompt "+quote(name)+" is not available.")
 }
 
 // Method judges a request of a kind that policies have no key for, and that
@@ -209,7 +209,7 @@ func (p *Policy) Method(method string) Decision { return p.byDefault("method", m
 
 func (p *Policy) byDefault(kind, name string) Decision {
 	if p != nil && p.doc.Default == ActionAllow {
-		return Decision{Outcome: Allow, Rule: "default"}
+		return Decision{Outcome: Allow, Rule: RuleDefault}
 	}
-	return deny("default", "the "+kind+" "+quote(name)+" is not available.")
+	return deny(RuleDefault, "the "+kind+" "+quote(name)+" is not available.")
 }

@@ -104,15 +104,22 @@ func newTest(op Operator, operand any) (test, error) {
 		return withinTest(operand)
 	case OpHostIn:
 		return hostTest(operand)
+	case OpPublicURL:
+		want, err := booleanOperand(operand)
+		return publicTest(want), err
+	case OpExists: // a test sees only arguments that are present
+		want, err := booleanOperand(operand)
+		return func(any, Resolver) verdict { return plainly(want) }, err
 	}
+	return nil, fmt.Errorf("the operator %q has no test", op)
+}
+
+func booleanOperand(operand any) (bool, error) {
 	want, ok := operand.(bool)
 	if !ok {
-		return nil, fmt.Errorf("it takes true or false, not %s", kindOf(operand))
+		return false, fmt.Errorf("it takes true or false, not %s", kindOf(operand))
 	}
-	if op == OpPublicURL {
-		return publicTest(want), nil
-	}
-	return func(any, Resolver) verdict { return plainly(want) }, nil // exists, and this one does
+	return want, nil
 }
 
 func isScalar(v any) bool {

@@ -62,7 +62,7 @@ func Load(data []byte) (*Policy, error) {
 	}
 	if doc.Default == ActionAllow {
 		p.unnamed = compileTool(doc, "", Tool{}, shared)
-		p.unnamed.allowedBy = "default"
+		p.unnamed.allowedBy = RuleDefault
 	}
 	return p, nil
 }
@@ -111,9 +111,9 @@ func compileEntry(prefix string, rules Rules) *entry {
 
 func compileTool(doc *Document, name string, t Tool, shared *entry) *entry {
 	e := compileEntry("", t.Rules)
-	e.allowedBy, e.action, e.reason, e.pin, e.validate = "tools", t.Action, t.Reason, t.Pin, doc.validates(t)
+	e.allowedBy, e.action, e.reason, e.pin, e.validate = RuleTools, t.Action, t.Reason, t.Pin, doc.validates(t)
 	if t.RateLimit != nil {
-		e.limits = append(e.limits, compileLimit("rate_limit", t.RateLimit.limit(name)))
+		e.limits = append(e.limits, compileLimit(RuleRateLimit, t.RateLimit.limit(name)))
 	}
 	e.require = append(e.require, shared.require...)
 	e.denyIf = append(e.denyIf, shared.denyIf...)

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/toolward/toolward/db/statedb"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/text/plain"
 )
 
@@ -25,8 +25,8 @@ func newApprovalsCommand() *cobra.Command {
 	cmd := newApprovalsListCommand("approvals", "List the calls that wait for a person at standalone gateways, and answer them")
 	cmd.AddCommand(
 		newApprovalsListCommand("list", "List the calls that wait for a person at standalone gateways"),
-		newApprovalAnswerCommand("approve", "Let a waiting call go ahead, once", gateway.Approved),
-		newApprovalAnswerCommand("deny", "Refuse a waiting call", gateway.Refused),
+		newApprovalAnswerCommand("approve", "Let a waiting call go ahead, once", audit.Approved),
+		newApprovalAnswerCommand("deny", "Refuse a waiting call", audit.Refused),
 	)
 	return cmd
 }
@@ -75,15 +75,15 @@ func newApprovalsListCommand(name, short string) *cobra.Command {
 	return cmd
 }
 
-func printApproval(w io.Writer, a gateway.Approval) {
+func printApproval(w io.Writer, a audit.Approval) {
 	fmt.Fprintf(w, "%s  %s on %s, by %s; expires in %v\n  %s\n  %s\n", a.ID, plain.Line(a.Tool), plain.Line(a.Server), plain.Line(a.Grant),
 		time.Until(a.Expires).Round(time.Second), plain.Line(a.Reason), plain.Text(string(a.Arguments)))
 }
 
-func newApprovalAnswerCommand(name, short string, status gateway.Status) *cobra.Command {
+func newApprovalAnswerCommand(name, short string, status audit.Status) *cobra.Command {
 	cmd := &cobra.Command{Use: name + " ID...", Short: short, Long: short + approvalsScope, Args: cobra.MinimumNArgs(1)}
-	answer := gateway.Answer{Status: status, By: "command line"}
-	if status == gateway.Refused {
+	answer := audit.Answer{Status: status, By: "command line"}
+	if status == audit.Refused {
 		cmd.Flags().StringVar(&answer.Note, "note", "", "`text` to tell the agent")
 	}
 	cmd.RunE = withExistingState(func(cmd *cobra.Command, state *statedb.Store, ids []string) (err error) {
@@ -98,9 +98,9 @@ func newApprovalAnswerCommand(name, short string, status gateway.Status) *cobra.
 	return cmd
 }
 
-func answerApproval(cmd *cobra.Command, state *statedb.Store, id string, answer gateway.Answer) error {
+func answerApproval(cmd *cobra.Command, state *statedb.Store, id string, answer audit.Answer) error {
 	a, err := state.Deliver(cmd.Context(), "", id, answer)
-	if errors.Is(err, gateway.ErrNotPending) {
+	if errors.Is(err, audit.ErrNotPending) {
 		if a, err := state.Approval(cmd.Context(), "", id); err == nil {
 			return fmt.Errorf("%s is no longer waiting: it is %s", id, a.Status)
 		}
@@ -109,7 +109,7 @@ func answerApproval(cmd *cobra.Command, state *statedb.Store, id string, answer 
 		return fmt.Errorf("%s: %w", id, err)
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), "%s %s: %s on %s\n", id, answer.Status, plain.Line(a.Tool), plain.Line(a.Server))
-	if a.Attempt == "" && answer.Status == gateway.Approved {
+	if a.Attempt == "" && answer.Status == audit.Approved {
 		fmt.Fprintf(cmd.OutOrStdout(), "The agent had stopped waiting, so nothing has run yet. Ask it to repeat the call within %v.\n", time.Until(a.Expires).Round(time.Minute))
 	}
 	return nil

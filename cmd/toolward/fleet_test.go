@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/db/statedb"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/team/hosted"
 	"github.com/toolward/toolward/internal/vault"
@@ -81,9 +81,9 @@ func (f *gatewayFleet) withState(use func(*statedb.Store) error) {
 }
 
 // records returns the allowed calls in the audit log, of whatever organization.
-func (f *gatewayFleet) records() (records []gateway.Record) {
+func (f *gatewayFleet) records() (records []audit.Record) {
 	f.withState(func(state *statedb.Store) (err error) {
-		records, err = state.Records(f.Context(), statedb.Filter{AllOrganizations: true, Decision: gateway.Allowed})
+		records, err = state.Records(f.Context(), statedb.Filter{AllOrganizations: true, Decision: audit.Allowed})
 		return err
 	})
 	return records

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/db/statedb"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team/hosted"
 	"github.com/toolward/toolward/internal/vault"
 )
@@ -82,7 +82,7 @@ func TestCopyRefusesAnInstallationInUse(t *testing.T) {
 func TestApprovalsPointsToThoseOfOrganizations(t *testing.T) {
 	f := newGatewayFleet(t, hundredADay)
 	f.withState(func(state *statedb.Store) error {
-		_, err := state.Request(f.Context(), gateway.Approval{ID: "a", Organization: "example", Requested: time.Now(), Expires: time.Now().Add(time.Hour)})
+		_, err := state.Request(f.Context(), audit.Approval{ID: "a", Organization: "example", Requested: time.Now(), Expires: time.Now().Add(time.Hour)})
 		return err
 	})
 	f.wantSaid(true, "approvals", "No calls are waiting for approval at standalone gateways", "have 1 call waiting", "/console/orgs/")

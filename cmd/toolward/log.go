@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/toolward/toolward/db/statedb"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/text/plain"
 )
 
@@ -80,7 +80,7 @@ func setMoment(moment *time.Time) func(string) error {
 }
 
 func (f *logFlags) run(cmd *cobra.Command) error {
-	if d := f.filter.Decision; d != "" && d != gateway.Allowed && d != gateway.Denied {
+	if d := f.filter.Decision; d != "" && d != audit.Allowed && d != audit.Denied {
 		return usageErrorf("--decision must be allow or deny")
 	} else if f.last < 0 {
 		return usageErrorf("--last must not be negative")
@@ -97,7 +97,7 @@ func (f *logFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	for ctx.Err() == nil {
-		f.filter.After, err = state.EachRecord(ctx, f.filter, func(r gateway.Record) error {
+		f.filter.After, err = state.EachRecord(ctx, f.filter, func(r audit.Record) error {
 			if printed++; f.asJSON {
 				return json.NewEncoder(out).Encode(r)
 			}
@@ -129,7 +129,7 @@ func (f *logFlags) skipToLast(ctx context.Context, state *statedb.Store) error {
 	return err
 }
 
-func printAuditRecord(w io.Writer, r gateway.Record) error {
+func printAuditRecord(w io.Writer, r audit.Record) error {
 	decision, detail := string(r.Decision), string(r.Outcome)
 	if r.Latency > 0 {
 		detail += fmt.Sprintf(" in %.1f ms", float64(r.Latency)/1000)
@@ -137,7 +137,7 @@ func printAuditRecord(w io.Writer, r gateway.Record) error {
 	if r.Observed {
 		decision = "would deny"
 	}
-	if r.Decision == gateway.Denied {
+	if r.Decision == audit.Denied {
 		detail = cmp.Or(r.Message, r.Rule)
 	} else if r.Approver != "" {
 		detail += ", approved by " + r.Approver

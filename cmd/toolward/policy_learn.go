@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/toolward/toolward/db/statedb"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/authoring/policydraft"
 	"github.com/toolward/toolward/internal/client/scan"
 	"github.com/toolward/toolward/internal/text/plain"
@@ -65,7 +65,7 @@ func learnUse(cmd *cobra.Command, filter statedb.Filter) (*policydraft.Learner, 
 	defer state.Close()
 	var learner policydraft.Learner
 	servers := map[string]bool{}
-	if _, err := state.EachRecord(cmd.Context(), filter, func(r gateway.Record) error {
+	if _, err := state.EachRecord(cmd.Context(), filter, func(r audit.Record) error {
 		servers[r.Server] = true
 		learner.Add(r)
 		return nil

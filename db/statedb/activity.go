@@ -6,14 +6,14 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 )
 
 // A Volume is the number of audit records of one kind in one step of time.
 type Volume struct {
 	Step         int // from 0, at the filter's Since
 	Server, Tool string
-	Decision     gateway.Verdict
+	Decision     audit.Verdict
 	Observed     bool
 	Count        int
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 )
 
 const (
@@ -30,14 +30,14 @@ const untaken = "status IN ('pending', 'approved', 'denied') AND NOT taken"
 
 type approvalKey struct{ organization, id string }
 
-// Request implements gateway.Approvals.
-func (s *Store) Request(ctx context.Context, a gateway.Approval) (stored gateway.Approval, err error) {
+// Request implements audit.Approvals.
+func (s *Store) Request(ctx context.Context, a audit.Approval) (stored audit.Approval, err error) {
 	err = s.db.Write(ctx, func(tx *db.Tx) error {
 		stored, err = s.scanApproval(tx.QueryRow(ctx, `UPDATE approvals SET attempt = $1, expires = CASE WHEN expires < $2 THEN $2 ELSE expires END
 			WHERE organization = $3 AND call_digest = $4 AND call_digest <> '' AND server = $5 AND grant_name = $6 AND expires > $7 AND `+untaken+` RETURNING `+approvalColumns,
 			a.Attempt, a.Expires.UnixMicro(), a.Organization, a.Call, db.Text(a.Server), db.Text(a.Grant), s.Now().UnixMicro()))
 		if errors.Is(err, db.ErrNotFound) {
-			stored, stored.Status = a, gateway.Pending
+			stored, stored.Status = a, audit.Pending
 			_, err = tx.Exec(ctx, `INSERT INTO approvals (`+approvalColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, 'pending', '', '', $12, $13)`,
 				a.ID, a.Organization, db.Text(a.Server), db.Text(a.Grant), db.Text(a.Tool), a.ToolDigest, db.Text(string(a.Arguments)), a.Rule, db.Text(a.Reason),
 				a.Requested.UnixMicro(), a.Expires.UnixMicro(), a.Call, a.Attempt)
@@ -51,21 +51,21 @@ func (s *Store) Request(ctx context.Context, a gateway.Approval) (stored gateway
 	return stored, nil
 }
 
-// Await implements gateway.Approvals. A read that fails is made again.
-func (s *Store) Await(ctx context.Context, a gateway.Approval) (gateway.Answer, error) {
+// Await implements audit.Approvals. A read that fails is made again.
+func (s *Store) Await(ctx context.Context, a audit.Approval) (audit.Answer, error) {
 	key, wake := approvalKey{a.Organization, a.ID}, make(chan struct{}, 1)
 	s.answered.Store(key, wake)
 	defer s.answered.CompareAndDelete(key, wake)
 	for {
 		answer, err := s.takeAnswer(ctx, a)
 		if errors.Is(err, db.ErrNotFound) {
-			return answer, gateway.ErrNotPending
-		} else if err == nil && answer.Status != gateway.Pending {
+			return answer, audit.ErrNotPending
+		} else if err == nil && answer.Status != audit.Pending {
 			return answer, nil
 		}
 		select {
 		case <-ctx.Done():
-			return gateway.Answer{}, ctx.Err()
+			return audit.Answer{}, ctx.Err()
 		case <-wake:
 		case <-time.After(approvalPollPeriod):
 		}
@@ -73,23 +73,23 @@ func (s *Store) Await(ctx context.Context, a gateway.Approval) (gateway.Answer, 
 }
 
 // takeAnswer gives up on a connection that has gone silent, so that the next read can take another.
-func (s *Store) takeAnswer(ctx context.Context, a gateway.Approval) (answer gateway.Answer, err error) {
+func (s *Store) takeAnswer(ctx context.Context, a audit.Approval) (answer audit.Answer, err error) {
 	ctx, cancel := context.WithTimeout(ctx, sharedTimeout)
 	defer cancel()
 	var attempt string
 	err = s.db.QueryRow(ctx, "SELECT status, answered_by, note, attempt FROM approvals WHERE organization = $1 AND id = $2",
 		a.Organization, db.Text(a.ID)).Scan(&answer.Status, &answer.By, &answer.Note, &attempt)
 	switch {
-	case err != nil, answer.Status == gateway.Withdrawn, answer.Status == gateway.Expired:
+	case err != nil, answer.Status == audit.Withdrawn, answer.Status == audit.Expired:
 	case attempt != a.Attempt:
-		answer = gateway.Answer{Status: gateway.Superseded}
-	case answer.Status != gateway.Pending:
+		answer = audit.Answer{Status: audit.Superseded}
+	case answer.Status != audit.Pending:
 		// The write is synced, so that a power cut cannot hand one approval to a second call.
 		var taken bool
 		taken, err = changed(s.db.ExecSynced(ctx, "UPDATE approvals SET taken = TRUE WHERE organization = $1 AND id = $2 AND attempt = $3 AND status = $4",
 			a.Organization, db.Text(a.ID), attempt, string(answer.Status)))
 		if !taken {
-			answer = gateway.Answer{Status: gateway.Pending} // it has changed meanwhile, and the next read shows how
+			answer = audit.Answer{Status: audit.Pending} // it has changed meanwhile, and the next read shows how
 		}
 	}
 	return answer, err
@@ -103,26 +103,26 @@ func changed(result sql.Result, err error) (bool, error) {
 	return n > 0, err
 }
 
-// Leave implements gateway.Approvals.
-func (s *Store) Leave(ctx context.Context, a gateway.Approval, status gateway.Status) error {
+// Leave implements audit.Approvals.
+func (s *Store) Leave(ctx context.Context, a audit.Approval, status audit.Status) error {
 	_, err := s.leave(ctx, a, status)
 	return err
 }
 
-func (s *Store) leave(ctx context.Context, a gateway.Approval, status gateway.Status) (left bool, err error) {
+func (s *Store) leave(ctx context.Context, a audit.Approval, status audit.Status) (left bool, err error) {
 	set := "attempt = ''"
-	if status == gateway.Withdrawn || status == gateway.Expired {
+	if status == audit.Withdrawn || status == audit.Expired {
 		set += ", arguments = '', status = '" + string(status) + "'"
-	} else if status != gateway.Pending {
+	} else if status != audit.Pending {
 		return false, fmt.Errorf("a call cannot leave its approval %q", status)
 	}
 	return changed(s.db.Exec(ctx, "UPDATE approvals SET "+set+" WHERE organization = $1 AND id = $2 AND attempt = $3 AND "+untaken,
 		a.Organization, db.Text(a.ID), db.Text(a.Attempt)))
 }
 
-// Answer implements gateway.Approvals.
-func (s *Store) Answer(ctx context.Context, organization, id string, answer gateway.Answer) error {
-	if answer.Status != gateway.Approved && answer.Status != gateway.Refused {
+// Answer implements audit.Approvals.
+func (s *Store) Answer(ctx context.Context, organization, id string, answer audit.Answer) error {
+	if answer.Status != audit.Approved && answer.Status != audit.Refused {
 		return fmt.Errorf("%q is not an answer", answer.Status)
 	}
 	now := s.Now()
@@ -132,7 +132,7 @@ func (s *Store) Answer(ctx context.Context, organization, id string, answer gate
 	if err != nil {
 		return fmt.Errorf("answer approval %s: %w", id, err)
 	} else if !answered {
-		return gateway.ErrNotPending
+		return audit.ErrNotPending
 	}
 	s.wake(approvalKey{organization, id})
 	return nil
@@ -149,7 +149,7 @@ var ErrGatewayGone = errors.New("its gateway has stopped, so the call did not ru
 
 // Deliver is Answer for a person, who has to be told what came of it. It returns the approval once the waiting
 // call has taken the answer, or with an empty Attempt if the answer is kept for the agent's retry.
-func (s *Store) Deliver(ctx context.Context, organization, id string, answer gateway.Answer) (a gateway.Approval, err error) {
+func (s *Store) Deliver(ctx context.Context, organization, id string, answer audit.Answer) (a audit.Approval, err error) {
 	if err := s.Answer(ctx, organization, id, answer); err != nil {
 		return a, err
 	}
@@ -163,11 +163,11 @@ func (s *Store) Deliver(ctx context.Context, organization, id string, answer gat
 		case err != nil:
 			return a, err
 		case a.Status != answer.Status:
-			return a, gateway.ErrNotPending
+			return a, audit.ErrNotPending
 		case !open:
 			return a, nil
 		case time.Now().After(deadline):
-			if gone, err := s.abandon(ctx, a, gateway.Withdrawn); gone || err != nil {
+			if gone, err := s.abandon(ctx, a, audit.Withdrawn); gone || err != nil {
 				return a, cmp.Or(err, ErrGatewayGone)
 			}
 		}
@@ -175,10 +175,10 @@ func (s *Store) Deliver(ctx context.Context, organization, id string, answer gat
 }
 
 // abandon closes an approval in the place of a gateway that has gone, and records its call.
-func (s *Store) abandon(ctx context.Context, a gateway.Approval, status gateway.Status) (bool, error) {
+func (s *Store) abandon(ctx context.Context, a audit.Approval, status audit.Status) (bool, error) {
 	left, err := s.leave(ctx, a, status)
 	if left {
-		err = s.Admit(ctx, []*gateway.Entry{a.Abandoned()})
+		err = s.Admit(ctx, []*audit.Entry{a.Abandoned()})
 	}
 	return left, err
 }
@@ -189,7 +189,7 @@ func (s *Store) expireApprovals(ctx context.Context) error {
 	orphans, err := db.Collect(ctx, s.db, s.scanApproval, "SELECT "+approvalColumns+" FROM approvals WHERE attempt <> '' AND expires <= $1 AND "+untaken,
 		now.Add(-time.Minute).UnixMicro())
 	for _, a := range orphans {
-		_, failure := s.abandon(ctx, a, gateway.Expired)
+		_, failure := s.abandon(ctx, a, audit.Expired)
 		err = errors.Join(err, failure)
 	}
 	_, failure := s.db.Exec(ctx, "UPDATE approvals SET status = 'expired', arguments = '' WHERE status = 'pending' AND attempt = '' AND expires <= $1", now.UnixMicro())
@@ -197,7 +197,7 @@ func (s *Store) expireApprovals(ctx context.Context) error {
 }
 
 // Pending returns an organization's approvals that can still be answered, oldest first.
-func (s *Store) Pending(ctx context.Context, organization string) ([]gateway.Approval, error) {
+func (s *Store) Pending(ctx context.Context, organization string) ([]audit.Approval, error) {
 	pending, err := db.Collect(ctx, s.db, s.scanApproval, "SELECT "+approvalColumns+` FROM approvals
 		WHERE organization = $1 AND status = 'pending' AND expires > $2 ORDER BY requested, id`, organization, s.Now().UnixMicro())
 	if err != nil {
@@ -216,18 +216,18 @@ func (s *Store) PendingInOrganizations(ctx context.Context) (int, error) {
 }
 
 // Approval returns one approval, in any state, or db.ErrNotFound.
-func (s *Store) Approval(ctx context.Context, organization, id string) (gateway.Approval, error) {
+func (s *Store) Approval(ctx context.Context, organization, id string) (audit.Approval, error) {
 	return s.scanApproval(s.db.QueryRow(ctx, "SELECT "+approvalColumns+" FROM approvals WHERE organization = $1 AND id = $2", organization, db.Text(id)))
 }
 
-func (s *Store) scanApproval(row db.Scanner) (a gateway.Approval, err error) {
+func (s *Store) scanApproval(row db.Scanner) (a audit.Approval, err error) {
 	var requested, expires int64
 	var arguments string
 	err = row.Scan(&a.ID, &a.Organization, &a.Server, &a.Grant, &a.Tool, &a.ToolDigest, &arguments, &a.Rule, &a.Reason,
 		&requested, &expires, &a.Status, &a.By, &a.Note, &a.Call, &a.Attempt)
 	a.Requested, a.Expires = fromMicros(requested), fromMicros(expires)
-	if a.Status == gateway.Pending && !s.Now().Before(a.Expires) {
-		a.Status = gateway.Expired
+	if a.Status == audit.Pending && !s.Now().Before(a.Expires) {
+		a.Status = audit.Expired
 	} else if arguments != "" {
 		a.Arguments = json.RawMessage(arguments)
 	}

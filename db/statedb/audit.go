@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 )
 
 const auditColumns = `id, time, organization, server, grant_name, session, method, tool, target, decision, rule, message,
@@ -20,7 +20,7 @@ type Filter struct {
 	AllOrganizations bool
 
 	Server, Grant, Tool string
-	Decision            gateway.Verdict
+	Decision            audit.Verdict
 	Since, Until        time.Time // Since is included, Until is not
 	After, Before       int64     // ids, for paging; neither is included
 
@@ -52,7 +52,7 @@ func (f Filter) where() (string, []any) {
 }
 
 // Records returns the audit records that match, oldest first unless the filter says otherwise.
-func (s *Store) Records(ctx context.Context, f Filter) ([]gateway.Record, error) {
+func (s *Store) Records(ctx context.Context, f Filter) ([]audit.Record, error) {
 	f, err := s.withinHorizon(ctx, f)
 	if err != nil {
 		return nil, fmt.Errorf("read the audit log: %w", err)
@@ -74,7 +74,7 @@ func (s *Store) Records(ctx context.Context, f Filter) ([]gateway.Record, error)
 
 // EachRecord calls visit for every record that matches, oldest first, in constant memory. It ignores
 // the filter's order and limit, and returns the id to go on after.
-func (s *Store) EachRecord(ctx context.Context, f Filter, visit func(gateway.Record) error) (last int64, err error) {
+func (s *Store) EachRecord(ctx context.Context, f Filter, visit func(audit.Record) error) (last int64, err error) {
 	f.NewestFirst, f.Limit = false, 1000
 	for {
 		page, err := s.Records(ctx, f)
@@ -90,7 +90,7 @@ func (s *Store) EachRecord(ctx context.Context, f Filter, visit func(gateway.Rec
 	}
 }
 
-func scanRecord(row db.Scanner) (r gateway.Record, err error) {
+func scanRecord(row db.Scanner) (r audit.Record, err error) {
 	var at int64
 	var names, arguments string
 	err = row.Scan(&r.ID, &at, &r.Organization, &r.Server, &r.Grant, &r.Session, &r.Method, &r.Tool, &r.Target, &r.Decision, &r.Rule, &r.Message,

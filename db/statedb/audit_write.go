@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 )
 
@@ -19,7 +19,7 @@ import (
 var runLengths = []int{16, 8, 4, 2, 1}
 
 // firstRun returns the leading entries that one statement can take.
-func firstRun(entries []*gateway.Entry, alike func(a, b *gateway.Entry) bool) []*gateway.Entry {
+func firstRun(entries []*audit.Entry, alike func(a, b *audit.Entry) bool) []*audit.Entry {
 	n := 1
 	for n < min(len(entries), runLengths[0]) && alike(entries[0], entries[n]) {
 		n++
@@ -50,7 +50,7 @@ var insertStatements = forRuns(19, func(rows [][2]string) string {
 })
 
 // sameButForArguments reports whether two records differ in no more than their id and the digest of their arguments.
-func sameButForArguments(a, b *gateway.Entry) bool {
+func sameButForArguments(a, b *audit.Entry) bool {
 	return a.Time.Equal(b.Time) && a.Organization == b.Organization && a.Server == b.Server && a.Grant == b.Grant &&
 		a.Session == b.Session && a.Method == b.Method && a.Tool == b.Tool && a.Target == b.Target &&
 		a.Decision == b.Decision && a.Rule == b.Rule && a.Message == b.Message && a.Observed == b.Observed &&
@@ -60,16 +60,16 @@ func sameButForArguments(a, b *gateway.Entry) bool {
 }
 
 // complete gives a record its time and its outcome so far.
-func complete(e *gateway.Entry, now time.Time) {
+func complete(e *audit.Entry, now time.Time) {
 	if e.Time.IsZero() || e.Time.After(now) {
 		e.Time = now
 	}
 	if e.Passes() && e.Outcome == "" {
-		e.Outcome = gateway.Unknown
+		e.Outcome = audit.Unknown
 	}
 }
 
-func insertRecords(ctx context.Context, t *tally, entries []*gateway.Entry) error {
+func insertRecords(ctx context.Context, t *tally, entries []*audit.Entry) error {
 	if t.lastID == 0 {
 		if err := t.q.QueryRow(ctx, "SELECT coalesce(max(id), 0) FROM audit").Scan(&t.lastID); err != nil {
 			return err
@@ -117,10 +117,10 @@ var settleStatements = forRuns(2, func(rows [][2]string) string {
 })
 
 // settle stores outcomes, and returns the entries to refund. A record takes only its first, so nothing is refunded twice.
-func settle(ctx context.Context, q db.Querier, entries []*gateway.Entry) (refunds []*gateway.Entry, err error) {
+func settle(ctx context.Context, q db.Querier, entries []*audit.Entry) (refunds []*audit.Entry, err error) {
 	for len(entries) > 0 {
-		e, run := entries[0], firstRun(entries, func(a, b *gateway.Entry) bool {
-			return a.Outcome == b.Outcome && a.Organization == b.Organization && a.Outcome != gateway.NotSent
+		e, run := entries[0], firstRun(entries, func(a, b *audit.Entry) bool {
+			return a.Outcome == b.Outcome && a.Organization == b.Organization && a.Outcome != audit.NotSent
 		})
 		args := append(make([]any, 0, 2+2*len(run)), string(e.Outcome), e.Organization)
 		for _, e := range run {
@@ -130,7 +130,7 @@ func settle(ctx context.Context, q db.Querier, entries []*gateway.Entry) (refund
 		if err != nil {
 			return nil, err
 		}
-		if n, _ := result.RowsAffected(); n == 1 && e.Outcome == gateway.NotSent && !e.ChargedAt.IsZero() {
+		if n, _ := result.RowsAffected(); n == 1 && e.Outcome == audit.NotSent && !e.ChargedAt.IsZero() {
 			refunds = append(refunds, e)
 		}
 		entries = entries[len(run):]

@@ -7,15 +7,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 )
 
 // TestRunsKeepEveryDifference writes runs of like records, of many lengths, each ended by a record
 // that differs in one field. A field added to Record is covered without a change here.
 func TestRunsKeepEveryDifference(t *testing.T) {
 	contract(t, func(f *fixture) {
-		var entries []*gateway.Entry
-		for i := range reflect.TypeFor[gateway.Record]().NumField() {
+		var entries []*audit.Entry
+		for i := range reflect.TypeFor[audit.Record]().NumField() {
 			for range i + 2 {
 				e := entryFor()
 				e.ArgumentsDigest = fmt.Sprint(len(entries))
@@ -37,11 +37,11 @@ func TestRunsKeepEveryDifference(t *testing.T) {
 			}
 		}
 		f.ok(f.a.Admit(f.Context(), entries))
-		var want []gateway.Record
+		var want []audit.Record
 		for i, e := range entries {
-			if e.Outcome == gateway.Unknown && e.Latency == 0 {
-				if e.Outcome, e.Latency = gateway.Succeeded, int64(i); i%23 == 0 {
-					e.Outcome = gateway.ToolError
+			if e.Outcome == audit.Unknown && e.Latency == 0 {
+				if e.Outcome, e.Latency = audit.Succeeded, int64(i); i%23 == 0 {
+					e.Outcome = audit.ToolError
 				}
 				f.a.Settle(e)
 			}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/testenv/dbtest"
 	"github.com/toolward/toolward/policy"
 )
@@ -87,15 +87,15 @@ func perMinute(counter, amount, most string) policy.Charge {
 		Amount: decimal.RequireFromString(amount), Max: decimal.RequireFromString(most)}
 }
 
-func entryFor(charges ...policy.Charge) *gateway.Entry {
-	return &gateway.Entry{Charges: charges, Record: gateway.Record{Server: "s", Grant: "g", Tool: "t", Decision: gateway.Allowed}}
+func entryFor(charges ...policy.Charge) *audit.Entry {
+	return &audit.Entry{Charges: charges, Record: audit.Record{Server: "s", Grant: "g", Tool: "t", Decision: audit.Allowed}}
 }
 
-func (f *fixture) admit(s *Store, e *gateway.Entry) bool {
-	if err := s.Admit(f.Context(), []*gateway.Entry{e}); err != nil {
+func (f *fixture) admit(s *Store, e *audit.Entry) bool {
+	if err := s.Admit(f.Context(), []*audit.Entry{e}); err != nil {
 		f.Error(err)
 	}
-	return e.Decision == gateway.Allowed
+	return e.Decision == audit.Allowed
 }
 
 func (f *fixture) used(charge policy.Charge) string {
@@ -141,8 +141,8 @@ func TestRefundIsGivenOnce(t *testing.T) {
 		unsent, lost := entryFor(one), entryFor(one)
 		f.admit(f.a, unsent)
 		f.admit(f.a, lost)
-		unsent.Outcome, lost.Outcome = gateway.NotSent, gateway.Lost
-		for _, e := range []*gateway.Entry{unsent, unsent, lost} {
+		unsent.Outcome, lost.Outcome = audit.NotSent, audit.Lost
+		for _, e := range []*audit.Entry{unsent, unsent, lost} {
 			f.a.Settle(e)
 		}
 		f.admit(f.a, entryFor())
@@ -172,18 +172,18 @@ func TestConcurrentCallersGetExactlyTheLimit(t *testing.T) {
 
 func TestRecordsRoundTrip(t *testing.T) {
 	contract(t, func(f *fixture) {
-		e := &gateway.Entry{Record: gateway.Record{
+		e := &audit.Entry{Record: audit.Record{
 			Organization: "o", Server: "s", Grant: "g", Session: "x", Method: "m", Tool: "'; DROP TABLE audit; $1", Target: "u",
-			Decision: gateway.Denied, Rule: "r", Message: "no", Observed: true, Approver: "p", Policy: "d1", ToolDigest: "d2",
+			Decision: audit.Denied, Rule: "r", Message: "no", Observed: true, Approver: "p", Policy: "d1", ToolDigest: "d2",
 			ArgumentNames: []string{"a,b", `"`}, ArgumentsDigest: "d3", Arguments: []byte(`{"a,b":1.10}`),
 		}}
 		f.admit(f.a, e)
-		e.Outcome, e.Latency = gateway.Succeeded, 12
+		e.Outcome, e.Latency = audit.Succeeded, 12
 		f.a.Settle(e)
 		f.ok(f.a.Flush())
 		records, err := f.b.Records(f.Context(), Filter{Organization: "o"})
 		f.ok(err)
-		f.equal("records", records, []gateway.Record{e.Record})
+		f.equal("records", records, []audit.Record{e.Record})
 	})
 }
 
@@ -191,8 +191,8 @@ func TestFiltersAndRetention(t *testing.T) {
 	contract(t, func(f *fixture) {
 		start := f.now()
 		var ids []int64
-		for _, r := range []gateway.Record{{Tool: "a", Server: "s"}, {Tool: "b", Server: "other"}, {Tool: "c", Organization: "o"}, {Tool: "d", Server: "s", Grant: "g", Decision: gateway.Denied}} {
-			e := &gateway.Entry{Record: r}
+		for _, r := range []audit.Record{{Tool: "a", Server: "s"}, {Tool: "b", Server: "other"}, {Tool: "c", Organization: "o"}, {Tool: "d", Server: "s", Grant: "g", Decision: audit.Denied}} {
+			e := &audit.Entry{Record: r}
 			f.admit(f.a, e)
 			ids = append(ids, e.ID)
 			f.advance(time.Hour)
@@ -210,7 +210,7 @@ func TestFiltersAndRetention(t *testing.T) {
 		check(Filter{}, "abd")
 		check(Filter{Organization: "o"}, "c")
 		check(Filter{Server: "s", NewestFirst: true, Limit: 1}, "d")
-		check(Filter{Grant: "g", Tool: "d", Decision: gateway.Denied}, "d")
+		check(Filter{Grant: "g", Tool: "d", Decision: audit.Denied}, "d")
 		check(Filter{AllOrganizations: true, Since: start.Add(time.Hour), Until: start.Add(3 * time.Hour)}, "bc")
 		check(Filter{After: ids[0], Before: ids[3]}, "b")
 
@@ -229,8 +229,8 @@ func TestFiltersAndRetention(t *testing.T) {
 	})
 }
 
-func (f *fixture) request(id, call, attempt string) gateway.Approval {
-	a, err := f.a.Request(f.Context(), gateway.Approval{
+func (f *fixture) request(id, call, attempt string) audit.Approval {
+	a, err := f.a.Request(f.Context(), audit.Approval{
 		ID: id, Organization: "o", Tool: "refund", Call: call, Attempt: attempt, Arguments: []byte(`{"n":1}`), Requested: f.now(), Expires: f.now().Add(time.Minute),
 	})
 	f.ok(err)
@@ -242,9 +242,9 @@ func TestAnswerGoesToTheLatestAttemptOnly(t *testing.T) {
 		ctx := f.Context()
 		first, retry := f.request("a", "refund", "1"), f.request("b", "refund", "2")
 		f.equal("the retry's approval", retry.ID, "a")
-		f.ok(f.b.Leave(ctx, first, gateway.Withdrawn))
-		f.ok(f.b.Answer(ctx, "o", "a", gateway.Answer{Status: gateway.Approved}))
-		for want, attempt := range map[gateway.Status]gateway.Approval{gateway.Superseded: first, gateway.Approved: retry} {
+		f.ok(f.b.Leave(ctx, first, audit.Withdrawn))
+		f.ok(f.b.Answer(ctx, "o", "a", audit.Answer{Status: audit.Approved}))
+		for want, attempt := range map[audit.Status]audit.Approval{audit.Superseded: first, audit.Approved: retry} {
 			answer, err := f.b.Await(ctx, attempt)
 			f.ok(err)
 			f.equal("the answer", answer.Status, want)
@@ -258,7 +258,7 @@ func TestCallOfAKilledGatewayIsRecorded(t *testing.T) {
 		ctx := f.Context()
 		f.request("answered", "1", "gone")
 		f.request("forgotten", "2", "gone")
-		_, err := f.b.Deliver(ctx, "o", "answered", gateway.Answer{Status: gateway.Approved, By: "ops"})
+		_, err := f.b.Deliver(ctx, "o", "answered", audit.Answer{Status: audit.Approved, By: "ops"})
 		f.equal("the gateway is gone", errors.Is(err, ErrGatewayGone), true)
 		f.equal("a retry's approval", f.request("new", "1", "").ID, "new")
 		f.advance(time.Hour)
@@ -275,34 +275,34 @@ func TestCallOfAKilledGatewayIsRecorded(t *testing.T) {
 
 func TestApprovalIsAnsweredOnce(t *testing.T) {
 	contract(t, func(f *fixture) {
-		ctx, yes := f.Context(), gateway.Answer{Status: gateway.Approved, By: "ops"}
+		ctx, yes := f.Context(), audit.Answer{Status: audit.Approved, By: "ops"}
 		for _, id := range []string{"first", "late"} {
 			f.request(id, id, "")
 		}
 		pending, err := f.b.Pending(ctx, "o")
 		f.ok(err)
-		f.equal("pending", slices.IndexFunc(pending, func(a gateway.Approval) bool { return a.ID == "late" && string(a.Arguments) == `{"n":1}` }), 1)
-		answered := make(chan gateway.Answer)
+		f.equal("pending", slices.IndexFunc(pending, func(a audit.Approval) bool { return a.ID == "late" && string(a.Arguments) == `{"n":1}` }), 1)
+		answered := make(chan audit.Answer)
 		go func() {
-			answer, _ := f.a.Await(ctx, gateway.Approval{Organization: "o", ID: "first"})
+			answer, _ := f.a.Await(ctx, audit.Approval{Organization: "o", ID: "first"})
 			answered <- answer
 		}()
-		tooLate := func(err error) bool { return errors.Is(err, gateway.ErrNotPending) }
+		tooLate := func(err error) bool { return errors.Is(err, audit.ErrNotPending) }
 		f.equal("from another organization", tooLate(f.b.Answer(ctx, "", "first", yes)), true)
 		f.ok(f.b.Answer(ctx, "o", "first", yes))
 		f.equal("answer", <-answered, yes)
-		f.equal("a second answer", tooLate(f.b.Answer(ctx, "o", "first", gateway.Answer{Status: gateway.Refused})), true)
+		f.equal("a second answer", tooLate(f.b.Answer(ctx, "o", "first", audit.Answer{Status: audit.Refused})), true)
 
 		f.advance(time.Minute)
 		f.equal("after expiry", tooLate(f.b.Answer(ctx, "o", "late", yes)), true)
-		for id, want := range map[string]gateway.Status{"first": gateway.Approved, "late": gateway.Expired} {
+		for id, want := range map[string]audit.Status{"first": audit.Approved, "late": audit.Expired} {
 			a, err := f.b.Approval(ctx, "o", id)
 			f.ok(err)
 			f.equal("status, and arguments kept", fmt.Sprint(a.Status, len(a.Arguments)), fmt.Sprint(want, 0))
 		}
 		brief, cancel := context.WithTimeout(ctx, time.Millisecond)
 		defer cancel()
-		_, err = f.a.Await(brief, gateway.Approval{Organization: "o", ID: "late"})
+		_, err = f.a.Await(brief, audit.Approval{Organization: "o", ID: "late"})
 		f.equal("giving up fails", err != nil, true)
 	})
 }

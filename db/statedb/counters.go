@@ -10,7 +10,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 )
 
 const maxCachedCounts = 4096
@@ -23,13 +23,13 @@ type count struct {
 	window
 }
 
-func counterKey(id gateway.Counter) string {
+func counterKey(id audit.Counter) string {
 	return db.Key(fmt.Sprintf("%q %q %s %q %q %d", id.Organization, id.Server, id.Scope, id.Holder, id.Name, id.Window/time.Second))
 }
 
 // A memory is what a store has read and written, which spares it reading again.
 type memory struct {
-	counts map[gateway.Counter]*count
+	counts map[audit.Counter]*count
 	lastID int64 // of the audit log; zero if unknown
 }
 
@@ -49,12 +49,12 @@ type tally struct {
 	changed []*count
 }
 
-func (t *tally) count(ctx context.Context, id gateway.Counter) (*count, error) {
+func (t *tally) count(ctx context.Context, id audit.Counter) (*count, error) {
 	c := t.counts[id]
 	if c == nil {
 		c = &count{key: counterKey(id), organization: id.Organization, window: window{length: id.Window.Microseconds()}}
 		if t.counts == nil {
-			t.counts = map[gateway.Counter]*count{}
+			t.counts = map[audit.Counter]*count{}
 		}
 		t.counts[id] = c
 	}
@@ -82,7 +82,7 @@ func (t *tally) touch(c *count) {
 }
 
 // check refuses the entry if a charge does not fit, naming the one that takes longest to.
-func (t *tally) check(ctx context.Context, e *gateway.Entry) error {
+func (t *tally) check(ctx context.Context, e *audit.Entry) error {
 	var longest time.Duration
 	for _, charge := range e.Charges {
 		c, err := t.count(ctx, e.Counter(charge))
@@ -97,8 +97,8 @@ func (t *tally) check(ctx context.Context, e *gateway.Entry) error {
 	return nil
 }
 
-func (t *tally) reserve(ctx context.Context, e *gateway.Entry) error {
-	if err := t.check(ctx, e); err != nil || e.Decision != gateway.Allowed {
+func (t *tally) reserve(ctx context.Context, e *audit.Entry) error {
+	if err := t.check(ctx, e); err != nil || e.Decision != audit.Allowed {
 		return err
 	}
 	t.add(e)
@@ -106,7 +106,7 @@ func (t *tally) reserve(ctx context.Context, e *gateway.Entry) error {
 }
 
 // add charges counts that have been read.
-func (t *tally) add(e *gateway.Entry) {
+func (t *tally) add(e *audit.Entry) {
 	for _, charge := range e.Charges {
 		c := t.counts[e.Counter(charge)]
 		c.add(t.now.UnixMicro(), charge.Amount)
@@ -115,7 +115,7 @@ func (t *tally) add(e *gateway.Entry) {
 	}
 }
 
-func (t *tally) refund(ctx context.Context, e *gateway.Entry) error {
+func (t *tally) refund(ctx context.Context, e *audit.Entry) error {
 	for _, charge := range e.Charges {
 		c, err := t.count(ctx, e.Counter(charge))
 		if err != nil {
@@ -140,9 +140,9 @@ func (t *tally) save(ctx context.Context) error {
 	return nil
 }
 
-// Check implements gateway.Ledger.
-func (s *Store) Check(ctx context.Context, entry *gateway.Entry) error {
-	t, err := s.committed(ctx, countersOf([]*gateway.Entry{entry}))
+// Check implements audit.Ledger.
+func (s *Store) Check(ctx context.Context, entry *audit.Entry) error {
+	t, err := s.committed(ctx, countersOf([]*audit.Entry{entry}))
 	if err == nil {
 		err = t.check(ctx, entry)
 	}
@@ -153,7 +153,7 @@ func (s *Store) Check(ctx context.Context, entry *gateway.Entry) error {
 }
 
 // Used returns how much counts against a counter now.
-func (s *Store) Used(ctx context.Context, counter gateway.Counter) (decimal.Decimal, error) {
+func (s *Store) Used(ctx context.Context, counter audit.Counter) (decimal.Decimal, error) {
 	t, err := s.committed(ctx, counterSet{counterKey(counter): counter})
 	if err != nil {
 		return decimal.Zero, fmt.Errorf("read the count %q: %w", counter.Name, err)

@@ -8,18 +8,18 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/policy"
 )
 
 // A ledgerModel is the reference for limits: a list of every charge, summed afresh each time.
-type ledgerModel []*gateway.Entry
+type ledgerModel []*audit.Entry
 
 func (m ledgerModel) fits(charge policy.Charge, since time.Time) bool {
 	sum := charge.Amount
 	for _, e := range m {
 		for _, c := range e.Charges {
-			if c.Counter == charge.Counter && e.Time.After(since) && e.Outcome != gateway.NotSent {
+			if c.Counter == charge.Counter && e.Time.After(since) && e.Outcome != audit.NotSent {
 				sum = sum.Add(c.Amount)
 			}
 		}
@@ -60,7 +60,7 @@ func TestLimiterAgainstModel(t *testing.T) {
 				}
 				if model = append(model, e); random.IntN(10) == 0 {
 					unsent := model[max(len(model)-1-random.IntN(4), 0)]
-					unsent.Outcome = gateway.NotSent
+					unsent.Outcome = audit.NotSent
 					store.Settle(unsent)
 					f.ok(store.Flush())
 				}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
 )
 
@@ -56,19 +56,19 @@ func (o *Outbox) ForgetTerms(ctx context.Context) error {
 }
 
 // Put queues a record with its charges, to be sent from a time on.
-func (o *Outbox) Put(ctx context.Context, r gateway.Entry, due time.Time) error {
+func (o *Outbox) Put(ctx context.Context, r audit.Entry, due time.Time) error {
 	_, err := o.db.Exec(ctx, "INSERT INTO console_outbox (link, id, record, due) VALUES ($1, $2, $3, $4)", o.link, r.ID, db.JSON(&r), optionalTimeOf(due))
 	return err
 }
 
 // Revise replaces a record that is still queued, and makes it due.
-func (o *Outbox) Revise(ctx context.Context, r gateway.Entry) error {
+func (o *Outbox) Revise(ctx context.Context, r audit.Entry) error {
 	_, err := o.db.Exec(ctx, "UPDATE console_outbox SET record = $3, due = 0 WHERE link = $1 AND id = $2", o.link, r.ID, db.JSON(&r))
 	return err
 }
 
 // Claim returns the oldest records that are due, and keeps them from other processes for a time.
-func (o *Outbox) Claim(ctx context.Context, now time.Time, keep time.Duration, limit int) (records []gateway.Entry, err error) {
+func (o *Outbox) Claim(ctx context.Context, now time.Time, keep time.Duration, limit int) (records []audit.Entry, err error) {
 	const due = "FROM console_outbox WHERE link = $1 AND due <= $2"
 	// An empty queue, the usual case, costs no write.
 	if some, err := db.Column[bool](o.db.QueryRow(ctx, "SELECT EXISTS (SELECT 1 "+due+")", o.link, optionalTimeOf(now))); err != nil || !some {
@@ -80,12 +80,12 @@ func (o *Outbox) Claim(ctx context.Context, now time.Time, keep time.Duration, l
 			o.link, optionalTimeOf(now), optionalTimeOf(now.Add(keep)), limit)
 		return err
 	})
-	slices.SortFunc(records, func(a, b gateway.Entry) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(records, func(a, b audit.Entry) int { return cmp.Compare(a.ID, b.ID) })
 	return records, err
 }
 
 // scanEntry reads JSON as it is sent to the console, with a window as a number.
-func scanEntry(row db.Scanner) (e gateway.Entry, err error) {
+func scanEntry(row db.Scanner) (e audit.Entry, err error) {
 	text, err := db.Column[[]byte](row)
 	if err == nil {
 		err = json.Unmarshal(text, &e)
@@ -94,7 +94,7 @@ func scanEntry(row db.Scanner) (e gateway.Entry, err error) {
 }
 
 // Delete takes records that have been sent out of the queue.
-func (o *Outbox) Delete(ctx context.Context, records []gateway.Entry) error {
+func (o *Outbox) Delete(ctx context.Context, records []audit.Entry) error {
 	ids := make([]int64, len(records))
 	for i, r := range records {
 		ids[i] = r.ID

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 )
 
 // counterLocks is how many locks the counters are spread over. By default PostgreSQL has room for 6,400.
@@ -24,7 +24,7 @@ func column[R, V any](rows []R, value func(R) V) []V {
 	return values
 }
 
-func (b postgresBooks) settle(ctx context.Context, entries []*gateway.Entry) (refunds []*gateway.Entry, err error) {
+func (b postgresBooks) settle(ctx context.Context, entries []*audit.Entry) (refunds []*audit.Entry, err error) {
 	if len(entries) == 0 {
 		return nil, nil
 	}
@@ -32,7 +32,7 @@ func (b postgresBooks) settle(ctx context.Context, entries []*gateway.Entry) (re
 		id           int64
 		organization string
 	}
-	first := make(map[record]*gateway.Entry, len(entries))
+	first := make(map[record]*audit.Entry, len(entries))
 	var ids, latencies []int64
 	var organizations, outcomes []string
 	for _, e := range entries {
@@ -43,7 +43,7 @@ func (b postgresBooks) settle(ctx context.Context, entries []*gateway.Entry) (re
 		}
 	}
 	// Going by ctid leaves the planner one way: a lookup for each outcome. Given a join on id, it may compare each with each.
-	unsent, err := db.Collect(ctx, b.q, func(row db.Scanner) (*gateway.Entry, error) {
+	unsent, err := db.Collect(ctx, b.q, func(row db.Scanner) (*audit.Entry, error) {
 		var r record
 		err := row.Scan(&r.id, &r.organization)
 		return first[r], err
@@ -52,8 +52,8 @@ func (b postgresBooks) settle(ctx context.Context, entries []*gateway.Entry) (re
 			FROM unnest($1::bigint[], $2::text[], $3::text[], $4::bigint[]) AS s (id, organization, outcome, latency)
 			WHERE audit.ctid = (SELECT ctid FROM audit WHERE id = s.id) AND audit.organization = s.organization AND audit.outcome = 'unknown'
 			RETURNING s.id, s.organization, s.outcome
-		) SELECT id, organization FROM settled WHERE outcome = $5`, ids, organizations, outcomes, latencies, gateway.NotSent)
-	return slices.DeleteFunc(unsent, func(e *gateway.Entry) bool { return e.ChargedAt.IsZero() }), err
+		) SELECT id, organization FROM settled WHERE outcome = $5`, ids, organizations, outcomes, latencies, audit.NotSent)
+	return slices.DeleteFunc(unsent, func(e *audit.Entry) bool { return e.ChargedAt.IsZero() }), err
 }
 
 // lock takes its locks in order, so that no two writes wait for each other.
@@ -97,11 +97,11 @@ const insertRecordArrays = `WITH ids AS MATERIALIZED (SELECT audit_ids($1, $2) A
 		WITH ORDINALITY AS r (c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12, c13, c14, c15, c16, c17, c18, c19, c20, n)
 	) SELECT first_id FROM ids`
 
-func (b postgresBooks) insert(ctx context.Context, entries []*gateway.Entry, now time.Time) error {
+func (b postgresBooks) insert(ctx context.Context, entries []*audit.Entry, now time.Time) error {
 	if len(entries) == 0 {
 		return nil
 	}
-	type entry = *gateway.Entry
+	type entry = *audit.Entry
 	for _, e := range entries {
 		complete(e, now)
 	}

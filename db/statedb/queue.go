@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 )
 
 const (
@@ -27,19 +27,19 @@ type queue struct {
 
 	mu       sync.Mutex
 	open     *group
-	settled  []*gateway.Entry
+	settled  []*audit.Entry
 	urgent   bool // settled holds a refund
 	timerSet bool
 }
 
 type group struct {
-	entries []*gateway.Entry
+	entries []*audit.Entry
 	done    chan struct{} // made by the second to join
 	err     error
 }
 
-// Admit implements gateway.Ledger. Once begun it is not cancelled, since other callers share its write.
-func (s *Store) Admit(_ context.Context, entries []*gateway.Entry) error {
+// Admit implements audit.Ledger. Once begun it is not cancelled, since other callers share its write.
+func (s *Store) Admit(_ context.Context, entries []*audit.Entry) error {
 	q := &s.queue
 	q.mu.Lock()
 	if g := q.open; g != nil {
@@ -73,15 +73,15 @@ func (s *Store) Admit(_ context.Context, entries []*gateway.Entry) error {
 	return g.err
 }
 
-// Settle implements gateway.Ledger.
-func (s *Store) Settle(entry *gateway.Entry) {
+// Settle implements audit.Ledger.
+func (s *Store) Settle(entry *audit.Entry) {
 	q := &s.queue
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if len(q.settled) < maxUnsettled {
 		q.settled = append(q.settled, entry)
 	}
-	q.urgent = q.urgent || entry.Outcome == gateway.NotSent
+	q.urgent = q.urgent || entry.Outcome == audit.NotSent
 	if !q.timerSet {
 		q.timerSet = true
 		time.AfterFunc(settleDelay, func() {
@@ -101,7 +101,7 @@ func (s *Store) Flush() error {
 }
 
 // write stores entries, and the outcomes that are due, in one transaction.
-func (s *Store) write(entries []*gateway.Entry, flush bool) error {
+func (s *Store) write(entries []*audit.Entry, flush bool) error {
 	settled := s.queue.takeSettled(flush)
 	if len(entries) == 0 && len(settled) == 0 {
 		return nil
@@ -118,7 +118,7 @@ func (s *Store) write(entries []*gateway.Entry, flush bool) error {
 }
 
 // writeLocal writes to SQLite, and reads only what another process may have changed.
-func (s *Store) writeLocal(entries, settled []*gateway.Entry) error {
+func (s *Store) writeLocal(entries, settled []*audit.Entry) error {
 	ctx := context.Background()
 	err := s.db.WriteDirect(func(tx *db.Direct) error {
 		if !tx.Undisturbed {
@@ -149,7 +149,7 @@ func (s *Store) writeLocal(entries, settled []*gateway.Entry) error {
 	return err
 }
 
-func (q *queue) takeSettled(all bool) (settled []*gateway.Entry) {
+func (q *queue) takeSettled(all bool) (settled []*audit.Entry) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if all || q.urgent || len(q.settled) >= settleBatch {
@@ -158,7 +158,7 @@ func (q *queue) takeSettled(all bool) (settled []*gateway.Entry) {
 	return settled
 }
 
-func (q *queue) putBack(settled []*gateway.Entry) {
+func (q *queue) putBack(settled []*audit.Entry) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.settled, q.urgent = append(settled, q.settled...), true

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 )
 
 var errCountLost = errors.New("a count must be rebuilt")
@@ -25,7 +25,7 @@ func (w *sharedWrite) decideInRedis(ctx context.Context, shares []share) (err er
 			}
 		}
 		w.now = w.Now()
-		drafts := column(w.entries, func(e *gateway.Entry) *gateway.Entry { return new(*e) })
+		drafts := column(w.entries, func(e *audit.Entry) *audit.Entry { return new(*e) })
 		t, err := w.decide(ctx, shares, drafts)
 		if err != nil {
 			return err

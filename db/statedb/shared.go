@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 )
 
 // With PostgreSQL or Redis a write remembers nothing from the one before. It locks the counters that it
@@ -29,12 +29,12 @@ const sharedTimeout = 10 * time.Second
 // books are the statements of a shared write, which differ between the databases.
 type books interface {
 	// settle stores outcomes, and returns the entries whose charges are to be given back.
-	settle(ctx context.Context, entries []*gateway.Entry) (refunds []*gateway.Entry, err error)
+	settle(ctx context.Context, entries []*audit.Entry) (refunds []*audit.Entry, err error)
 	lock(ctx context.Context, keys []string, exclusive bool) error
 	// shares returns the shares of counts. Given a suffix, it may return only those with it and the base shares.
 	shares(ctx context.Context, keys []string, suffix string) ([]share, error)
 	save(ctx context.Context, t *tally) error
-	insert(ctx context.Context, entries []*gateway.Entry, now time.Time) error
+	insert(ctx context.Context, entries []*audit.Entry, now time.Time) error
 }
 
 func (s *Store) books(q db.Querier) books {
@@ -58,7 +58,7 @@ func scanShare(row db.Scanner) (s share, err error) {
 // IsShared reports whether a write goes to a server, PostgreSQL or Redis.
 func (s *Store) IsShared() bool { return s.db.IsPostgres() || s.redis != nil }
 
-func (s *Store) writeShared(entries, settled []*gateway.Entry) error {
+func (s *Store) writeShared(entries, settled []*audit.Entry) error {
 	ctx, cancel := context.WithTimeout(context.Background(), sharedTimeout)
 	defer cancel()
 	w := sharedWrite{Store: s, entries: entries, settled: settled, exclusive: s.redis == nil || !s.db.IsPostgres()}
@@ -80,10 +80,10 @@ func (s *Store) writeShared(entries, settled []*gateway.Entry) error {
 // A sharedWrite is one transaction of entries and outcomes.
 type sharedWrite struct {
 	*Store
-	entries, settled []*gateway.Entry
+	entries, settled []*audit.Entry
 	exclusive        bool
 
-	refunds  []*gateway.Entry
+	refunds  []*audit.Entry
 	counters counterSet
 	now      time.Time
 	sent     bool // Redis has been asked to change its counts
@@ -127,7 +127,7 @@ func (w *sharedWrite) charge(ctx context.Context, b books) error {
 		return err
 	}
 	for _, e := range w.entries {
-		if e.Decision == gateway.Allowed {
+		if e.Decision == audit.Allowed {
 			own.add(e)
 		}
 	}
@@ -138,7 +138,7 @@ func (w *sharedWrite) charge(ctx context.Context, b books) error {
 }
 
 // decide reserves each entry's charges against the sum of the shares, or refuses it.
-func (w *sharedWrite) decide(ctx context.Context, shares []share, entries []*gateway.Entry) (*tally, error) {
+func (w *sharedWrite) decide(ctx context.Context, shares []share, entries []*audit.Entry) (*tally, error) {
 	t, err := w.refunded(ctx, shares)
 	for i := 0; i < len(entries) && err == nil; i++ {
 		err = t.reserve(ctx, entries[i])
@@ -156,10 +156,10 @@ func (w *sharedWrite) refunded(ctx context.Context, shares []share) (*tally, err
 }
 
 // A counterSet holds counters by their keys.
-type counterSet map[string]gateway.Counter
+type counterSet map[string]audit.Counter
 
-func countersOf(entries []*gateway.Entry) counterSet {
-	set, seen := counterSet{}, map[gateway.Counter]bool{}
+func countersOf(entries []*audit.Entry) counterSet {
+	set, seen := counterSet{}, map[audit.Counter]bool{}
 	for _, e := range entries {
 		for _, charge := range e.Charges {
 			if id := e.Counter(charge); !seen[id] {
@@ -182,7 +182,7 @@ func (set counterSet) sum(shares []share, now time.Time) (*tally, error) {
 		}
 		buckets[s.counter] = append(buckets[s.counter], w.buckets...)
 	}
-	t := &tally{now: now, memory: &memory{counts: make(map[gateway.Counter]*count, len(set))}}
+	t := &tally{now: now, memory: &memory{counts: make(map[audit.Counter]*count, len(set))}}
 	for key, id := range set {
 		c := &count{key: key, organization: id.Organization, trusted: true, window: window{length: id.Window.Microseconds()}}
 		slices.SortFunc(buckets[key], func(a, b bucket) int { return cmp.Compare(a.last, b.last) })
@@ -209,7 +209,7 @@ type sqliteBooks struct{ q db.Querier }
 
 func (sqliteBooks) lock(context.Context, []string, bool) error { return nil }
 
-func (b sqliteBooks) settle(ctx context.Context, entries []*gateway.Entry) ([]*gateway.Entry, error) {
+func (b sqliteBooks) settle(ctx context.Context, entries []*audit.Entry) ([]*audit.Entry, error) {
 	return settle(ctx, b.q, entries)
 }
 
@@ -229,6 +229,6 @@ func (b sqliteBooks) save(ctx context.Context, t *tally) error {
 	return t.save(ctx)
 }
 
-func (b sqliteBooks) insert(ctx context.Context, entries []*gateway.Entry, now time.Time) error {
+func (b sqliteBooks) insert(ctx context.Context, entries []*audit.Entry, now time.Time) error {
 	return insertRecords(ctx, &tally{q: b.q, now: now, memory: new(memory)}, entries)
 }

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/testenv/dbtest"
 	"github.com/toolward/toolward/policy"
 )
@@ -91,10 +91,10 @@ func TestWithoutRedisOnlyLimitedCallsAreDenied(t *testing.T) {
 			f.Skip("there is no Redis to lose")
 		}
 		f.ok(f.a.redis.client.Close())
-		f.ok(f.a.Admit(f.Context(), []*gateway.Entry{entryFor(perMinute("c", "1", "9")), entryFor()}))
+		f.ok(f.a.Admit(f.Context(), []*audit.Entry{entryFor(perMinute("c", "1", "9")), entryFor()}))
 		records, err := f.b.Records(f.Context(), Filter{})
 		f.ok(err)
-		f.equal("records", column(records, func(r gateway.Record) string { return string(r.Decision) + r.Rule }), []string{"denystore", "allow"})
+		f.equal("records", column(records, func(r audit.Record) string { return string(r.Decision) + r.Rule }), []string{"denystore", "allow"})
 	})
 }
 
@@ -119,7 +119,7 @@ func TestFollowerMissesNoRecord(t *testing.T) {
 		for last := false; !last; {
 			last = running.Load() == 0
 			var err error
-			if filter.After, err = f.b.EachRecord(f.Context(), filter, func(gateway.Record) error { seen++; return nil }); err != nil {
+			if filter.After, err = f.b.EachRecord(f.Context(), filter, func(audit.Record) error { seen++; return nil }); err != nil {
 				f.Error(err)
 			}
 		}

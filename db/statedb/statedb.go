@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 )
 
 //go:embed migrations
@@ -20,7 +20,7 @@ var migrations embed.FS
 
 var schema = db.Schema{Name: "state", FileSuffix: "-state", Migrations: migrations, LockTimeout: 10 * time.Second}
 
-// A Store is an open state database. It is a gateway.Ledger and a gateway.Approvals.
+// A Store is an open state database. It is a audit.Ledger and a audit.Approvals.
 type Store struct {
 	// Now is the clock. Replace it only before the first use.
 	Now func() time.Time
@@ -35,8 +35,8 @@ type Store struct {
 }
 
 var (
-	_ gateway.Ledger    = (*Store)(nil)
-	_ gateway.Approvals = (*Store)(nil)
+	_ audit.Ledger    = (*Store)(nil)
+	_ audit.Approvals = (*Store)(nil)
 )
 
 // Open opens the state that belongs with the catalog at location, the value of --db.

@@ -14,7 +14,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/templates"
@@ -721,7 +721,7 @@ func Log(f Frame, c Calls) templ.Component {
 	})
 }
 
-func record(r gateway.Record) templ.Component {
+func record(r audit.Record) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db/crawldb"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/authoring/policycheck"
 	"github.com/toolward/toolward/internal/authoring/policyedit"
 	"github.com/toolward/toolward/internal/client/snippet"
@@ -169,7 +169,7 @@ type Queue struct {
 
 // Waiting is a call with what is known of its tool.
 type Waiting struct {
-	gateway.Approval
+	audit.Approval
 	Risk        catalog.Risk     `json:"risk"`
 	Category    catalog.Category `json:"category"`
 	Description string           `json:"description,omitempty"`
@@ -183,9 +183,9 @@ type Counts struct {
 }
 
 // Add counts n calls.
-func (c *Counts) Add(decision gateway.Verdict, observed bool, n int) {
+func (c *Counts) Add(decision audit.Verdict, observed bool, n int) {
 	switch {
-	case decision == gateway.Allowed:
+	case decision == audit.Allowed:
 		c.Allowed += n
 	case observed:
 		c.Observed += n
@@ -233,8 +233,8 @@ type Traffic struct {
 
 // Calls are a page of the log.
 type Calls struct {
-	Records []gateway.Record `json:"records"`
-	Before  int64            `json:"before,omitzero"` // for the next page
+	Records []audit.Record `json:"records"`
+	Before  int64          `json:"before,omitzero"` // for the next page
 
 	Query   url.Values    `json:"-"`
 	Servers []team.Server `json:"-"`

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/db/statedb"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/policy"
 	screens "github.com/toolward/toolward/templates/console"
@@ -66,7 +66,7 @@ func (r *request) addQuotas(out *screens.Traffic) error {
 	if err != nil {
 		return err
 	}
-	counts := map[gateway.Counter]screens.Quota{}
+	counts := map[audit.Counter]screens.Quota{}
 	for _, s := range servers {
 		if s.Changed > 0 {
 			out.Changed = append(out.Changed, s)
@@ -93,7 +93,7 @@ func (r *request) addQuotas(out *screens.Traffic) error {
 }
 
 // countersOf adds the counts that a server's active grants can charge, but for those of single sessions.
-func (r *request) countersOf(s team.Server, counts map[gateway.Counter]screens.Quota) error {
+func (r *request) countersOf(s team.Server, counts map[audit.Counter]screens.Quota) error {
 	grants, grantsErr := r.teams.Grants(r.ctx, s.ID)
 	policies, err := r.teams.Policies(r.ctx, s.ID)
 	for _, v := range policies {
@@ -103,7 +103,7 @@ func (r *request) countersOf(s team.Server, counts map[gateway.Counter]screens.Q
 		}
 		limits := limitsOf(doc)
 		for _, g := range grants {
-			entry := gateway.Entry{Record: gateway.Record{Organization: r.org.ID, Server: s.Name, Grant: g.Name}, Serials: gateway.Serials{Server: s.Serial, Grant: g.Serial}}
+			entry := audit.Entry{Record: audit.Record{Organization: r.org.ID, Server: s.Name, Grant: g.Name}, Serials: audit.Serials{Server: s.Serial, Grant: g.Serial}}
 			for _, l := range limits {
 				if g.Policy == v.Policy && g.Active(r.now()) && l.Scope != policy.ScopeSession {
 					c := entry.Counter(policy.Charge{Counter: l.Counter, Window: l.Window.Duration(), Scope: l.Scope})

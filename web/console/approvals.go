@@ -8,7 +8,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
 	"github.com/toolward/toolward/db/statedb"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/team/hosted"
 	"github.com/toolward/toolward/internal/text/plain"
@@ -40,9 +40,9 @@ func answerApproval(r *request, in struct {
 	Decision string `json:"decision"`
 	Note     string `json:"note"`
 },
-) (gateway.Answer, error) {
-	status, ok := map[string]gateway.Status{"approve": gateway.Approved, "deny": gateway.Refused}[in.Decision]
-	answer := gateway.Answer{Status: status, By: r.user.Email, Note: plain.Clip(strings.TrimSpace(in.Note), 500)}
+) (audit.Answer, error) {
+	status, ok := map[string]audit.Status{"approve": audit.Approved, "deny": audit.Refused}[in.Decision]
+	answer := audit.Answer{Status: status, By: r.user.Email, Note: plain.Clip(strings.TrimSpace(in.Note), 500)}
 	if _, err := r.state.Approval(r.ctx, r.org.ID, r.Param("id")); err != nil {
 		return answer, err
 	} else if !ok {
@@ -50,11 +50,11 @@ func answerApproval(r *request, in struct {
 	}
 	a, err := r.state.Deliver(r.ctx, r.org.ID, r.Param("id"), answer) // the call's audit record names the approver
 	switch {
-	case errors.Is(err, gateway.ErrNotPending):
+	case errors.Is(err, audit.ErrNotPending):
 		err = conflict("That call is no longer waiting: it was answered, was withdrawn or has expired.")
 	case errors.Is(err, statedb.ErrGatewayGone):
 		err = conflict("That call's gateway has stopped, so the call did not run and will not. The log records it as denied.")
-	case a.Attempt == "" && status == gateway.Approved:
+	case a.Attempt == "" && status == audit.Approved:
 		r.next = r.fill(approvalsPage) + "?done=retry"
 	}
 	return answer, err

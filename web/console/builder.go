@@ -12,7 +12,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/db/statedb"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/authoring/policycheck"
 	"github.com/toolward/toolward/internal/authoring/policyedit"
 	"github.com/toolward/toolward/internal/ops/budget"
@@ -177,7 +177,7 @@ func (r *request) compare(d *screens.Draft, p *policy.Policy, tools []catalog.To
 		Organization: r.org.ID, Server: r.server.Name, Since: r.now().AddDate(0, 0, -7), NewestFirst: true, Limit: replayed,
 	})
 	if saved != nil {
-		records = slices.DeleteFunc(records, func(record gateway.Record) bool {
+		records = slices.DeleteFunc(records, func(record audit.Record) bool {
 			return !slices.ContainsFunc(grants, func(g team.Grant) bool { return g.Name == record.Grant && g.Policy == name })
 		})
 	}

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team/laptop"
 )
 
@@ -117,15 +117,15 @@ func TestABacklogIsChargedOnceAndOnlyToTheGrantsOwnLimits(t *testing.T) {
 func TestAReissuedGrantInheritsNoApproval(t *testing.T) {
 	boss := laptopSite(t)
 	boss.post(200, notes+"/grants", "name", "main")
-	call := gateway.Approval{ID: "first", Organization: "acme", Server: "notes", Grant: "main", Call: "same", Requested: time.Now(), Expires: time.Now().Add(time.Hour)}
+	call := audit.Approval{ID: "first", Organization: "acme", Server: "notes", Grant: "main", Call: "same", Requested: time.Now(), Expires: time.Now().Add(time.Hour)}
 	_, err := boss.state.Request(t.Context(), call)
 	must(t, err)
-	must(t, boss.state.Answer(t.Context(), "acme", "first", gateway.Answer{Status: gateway.Approved}))
+	must(t, boss.state.Answer(t.Context(), "acme", "first", audit.Answer{Status: audit.Approved}))
 	boss.post(200, notes+"/grants/main/revoke")
 	boss.post(200, notes+"/grants", "name", "main")
 	call.ID = "second"
 	stored, err := boss.state.Request(t.Context(), call)
-	if must(t, err); stored.Status != gateway.Pending {
+	if must(t, err); stored.Status != audit.Pending {
 		t.Errorf("the new grant's call is %s", stored.Status)
 	}
 }

@@ -5,13 +5,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/team/laptop"
 )
 
 // ask has a laptop's grant wait for approval for a day, and returns the stored request.
-func (p person) ask(token, id string) gateway.Approval {
+func (p person) ask(token, id string) audit.Approval {
 	p.t.Helper()
 	body := `{"id":"` + id + `","tool":"delete_notes","requested":"2030-01-01T00:00:00Z","expires":"2030-01-02T00:00:00Z"}`
 	if r := p.send(http.MethodPost, laptop.Prefix+laptop.PathAsk, body, "Authorization", "Bearer "+token); r.status != http.StatusOK {

@@ -15,6 +15,7 @@ import (
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/team/hosted"
@@ -68,8 +69,8 @@ func forLaptops[In, Out any](e *echo.Echo, c *console, path string, do func(visi
 			return unreadable(err)
 		}
 		out, err := do(visit{c, pass, request.Context()}, in)
-		if errors.Is(err, gateway.ErrNotPending) {
-			return conflict(team.Sentence(gateway.ErrNotPending.Error()))
+		if errors.Is(err, audit.ErrNotPending) {
+			return conflict(team.Sentence(audit.ErrNotPending.Error()))
 		} else if err != nil {
 			return refusal(err)
 		}
@@ -121,7 +122,7 @@ func (v visit) noteTools(tools []catalog.Tool) (none, error) {
 	return none{}, v.Hub.NoteReport(v.ctx, v.Pass, tools)
 }
 
-func (v visit) ask(a gateway.Approval) (gateway.Approval, error) {
+func (v visit) ask(a audit.Approval) (audit.Approval, error) {
 	wait := min(a.Expires.Sub(a.Requested), maxWait) // the laptop's clock may be wrong
 	if id, err := team.ParseHandle("", strings.ToLower(a.ID)); err != nil || len(id) != len(a.ID) {
 		return a, team.Invalid("", "An approval's id must be a short name.")
@@ -143,30 +144,30 @@ func clip(text string) string { return db.Text(plain.Clip(text, 2000)) }
 func (v visit) owns(id string) error {
 	a, err := v.state.Approval(v.ctx, v.Server.Organization, id)
 	if errors.Is(err, db.ErrNotFound) || err == nil && (a.Server != v.Server.Name || a.Grant != v.Grant.Name || a.Requested.Before(v.Grant.Created)) {
-		return gateway.ErrNotPending
+		return audit.ErrNotPending
 	}
 	return err
 }
 
-func (v visit) attempt(q laptop.Question) gateway.Approval {
-	return gateway.Approval{Organization: v.Server.Organization, ID: q.ID, Attempt: q.Attempt}
+func (v visit) attempt(q laptop.Question) audit.Approval {
+	return audit.Approval{Organization: v.Server.Organization, ID: q.ID, Attempt: q.Attempt}
 }
 
-func (v visit) await(q laptop.Question) (gateway.Answer, error) {
+func (v visit) await(q laptop.Question) (audit.Answer, error) {
 	if err := v.owns(q.ID); err != nil {
-		return gateway.Answer{}, err
+		return audit.Answer{}, err
 	}
 	ctx, stop := context.WithTimeout(v.ctx, laptop.AwaitPeriod)
 	defer stop()
 	answer, err := v.state.Await(ctx, v.attempt(q))
 	if err != nil && ctx.Err() != nil {
-		return gateway.Answer{Status: gateway.Pending}, nil
+		return audit.Answer{Status: audit.Pending}, nil
 	}
 	return answer, err
 }
 
 func (v visit) withdraw(q laptop.Question) (none, error) {
-	if q.Status != gateway.Withdrawn && q.Status != gateway.Expired && q.Status != gateway.Pending {
+	if q.Status != audit.Withdrawn && q.Status != audit.Expired && q.Status != audit.Pending {
 		return none{}, echo.NewHTTPError(http.StatusForbidden, "Only a member can answer, in the console.")
 	}
 	if err := v.owns(q.ID); err != nil {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/team/laptop"
 	"github.com/toolward/toolward/policy"
@@ -21,7 +21,7 @@ const (
 var errBatch = team.Invalid("", "A request may hold at most %d items.", laptop.MaxBatch)
 
 // adopt makes an entry the grant's own, whatever it claims, and refuses what no gateway would send.
-func (v visit) adopt(e *gateway.Entry) error {
+func (v visit) adopt(e *audit.Entry) error {
 	e.Organization, e.Server, e.Grant, e.ChargedAt = v.Server.Organization, v.Server.Name, v.Grant.Name, time.Time{}
 	e.Observe, e.Serials = v.Caller().Observe, v.Caller().Serials
 	for _, text := range []*string{&e.Session, &e.Method, &e.Tool, &e.Target, &e.Rule, &e.Message, &e.Approver, &e.Policy, &e.ToolDigest, &e.ArgumentsDigest, (*string)(&e.Outcome)} {
@@ -34,7 +34,7 @@ func (v visit) adopt(e *gateway.Entry) error {
 	if !v.Server.RecordValues || len(e.Arguments) > maxValues {
 		e.Arguments = nil
 	}
-	if e.Decision != gateway.Allowed && e.Decision != gateway.Denied || len(e.Charges) > maxCharges || slices.ContainsFunc(e.Charges, impossible) {
+	if e.Decision != audit.Allowed && e.Decision != audit.Denied || len(e.Charges) > maxCharges || slices.ContainsFunc(e.Charges, impossible) {
 		return team.Invalid("", "An entry has an impossible decision or charge.")
 	}
 	e.Charges = slices.DeleteFunc(e.Charges, func(c policy.Charge) bool { return laptop.SpansGrants(c) && !v.mayCharge(c) })
@@ -69,17 +69,17 @@ func impossible(c policy.Charge) bool {
 	return vast(c.Amount) || vast(c.Max) || c.Amount.IsNegative() || c.Amount.GreaterThan(c.Max) || c.Window < time.Second || len(c.Counter) > 2000
 }
 
-func admission(e *gateway.Entry) laptop.Admission {
+func admission(e *audit.Entry) laptop.Admission {
 	return laptop.Admission{Decision: e.Decision, Rule: e.Rule, Message: e.Message, Observed: e.Observed}
 }
 
 func (v visit) receipts() string { return "receipt for " + v.Grant.ID }
 
-func (v visit) store(entries []gateway.Entry) error {
+func (v visit) store(entries []audit.Entry) error {
 	if len(entries) > laptop.MaxBatch {
 		return errBatch
 	}
-	adopted := make([]*gateway.Entry, len(entries))
+	adopted := make([]*audit.Entry, len(entries))
 	for i := range entries {
 		adopted[i] = &entries[i]
 		if err := v.adopt(adopted[i]); err != nil {
@@ -89,7 +89,7 @@ func (v visit) store(entries []gateway.Entry) error {
 	return v.state.Admit(v.ctx, adopted)
 }
 
-func (v visit) admit(entries []gateway.Entry) (_ []laptop.Admission, err error) {
+func (v visit) admit(entries []audit.Entry) (_ []laptop.Admission, err error) {
 	for i := range entries {
 		entries[i].Time, entries[i].Outcome = time.Time{}, ""
 	}
@@ -99,8 +99,8 @@ func (v visit) admit(entries []gateway.Entry) (_ []laptop.Admission, err error) 
 	admissions := make([]laptop.Admission, len(entries))
 	for i, e := range entries {
 		if admissions[i] = admission(&e); e.Passes() {
-			kept := gateway.Record{ID: e.ID, Organization: e.Organization, Server: e.Server, Grant: e.Grant, Session: e.Session}
-			if admissions[i].Receipt, err = v.Hub.Vault.Seal(v.receipts(), gateway.Entry{Record: kept, Charges: e.Charges, Serials: e.Serials, ChargedAt: e.ChargedAt}); err != nil {
+			kept := audit.Record{ID: e.ID, Organization: e.Organization, Server: e.Server, Grant: e.Grant, Session: e.Session}
+			if admissions[i].Receipt, err = v.Hub.Vault.Seal(v.receipts(), audit.Entry{Record: kept, Charges: e.Charges, Serials: e.Serials, ChargedAt: e.ChargedAt}); err != nil {
 				return nil, err
 			}
 		}
@@ -108,7 +108,7 @@ func (v visit) admit(entries []gateway.Entry) (_ []laptop.Admission, err error) 
 	return admissions, nil
 }
 
-func (v visit) check(e gateway.Entry) (laptop.Admission, error) {
+func (v visit) check(e audit.Entry) (laptop.Admission, error) {
 	err := v.adopt(&e)
 	if err == nil {
 		err = v.state.Check(v.ctx, &e)
@@ -121,11 +121,11 @@ func (v visit) settle(settlements []laptop.Settlement) (none, error) {
 		return none{}, errBatch
 	}
 	for _, s := range settlements {
-		e := new(gateway.Entry)
+		e := new(audit.Entry)
 		if s.Receipt == "" || v.Hub.Vault.Open(v.receipts(), s.Receipt, e) != nil {
 			return none{}, team.Invalid("", "A receipt is not one that this grant was given.")
 		}
-		e.Outcome, e.Latency = gateway.Outcome(clip(string(s.Outcome))), s.Latency
+		e.Outcome, e.Latency = audit.Outcome(clip(string(s.Outcome))), s.Latency
 		v.state.Settle(e)
 	}
 	return none{}, nil
@@ -136,7 +136,7 @@ var boundless = decimal.New(1, maxExponent)
 
 // backlog records calls as they were decided on the laptop, at their own times. Those that may have run
 // are charged from now on, whether or not they fit, unless they would have left their windows already.
-func (v visit) backlog(entries []gateway.Entry) (none, error) {
+func (v visit) backlog(entries []audit.Entry) (none, error) {
 	if len(entries) > laptop.MaxBatch {
 		return none{}, errBatch
 	}
@@ -144,7 +144,7 @@ func (v visit) backlog(entries []gateway.Entry) (none, error) {
 	for i := range entries {
 		e := &entries[i]
 		e.Charges = slices.DeleteFunc(e.Charges, func(c policy.Charge) bool {
-			return e.Outcome == gateway.NotSent || !e.Time.IsZero() && v.state.Now().Sub(e.Time) > c.Window
+			return e.Outcome == audit.NotSent || !e.Time.IsZero() && v.state.Now().Sub(e.Time) > c.Window
 		})
 		for j := range e.Charges {
 			e.Charges[j].Max = boundless
@@ -157,7 +157,7 @@ func (v visit) backlog(entries []gateway.Entry) (none, error) {
 	if err != nil {
 		return none{}, err
 	}
-	if err := v.store(slices.DeleteFunc(entries, func(e gateway.Entry) bool { return slices.Contains(received, e.ID) })); err != nil {
+	if err := v.store(slices.DeleteFunc(entries, func(e audit.Entry) bool { return slices.Contains(received, e.ID) })); err != nil {
 		return none{}, err
 	}
 	return none{}, v.teams.NoteReceived(v.ctx, v.Grant.ID, ids)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/team/laptop"
 )
@@ -86,10 +87,10 @@ func TestALaptopOutlastsItsConsole(t *testing.T) {
 		return strings.Count(log, "\n") == 4 && strings.Count(log, `"outcome":"ok"`) == 2
 	})
 
-	asked := gateway.Approval{ID: "own", Tool: "delete_notes", Requested: time.Now(), Expires: time.Now().Add(time.Minute)}
+	asked := audit.Approval{ID: "own", Tool: "delete_notes", Requested: time.Now(), Expires: time.Now().Add(time.Minute)}
 	asked, err = link.Request(t.Context(), asked)
 	must(t, err)
-	if link.Leave(t.Context(), asked, gateway.Approved) == nil {
+	if link.Leave(t.Context(), asked, audit.Approved) == nil {
 		t.Error("a gateway approved its own call")
 	}
 	boss.post(200, notes+"/grants/main/rotate")

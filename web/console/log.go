@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/db/statedb"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/text/plain"
 	screens "github.com/toolward/toolward/templates/console"
@@ -20,8 +20,8 @@ const recordsPerPage = 100
 
 func (r *request) filter() (f statedb.Filter, err error) {
 	get := func(name string) string { return strings.TrimSpace(r.QueryParam(name)) }
-	f = statedb.Filter{Organization: r.org.ID, Server: get("server"), Grant: get("grant"), Tool: get("tool"), Decision: gateway.Verdict(get("decision"))}
-	if f.Decision != "" && f.Decision != gateway.Allowed && f.Decision != gateway.Denied {
+	f = statedb.Filter{Organization: r.org.ID, Server: get("server"), Grant: get("grant"), Tool: get("tool"), Decision: audit.Verdict(get("decision"))}
+	if f.Decision != "" && f.Decision != audit.Allowed && f.Decision != audit.Denied {
 		return f, team.Invalid("decision", "The decision must be allow or deny.")
 	}
 	if f.Since, err = parseMoment("since", get("since"), 0); err != nil {
@@ -60,7 +60,7 @@ func showLog(r *request) (out screens.Calls, err error) {
 
 // export streams every record that the filter selects. If it fails part way it breaks the
 // connection, so that half a log is never taken for the whole.
-func (r *request) export(name, mediaType string, begin func() error, write func(gateway.Record) error) error {
+func (r *request) export(name, mediaType string, begin func() error, write func(audit.Record) error) error {
 	f, err := r.filter()
 	if err != nil {
 		return err
@@ -68,7 +68,7 @@ func (r *request) export(name, mediaType string, begin func() error, write func(
 	r.Response().Header().Set("Content-Type", mediaType)
 	r.Response().Header().Set("Content-Disposition", `attachment; filename="`+r.org.ID+"-"+name+`"`)
 	if err = begin(); err == nil {
-		_, err = r.state.EachRecord(r.ctx, f, func(record gateway.Record) error { return write(r.readable(record)) })
+		_, err = r.state.EachRecord(r.ctx, f, func(record audit.Record) error { return write(r.readable(record)) })
 	}
 	if err != nil && r.Response().Committed {
 		r.log.Warn("an export of the log broke off", "error", err)
@@ -79,14 +79,14 @@ func (r *request) export(name, mediaType string, begin func() error, write func(
 
 func exportLines(r *request) error {
 	lines := json.NewEncoder(r.Response())
-	return r.export("log.jsonl", "application/x-ndjson", func() error { return nil }, func(record gateway.Record) error { return lines.Encode(record) })
+	return r.export("log.jsonl", "application/x-ndjson", func() error { return nil }, func(record audit.Record) error { return lines.Encode(record) })
 }
 
 func exportCSV(r *request) error {
 	table := csv.NewWriter(r.Response())
 	err := r.export("log.csv", "text/csv; charset=utf-8", func() error {
 		return table.Write([]string{"time", "server", "grant", "method", "tool", "target", "decision", "observed", "rule", "message", "approver", "outcome", "latency_us", "argument_names", "arguments"})
-	}, func(c gateway.Record) error {
+	}, func(c audit.Record) error {
 		row := []string{
 			c.Time.Format(time.RFC3339Nano), c.Server, c.Grant, c.Method, c.Tool, c.Target, string(c.Decision), strconv.FormatBool(c.Observed), c.Rule,
 			c.Message, c.Approver, string(c.Outcome), strconv.FormatInt(c.Latency, 10), strings.Join(c.ArgumentNames, " "), string(c.Arguments),

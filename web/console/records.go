@@ -4,7 +4,7 @@ import (
 	"regexp"
 
 	"github.com/toolward/toolward/db/statedb"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
 )
 
@@ -13,7 +13,7 @@ var uriSecrets = regexp.MustCompile(`(?s)(//)[^/]*@|([?#]).+`)
 
 // readable returns a record as the member may see it. Any value in a call may be a secret, so a viewer gets none:
 // not the arguments, nor their digest, against which to try guesses, nor a denial's words, which can quote them.
-func (r *request) readable(record gateway.Record) gateway.Record {
+func (r *request) readable(record audit.Record) audit.Record {
 	if r.org.Role.Includes(team.Manager) {
 		return record
 	}
@@ -25,7 +25,7 @@ func (r *request) readable(record gateway.Record) gateway.Record {
 }
 
 // records reads the audit log for the member. Whatever is shown, or decided from a record, must come through [request.readable].
-func (r *request) records(f statedb.Filter) ([]gateway.Record, error) {
+func (r *request) records(f statedb.Filter) ([]audit.Record, error) {
 	records, err := r.state.Records(r.ctx, f)
 	for i := range records {
 		records[i] = r.readable(records[i])

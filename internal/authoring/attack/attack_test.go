@@ -17,6 +17,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/testenv/dbtest"
 	"github.com/toolward/toolward/policy"
@@ -31,13 +32,13 @@ type rig struct {
 }
 
 // Request refuses each approval at once, as a watchful person would.
-func (r *rig) Request(ctx context.Context, approval gateway.Approval) (gateway.Approval, error) {
+func (r *rig) Request(ctx context.Context, approval audit.Approval) (audit.Approval, error) {
 	r.asked.Add(1)
 	approval, err := r.Store.Request(ctx, approval)
 	if err != nil {
 		return approval, err
 	}
-	return approval, r.Answer(ctx, approval.Organization, approval.ID, gateway.Answer{Status: gateway.Refused})
+	return approval, r.Answer(ctx, approval.Organization, approval.ID, audit.Answer{Status: audit.Refused})
 }
 
 func (r *rig) define(call Call) {

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/policy"
 )
@@ -40,11 +40,11 @@ type use struct {
 }
 
 // Add takes a record, oldest first. Only a request that reached the server, and that it understood, is a use.
-func (l *Learner) Add(r gateway.Record) {
+func (l *Learner) Add(r audit.Record) {
 	if l.tools == nil {
 		l.tools, l.resources, l.prompts = map[string]*use{}, map[string]bool{}, map[string]bool{}
 	}
-	if !r.Passes() || r.Outcome == gateway.NotSent || r.Outcome == gateway.ProtocolError {
+	if !r.Passes() || r.Outcome == audit.NotSent || r.Outcome == audit.ProtocolError {
 		return
 	}
 	switch r.Method {
@@ -57,8 +57,8 @@ func (l *Learner) Add(r gateway.Record) {
 	}
 }
 
-func (l *Learner) addCall(r gateway.Record) {
-	if r.ToolDigest == "" && r.Outcome == gateway.ToolError {
+func (l *Learner) addCall(r audit.Record) {
+	if r.ToolDigest == "" && r.Outcome == audit.ToolError {
 		return // as far as anyone knows, the server has no such tool
 	}
 	u := l.tools[r.Tool]

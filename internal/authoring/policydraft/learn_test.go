@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/policy"
 )
 
@@ -16,15 +16,15 @@ func TestLearn(t *testing.T) {
 	var l Learner
 	for i := range 48 { // a burst of 12, and 4 of them
 		at := start.Add(time.Duration(i/12)*time.Hour + time.Duration(i%12)*time.Second)
-		l.Add(gateway.Record{Time: at, Method: "tools/call", Tool: "busy", Decision: gateway.Allowed, ToolDigest: digest, Outcome: gateway.Succeeded})
+		l.Add(audit.Record{Time: at, Method: "tools/call", Tool: "busy", Decision: audit.Allowed, ToolDigest: digest, Outcome: audit.Succeeded})
 	}
-	for _, r := range []gateway.Record{
-		{Method: "tools/call", Tool: "observed", Decision: gateway.Denied, Observed: true, Rule: "hide", Outcome: gateway.Succeeded},
-		{Method: "tools/call", Tool: "approved", Decision: gateway.Allowed, Approver: "me", ToolDigest: digest},
-		{Method: "tools/call", Tool: "denied", Decision: gateway.Denied},
-		{Method: "tools/call", Tool: "imagined", Decision: gateway.Allowed, Outcome: gateway.ProtocolError},
-		{Method: "resources/read", Target: "file:///a", Decision: gateway.Allowed},
-		{Method: "resources/read", Target: "file:///*", Decision: gateway.Allowed},
+	for _, r := range []audit.Record{
+		{Method: "tools/call", Tool: "observed", Decision: audit.Denied, Observed: true, Rule: "hide", Outcome: audit.Succeeded},
+		{Method: "tools/call", Tool: "approved", Decision: audit.Allowed, Approver: "me", ToolDigest: digest},
+		{Method: "tools/call", Tool: "denied", Decision: audit.Denied},
+		{Method: "tools/call", Tool: "imagined", Decision: audit.Allowed, Outcome: audit.ProtocolError},
+		{Method: "resources/read", Target: "file:///a", Decision: audit.Allowed},
+		{Method: "resources/read", Target: "file:///*", Decision: audit.Allowed},
 	} {
 		l.Add(r)
 	}

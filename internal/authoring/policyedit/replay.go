@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/authoring/policycheck"
 	"github.com/toolward/toolward/policy"
 )
@@ -32,7 +32,7 @@ type Replay struct {
 
 // Compare decides records, given oldest first, by a draft. It reports those for which that differs both from
 // what happened and from what the saved policy, which may be nil, says. Limits count from zero at the first record.
-func Compare(saved, draft *policy.Policy, tools []catalog.Tool, records []gateway.Record) Replay {
+func Compare(saved, draft *policy.Policy, tools []catalog.Tool, records []audit.Record) Replay {
 	replay := Replay{Differences: []Difference{}}
 	before, after := newJudge(saved, tools), newJudge(draft, tools)
 	var last time.Time
@@ -59,7 +59,7 @@ func Compare(saved, draft *policy.Policy, tools []catalog.Tool, records []gatewa
 }
 
 // caseOf leaves out what the gateway refused for reasons of its own, which no policy changes.
-func caseOf(r gateway.Record) (c policycheck.Case, ok bool) {
+func caseOf(r audit.Record) (c policycheck.Case, ok bool) {
 	c = policycheck.Case{Grant: r.Grant, Session: r.Session, Arguments: r.Arguments}
 	switch r.Method {
 	case "tools/call":
@@ -69,12 +69,11 @@ func caseOf(r gateway.Record) (c policycheck.Case, ok bool) {
 	case "prompts/get":
 		c.Prompt = r.Target
 	}
-	own := []string{"malformed", "size", "in_flight", "headers", "definition", "grant", "store", "arguments"}
-	return c, c.Tool+c.Resource+c.Prompt != "" && !slices.Contains(own, r.Rule) && (r.Rule != "schema" || r.Arguments != nil)
+	return c, c.Tool+c.Resource+c.Prompt != "" && !audit.Unconditional(r.Rule) && (r.Rule != policy.RuleSchema || r.Arguments != nil)
 }
 
-func recorded(r gateway.Record) string {
-	if r.Approver != "" || r.Rule == "approval" {
+func recorded(r audit.Record) string {
+	if r.Approver != "" || r.Rule == audit.RuleApproval {
 		return policy.NeedsApproval.String()
 	}
 	return string(r.Decision)
@@ -109,7 +108,7 @@ func (j *judge) decide(c policycheck.Case, hasValues bool) (outcome, why string)
 		_ = r.Run(policycheck.Case{After: c.After}) // moves the clock, and decides nothing
 	}
 	d := runner.Decide(c)
-	settled := ModeOf(j.doc, c.Tool).Stricter(Approve) || d.Rule == "pin"
+	settled := ModeOf(j.doc, c.Tool).Stricter(Approve) || d.Rule == policy.RulePin
 	if !hasValues && !settled && j.readsArguments(c.Tool) {
 		return Unknown, "A rule reads its arguments, and the log has only their names."
 	}

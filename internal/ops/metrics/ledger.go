@@ -7,13 +7,13 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 )
 
 // calls holds each series by itself, so that counting a call takes no lock and allocates nothing.
 type calls struct {
 	allowed, denied, observed, unrecorded prometheus.Counter
-	outcomes                              map[gateway.Outcome]prometheus.Counter
+	outcomes                              map[audit.Outcome]prometheus.Counter
 	inFlight                              prometheus.Gauge
 	recording, upstream                   prometheus.Histogram
 }
@@ -27,14 +27,14 @@ func newCalls(f promauto.Factory) *calls {
 	c := &calls{
 		allowed: decisions.WithLabelValues("allow"), denied: decisions.WithLabelValues("deny"),
 		observed: decisions.WithLabelValues("observe"), unrecorded: decisions.WithLabelValues("unrecorded"),
-		outcomes:  map[gateway.Outcome]prometheus.Counter{},
+		outcomes:  map[audit.Outcome]prometheus.Counter{},
 		inFlight:  f.NewGauge(prometheus.GaugeOpts{Name: "toolward_gateway_calls_in_flight", Help: "Requests let through and not yet answered."}),
 		recording: f.NewHistogram(prometheus.HistogramOpts{Name: "toolward_gateway_record_seconds", Help: "Time to reserve limits and write the audit log.", Buckets: seconds}),
 		upstream:  f.NewHistogram(prometheus.HistogramOpts{Name: "toolward_gateway_upstream_seconds", Help: "Time from forwarding a request to its end.", Buckets: seconds}),
 	}
-	for _, o := range []gateway.Outcome{
-		gateway.Unknown, gateway.Succeeded, gateway.ToolError, gateway.ProtocolError, gateway.InputRequired,
-		gateway.TaskStarted, gateway.Cancelled, gateway.TimedOut, gateway.Lost, gateway.NotSent,
+	for _, o := range []audit.Outcome{
+		audit.Unknown, audit.Succeeded, audit.ToolError, audit.ProtocolError, audit.InputRequired,
+		audit.TaskStarted, audit.Cancelled, audit.TimedOut, audit.Lost, audit.NotSent,
 	} {
 		c.outcomes[o] = outcomes.WithLabelValues(string(o))
 	}
@@ -42,17 +42,17 @@ func newCalls(f promauto.Factory) *calls {
 }
 
 // Ledger returns a ledger that counts what it hands on to another.
-func (s *Set) Ledger(next gateway.Ledger) gateway.Ledger { return ledger{next, s.calls} }
+func (s *Set) Ledger(next audit.Ledger) audit.Ledger { return ledger{next, s.calls} }
 
 // Unrecorded counts a request that was refused before it could reach a ledger.
 func (s *Set) Unrecorded() { s.calls.unrecorded.Inc() }
 
 type ledger struct {
-	gateway.Ledger
+	audit.Ledger
 	*calls
 }
 
-func (l ledger) Admit(ctx context.Context, entries []*gateway.Entry) error {
+func (l ledger) Admit(ctx context.Context, entries []*audit.Entry) error {
 	start := time.Now()
 	err := l.Ledger.Admit(ctx, entries)
 	l.recording.Observe(time.Since(start).Seconds())
@@ -73,14 +73,14 @@ func (l ledger) Admit(ctx context.Context, entries []*gateway.Entry) error {
 	return err
 }
 
-func (l ledger) Settle(e *gateway.Entry) {
+func (l ledger) Settle(e *audit.Entry) {
 	l.inFlight.Dec()
 	counter, ok := l.outcomes[e.Outcome]
 	if !ok {
-		counter = l.outcomes[gateway.Unknown]
+		counter = l.outcomes[audit.Unknown]
 	}
 	counter.Inc()
-	if e.Outcome != gateway.NotSent {
+	if e.Outcome != audit.NotSent {
 		l.upstream.Observe(float64(e.Latency) / 1e6)
 	}
 	l.Ledger.Settle(e)

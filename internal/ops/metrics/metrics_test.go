@@ -12,16 +12,16 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 )
 
 type brittleLedger struct {
-	gateway.Ledger
+	audit.Ledger
 	err error
 }
 
-func (l brittleLedger) Admit(context.Context, []*gateway.Entry) error { return l.err }
-func (brittleLedger) Settle(*gateway.Entry)                           {}
+func (l brittleLedger) Admit(context.Context, []*audit.Entry) error { return l.err }
+func (brittleLedger) Settle(*audit.Entry)                           {}
 
 func expect(t *testing.T, s *Set, lines ...string) {
 	t.Helper()
@@ -39,10 +39,10 @@ func expect(t *testing.T, s *Set, lines ...string) {
 
 func TestCalls(t *testing.T) {
 	s := New(slog.New(slog.DiscardHandler))
-	entry := func(decision gateway.Verdict, observed bool) *gateway.Entry {
-		return &gateway.Entry{Record: gateway.Record{Organization: "private", Server: "private", Grant: "private", Tool: "private", Rule: "private", Decision: decision, Observed: observed}}
+	entry := func(decision audit.Verdict, observed bool) *audit.Entry {
+		return &audit.Entry{Record: audit.Record{Organization: "private", Server: "private", Grant: "private", Tool: "private", Rule: "private", Decision: decision, Observed: observed}}
 	}
-	entries := []*gateway.Entry{entry(gateway.Allowed, false), entry(gateway.Allowed, false), entry(gateway.Denied, true), entry(gateway.Denied, false)}
+	entries := []*audit.Entry{entry(audit.Allowed, false), entry(audit.Allowed, false), entry(audit.Denied, true), entry(audit.Denied, false)}
 	l, full := s.Ledger(brittleLedger{}), errors.New("disk full")
 	if err := l.Admit(t.Context(), entries); err != nil {
 		t.Fatal(err)
@@ -50,7 +50,7 @@ func TestCalls(t *testing.T) {
 	if err := s.Ledger(brittleLedger{err: full}).Admit(t.Context(), entries[:1]); !errors.Is(err, full) {
 		t.Errorf("the ledger's error became %v", err)
 	}
-	entries[0].Outcome, entries[0].Latency, entries[1].Outcome = gateway.Succeeded, 500_000, gateway.NotSent
+	entries[0].Outcome, entries[0].Latency, entries[1].Outcome = audit.Succeeded, 500_000, audit.NotSent
 	l.Settle(entries[0])
 	l.Settle(entries[1])
 	expect(t, s, `toolward_gateway_decisions_total{decision="allow"} 2`, `toolward_gateway_decisions_total{decision="deny"} 1`,
@@ -81,7 +81,7 @@ func TestCallersCannotMakeLabels(t *testing.T) {
 
 func BenchmarkCountCall(b *testing.B) {
 	l := New(slog.Default()).Ledger(brittleLedger{})
-	entries := []*gateway.Entry{{Record: gateway.Record{Decision: gateway.Allowed, Outcome: gateway.Succeeded, Latency: 900}}}
+	entries := []*audit.Entry{{Record: audit.Record{Decision: audit.Allowed, Outcome: audit.Succeeded, Latency: 900}}}
 	b.ReportAllocs()
 	for b.Loop() {
 		_ = l.Admit(b.Context(), entries)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/netguard"
 	"github.com/toolward/toolward/internal/sandbox"
 	"github.com/toolward/toolward/internal/team"
@@ -33,7 +34,7 @@ const (
 type Options struct {
 	State *statedb.Store
 	// Ledger records calls; State, if nil.
-	Ledger gateway.Ledger
+	Ledger audit.Ledger
 	// Unrecorded, if set, is called for each request that is refused because its grant or its server cannot be read.
 	Unrecorded func()
 	Vault      *vault.Vault

@@ -13,7 +13,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/text/plain"
 )
@@ -25,14 +25,14 @@ const (
 )
 
 // Approvals returns the store of approvals, which tells an organization's webhook of each new one.
-func (h *Hub) Approvals() gateway.Approvals { return announced{h.State, h} }
+func (h *Hub) Approvals() audit.Approvals { return announced{h.State, h} }
 
 type announced struct {
-	gateway.Approvals
+	audit.Approvals
 	hub *Hub
 }
 
-func (a announced) Request(ctx context.Context, approval gateway.Approval) (gateway.Approval, error) {
+func (a announced) Request(ctx context.Context, approval audit.Approval) (audit.Approval, error) {
 	stored, err := a.Approvals.Request(ctx, approval)
 	if err != nil || stored.ID != approval.ID { // a retry joins a request that was announced already
 		return stored, err
@@ -54,7 +54,7 @@ func (a announced) Request(ctx context.Context, approval gateway.Approval) (gate
 var slackText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "`", "'")
 
 // announce leaves the arguments out: a chat channel is no place for them.
-func (h *Hub) announce(ctx context.Context, a gateway.Approval) error {
+func (h *Hub) announce(ctx context.Context, a audit.Approval) error {
 	org, err := h.teams.Organization(ctx, a.Organization)
 	if err != nil || org.Webhook == "" {
 		return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/policy"
 )
@@ -25,7 +26,7 @@ type Pass struct {
 func (p *Pass) Caller() gateway.Caller {
 	return gateway.Caller{
 		Organization: p.Server.Organization, Grant: p.Grant.Name, Policy: p.Policy, Observe: p.Grant.Observe && p.Policy != nil,
-		Serials: gateway.Serials{Server: p.Server.Serial, Grant: p.Grant.Serial},
+		Serials: audit.Serials{Server: p.Server.Serial, Grant: p.Grant.Serial},
 	}
 }
 

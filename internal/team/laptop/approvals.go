@@ -5,11 +5,11 @@ import (
 	"errors"
 	"time"
 
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 )
 
-// Request implements gateway.Approvals. It fails while the console is out of reach, which denies the call.
-func (l *Link) Request(ctx context.Context, a gateway.Approval) (stored gateway.Approval, err error) {
+// Request implements audit.Approvals. It fails while the console is out of reach, which denies the call.
+func (l *Link) Request(ctx context.Context, a audit.Approval) (stored audit.Approval, err error) {
 	if l.offline.Load() {
 		return stored, errUnreachable
 	}
@@ -20,28 +20,28 @@ func (l *Link) Request(ctx context.Context, a gateway.Approval) (stored gateway.
 	return stored, err
 }
 
-// Await implements gateway.Approvals. It outlasts a restart of the console.
-func (l *Link) Await(ctx context.Context, a gateway.Approval) (gateway.Answer, error) {
+// Await implements audit.Approvals. It outlasts a restart of the console.
+func (l *Link) Await(ctx context.Context, a audit.Approval) (audit.Answer, error) {
 	for {
-		var answer gateway.Answer
+		var answer audit.Answer
 		err := l.post(ctx, PathAwait, Question{ID: a.ID, Attempt: a.Attempt}, &answer)
 		if errors.Is(err, errUnreachable) {
 			select {
 			case <-ctx.Done():
 			case <-time.After(pollPeriod):
 			}
-		} else if err != nil || answer.Status != gateway.Pending {
+		} else if err != nil || answer.Status != audit.Pending {
 			return answer, err
 		}
 	}
 }
 
-// Leave implements gateway.Approvals.
-func (l *Link) Leave(ctx context.Context, a gateway.Approval, status gateway.Status) error {
+// Leave implements audit.Approvals.
+func (l *Link) Leave(ctx context.Context, a audit.Approval, status audit.Status) error {
 	return l.post(ctx, PathWithdraw, Question{ID: a.ID, Attempt: a.Attempt, Status: status}, nil)
 }
 
-// Answer implements gateway.Approvals. It always fails.
-func (l *Link) Answer(context.Context, string, string, gateway.Answer) error {
+// Answer implements audit.Approvals. It always fails.
+func (l *Link) Answer(context.Context, string, string, audit.Answer) error {
 	return errors.New("only a member can answer, in the console")
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/policy"
 )
 
@@ -21,14 +22,14 @@ const (
 
 // A flight is a call that was let through and has no outcome yet.
 type flight struct {
-	local   *gateway.Entry
+	local   *audit.Entry
 	receipt string // empty if the console has not heard of it
 }
 
 // Admit charges each call on this machine and then, if it is within reach, at the console.
 // The counts here are thus up to date whenever they come to stand alone. Those that other
 // machines add to never can: without the console, a call that would be charged to one is denied.
-func (l *Link) Admit(ctx context.Context, entries []*gateway.Entry) error {
+func (l *Link) Admit(ctx context.Context, entries []*audit.Entry) error {
 	for batch := range slices.Chunk(entries, MaxBatch) {
 		if err := l.admit(ctx, batch); err != nil {
 			return err
@@ -37,8 +38,8 @@ func (l *Link) Admit(ctx context.Context, entries []*gateway.Entry) error {
 	return nil
 }
 
-func (l *Link) admit(ctx context.Context, entries []*gateway.Entry) error {
-	local := make([]*gateway.Entry, len(entries))
+func (l *Link) admit(ctx context.Context, entries []*audit.Entry) error {
+	local := make([]*audit.Entry, len(entries))
 	for i, e := range entries {
 		if l.offline.Load() {
 			l.refuseShared(e)
@@ -49,7 +50,7 @@ func (l *Link) admit(ctx context.Context, entries []*gateway.Entry) error {
 		return err
 	}
 	for i, e := range entries {
-		if e.Record = local[i].Record; e.Decision != gateway.Allowed {
+		if e.Record = local[i].Record; e.Decision != audit.Allowed {
 			e.Charges = nil
 		}
 	}
@@ -66,7 +67,7 @@ func (l *Link) admit(ctx context.Context, entries []*gateway.Entry) error {
 		if err == nil && e.Passes() {
 			l.inFlight.Store(e, f)
 		} else if f.local.Passes() {
-			f.local.Outcome = gateway.NotSent
+			f.local.Outcome = audit.NotSent
 			l.State.Settle(f.local)
 		}
 	}
@@ -74,7 +75,7 @@ func (l *Link) admit(ctx context.Context, entries []*gateway.Entry) error {
 }
 
 // localPart returns a copy of an entry without the charges that other grants share.
-func localPart(e *gateway.Entry) *gateway.Entry {
+func localPart(e *audit.Entry) *audit.Entry {
 	local := *e
 	local.Charges = slices.DeleteFunc(slices.Clone(e.Charges), SpansGrants)
 	return &local
@@ -86,7 +87,7 @@ func SpansGrants(c policy.Charge) bool {
 }
 
 // refuseShared denies a call that only the console can count.
-func (l *Link) refuseShared(e *gateway.Entry) {
+func (l *Link) refuseShared(e *audit.Entry) {
 	sole := l.standing.Load().Sole
 	i := slices.IndexFunc(e.Charges, func(c policy.Charge) bool {
 		return c.Amount.IsPositive() && (SpansGrants(c) || c.Scope != policy.ScopeSession && !sole)
@@ -100,7 +101,7 @@ func (l *Link) refuseShared(e *gateway.Entry) {
 	}
 }
 
-func (l *Link) submit(ctx context.Context, entries []*gateway.Entry) (admissions []Admission, err error) {
+func (l *Link) submit(ctx context.Context, entries []*audit.Entry) (admissions []Admission, err error) {
 	if l.offline.Load() {
 		return nil, errUnreachable
 	}
@@ -115,7 +116,7 @@ func (l *Link) submit(ctx context.Context, entries []*gateway.Entry) (admissions
 	}
 	switch {
 	case errors.Is(err, gateway.ErrUnauthenticated):
-		denial := Admission{Decision: gateway.Denied, Rule: "grant", Message: "Denied by Toolward: this grant is no longer valid."}
+		denial := Admission{Decision: audit.Denied, Rule: audit.RuleGrant, Message: "Denied by Toolward: this grant is no longer valid."}
 		return slices.Repeat([]Admission{denial}, len(entries)), nil
 	case err != nil:
 		return nil, err
@@ -125,7 +126,7 @@ func (l *Link) submit(ctx context.Context, entries []*gateway.Entry) (admissions
 	return admissions, nil
 }
 
-func (l *Link) queue(ctx context.Context, entries []*gateway.Entry) error {
+func (l *Link) queue(ctx context.Context, entries []*audit.Entry) error {
 	for _, e := range entries {
 		l.refuseShared(e)
 		due := time.Now()
@@ -139,12 +140,12 @@ func (l *Link) queue(ctx context.Context, entries []*gateway.Entry) error {
 	return nil
 }
 
-// Check implements gateway.Ledger.
-func (l *Link) Check(ctx context.Context, e *gateway.Entry) error {
+// Check implements audit.Ledger.
+func (l *Link) Check(ctx context.Context, e *audit.Entry) error {
 	local := localPart(e)
 	if err := l.State.Check(ctx, local); err != nil {
 		return err
-	} else if local.Decision != gateway.Allowed {
+	} else if local.Decision != audit.Allowed {
 		*e = *local
 		return nil
 	} else if l.offline.Load() {
@@ -155,14 +156,14 @@ func (l *Link) Check(ctx context.Context, e *gateway.Entry) error {
 	if err := l.post(ctx, PathCheck, e, &a); err != nil {
 		return err
 	}
-	if a.Decision != gateway.Allowed {
+	if a.Decision != audit.Allowed {
 		e.Decision, e.Rule, e.Message, e.Observed, e.Charges = a.Decision, a.Rule, a.Message, a.Observed, nil
 	}
 	return nil
 }
 
-// Settle implements gateway.Ledger.
-func (l *Link) Settle(e *gateway.Entry) {
+// Settle implements audit.Ledger.
+func (l *Link) Settle(e *audit.Entry) {
 	known, ok := l.inFlight.LoadAndDelete(e)
 	if !ok {
 		return
@@ -179,7 +180,7 @@ func (l *Link) Settle(e *gateway.Entry) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if len(l.settled) < maxUnsettled {
-		l.settled, l.refunds = append(l.settled, Settlement{f.receipt, e.Outcome, e.Latency}), l.refunds || e.Outcome == gateway.NotSent
+		l.settled, l.refunds = append(l.settled, Settlement{f.receipt, e.Outcome, e.Latency}), l.refunds || e.Outcome == audit.NotSent
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/policy"
@@ -40,7 +41,7 @@ type Options struct {
 	Log        *slog.Logger
 }
 
-// A Link is a gateway's connection to its console. It is a gateway.Ledger and a gateway.Approvals.
+// A Link is a gateway's connection to its console. It is a audit.Ledger and a audit.Approvals.
 type Link struct {
 	Options
 	client   *http.Client
@@ -52,7 +53,7 @@ type Link struct {
 	tools    atomic.Pointer[[]catalog.Tool] // yet to be reported
 	listed   atomic.Pointer[[]catalog.Tool] // the latest
 	saved    time.Time                      // when the terms were last written to disk
-	inFlight sync.Map                       // from a *gateway.Entry to its *flight
+	inFlight sync.Map                       // from a *audit.Entry to its *flight
 
 	sending sync.Mutex // held while settlements are sent
 	mu      sync.Mutex
@@ -190,7 +191,7 @@ func readReply(status int, reply []byte, out any) error {
 	case status == http.StatusUnauthorized:
 		return gateway.ErrUnauthenticated
 	case status == http.StatusConflict:
-		return gateway.ErrNotPending
+		return audit.ErrNotPending
 	case status != http.StatusOK:
 		var problem struct{ Detail string }
 		_ = json.Unmarshal(reply, &problem) // what is not a console has none

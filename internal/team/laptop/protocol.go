@@ -5,7 +5,7 @@ package laptop
 import (
 	"time"
 
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/policy"
 )
 
@@ -42,7 +42,7 @@ type Terms struct {
 	Server       string           `json:"server"`
 	Grant        string           `json:"grant"`
 	GrantID      string           `json:"grant_id"` // it outlasts a rotation of the token
-	Serials      gateway.Serials  `json:"serials,omitzero"`
+	Serials      audit.Serials    `json:"serials,omitzero"`
 	Sole         bool             `json:"sole"` // no other machine has used the grant, so this one's counts of it are whole
 	Observe      bool             `json:"observe"`
 	RecordValues bool             `json:"record_values"`
@@ -53,24 +53,24 @@ type Terms struct {
 
 // An Admission is the console's verdict on an entry.
 type Admission struct {
-	Decision gateway.Verdict `json:"decision"`
-	Rule     string          `json:"rule"`
-	Message  string          `json:"message,omitempty"`
-	Observed bool            `json:"observed,omitempty"`
+	Decision audit.Verdict `json:"decision"`
+	Rule     string        `json:"rule"`
+	Message  string        `json:"message,omitempty"`
+	Observed bool          `json:"observed,omitempty"`
 	// Receipt is sealed by the console, so that a gateway can settle only its own calls, at their true cost.
 	Receipt string `json:"receipt,omitempty"`
 }
 
 // A Settlement says what became of an admitted call.
 type Settlement struct {
-	Receipt string          `json:"receipt"`
-	Outcome gateway.Outcome `json:"outcome"`
-	Latency int64           `json:"latency_us"`
+	Receipt string        `json:"receipt"`
+	Outcome audit.Outcome `json:"outcome"`
+	Latency int64         `json:"latency_us"`
 }
 
 // A Question names an approval.
 type Question struct {
-	ID      string         `json:"id"`
-	Attempt string         `json:"attempt,omitempty"`
-	Status  gateway.Status `json:"status,omitempty"`
+	ID      string       `json:"id"`
+	Attempt string       `json:"attempt,omitempty"`
+	Status  audit.Status `json:"status,omitempty"`
 }

@@ -1,4 +1,4 @@
-package gateway
+package audit
 
 import (
 	"context"
@@ -52,9 +52,9 @@ type Approval struct {
 // Abandoned returns the record of a call whose gateway went away while it waited, and so could not record it.
 func (a Approval) Abandoned() *Entry {
 	e := &Entry{Record: Record{
-		Organization: a.Organization, Server: a.Server, Grant: a.Grant, Method: methodCall, Tool: a.Tool, ToolDigest: a.ToolDigest, Approver: a.By,
+		Organization: a.Organization, Server: a.Server, Grant: a.Grant, Method: "tools/call", Tool: a.Tool, ToolDigest: a.ToolDigest, Approver: a.By,
 	}}
-	e.decide(deny(ruleApproval, "this call needed approval, and its gateway stopped before it had an answer. It did not run."))
+	e.Decide(Denial(RuleApproval, "this call needed approval, and its gateway stopped before it had an answer. It did not run."))
 	return e
 }
 

@@ -1,4 +1,6 @@
-package gateway
+// Package audit is what a gateway records and counts: decisions, charges and approvals.
+// Gateways write them through the interfaces here, which the stores implement.
+package audit
 
 import (
 	"context"
@@ -68,7 +70,7 @@ type Record struct {
 	ToolDigest      string          `json:"tool_digest,omitempty"`
 	ArgumentNames   []string        `json:"argument_names,omitempty"`
 	ArgumentsDigest string          `json:"arguments_digest,omitempty"`
-	Arguments       json.RawMessage `json:"arguments,omitempty"` // only with Config.RecordValues
+	Arguments       json.RawMessage `json:"arguments,omitempty"` // only if the gateway records values
 
 	Outcome Outcome `json:"outcome,omitempty"`
 	Latency int64   `json:"latency_us,omitempty"` // from forwarding to the response, in microseconds
@@ -90,15 +92,16 @@ type Entry struct {
 
 // Refuse turns the entry into a denial, because the charge does not fit until some time has passed.
 func (e *Entry) Refuse(charge policy.Charge, retryAfter time.Duration) {
-	e.decide(charge.Denial(retryAfter))
+	e.Decide(charge.Denial(retryAfter))
 }
 
 // RefuseUncounted turns the entry into a denial, because its charges cannot be counted now.
 func (e *Entry) RefuseUncounted() {
-	e.decide(deny(ruleStore, "the call could not be counted against its limits. Try again later."))
+	e.Decide(Denial(RuleStore, "the call could not be counted against its limits. Try again later."))
 }
 
-func (e *Entry) decide(d policy.Decision) {
+// Decide gives the entry a decision, in place of any earlier one.
+func (e *Entry) Decide(d policy.Decision) {
 	e.Rule = d.Rule
 	if d.Outcome == policy.Allow {
 		e.Decision, e.Message, e.Observed, e.Charges = Allowed, "", false, d.Charges
@@ -130,4 +133,18 @@ func (e *Entry) Counter(charge policy.Charge) Counter {
 		c.Holder = numbered(e.Grant, e.Serials.Grant)
 	}
 	return c
+}
+
+// Serials set a server and a grant apart from earlier ones of the same names, so that they inherit
+// no counts, sessions or tasks. Where one is empty, the name stands alone.
+type Serials struct {
+	Server string `json:"server,omitempty"`
+	Grant  string `json:"grant,omitempty"`
+}
+
+func numbered(name, serial string) string {
+	if serial == "" {
+		return name
+	}
+	return name + "#" + serial
 }
