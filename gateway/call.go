@@ -11,161 +11,148 @@ import (
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
+	"github.com/toolward/toolward/policy"
 )
 
 // An origin is who sent a message, and how.
 type origin struct {
 	Caller
 	token  string
-	header http.Header // nil over stdio
+	front  front
+	header http.Header // of the HTTP request
 }
 
 // A call is a request from a client, or one of the gateway's own, from arrival to response.
-// Until it is forwarded, one goroutine at a time works on it; any may end it.
+// Until it is sent, one goroutine at a time works on it. Any goroutine may end it, by claiming it.
 type call struct {
 	*jsonrpc.Message
 	origin
 	params
+	session  *session
+	upstream *upstream
 	reply    replier
 	internal bool // the gateway's own
 	inline   bool // the goroutine that forwards it may wait for the response
 
-	number int64 // its id upstream
 	ctx    context.Context
 	cancel context.CancelFunc // called if it ends without a response
-	held   atomic.Bool        // it waits for approval
-	epoch  int                // of the session's tool cache, on arrival
+	phase  atomic.Int32
+	held   atomic.Bool // it waits for approval
 
-	entry    *audit.Entry // nil for a request that passes unjudged
+	// The steps before forwarding fill these in.
+	epoch    int              // of the upstream's tool cache, on arrival
+	listed   []*definition    // under its tool's name
+	listErr  error            // why the list could not be had
+	question *policy.Decision // set while it needs approval
+	approver string           // who approved it
+	round    int              // how many input_required results led to it for free
+	entry    *audit.Entry     // nil for a request that passes unjudged
+	refusal  *jsonrpc.Error   // the protocol's own error, to answer a denial with
 	mirrors  http.Header
-	approver string // who approved it
-	round    int    // how many input_required results led to it for free
-	refusal  *jsonrpc.Error
 
-	sent time.Time // guarded by the session's lock; once it is set, nothing above changes
+	number int64 // its id upstream
+	sentAt time.Time
+
+	// Whoever claims it with a response fills these in.
+	response []byte // under the client's id
+	result   []byte // nil for an error
+	status   int    // for HTTP
+	outcome  audit.Outcome
 }
 
-// register counts c as in flight. If it cannot, it returns the rule that is in the way.
-func (s *session) register(c *call) (rule string, err error) {
-	key := c.ID.Key()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch limit := s.g.config.MaxInFlight; {
-	case s.ended != nil:
-		return "", s.ended
-	case c.internal:
-		s.own++
-	case s.g.draining.Load():
-		return "", errShutdown
-	case len(s.calls)-s.own >= limit:
-		return audit.RuleInFlight, jsonrpc.Errorf(codeLimit, "Toolward: the limit of %d requests in flight has been reached.", limit)
-	case s.byID[key] != nil:
-		return audit.RuleMalformed, jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "invalid request: another request with this id is still in flight")
-	case !s.shared():
-		s.byID[key] = c
-	}
-	s.last++
-	c.number, c.epoch = s.last, s.tools.epoch
-	c.ctx, c.cancel = context.WithCancel(context.Background())
-	s.calls[c.number] = c
-	return "", nil
-}
+// The phases of a call.
+const (
+	unsent int32 = iota
+	sent
+	claimed
+)
 
-// find returns the call that the upstream knows by id, or nil.
-func (s *session) find(id jsonrpc.ID) *call {
-	n, ok := id.Int()
-	if !ok {
-		return nil
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if c := s.calls[n]; c != nil && !c.sent.IsZero() {
-		return c
-	}
-	return nil
-}
+func (c *call) config() *Config { return &c.session.gateway.config }
 
-// claim takes c out of flight. Only the one caller that gets ok may answer it.
-func (s *session) claim(c *call) (sent, ok bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if c == nil || s.calls[c.number] != c {
+func (c *call) isSent() bool { return c.phase.Load() == sent }
+
+// claim makes its caller the only one who may answer c, if it reports ok. c may be nil.
+func (c *call) claim() (wasSent, ok bool) {
+	if c == nil {
 		return false, false
 	}
-	delete(s.calls, c.number)
-	if c.internal {
-		s.own--
-	} else {
-		delete(s.byID, c.ID.Key())
+	was := c.phase.Swap(claimed)
+	if was == sent {
+		c.upstream.forget(c)
 	}
-	return !c.sent.IsZero(), true
+	return was == sent, was != claimed
+}
+
+// finish takes a claimed call out of flight, and sends its response.
+func (c *call) finish(response []byte, status int) {
+	c.session.untrack(c)
+	c.reply.finish(response, status)
 }
 
 // answer ends a call that was never forwarded.
-func (s *session) answer(c *call, response []byte, status int) {
-	if _, ok := s.claim(c); ok {
-		c.reply.finish(response, status)
+func (c *call) answer(response []byte, status int) {
+	if _, ok := c.claim(); ok {
+		c.finish(response, status)
 	}
 }
 
 // fail ends a call because of trouble with the upstream or the session. c may be nil.
-func (s *session) fail(c *call, err error) {
+func (c *call) fail(err error) {
+	if c == nil {
+		return
+	}
 	outcome := audit.Lost
 	if errors.Is(err, transport.ErrNotSent) {
 		outcome = audit.NotSent
 	}
-	if status, ok := errors.AsType[*transport.StatusError](err); ok && status.Status == http.StatusUnauthorized && s.g.config.SignInHint != "" {
-		err = fmt.Errorf("%w; %s", err, s.g.config.SignInHint)
+	if status, ok := errors.AsType[*transport.StatusError](err); ok && status.Status == http.StatusUnauthorized && c.upstream.SignInHint != "" {
+		err = fmt.Errorf("%w; %s", err, c.upstream.SignInHint)
 	}
 	if exit, ok := errors.AsType[*transport.ExitError](err); ok {
-		s.fatalExit.Store(exit)
+		c.session.fatalExit.Store(exit)
 	}
-	s.end(c, outcome, rpcError(err))
+	c.end(outcome, rpcError(err))
 }
 
-// abandon stops waiting for a call, and tells the upstream. Without an error the client gets no response.
-func (s *session) abandon(c *call, outcome audit.Outcome, e *jsonrpc.Error) {
-	s.withdraw(c, outcome, e, nil)
-}
-
-// withdraw is abandon with the params of the client's own cancellation.
-func (s *session) withdraw(c *call, outcome audit.Outcome, e *jsonrpc.Error, params []byte) {
+// abandon stops waiting for a call, and tells the upstream, with the params of the client's own
+// cancellation if there was one. Without an error the client gets no response. c may be nil.
+func (c *call) abandon(outcome audit.Outcome, e *jsonrpc.Error, params []byte) {
 	// For a modern server over HTTP, breaking the exchange off is the cancellation.
-	if s.end(c, outcome, e) && (c.version == "" || s.g.local()) {
-		const method = "notifications/cancelled"
+	if c.end(outcome, e) && (c.era == transport.LegacyEra || c.upstream.local) {
 		params = jsonrpc.Set(params, "requestId", []byte(jsonrpc.IntID(c.number)))
-		go s.notify(&transport.Outgoing{Data: jsonrpc.Request("", method, params), Method: method})
+		go c.upstream.notify(&transport.Outgoing{Data: jsonrpc.Request("", methodCancelled, params), Method: methodCancelled})
 	}
 }
 
 // end finishes a call that has no response from the upstream, and reports whether it had been sent.
-func (s *session) end(c *call, outcome audit.Outcome, e *jsonrpc.Error) (sent bool) {
-	sent, ok := s.claim(c)
+func (c *call) end(outcome audit.Outcome, e *jsonrpc.Error) (wasSent bool) {
+	wasSent, ok := c.claim()
 	if !ok {
 		return false
 	}
-	if sent {
-		s.settle(c, outcome)
+	if wasSent {
+		c.settle(outcome)
 	}
 	var response []byte
 	if e != nil {
-		if sent && outcome != audit.NotSent && c.treatment == byTool {
+		if wasSent && outcome != audit.NotSent && c.treatment == byTool {
 			e = mayHaveRun(e)
 		}
 		response = jsonrpc.Failure(c.ID, e)
 	}
 	c.cancel()
-	c.reply.finish(response, http.StatusOK)
-	return sent
+	c.finish(response, http.StatusOK)
+	return wasSent
 }
 
-func (s *session) settle(c *call, outcome audit.Outcome) {
+// settle tells the ledger what became of a call that it has admitted.
+func (c *call) settle(outcome audit.Outcome) {
 	if c.entry == nil {
 		return
 	}
 	c.entry.Outcome = outcome
 	if outcome != audit.NotSent {
-		c.entry.Latency = max(time.Since(c.sent).Microseconds(), 1)
+		c.entry.Latency = max(time.Since(c.sentAt).Microseconds(), 1)
 	}
-	s.g.config.Ledger.Settle(c.entry)
+	c.config().Ledger.Settle(c.entry)
 }

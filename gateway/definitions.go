@@ -9,12 +9,10 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
+	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/policy"
 )
-
-// maxTools bounds a list, and the definitions that a gateway remembers.
-const maxTools = 20000
 
 // A definition is a listed tool, made ready to judge calls by.
 type definition struct {
@@ -45,19 +43,19 @@ type definitions struct {
 }
 
 // define returns the definition in a tool's JSON, or nil if it has no name or is ambiguous.
-func (g *Gateway) define(raw []byte) *definition {
-	d, key := &g.definitions, sha256.Sum256(raw)
+func (s *server) define(raw []byte) *definition {
+	d, key := &s.definitions, sha256.Sum256(raw)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	def, known := d.byText[key]
 	if known {
 		return def
 	}
-	if d.byText == nil || len(d.byText) >= maxTools {
+	if d.byText == nil || len(d.byText) >= transport.ToolList.MaxItems {
 		d.byText = map[[sha256.Size]byte]*definition{}
 	}
 	if tool, err := catalog.ParseTool(raw); err != nil {
-		g.config.Log.Warn("a tool is withheld, because its definition cannot be read", "error", plain.Line(clip(err.Error())))
+		s.log.Warn("a tool is withheld, because its definition cannot be read", "error", plain.Line(clip(err.Error())))
 	} else {
 		def = &definition{Definition: policy.NewDefinition(tool), name: tool.Name, digest: tool.Digest}
 		def.assessed = sync.OnceValue(func() *catalog.Entry { return &catalog.Entry{Assessment: classify.Tool(tool), Tool: tool} })
@@ -65,6 +63,16 @@ func (g *Gateway) define(raw []byte) *definition {
 	}
 	d.byText[key] = def
 	return def
+}
+
+// defineAll returns the definitions of the tools that can be read.
+func (s *server) defineAll(tools [][]byte) (list []*definition) {
+	for _, raw := range tools {
+		if def := s.define(raw); def != nil {
+			list = append(list, def)
+		}
+	}
+	return list
 }
 
 // listed notes a whole list, to be reported if it differs from the last.

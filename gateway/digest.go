@@ -1,11 +1,8 @@
 package gateway
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"strings"
-	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -17,33 +14,9 @@ import (
 func digest(value []byte) string {
 	if jsonrpc.IsNull(value) {
 		value = []byte("{}")
-	} else if !plainlyUniform(value) {
-		value = uniform(value)
+	} else if uniform, err := jsontext.AppendFormat(nil, value, jsontext.ReorderRawObjects(true), jsontext.PreserveRawStrings(false)); err == nil {
+		value = uniform
 	}
 	sum := sha256.Sum256(value)
 	return "sha256:" + hex.EncodeToString(sum[:])
-}
-
-func uniform(value []byte) []byte {
-	formatted, err := jsontext.AppendFormat(nil, value, jsontext.ReorderRawObjects(true), jsontext.PreserveRawStrings(false))
-	if err != nil {
-		return value
-	}
-	return formatted
-}
-
-// plainlyUniform spots the commonest values that uniform would not change: flat
-// objects with ASCII keys in order, no escapes and no spacing.
-func plainlyUniform(value []byte) bool {
-	if !jsonrpc.IsObject(value) || bytes.IndexByte(value, '\\') >= 0 {
-		return false
-	}
-	size, previous := len("{"), ""
-	for name, member := range jsonrpc.Members(value) {
-		if name <= previous || jsonrpc.IsObject(member) || jsonrpc.IsArray(member) || strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
-			return false
-		}
-		size, previous = size+len(`"":,`)+len(name)+len(member), name
-	}
-	return size == len(value)
 }

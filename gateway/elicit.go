@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/toolward/toolward/internal/audit"
@@ -39,49 +41,45 @@ func canElicit(capabilities []byte) bool {
 	return jsonrpc.IsObject(modes) && (jsonrpc.Get(modes, "form") != nil || jsonrpc.Get(modes, "url") == nil)
 }
 
-// question returns the params of the elicitation that asks for an approval, or nil if the client is not to be asked.
-func (s *session) question(c *call, a audit.Approval) []byte {
-	able := s.agreed().elicits
-	if c.version != "" {
+// form returns the params of the elicitation that asks for an approval, or nil if the client is not to be asked.
+func (c *call) form(a audit.Approval) []byte {
+	able := c.session.agreed().elicits
+	if c.era == transport.ModernEra {
 		able = canElicit(jsonrpc.Get(c.meta, transport.MetaCapabilities))
 	}
-	if !s.g.config.Elicit || !able || len(a.Arguments) > maxQuestionArguments {
+	if !c.config().Elicit || !able || len(a.Arguments) > maxQuestionArguments {
 		return nil
 	}
 	text := fmt.Sprintf("Toolward: allow this call of %s on %s?\n\n%s\n\n%s", plain.Line(a.Tool), plain.Line(a.Server), plain.Text(string(a.Arguments)), a.Reason)
-	const form = `{"type":"object","properties":{"approve":{"type":"boolean","title":"Approve this call"}},"required":["approve"]}`
-	return fmt.Appendf(nil, `{"message":%s,"requestedSchema":%s}`, jsonrpc.Quote(text), form)
+	const schema = `{"type":"object","properties":{"approve":{"type":"boolean","title":"Approve this call"}},"required":["approve"]}`
+	return fmt.Appendf(nil, `{"message":%s,"requestedSchema":%s}`, jsonrpc.Quote(text), schema)
 }
 
-// elicit puts a question, if there is one, to a legacy client. Call retract when the answer is no longer needed.
-func (s *session) elicit(c *call, question []byte) (answers <-chan elicitation, retract func()) {
-	if question == nil {
+// questions are what a session has put to people.
+type questions struct {
+	held atomic.Int64 // calls that wait for approval
+	open sync.Map     // from the key of an elicitation's id to the channel for its result
+}
+
+// elicit puts a form, if there is one, to a legacy client. Call retract when the answer is no longer needed.
+func (c *call) elicit(form []byte) (answers <-chan elicitation, retract func()) {
+	if form == nil {
 		return nil, func() {}
 	}
 	id, inbox := jsonrpc.ID(jsonrpc.Quote(questionPrefix+rand.Text())), make(chan elicitation, 1)
-	s.mu.Lock()
-	s.questions[id.Key()] = inbox
-	s.mu.Unlock()
-	c.reply.send(jsonrpc.Request(id, "elicitation/create", question))
+	c.session.questions.open.Store(id.Key(), inbox)
+	c.reply.send(jsonrpc.Request(id, "elicitation/create", form))
 	return inbox, func() {
-		if s.takeQuestion(id) != nil {
-			c.reply.send(jsonrpc.Request("", "notifications/cancelled", jsonrpc.Set(nil, "requestId", []byte(id))))
+		if _, open := c.session.questions.open.LoadAndDelete(id.Key()); open {
+			c.reply.send(jsonrpc.Request("", methodCancelled, jsonrpc.Set(nil, "requestId", []byte(id))))
 		}
 	}
 }
 
-func (s *session) takeQuestion(id jsonrpc.ID) chan<- elicitation {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	inbox := s.questions[id.Key()]
-	delete(s.questions, id.Key())
-	return inbox
-}
-
 // takeAnswer reports whether a client's response is to one of the gateway's questions, and so not for the server.
-func (s *session) takeAnswer(m *jsonrpc.Message) bool {
-	if inbox := s.takeQuestion(m.ID); inbox != nil {
-		inbox <- m.Result
+func (q *questions) takeAnswer(m *jsonrpc.Message) bool {
+	if inbox, open := q.open.LoadAndDelete(m.ID.Key()); open {
+		inbox.(chan elicitation) <- m.Result
 	}
 	return isQuestionState([]byte(m.ID))
 }
@@ -92,23 +90,23 @@ func isQuestionState(value []byte) bool {
 }
 
 // askByRetry puts a question to a modern client, which answers by repeating the call.
-func (s *session) askByRetry(c *call, question []byte, expires time.Time) {
+func (c *call) askByRetry(question []byte, expires time.Time) {
 	state := jsonrpc.Quote(questionPrefix + rand.Text())
-	s.g.tickets.add(c.ticketKey(state), ticket{expires: expires, question: true})
+	c.upstream.tickets.add(c.ticketKey(state), ticket{expires: expires, question: true})
 	result := fmt.Appendf(nil, `{"resultType":"input_required","requestState":%s,"inputRequests":{%q:{"method":"elicitation/create","params":%s}}}`,
 		state, questionKey, question)
-	s.answer(c, jsonrpc.Result(c.ID, result), http.StatusOK)
+	c.answer(jsonrpc.Result(c.ID, result), http.StatusOK)
 }
 
 // takeRetriedAnswer takes the answer out of a repeated call, and reports whether it approves.
-func (s *session) takeRetriedAnswer(c *call, asked bool) bool {
+func (c *call) takeRetriedAnswer(asked bool) bool {
 	answer := elicitation(jsonrpc.Get(c.inputResponses, questionKey)).answer()
 	if !asked {
-		s.overrule(c, audit.Denial(audit.RuleApproval, "this approval has expired, was used already, or is for another call."))
+		c.overrule(audit.Denial(audit.RuleApproval, "this approval has expired, was used already, or is for another call."))
 		return false
 	} else if answer.Status != audit.Approved {
 		c.entry.Approver = answer.By
-		s.overrule(c, s.refusal("", answer))
+		c.overrule(c.unapproved("", answer))
 		return false
 	}
 	c.approver, c.inputResponses, c.requestState = answer.By, nil, nil

@@ -42,6 +42,9 @@ func (*witness) Check(context.Context, *audit.Entry) error { return nil }
 func (*witness) Settle(*audit.Entry)                       {}
 func (*witness) Close() error                              { return nil }
 
+func (*witness) Local() bool       { return false }
+func (*witness) Sessionless() bool { return false }
+
 func (w *witness) Dial(h transport.Handler) (transport.Conn, error) {
 	w.handler = h
 	return w, nil
@@ -100,7 +103,7 @@ func FuzzForwardedIsJudged(f *testing.F) {
 		}
 		w := &witness{t: t}
 		g := gateway.New(gateway.Config{
-			Upstream: w, Ledger: w, RecordValues: true, Log: slog.New(slog.DiscardHandler),
+			Target: gateway.Target{Upstream: w, RecordValues: true}, Ledger: w, Log: slog.New(slog.DiscardHandler),
 			Authenticate: func(context.Context, string) (gateway.Caller, error) { return gateway.Caller{Policy: p}, nil },
 		})
 		// Its own read keeps the handshake ahead of the input, so that batches are accepted.

@@ -15,9 +15,9 @@ type handshake struct {
 // listKinds are the lists that a policy filters, by the name of their capability.
 var listKinds = []string{"tools", "resources", "prompts"}
 
-// noteHandshake returns the result of initialize, now promising notices of changed lists:
+// readHandshake returns the result of initialize, now promising notices of changed lists:
 // a change of policy changes them, even if the server never does.
-func (s *session) noteHandshake(c *call, result []byte) []byte {
+func (c *call) readHandshake(result []byte) ([]byte, error) {
 	h := handshake{elicits: canElicit(jsonrpc.Get(c.Params, "capabilities"))}
 	h.version, _ = jsonrpc.String(jsonrpc.Get(result, "protocolVersion"))
 	for _, kind := range listKinds {
@@ -26,10 +26,10 @@ func (s *session) noteHandshake(c *call, result []byte) []byte {
 			result = jsonrpc.SetPath(result, []byte("true"), "capabilities", kind, "listChanged")
 		}
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.handshake = h
-	return result
+	c.session.mu.Lock()
+	c.session.handshake = h
+	c.session.mu.Unlock()
+	return c.reviewInstructions(result)
 }
 
 func (s *session) agreed() handshake {
@@ -43,7 +43,7 @@ func (s *session) announceChange() {
 	notice := func(kind string, params []byte) []byte {
 		return jsonrpc.Request("", "notifications/"+kind+"/list_changed", params)
 	}
-	if s.unasked != nil {
+	if s.front != httpSessionless {
 		for _, kind := range s.agreed().lists {
 			s.unasked.send(notice(kind, nil))
 		}

@@ -29,6 +29,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if s = g.findSession(w, from, id); s == nil {
 			return
 		}
+		from.front = httpSession
 	}
 	switch {
 	case r.Method == http.MethodPost:
@@ -72,7 +73,7 @@ func Unavailable(w http.ResponseWriter, message string) {
 }
 
 func (g *Gateway) authenticate(w http.ResponseWriter, r *http.Request) (from origin, ok bool) {
-	from = origin{token: BearerToken(r), header: r.Header}
+	from = origin{token: BearerToken(r), front: httpSessionless, header: r.Header}
 	var err error
 	if from.Caller, err = g.config.Authenticate(r.Context(), from.token); errors.Is(err, ErrUnauthenticated) {
 		Unauthorized(w)
@@ -90,7 +91,7 @@ func (g *Gateway) findSession(w http.ResponseWriter, from origin, id string) *se
 	g.mu.Lock()
 	s := g.sessions[sessionKey{from.owner(), id}]
 	g.mu.Unlock()
-	if s == nil || s.streams == nil {
+	if s == nil || s.front != httpSession {
 		httpError(w, http.StatusNotFound, "there is no such session; initialize again")
 		return nil
 	}
@@ -122,15 +123,15 @@ func (g *Gateway) servePost(w http.ResponseWriter, r *http.Request, from origin,
 	}
 	first := &arrivals[0]
 	if s == nil {
-		if s = g.sessionFor(w, from, first); s == nil {
+		if s = g.sessionFor(w, &from, first); s == nil {
 			return
 		}
 		defer s.closeUnlessOpened()
-	} else if i := slices.IndexFunc(arrivals, func(a arrival) bool { return a.params.version != "" }); i >= 0 {
+	} else if i := slices.IndexFunc(arrivals, func(a arrival) bool { return a.params.era == transport.ModernEra }); i >= 0 {
 		arrivals[i].err = mismatch(transport.HeaderVersion)
 	}
 	reply.session = s
-	if first.err == nil && first.params.version != "" { // in the modern revision, hanging up cancels
+	if first.err == nil && first.params.era == transport.ModernEra { // in the modern revision, hanging up cancels
 		defer context.AfterFunc(r.Context(), func() { s.abandonAll(reply) })()
 	}
 	done := reply.released
@@ -138,7 +139,7 @@ func (g *Gateway) servePost(w http.ResponseWriter, r *http.Request, from origin,
 	select {
 	case <-done:
 	case <-r.Context().Done():
-		if first.params.version != "" {
+		if first.params.era == transport.ModernEra {
 			s.abandonAll(reply)
 		}
 	}
@@ -146,42 +147,36 @@ func (g *Gateway) servePost(w http.ResponseWriter, r *http.Request, from origin,
 
 // sessionFor opens a session for an initialize request, and gives other messages the grant's shared one.
 // If it returns nil it has answered.
-func (g *Gateway) sessionFor(w http.ResponseWriter, from origin, a *arrival) *session {
+func (g *Gateway) sessionFor(w http.ResponseWriter, from *origin, a *arrival) *session {
 	key := sessionKey{owner: from.owner()}
-	modern := a.params.version != "" || from.header.Get(transport.HeaderVersion) >= transport.Modern
+	modern := a.params.era == transport.ModernEra || from.header.Get(transport.HeaderVersion) >= transport.Modern
 	switch {
 	case a.err != nil:
 	case modern && a.IsRequest():
 		a.err = checkHeaders(from.header, a)
 	case a.Method == methodInitialize:
-		key.id = rand.Text()
-	case !modern && g.needsSession():
+		key.id, from.front = rand.Text(), httpSession
+	case !modern && !g.config.Upstream.Sessionless():
 		a.err = jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "invalid request: it needs an %s header; initialize first", transport.HeaderSession)
 	}
 	if a.err != nil {
-		g.refuse(from, "", a, ruleFor(a.err))
+		g.refuse(*from, "", a, ruleFor(a.err))
 		return nil
 	}
-	s, err := g.session(key, from, func(s *session) { s.streams = newStreams(s) })
+	s, err := g.session(key, *from, func(s *session) { s.streams = newStreams(s) })
 	if err != nil {
 		a.err = err
-		g.refuse(from, "", a, "")
+		g.refuse(*from, "", a, "")
 		return nil
 	}
-	if key.id != "" {
+	if s.front == httpSession {
 		w.Header().Set(transport.HeaderSession, key.id)
 	}
 	return s
 }
 
-// needsSession reports whether the upstream's transport keeps legacy clients apart only by connection.
-func (g *Gateway) needsSession() bool {
-	remote, ok := g.config.Upstream.(transport.Remote)
-	return !ok || remote.Protocol == transport.SSE
-}
-
 func (s *session) closeUnlessOpened() {
-	if !s.shared() && s.agreed().version == "" {
+	if s.front == httpSession && s.agreed().version == "" {
 		s.close(errEnded)
 	}
 }
@@ -189,7 +184,7 @@ func (s *session) closeUnlessOpened() {
 func (s *session) abandonAll(reply replier) {
 	for _, c := range s.inFlight() {
 		if c.reply == reply {
-			s.abandon(c, audit.Cancelled, nil)
+			c.abandon(audit.Cancelled, nil, nil)
 		}
 	}
 }

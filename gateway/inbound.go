@@ -14,9 +14,6 @@ import (
 	"github.com/toolward/toolward/policy"
 )
 
-// notifyTimeout bounds the delivery of a message that gets no response.
-const notifyTimeout = 30 * time.Second
-
 // An arrival is one message from a client, parsed or not.
 type arrival struct {
 	*jsonrpc.Message // nil if it could not be parsed
@@ -43,35 +40,37 @@ func parseArrival(data []byte, reply replier) arrival {
 	return a
 }
 
-// receive is the one way in. The requests among the arrivals are admitted together, in order.
-// With inline, it may wait for the upstream's response.
+// receive is the one way in. The requests among the arrivals take their path together, in order.
+// With inline, it may wait for the server's response.
 func (s *session) receive(from origin, arrivals []arrival, inline bool) {
 	s.mu.Lock()
 	s.token, s.lastUsed = from.token, time.Now()
 	s.mu.Unlock()
-	ready := make([]*call, 0, len(arrivals))
+	calls := make([]*call, 0, len(arrivals))
 	for i := range arrivals {
-		switch a := &arrivals[i]; {
+		a := &arrivals[i]
+		u := s.upstreamFor(a)
+		switch {
 		case a.err != nil:
-			s.g.refuse(from, s.label, a, ruleFor(a.err))
+			s.gateway.refuse(from, s.label, a, ruleFor(a.err))
 			if a.outline.IsResponse() && a.outline.ID != "" { // the server must not wait for it
-				go s.notify(&transport.Outgoing{Data: jsonrpc.Failure(a.outline.ID, rpcError(a.err))})
+				go u.notify(&transport.Outgoing{Data: jsonrpc.Failure(a.outline.ID, rpcError(a.err))})
 			}
 		case a.IsRequest():
-			c := &call{Message: a.Message, origin: from, params: a.params, reply: a.reply, inline: inline || a.Method == methodInitialize}
-			if rule, err := s.register(c); err != nil {
+			c := &call{Message: a.Message, origin: from, params: a.params, session: s, upstream: u, reply: a.reply, inline: inline || a.Method == methodInitialize}
+			if rule, err := s.track(c); err != nil {
 				a.err = err
-				s.g.refuse(from, s.label, a, rule)
-			} else if s.judge(c) {
-				ready = append(ready, c)
+				s.gateway.refuse(from, s.label, a, rule)
+			} else {
+				calls = append(calls, c)
 			}
 		default:
-			s.admit(ready)
-			ready = ready[:0]
-			s.pass(from, a)
+			s.advance(arrived, calls...)
+			calls = calls[:0]
+			s.pass(from, a, u)
 		}
 	}
-	s.admit(ready)
+	s.advance(arrived, calls...)
 }
 
 func ruleFor(err error) string {
@@ -87,7 +86,7 @@ func ruleFor(err error) string {
 func (g *Gateway) refuse(from origin, label string, a *arrival, rule string) {
 	e := rpcError(a.err)
 	if rule != "" {
-		entry := g.newEntry(from.Caller, label, a.outline.Method, a.params)
+		entry := g.server.newEntry(from.Caller, label, a.outline.Method, a.params)
 		entry.Decision, entry.Rule, entry.Message = audit.Denied, rule, e.Message
 		g.record(entry)
 	}
@@ -105,7 +104,7 @@ func (g *Gateway) refuse(from origin, label string, a *arrival, rule string) {
 	case rule == "":
 		status = http.StatusServiceUnavailable
 	}
-	if a.Message != nil && id == "" && from.header == nil {
+	if a.Message != nil && id == "" && from.front == overStdio {
 		a.reply.finish(nil, status) // over stdio, nothing answers a notification
 		return
 	}
@@ -129,12 +128,12 @@ func clip(text string) string {
 	return plain.Clip(text, maxRecordedText)
 }
 
-func (g *Gateway) newEntry(caller Caller, label, method string, p params) *audit.Entry {
+func (s *server) newEntry(caller Caller, label, method string, p params) *audit.Entry {
 	e := &audit.Entry{Observe: caller.Observe, Serials: caller.Serials, Record: audit.Record{
-		Organization: caller.Organization, Server: g.config.Server, Grant: caller.Grant,
+		Organization: caller.Organization, Server: s.Server, Grant: caller.Grant,
 		Method: clip(method), Policy: caller.Policy.Digest(),
 	}}
-	if p.version == "" { // in the modern revision, a connection is no session
+	if p.era == transport.LegacyEra { // in the modern revision, a connection is no session
 		e.Session = label
 	}
 	if p.treatment == byTool {
@@ -146,35 +145,35 @@ func (g *Gateway) newEntry(caller Caller, label, method string, p params) *audit
 }
 
 // pass relays a notification or a response.
-func (s *session) pass(from origin, a *arrival) {
+func (s *session) pass(from origin, a *arrival, u *upstream) {
 	switch a.Method {
 	case "":
-		if s.takeAnswer(a.Message) {
+		if s.questions.takeAnswer(a.Message) {
 			a.reply.finish(nil, http.StatusAccepted)
 			return
 		}
-	case "notifications/cancelled":
+	case methodCancelled:
 		s.mu.Lock()
 		c := s.byID[jsonrpc.ID(jsonrpc.Get(a.Params, "requestId")).Key()]
 		s.mu.Unlock()
-		s.withdraw(c, audit.Cancelled, nil, cancellationParams(a.Params))
+		c.abandon(audit.Cancelled, nil, cancellationParams(a.Params))
 		a.reply.finish(nil, http.StatusAccepted)
 		return
-	case "notifications/initialized", "notifications/progress", "notifications/message",
+	case "notifications/initialized", methodProgress, "notifications/message",
 		"notifications/roots/list_changed", "notifications/tasks/status":
 	default:
 		if d := from.Policy.Method(a.Method); d.Outcome != policy.Allow && !from.Observe {
 			a.err = &jsonrpc.Error{Code: codeDenied, Message: d.Message}
-			s.g.refuse(from, s.label, a, d.Rule)
+			s.gateway.refuse(from, s.label, a, d.Rule)
 			return
 		}
 	}
-	out := &transport.Outgoing{Data: a.Raw, Method: a.Method, Version: a.params.version, Header: s.passedHeaders(from.header)}
+	out := &transport.Outgoing{Data: a.Raw, Method: a.Method, Version: a.params.revision, Header: from.passedHeaders()}
 	// Over stdio this goroutine reads for every call, so it waits only where order matters.
-	if from.header != nil || s.g.local() || a.Method == "notifications/initialized" {
-		s.notify(out)
+	if from.front != overStdio || u.local || a.Method == "notifications/initialized" {
+		u.notify(out)
 	} else {
-		go s.notify(out)
+		go u.notify(out)
 	}
 	a.reply.finish(nil, http.StatusAccepted)
 }
@@ -187,17 +186,4 @@ func cancellationParams(params []byte) (kept []byte) {
 		}
 	}
 	return kept
-}
-
-// notify sends the upstream a message that gets no response.
-func (s *session) notify(out *transport.Outgoing) {
-	ctx, cancel := context.WithTimeout(context.Background(), notifyTimeout)
-	defer cancel()
-	conn, err := s.upstream()
-	if err == nil {
-		err = conn.Send(ctx, out)
-	}
-	if err != nil {
-		s.g.config.Log.Warn("could not pass a message to the server", "method", plain.Line(clip(out.Method)), "error", err)
-	}
 }

@@ -17,69 +17,57 @@ const (
 	maxRecordedValues = 64 << 10
 )
 
-// judge decides about c, and reports whether it is ready to be admitted.
-// If not, it waits for the tool list or for a person, and is resumed from there.
-func (s *session) judge(c *call) (ready bool) {
+// judge gives c its entry and decision, or leaves it a question for a person. A request that needs no decision gets no entry.
+func (c *call) judge() {
 	var d policy.Decision
 	switch c.treatment {
 	case unjudged:
-		return true
+		return
 	case byTool:
-		listed, known := s.lookUp(c)
-		return known && s.judgeTool(c, listed, nil)
+		c.judgeTool()
+		return
+	case byTask:
+		if !c.ownsTask(c.name) {
+			c.overrule(audit.Denial(audit.RuleTask, "this task was not started through this grant."))
+		}
+		return
 	case byResource:
 		d = c.Policy.Resource(c.name)
 	case byPrompt:
 		d = c.Policy.Prompt(c.name)
 	case bySubscription:
 		if len(c.resources) == 0 {
-			return true
+			return
 		}
 		for _, c.name = range c.resources {
 			if d = c.Policy.Resource(c.name); d.Outcome != policy.Allow {
 				break
 			}
 		}
-	case byTask:
-		if s.g.ownsTask(c.owner(), c.name) {
-			return true
-		}
-		s.overrule(c, audit.Denial(audit.RuleTask, "this task was not started through this grant."))
-		return true
 	default:
 		d = c.Policy.Method(c.Method)
 	}
-	c.entry = s.g.newEntry(c.Caller, s.label, c.Method, c.params)
-	if c.entry.Decide(d); c.entry.Passes() && c.treatment != byDefault {
-		s.readsOwnFiles(c)
-	}
-	return true
-}
-
-// overrule denies a call for a reason that is not the policy's, and that observe mode does not lift.
-func (s *session) overrule(c *call, d policy.Decision) {
-	if c.entry == nil {
-		c.entry = s.g.newEntry(c.Caller, s.label, c.Method, c.params)
-	}
-	c.entry.Observe = false
+	c.newEntry()
 	c.entry.Decide(d)
+	if c.entry.Passes() && c.treatment != byDefault {
+		c.touchesOwnFiles(c.readArguments())
+	}
 }
 
-// judgeTool is judge for a tool call, given the definitions listed under its name, or why there are none.
-func (s *session) judgeTool(c *call, listed []*definition, listErr error) (ready bool) {
+func (c *call) judgeTool() {
 	arguments := policy.ParseArguments(c.arguments)
-	s.describe(c, arguments, listed)
-	if err := c.mirror(listed, listErr); err != nil {
-		c.refusal = err
-		s.overrule(c, policy.Decision{Rule: audit.RuleHeaders, Message: err.Message})
-		return true
+	c.newEntry()
+	c.recordArguments(arguments)
+	if c.refusal = c.mirror(); c.refusal != nil {
+		c.overrule(policy.Decision{Rule: audit.RuleHeaders, Message: c.refusal.Message})
+		return
 	}
-	if s.touchesOwnFiles(c, arguments, listed) || !s.redeem(c) {
-		return true
+	if c.touchesOwnFiles(arguments) || !c.redeemTicket() {
+		return
 	}
-	d := s.evaluate(c, arguments, listed)
-	if listErr != nil && d.Rule == policy.RuleDefinition {
-		d.Message += " " + rpcError(listErr).Message
+	d := c.evaluate(arguments)
+	if d.Rule == policy.RuleDefinition && c.listErr != nil {
+		d.Message += " " + rpcError(c.listErr).Message
 	} else if d.Rule == policy.RuleDefinition { // the protocol has its own error for a tool that does not exist
 		c.refusal = jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "unknown tool %.200q: the server does not list it", c.name)
 	}
@@ -87,25 +75,25 @@ func (s *session) judgeTool(c *call, listed []*definition, listErr error) (ready
 		d.Charges = nil
 	}
 	c.entry.Approver = c.approver
-	if d.Outcome == policy.NeedsApproval && !c.Observe {
-		return !s.hold(c, d)
-	}
 	c.entry.Decide(d)
-	return true
+	if d.Outcome == policy.NeedsApproval && !c.Observe {
+		c.question = new(d)
+	}
 }
 
 // evaluate takes the strictest decision, should the server list several tools under one name.
-func (s *session) evaluate(c *call, arguments policy.Arguments, listed []*definition) (d policy.Decision) {
-	request := policy.Call{Tool: c.name, Arguments: arguments, Resolve: s.g.config.Resolve, Home: s.g.config.Home, Bases: s.g.config.Bases, Approved: c.approver != ""}
-	if len(listed) == 0 {
+func (c *call) evaluate(arguments policy.Arguments) (d policy.Decision) {
+	u := c.upstream
+	request := policy.Call{Tool: c.name, Arguments: arguments, Resolve: u.Resolve, Home: u.Home, Bases: u.Bases, Approved: c.approver != ""}
+	if len(c.listed) == 0 {
 		return c.Policy.Evaluate(request)
 	}
-	withheld := s.g.withheldTools(c.Policy, listed)
-	for _, def := range listed {
+	withheld := u.withheldTools(c.Policy, c.listed)
+	for _, def := range c.listed {
 		if why := withheld[def.digest]; why != "" {
 			return audit.Denial(audit.RuleReview, why)
 		}
-		def.warnOnce(s.g.config.Log)
+		def.warnOnce(u.log)
 		request.Definition = def.Definition
 		if d = c.Policy.Evaluate(request); d.Outcome == policy.Deny {
 			break
@@ -114,42 +102,47 @@ func (s *session) evaluate(c *call, arguments policy.Arguments, listed []*defini
 	return d
 }
 
-func (s *session) describe(c *call, arguments policy.Arguments, listed []*definition) {
-	e := s.g.newEntry(c.Caller, s.label, c.Method, c.params)
-	names := arguments.Names()
+// overrule denies a call for a reason that is not the policy's, and that observe mode does not lift.
+func (c *call) overrule(d policy.Decision) {
+	if c.entry == nil {
+		c.newEntry()
+	}
+	c.entry.Observe = false
+	c.entry.Decide(d)
+}
+
+func (c *call) newEntry() {
+	c.entry = c.upstream.newEntry(c.Caller, c.session.label, c.Method, c.params)
+}
+
+func (c *call) recordArguments(arguments policy.Arguments) {
+	e, names := c.entry, arguments.Names()
 	e.ArgumentNames = slices.Clone(names[:min(len(names), maxRecordedNames)])
 	for i, name := range e.ArgumentNames {
 		e.ArgumentNames[i] = clip(name)
 	}
 	e.ArgumentsDigest = digest(c.arguments)
-	if len(listed) > 0 {
-		e.ToolDigest = string(listed[0].digest)
+	if len(c.listed) > 0 {
+		e.ToolDigest = string(c.listed[0].digest)
 	}
-	if s.g.config.RecordValues && len(c.arguments) <= maxRecordedValues {
+	if c.upstream.RecordValues && len(c.arguments) <= maxRecordedValues {
 		if e.Arguments = bytes.Clone(c.arguments); jsonrpc.IsNull(c.arguments) {
 			e.Arguments = []byte("{}")
 		}
 	}
-	c.entry = e
 }
 
-// resume goes on with calls that have waited, judging them by the grant and policy of this moment.
-func (s *session) resume(calls []*call, judge func(*call) bool) {
-	var ready []*call
-	for _, c := range calls {
-		c.inline = false
-		caller, err := s.g.config.Authenticate(context.Background(), c.token)
-		if err == nil && caller.owner() != c.owner() {
-			err = ErrUnauthenticated
-		}
-		if errors.Is(err, ErrUnauthenticated) {
-			s.overrule(c, audit.Denial(audit.RuleGrant, "this grant is no longer valid."))
-		} else if err != nil {
-			s.overrule(c, audit.Denial(audit.RuleGrant, "this grant could not be checked."))
-		} else if c.Caller = caller; !judge(c) {
-			continue
-		}
-		ready = append(ready, c)
+// reauthenticate gives a call that has waited its caller's present policy. If the grant is no longer good, it denies the call and reports false.
+func (c *call) reauthenticate() bool {
+	caller, err := c.config().Authenticate(context.Background(), c.token)
+	switch {
+	case errors.Is(err, ErrUnauthenticated), err == nil && caller.owner() != c.owner():
+		c.overrule(audit.Denial(audit.RuleGrant, "this grant is no longer valid."))
+	case err != nil:
+		c.overrule(audit.Denial(audit.RuleGrant, "this grant could not be checked."))
+	default:
+		c.Caller = caller
+		return true
 	}
-	s.admit(ready)
+	return false
 }

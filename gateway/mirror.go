@@ -20,9 +20,9 @@ import (
 func checkHeaders(h http.Header, a *arrival) error {
 	name, _ := transport.DecodeHeader(h.Get(transport.HeaderName))
 	switch {
-	case a.params.version == "" || !jsonrpc.IsObject(jsonrpc.Get(a.params.meta, transport.MetaCapabilities)):
+	case a.params.era == transport.LegacyEra || !jsonrpc.IsObject(jsonrpc.Get(a.params.meta, transport.MetaCapabilities)):
 		return jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "invalid params: _meta needs %s and %s", transport.MetaVersion, transport.MetaCapabilities)
-	case h.Get(transport.HeaderVersion) != a.params.version:
+	case h.Get(transport.HeaderVersion) != a.params.revision:
 		return mismatch(transport.HeaderVersion)
 	case h.Get(transport.HeaderMethod) != a.Method:
 		return mismatch(transport.HeaderMethod)
@@ -37,8 +37,9 @@ func mismatch(header string) *jsonrpc.Error {
 }
 
 // passedHeaders are the only headers of a client's that go upstream. Its credentials are never among them.
-func (s *session) passedHeaders(h http.Header) (passed http.Header) {
-	if !s.shared() {
+func (from origin) passedHeaders() (passed http.Header) {
+	h := from.header
+	if from.front != httpSessionless {
 		return nil
 	}
 	passed = http.Header{}
@@ -99,25 +100,25 @@ func newMirror(annotation, property []byte, path []string, earlier []mirror) (mi
 
 // mirror makes the Mcp-Param headers of a modern call that came over stdio, and checks those of one that
 // came over HTTP. If the list was refused for the call's version or capabilities, so is the call.
-func (c *call) mirror(listed []*definition, listErr error) *jsonrpc.Error {
-	if c.version == "" {
+func (c *call) mirror() *jsonrpc.Error {
+	if c.era == transport.LegacyEra {
 		return nil
 	}
-	if e, ok := errors.AsType[*jsonrpc.Error](listErr); ok && (e.Code == jsonrpc.CodeUnsupportedVersion || e.Code == jsonrpc.CodeMissingCapability) {
+	if e, ok := errors.AsType[*jsonrpc.Error](c.listErr); ok && (e.Code == jsonrpc.CodeUnsupportedVersion || e.Code == jsonrpc.CodeMissingCapability) {
 		return e
 	}
 	made := http.Header{}
-	for _, def := range listed {
+	for _, def := range c.listed {
 		for _, m := range def.mirrors {
 			value := jsonrpc.Get(c.arguments, m.path...)
-			if c.header != nil && !agrees(c.header[m.header], value) {
+			if c.front != overStdio && !agrees(c.header[m.header], value) {
 				return mismatch(m.header)
 			} else if !jsonrpc.IsNull(value) {
 				made.Set(m.header, transport.EncodeHeader(headerText(value)))
 			}
 		}
 	}
-	if c.header == nil {
+	if c.front == overStdio {
 		c.mirrors = made
 	}
 	return nil

@@ -14,31 +14,30 @@ type FileGuard interface {
 }
 
 // touchesOwnFiles denies a request that names Toolward's own files, even in observe mode, and reports whether it did.
-func (s *session) touchesOwnFiles(c *call, arguments policy.Arguments, listed []*definition) bool {
-	if s.g.config.OwnFiles == nil {
+func (c *call) touchesOwnFiles(arguments policy.Arguments) bool {
+	if c.upstream.OwnFiles == nil {
 		return false
 	}
 	var tool *catalog.Entry
-	if len(listed) == 1 {
-		tool = listed[0].assessed()
+	if len(c.listed) == 1 {
+		tool = c.listed[0].assessed()
 	} else if c.treatment == byTool {
 		tool = &catalog.Entry{Assessment: catalog.Assessment{Name: c.name, Category: catalog.Other}}
 	}
-	why := s.g.config.OwnFiles.Objection(tool, arguments)
+	why := c.upstream.OwnFiles.Objection(tool, arguments)
 	if err := arguments.Err(); err != nil && (c.Observe || c.treatment != byTool) { // otherwise the policy denies it
 		why = "the arguments cannot be read, so the files that they name are not known."
 	}
 	if why != "" {
-		s.overrule(c, audit.Denial(audit.RuleOwnFiles, why))
+		c.overrule(audit.Denial(audit.RuleOwnFiles, why))
 	}
 	return why != ""
 }
 
-// readsOwnFiles is touchesOwnFiles for a request for a resource or a prompt.
-func (s *session) readsOwnFiles(c *call) {
-	arguments := c.arguments
-	if c.treatment != byPrompt {
-		arguments = jsonrpc.Set(nil, "uri", jsonrpc.Quote(c.name))
+// readArguments returns a prompt's arguments, or a resource's URI in the form of an argument.
+func (c *call) readArguments() policy.Arguments {
+	if c.treatment == byPrompt {
+		return policy.ParseArguments(c.arguments)
 	}
-	s.touchesOwnFiles(c, policy.ParseArguments(arguments), nil)
+	return policy.ParseArguments(jsonrpc.Set(nil, "uri", jsonrpc.Quote(c.name)))
 }

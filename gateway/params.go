@@ -11,11 +11,17 @@ import (
 )
 
 const (
-	methodInitialize = "initialize"
-	methodDiscover   = "server/discover"
-	methodCall       = "tools/call"
-	methodListTools  = "tools/list"
-	methodListen     = "subscriptions/listen"
+	methodInitialize    = "initialize"
+	methodDiscover      = "server/discover"
+	methodCall          = "tools/call"
+	methodListTools     = "tools/list"
+	methodListResources = "resources/list"
+	methodListTemplates = "resources/templates/list"
+	methodListPrompts   = "prompts/list"
+	methodListTasks     = "tasks/list"
+	methodCancelled     = "notifications/cancelled"
+	methodProgress      = "notifications/progress"
+	methodListen        = "subscriptions/listen"
 )
 
 // A treatment is how the requests of a method are judged.
@@ -51,11 +57,11 @@ var treatments = map[string]treatment{
 	"logging/setLevel": unjudged,
 
 	// The results of these are filtered.
-	methodListTools:            unjudged,
-	"resources/list":           unjudged,
-	"resources/templates/list": unjudged,
-	"prompts/list":             unjudged,
-	"tasks/list":               unjudged,
+	methodListTools:     unjudged,
+	methodListResources: unjudged,
+	methodListTemplates: unjudged,
+	methodListPrompts:   unjudged,
+	methodListTasks:     unjudged,
 }
 
 // removedMethods are refused in the modern revision, because they would set state for all who share a connection.
@@ -71,7 +77,8 @@ type params struct {
 	inputResponses, requestState []byte
 
 	meta          []byte
-	version       string // empty in the legacy revisions
+	era           transport.Era
+	revision      string // that a modern request names
 	progressToken jsonrpc.ID
 }
 
@@ -80,7 +87,8 @@ func readParams(m *jsonrpc.Message) (p params, err error) {
 	if p.treatment, known = treatments[m.Method]; !known {
 		err = checkSpelling(m.Method)
 	}
-	if err = errors.Join(err, p.readMeta(m.Params)); p.version != "" && slices.Contains(removedMethods, m.Method) {
+	err = errors.Join(err, p.readMeta(m.Params))
+	if p.era == transport.ModernEra && slices.Contains(removedMethods, m.Method) {
 		return p, jsonrpc.Errorf(jsonrpc.CodeMethodNotFound, "method not found: this revision has no %s", m.Method)
 	}
 	if err = errors.Join(err, p.readSubject(m.Params)); err != nil {
@@ -105,7 +113,9 @@ func (p *params) readMeta(object []byte) error {
 		return err
 	}
 	err := jsonrpc.Pick(p.meta, jsonrpc.Into(transport.MetaVersion, &version), jsonrpc.Into("progressToken", &token))
-	p.version, _ = jsonrpc.String(version)
+	if p.revision, _ = jsonrpc.String(version); p.revision != "" {
+		p.era = transport.ModernEra
+	}
 	if !jsonrpc.IsNull(token) {
 		p.progressToken = jsonrpc.ID(token)
 	}

@@ -12,33 +12,33 @@ import (
 
 // withheldTools returns why each of the tools that a policy lists must not reach the agent, by digest.
 // A pinned definition needs no review: pinning it has accepted it.
-func (g *Gateway) withheldTools(p *policy.Policy, tools []*definition) map[catalog.Digest]string {
+func (s *server) withheldTools(p *policy.Policy, tools []*definition) map[catalog.Digest]string {
 	unpinned := make([]review.Definition, 0, 1)
 	for _, def := range tools {
 		if p.Lists(def.name, "") {
 			unpinned = append(unpinned, review.OfTool(def.Tool()))
 		}
 	}
-	return g.config.Reviewer.Withheld(unpinned...)
+	return s.Reviewer.Withheld(unpinned...)
 }
 
 // shownTexts returns those of the texts that may reach the agent, as the server wrote them.
-func (g *Gateway) shownTexts(caller Caller, kind catalog.TextKind, written [][]byte) (shown [][]byte) {
+func (c *call) shownTexts(kind catalog.TextKind, written [][]byte) (shown [][]byte) {
 	texts, unpinned := make([]catalog.Text, len(written)), []review.Definition(nil)
 	for i, raw := range written {
 		text, err := catalog.ParseText(kind, raw)
-		if err == nil && !caller.Policy.Shows(text) {
+		if err == nil && !c.Policy.Shows(text) {
 			err = errors.New(text.Label() + ": the policy pins other words")
 		}
 		if err != nil {
-			g.config.Log.Warn("a text of the server's is withheld", "reason", plain.Line(clip(err.Error())))
-		} else if texts[i] = text; caller.Policy.Shows(catalog.Text{Kind: kind, Name: text.Name}) {
+			c.upstream.log.Warn("a text of the server's is withheld", "reason", plain.Line(clip(err.Error())))
+		} else if texts[i] = text; c.Policy.Shows(catalog.Text{Kind: kind, Name: text.Name}) {
 			unpinned = append(unpinned, review.OfText(text))
 		}
 	}
-	withheld := g.config.Reviewer.Withheld(unpinned...)
+	withheld := c.upstream.Reviewer.Withheld(unpinned...)
 	for i, text := range texts {
-		if caller.Observe || text.Digest != "" && withheld[text.Digest] == "" {
+		if c.Observe || text.Digest != "" && withheld[text.Digest] == "" {
 			shown = append(shown, written[i])
 		}
 	}
@@ -46,12 +46,12 @@ func (g *Gateway) shownTexts(caller Caller, kind catalog.TextKind, written [][]b
 }
 
 // reviewInstructions takes the server's instructions out of a result, if they are withheld.
-func (g *Gateway) reviewInstructions(caller Caller, result []byte) ([]byte, error) {
+func (c *call) reviewInstructions(result []byte) ([]byte, error) {
 	var instructions []byte
 	if err := jsonrpc.Pick(result, jsonrpc.Into("instructions", &instructions)); err != nil {
 		return nil, err
 	}
-	if jsonrpc.IsNull(instructions) || len(g.shownTexts(caller, catalog.Instructions, [][]byte{instructions})) > 0 {
+	if jsonrpc.IsNull(instructions) || len(c.shownTexts(catalog.Instructions, [][]byte{instructions})) > 0 {
 		return result, nil
 	}
 	return jsonrpc.Without(result, "instructions"), nil

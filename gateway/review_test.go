@@ -1,6 +1,7 @@
 package gateway_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -98,5 +99,23 @@ func TestOtherTextsAreReviewedAndPinned(t *testing.T) {
 		c.want("accepted instructions", c.request("server/discover", "{}").get("result", "instructions"), poison)
 		c.want("prompts", c.request("prompts/list", "{}").listed("prompts", "name"), "good")
 		c.want("resources", c.request("resources/list", "{}").listed("resources", "uri"), "a:good")
+	})
+}
+
+func TestSlowReadingOfOneResultHoldsUpNoOther(t *testing.T) {
+	over(t, bothFronts, []string{backStdio, backSSE}, func(r *rig) {
+		reading, proceed := make(chan struct{}), make(chan struct{})
+		r.reviewing()
+		r.config.Reviewer.Accepted = func(context.Context) ([]review.Definition, error) {
+			close(reading)
+			<-proceed
+			return nil, nil
+		}
+		c := r.connect()
+		c.send(c.message(1, "tools/list", "{}"))
+		<-reading
+		c.want("a ping meanwhile", c.request("ping", "{}").get("result"), "{}")
+		close(proceed)
+		c.want("tools", c.response(1).listed("tools", "name"), "echo pay slow drop_table")
 	})
 }

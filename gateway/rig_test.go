@@ -93,7 +93,7 @@ func newRig(t *testing.T, front, back string) *rig {
 	must(t, err)
 	t.Cleanup(func() { r.state.Close() })
 	r.config = gateway.Config{
-		Server: "mock", Ledger: r.state, Approvals: r.state, Authenticate: r.authenticate,
+		Target: gateway.Target{Server: "mock"}, Ledger: r.state, Approvals: r.state, Authenticate: r.authenticate,
 		Log: slog.New(slog.NewTextHandler(r, nil)),
 	}
 	r.use(allowAll)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -17,6 +16,16 @@ import (
 	"github.com/toolward/toolward/internal/mcp/transport"
 )
 
+// A front is the way in which a client reaches the gateway.
+type front int
+
+const (
+	overStdio   front = iota
+	httpSession       // with an Mcp-Session-Id
+	// httpSessionless requests of one grant all share a session, so their ids and progress tokens may collide.
+	httpSessionless
+)
+
 // A replier carries messages to a client: those that belong to one request, or unasked ones.
 type replier interface {
 	// begin says that more than the response may follow, or that it may take long.
@@ -26,42 +35,34 @@ type replier interface {
 	finish(response []byte, status int)
 }
 
-// A session joins a client to its own connection to the upstream. A shared session takes instead
-// all the HTTP requests of one grant that have no session, so their ids and tokens may collide.
+// A session is the gateway's side of its talk with a client. It has an upstream of its own for each server.
 type session struct {
-	g       *Gateway
-	key     sessionKey
-	label   string   // stands for the session in the log
-	unasked replier  // nil in a shared session
-	streams *streams // nil over stdio
-	output  *stdioWriter
-	done    chan struct{} // closed when the session has ended
-	tending atomic.Bool
+	gateway   *Gateway
+	key       sessionKey
+	front     front
+	label     string // stands for the session in the log
+	upstreams []*upstream
+	unasked   replier      // for messages that belong to no request, unless it is sessionless
+	streams   *streams     // over HTTP
+	output    *stdioWriter // over stdio
+	questions questions
+	done      chan struct{} // closed when the session has ended
+	ticking   atomic.Bool
 
-	fatalExit atomic.Pointer[transport.ExitError] // set if the server exited with a request unanswered
-
-	dialing sync.Once
-	conn    transport.Conn
-	dialErr error
+	fatalExit atomic.Pointer[transport.ExitError] // set if a server exited with a request unanswered
 
 	mu        sync.Mutex
 	ended     error
-	calls     map[int64]*call      // in flight, by the id that the upstream knows
-	byID      map[jsonrpc.ID]*call // by the key of the client's id; unused in a shared session
-	own       int                  // how many of calls are the gateway's
-	last      int64
-	token     string // the latest that the client used
-	policy    string // what the client's lists were filtered by; see Caller.view
+	calls     map[*call]bool       // in flight
+	byID      map[jsonrpc.ID]*call // by the key of the client's id, unless it is sessionless
+	internal  int                  // how many of calls are the gateway's own
+	token     string               // the latest that the client used
+	view      string               // what the client's lists were filtered by; see Caller.view
 	lastUsed  time.Time
 	handshake handshake
-	tools     toolCache
-	held      int                               // calls that wait for approval
-	questions map[jsonrpc.ID]chan<- elicitation // ours, that the client has yet to answer
 }
 
-func (s *session) shared() bool { return s.key.id == "" }
-
-// session returns the session with that key, which prepare completes if it is new.
+// session returns the session with that key. A new one is for the origin's front, and prepare completes it.
 func (g *Gateway) session(key sessionKey, from origin, prepare func(*session)) (*session, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -71,25 +72,26 @@ func (g *Gateway) session(key sessionKey, from origin, prepare func(*session)) (
 	if g.draining.Load() {
 		return nil, errShutdown
 	}
-	if key.id != "" && g.countSessions(key.owner) >= g.config.MaxSessions {
-		return nil, jsonrpc.Errorf(codeLimit, "Toolward: this grant has reached the limit of %d open sessions.", g.config.MaxSessions)
-	}
 	s := &session{
-		g: g, key: key, done: make(chan struct{}), lastUsed: time.Now(), token: from.token, policy: from.view(),
-		calls: map[int64]*call{}, byID: map[jsonrpc.ID]*call{}, questions: map[jsonrpc.ID]chan<- elicitation{},
+		gateway: g, key: key, front: from.front, done: make(chan struct{}), lastUsed: time.Now(), token: from.token, view: from.view(),
+		calls: map[*call]bool{}, byID: map[jsonrpc.ID]*call{},
 	}
-	if !s.shared() {
+	if s.front != httpSessionless {
+		if g.countSessions(key.owner) >= g.config.MaxSessions {
+			return nil, jsonrpc.Errorf(codeLimit, "Toolward: this grant has reached the limit of %d open sessions.", g.config.MaxSessions)
+		}
 		s.label = newLabel()
 	}
+	s.upstreams = []*upstream{newUpstream(g.server, s)}
 	prepare(s)
 	g.sessions[key] = s
-	g.background.Add(1) // until its connection is closed
+	g.background.Add(1) // until its upstreams are closed
 	return s, nil
 }
 
 func (g *Gateway) countSessions(of owner) (n int) {
-	for key := range g.sessions {
-		if key.owner == of && key.id != "" {
+	for key, s := range g.sessions {
+		if key.owner == of && s.front != httpSessionless {
 			n++
 		}
 	}
@@ -99,32 +101,58 @@ func (g *Gateway) countSessions(of owner) (n int) {
 // newLabel returns a short name that is unlike any other, but no secret.
 func newLabel() string { return strings.ToLower(rand.Text()[:12]) }
 
-// upstream returns the session's connection, which is made on first use.
-func (s *session) upstream() (transport.Conn, error) {
-	s.dialing.Do(func() {
-		h := transport.Handler{
-			Message:   s.fromServer,
-			Failed:    func(id jsonrpc.ID, err error) { s.fail(s.find(id), err) },
-			Closed:    s.close,
-			Streaming: s.streaming,
-			Renewed:   s.forgetTools,
-			Log:       s.g.config.Log,
-		}
-		if s.output != nil && s.g.local() {
-			h.Message = func(in transport.Incoming) { s.output.hold(); s.fromServer(in) }
-			h.Idle = s.output.release
-		}
-		if s.conn, s.dialErr = s.g.config.Upstream.Dial(h); s.dialErr != nil {
-			s.dialErr = fmt.Errorf("%w: %w", transport.ErrNotSent, s.dialErr)
-		}
-	})
-	return s.conn, s.dialErr
+// upstreamFor picks the upstream that a client's message is for. A gateway has one server, so that is the only one.
+func (s *session) upstreamFor(*arrival) *upstream { return s.upstreams[0] }
+
+// track counts c as in flight. If it cannot, it returns the rule that is in the way.
+func (s *session) track(c *call) (rule string, err error) {
+	key := c.ID.Key()
+	c.ctx, c.cancel = context.WithCancel(context.Background())
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch limit := s.gateway.config.MaxInFlight; {
+	case s.ended != nil:
+		return "", s.ended
+	case c.internal:
+		s.internal++
+	case s.gateway.draining.Load():
+		return "", errShutdown
+	case len(s.calls)-s.internal >= limit:
+		return audit.RuleInFlight, jsonrpc.Errorf(codeLimit, "Toolward: the limit of %d requests in flight has been reached.", limit)
+	case s.byID[key] != nil:
+		return audit.RuleMalformed, jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "invalid request: another request with this id is still in flight")
+	case s.front != httpSessionless:
+		s.byID[key] = c
+	}
+	s.calls[c] = true
+	return "", nil
 }
 
-// local reports whether the upstream is a child process.
-func (g *Gateway) local() bool {
-	_, ok := g.config.Upstream.(transport.Child)
-	return ok
+func (s *session) untrack(c *call) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.calls, c)
+	if c.internal {
+		s.internal--
+	} else {
+		delete(s.byID, c.ID.Key())
+	}
+}
+
+func (s *session) inFlight() []*call {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Keys(s.calls))
+}
+
+// spawn runs f in the background, where Shutdown waits for it. It reports false if the session has ended.
+func (s *session) spawn(f func()) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ended == nil {
+		s.gateway.background.Go(f)
+	}
+	return s.ended == nil
 }
 
 // close ends the session. Every request in flight gets the reason as its error.
@@ -138,66 +166,50 @@ func (s *session) close(reason error) {
 	if !first {
 		return
 	}
-	s.g.mu.Lock()
-	delete(s.g.sessions, s.key)
-	s.g.mu.Unlock()
+	s.gateway.mu.Lock()
+	delete(s.gateway.sessions, s.key)
+	s.gateway.mu.Unlock()
+	for _, u := range s.upstreams {
+		u.closed.Store(true)
+	}
 	go func() {
-		defer s.g.background.Done()
-		s.dialing.Do(func() { s.dialErr = transport.ErrNotSent })
-		if s.conn != nil {
-			defer s.conn.Close()
-		}
+		defer s.gateway.background.Done()
 		for _, c := range s.inFlight() {
-			s.fail(c, reason)
+			c.fail(reason)
 		}
 		if s.unasked != nil {
 			s.unasked.finish(nil, 0)
 		}
 		close(s.done)
+		for _, u := range s.upstreams {
+			u.disconnect()
+		}
 	}()
 }
 
-func (s *session) inFlight() []*call {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Collect(maps.Values(s.calls))
-}
-
-// drain waits for the requests that will end by themselves.
-func (s *session) drain(ctx context.Context) {
+// drain waits for the requests that will end by themselves. It returns how many recorded ones a server is still working on when ctx ends.
+func (s *session) drain(ctx context.Context) (unanswered int) {
 	busy := func(c *call) bool { return c.Method != methodListen && !c.held.Load() }
-	for slices.ContainsFunc(s.inFlight(), busy) {
+	for ctx.Err() == nil && slices.ContainsFunc(s.inFlight(), busy) {
 		select {
 		case <-ctx.Done():
-			return
 		case <-time.After(5 * time.Millisecond):
 		}
 	}
+	return len(slices.DeleteFunc(s.inFlight(), func(c *call) bool { return !c.isSent() || c.entry == nil || c.Method == methodListen }))
 }
 
-// unanswered counts the recorded requests that the upstream is still working on.
-func (s *session) unanswered() (n int64) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, c := range s.calls {
-		if !c.sent.IsZero() && c.entry != nil && c.Method != methodListen {
-			n++
-		}
-	}
-	return n
-}
-
-// tend times calls out, keeps streams alive, and ends the session once it is idle or revoked.
-func (s *session) tend(ctx context.Context, now time.Time) {
-	defer s.tending.Store(false)
-	calls := s.inFlight()
+// tick times calls out, keeps streams alive, and ends the session once it is idle or revoked.
+func (s *session) tick(ctx context.Context, now time.Time) {
+	defer s.ticking.Store(false)
+	limits, calls := s.gateway.config.Limits, s.inFlight()
 	for _, c := range calls {
-		if s.overdue(c, now) {
-			s.abandon(c, audit.TimedOut, jsonrpc.Errorf(codeTimeout, "Toolward: the server did not answer within the timeout of %v.", s.g.config.Timeout))
+		if c.isSent() && c.Method != methodListen && now.Sub(c.sentAt) >= limits.Timeout {
+			c.abandon(audit.TimedOut, jsonrpc.Errorf(codeTimeout, "Toolward: the server did not answer within the timeout of %v.", limits.Timeout), nil)
 		}
 	}
 	s.refresh(ctx)
-	if s.streams == nil {
+	if s.front == overStdio {
 		return
 	}
 	attached := s.streams.keepAlive(now, calls)
@@ -205,32 +217,19 @@ func (s *session) tend(ctx context.Context, now time.Time) {
 	if attached || len(calls) > 0 {
 		s.lastUsed = now
 	}
-	idle := now.Sub(s.lastUsed) >= s.g.config.IdleTimeout
+	idle := now.Sub(s.lastUsed) >= limits.IdleTimeout
 	s.mu.Unlock()
 	if idle {
 		s.close(errEnded)
 	}
 }
 
-func (s *session) overdue(c *call, now time.Time) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return !c.sent.IsZero() && c.Method != methodListen && now.Sub(c.sent) >= s.g.config.Timeout
-}
-
-// view is equal for callers whose lists are filtered alike.
-func (c Caller) view() string {
-	if c.Observe {
-		return "unfiltered"
-	}
-	return c.Policy.Digest()
-}
-
+// refresh ends the session if its token is no longer good, and tells its client if its policy has changed.
 func (s *session) refresh(ctx context.Context) {
 	s.mu.Lock()
 	token := s.token
 	s.mu.Unlock()
-	caller, err := s.g.config.Authenticate(ctx, token)
+	caller, err := s.gateway.config.Authenticate(ctx, token)
 	if errors.Is(err, ErrUnauthenticated) {
 		s.close(errRevoked)
 	}
@@ -238,8 +237,8 @@ func (s *session) refresh(ctx context.Context) {
 		return
 	}
 	s.mu.Lock()
-	changed := s.policy != caller.view()
-	s.policy = caller.view()
+	changed := s.view != caller.view()
+	s.view = caller.view()
 	s.mu.Unlock()
 	if changed {
 		s.announceChange()

@@ -34,13 +34,15 @@ func (g *Gateway) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) e
 		return err
 	}
 	w := &stdioWriter{out: bufio.NewWriterSize(out, 64<<10)}
-	s, err := g.session(sessionKey{caller.owner(), newLabel()}, origin{Caller: caller}, func(s *session) { s.unasked, s.output = w, w })
+	s, err := g.session(sessionKey{caller.owner(), newLabel()}, origin{Caller: caller, front: overStdio}, func(s *session) { s.unasked, s.output = w, w })
 	if err != nil {
 		return err
 	}
-	if _, err := s.upstream(); err != nil {
-		s.close(err)
-		return err
+	for _, u := range s.upstreams {
+		if _, err := u.connect(); err != nil {
+			s.close(err)
+			return err
+		}
 	}
 	ended := make(chan error, 1)
 	go func() { ended <- s.readStdio(caller, jsonrpc.NewLineReader(in, g.config.MaxSize)) }()
@@ -93,12 +95,12 @@ func (s *session) readStdio(caller Caller, lines *jsonrpc.LineReader) error {
 		} else if lines.Ready() && len(arrivals) < maxGathered {
 			continue
 		}
-		current, err := s.g.config.Authenticate(context.Background(), "")
+		current, err := s.gateway.config.Authenticate(context.Background(), "")
 		if err != nil { // with no policy, everything that is judged is denied
-			s.g.config.Log.Error("could not check the grant", "error", err)
+			s.gateway.config.Log.Error("could not check the grant", "error", err)
 			current = Caller{Organization: caller.Organization, Grant: caller.Grant}
 		}
-		s.receive(origin{Caller: current}, arrivals, false)
+		s.receive(origin{Caller: current, front: overStdio}, arrivals, false)
 		clear(arrivals)
 		arrivals = arrivals[:0]
 	}

@@ -75,7 +75,7 @@ func (st *stream) beginEvents(cue transport.Cue) {
 	}
 	if !st.events {
 		st.events = true
-		if !st.session.shared() {
+		if st.session.front == httpSession {
 			st.number = st.session.streams.add(st)
 		}
 		st.writeHeader()

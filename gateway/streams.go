@@ -19,7 +19,7 @@ const (
 
 // streams are the event streams of an HTTP session.
 type streams struct {
-	unasked *stream // nil in a shared session
+	unasked *stream // nil without sessions
 
 	mu       sync.Mutex
 	byNumber map[int]*stream
@@ -28,7 +28,7 @@ type streams struct {
 
 func newStreams(s *session) *streams {
 	all := &streams{byNumber: map[int]*stream{}}
-	if !s.shared() {
+	if s.front == httpSession {
 		all.unasked = &stream{session: s, events: true}
 		all.unasked.number = all.add(all.unasked)
 		s.unasked = all.unasked

@@ -32,9 +32,10 @@ func (t *tasks) add(o owner, id string) {
 	}
 }
 
-func (g *Gateway) ownsTask(o owner, id string) bool {
-	g.tasks.mu.Lock()
-	defer g.tasks.mu.Unlock()
-	own := g.tasks.byOwner[o]
-	return g.config.SoleGrant || own != nil && (own.newer[id] || own.older[id])
+func (c *call) ownsTask(id string) bool {
+	t := &c.upstream.tasks
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	own := t.byOwner[c.owner()]
+	return c.config().SoleGrant || own != nil && (own.newer[id] || own.older[id])
 }

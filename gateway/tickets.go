@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
+	"github.com/toolward/toolward/internal/mcp/transport"
 )
 
 const (
@@ -69,21 +70,21 @@ func (t *tickets) take(key ticketKey) (ticket, bool) {
 	return held[0], true
 }
 
-func (s *session) issueTicket(c *call, state []byte) {
-	if c.treatment == byTool && c.version != "" && c.round < maxRounds {
-		s.g.tickets.add(c.ticketKey(state), ticket{expires: time.Now().Add(ticketLife), round: c.round + 1, approver: c.approver})
+func (c *call) issueTicket(state []byte) {
+	if c.treatment == byTool && c.era == transport.ModernEra && c.round < maxRounds {
+		c.upstream.tickets.add(c.ticketKey(state), ticket{expires: time.Now().Add(ticketLife), round: c.round + 1, approver: c.approver})
 	}
 }
 
-// redeem applies the ticket, if any, that makes c a true retry. It reports false if that denied c.
-func (s *session) redeem(c *call) bool {
-	if c.version == "" || c.round > 0 || jsonrpc.IsNull(c.inputResponses) && jsonrpc.IsNull(c.requestState) {
+// redeemTicket applies the ticket, if any, that makes c a true retry. It reports false if that denied c.
+func (c *call) redeemTicket() bool {
+	if c.era == transport.LegacyEra || c.round > 0 || jsonrpc.IsNull(c.inputResponses) && jsonrpc.IsNull(c.requestState) {
 		return true
 	}
-	t, ok := s.g.tickets.take(c.ticketKey(c.requestState))
+	t, ok := c.upstream.tickets.take(c.ticketKey(c.requestState))
 	switch {
 	case isQuestionState(c.requestState):
-		return s.takeRetriedAnswer(c, ok && t.question)
+		return c.takeRetriedAnswer(ok && t.question)
 	case ok:
 		c.round = t.round
 		if c.approver == "" {

@@ -52,7 +52,7 @@ func (m *machine) start(token string) *mcp.ClientSession {
 	link, err := laptop.Connect(t.Context(), m.options)
 	must(t, err)
 	_, handler := notesServer()
-	m.link, m.config = link, gateway.Config{Upstream: transport.Remote{URL: serve(t, handler)}, Log: m.options.Log}
+	m.link, m.config = link, gateway.Config{Target: gateway.Target{Upstream: transport.Remote{URL: serve(t, handler)}}, Log: m.options.Log}
 	link.Configure(&m.config)
 	g, stopped := gateway.New(m.config), make(chan struct{})
 	go func() { defer close(stopped); link.Run(t.Context(), g.Refresh) }()

@@ -63,7 +63,7 @@ func newRig(t *testing.T, policyText string) *rig {
 	}
 	upstream := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return r.server }, nil))
 	g := gateway.New(gateway.Config{
-		Server: "example", Upstream: &transport.Remote{URL: upstream.URL}, Ledger: r.Store, Approvals: r,
+		Target: gateway.Target{Server: "example", Upstream: &transport.Remote{URL: upstream.URL}}, Ledger: r.Store, Approvals: r,
 		Authenticate: func(context.Context, string) (gateway.Caller, error) {
 			return gateway.Caller{Grant: "agent", Policy: rules}, nil
 		},

@@ -116,7 +116,7 @@ func TestLists(t *testing.T) {
 
 func TestEndlessListStops(t *testing.T) {
 	results := map[string]string{"initialize": legacyHello, "tools/list": `{"tools":[{"name":"a"}],"nextCursor":0}`}
-	for i := range maxPages {
+	for i := range 1000 {
 		results[fmt.Sprint("tools/list ", i)] = fmt.Sprintf(`{"tools":[],"nextCursor":%d}`, i+1)
 	}
 	if r, err := remote(t, mock(results), Options{}); !strings.Contains(fmt.Sprint(err), "more than 1,000 pages") || r.Snapshot.Complete {

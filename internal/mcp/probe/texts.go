@@ -9,14 +9,15 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
+	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/text/plain"
 )
 
 // textLists are the lists, other than that of tools, whose words reach the model.
-var textLists = map[catalog.TextKind]list{
-	catalog.Prompt:           {"prompts/list", "prompts", maxTexts, maxTextsSize},
-	catalog.Resource:         {"resources/list", "resources", maxTexts, maxTextsSize},
-	catalog.ResourceTemplate: {"resources/templates/list", "resourceTemplates", maxTexts, maxTextsSize},
+var textLists = map[catalog.TextKind]transport.List{
+	catalog.Prompt:           {Method: "prompts/list", Member: "prompts", MaxItems: maxTexts, MaxSize: maxTextsSize},
+	catalog.Resource:         {Method: "resources/list", Member: "resources", MaxItems: maxTexts, MaxSize: maxTextsSize},
+	catalog.ResourceTemplate: {Method: "resources/templates/list", Member: "resourceTemplates", MaxItems: maxTexts, MaxSize: maxTextsSize},
 }
 
 // addTexts gives the result's snapshot the server's instructions, prompts and resources. Each list has

@@ -45,6 +45,12 @@ type childConn struct {
 	stop          sync.Once
 }
 
+// Local implements Dialer.
+func (Child) Local() bool { return true }
+
+// Sessionless implements Dialer.
+func (Child) Sessionless() bool { return false }
+
 // Dial starts the process. The connection is a Pipe.
 func (c Child) Dial(h Handler) (Conn, error) {
 	cmd, err := c.Command()

@@ -11,6 +11,15 @@ const (
 	Modern       = "2026-07-28" // the first without sessions
 )
 
+// An Era is a group of revisions that work alike.
+type Era int
+
+// The eras.
+const (
+	LegacyEra Era = iota // a session opens with initialize
+	ModernEra            // each request names its revision in _meta, and there are no sessions
+)
+
 // Keys in the _meta of modern messages.
 const (
 	MetaVersion      = "io.modelcontextprotocol/protocolVersion"

@@ -47,6 +47,12 @@ var pooledClient = func() *http.Client {
 	return &http.Client{Transport: pool}
 }()
 
+// Local implements Dialer.
+func (Remote) Local() bool { return false }
+
+// Sessionless implements Dialer.
+func (r Remote) Sessionless() bool { return r.Protocol != SSE }
+
 // Dial makes no request yet.
 func (r Remote) Dial(h Handler) (Conn, error) {
 	u, err := url.Parse(r.URL)

@@ -21,6 +21,10 @@ import (
 type Dialer interface {
 	// Dial returns without waiting for the server to say anything.
 	Dial(Handler) (Conn, error)
+	// Local reports whether the server is a process of ours.
+	Local() bool
+	// Sessionless reports whether legacy requests can reach the server without a connection of their own.
+	Sessionless() bool
 }
 
 // A Conn is one connection to a server. It is safe for concurrent use.

@@ -129,7 +129,13 @@ func (h *Hub) gatewayFor(ctx context.Context, s team.Server) (*running, error) {
 
 func (h *Hub) configure(s team.Server, upstream transport.Dialer) gateway.Config {
 	config := gateway.Config{
-		Server: s.Name, Upstream: upstream, Ledger: h.Ledger, Approvals: h.Approvals(), RecordValues: s.RecordValues,
+		Target: gateway.Target{
+			Server: s.Name, Upstream: upstream, RecordValues: s.RecordValues,
+			ToolsListed: func(tools []catalog.Tool) {
+				h.warn("could not store a list of tools", h.NoteTools(h.life, s.ID, tools), "server", s.Name)
+			},
+		},
+		Ledger: h.Ledger, Approvals: h.Approvals(), ApprovalPlace: "in the console",
 		Hosts:      []string{"*"}, // a page that rebinds its name to this address still has no token
 		Unrecorded: h.Unrecorded, Limits: h.Limits, Log: h.Log.With("organization", s.Organization, "server", s.Name),
 		Authenticate: func(ctx context.Context, token string) (gateway.Caller, error) {
@@ -140,9 +146,6 @@ func (h *Hub) configure(s team.Server, upstream transport.Dialer) gateway.Config
 				return gateway.Caller{}, gateway.ErrUnauthenticated
 			}
 			return pass.Caller(), nil
-		},
-		ToolsListed: func(tools []catalog.Tool) {
-			h.warn("could not store a list of tools", h.NoteTools(h.life, s.ID, tools), "server", s.Name)
 		},
 	}
 	if s.Kind == team.Command {
