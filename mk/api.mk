@@ -1,3 +1,3 @@
 .PHONY: bench-export
 bench-export:
-	go test -run '^$$' -bench '^BenchmarkExport$$' -benchtime 1x -timeout 1h ./web/api
+	go test -run '^$$' -bench '^BenchmarkExport$$' -benchtime 1x -timeout 1h ./web/internal/api

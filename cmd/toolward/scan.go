@@ -14,7 +14,7 @@ import (
 	"github.com/toolward/toolward/internal/client/clientconfig"
 	"github.com/toolward/toolward/internal/client/scan"
 	"github.com/toolward/toolward/internal/text/plain"
-	"github.com/toolward/toolward/templates/scanpage"
+	pages "github.com/toolward/toolward/templates/site"
 )
 
 type scanFlags struct {
@@ -90,7 +90,7 @@ func (f *scanFlags) print(cmd *cobra.Command, report *scan.Report, dir string) e
 	case f.sarif:
 		return report.WriteSARIF(out, dir)
 	case f.html:
-		return scanpage.File(report).Render(cmd.Context(), out)
+		return pages.ScanFile(report).Render(cmd.Context(), out)
 	default:
 		return report.WriteText(out)
 	}

@@ -40,7 +40,7 @@ type site struct {
 type sitePart func(*pflag.FlagSet) (mount func(context.Context, *site) error)
 
 // siteParts are the pages, the API, the console and the crawl schedule, a file each.
-var siteParts = []sitePart{apiPart, consolePart, crawlPart, pagesPart, scanPart, countersPart[*site]}
+var siteParts = []sitePart{apiPart, consolePart, crawlPart, pagesPart, countersPart[*site]}
 
 func newServeCommand() *cobra.Command {
 	cmd := &cobra.Command{

@@ -9,11 +9,11 @@ import (
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/internal/licence/webhook"
 	"github.com/toolward/toolward/internal/netguard"
-	"github.com/toolward/toolward/web/api"
+	"github.com/toolward/toolward/web"
 )
 
 func apiPart(flags *pflag.FlagSet) func(context.Context, *site) error {
-	freeRate := flags.Int("free-rate", api.DefaultFreeRate, "API `lookups` a minute for each address without a licence key")
+	freeRate := flags.Int("free-rate", web.DefaultFreeRate, "API `lookups` a minute for each address without a licence key")
 	exclude := flags.StringArray("exclude-source", nil, "keep a source's records out of the licensed API; a `kind` such as smithery, or kind:name (repeatable)")
 	allow := flags.StringArray("api-webhook-allow", nil, "private `range`, address or URL that licensees' webhooks may reach (repeatable)")
 	return func(ctx context.Context, s *site) error {
@@ -35,7 +35,7 @@ func apiPart(flags *pflag.FlagSet) func(context.Context, *site) error {
 		if err != nil {
 			return err
 		}
-		api.Mount(s.echo, api.Options{Catalog: s.catalog, Licences: licences, FreeRate: *freeRate, Exclude: *exclude, Guard: guard})
+		web.MountAPI(s.echo, web.APIOptions{Catalog: s.catalog, Licences: licences, FreeRate: *freeRate, Exclude: *exclude, Guard: guard})
 		s.tasks.Go(func() error {
 			webhook.NewDispatcher(s.catalog, licences, *exclude, guard, s.log).Run(ctx)
 			return nil

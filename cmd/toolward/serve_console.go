@@ -9,14 +9,14 @@ import (
 	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/netguard"
 	"github.com/toolward/toolward/internal/team/hosted"
-	"github.com/toolward/toolward/web/console"
+	"github.com/toolward/toolward/web"
 )
 
 // consolePart is the console, and the hosted gateway that it manages.
 func consolePart(flags *pflag.FlagSet) func(context.Context, *site) error {
 	var (
 		key       secretKeyFlags
-		options   console.Options
+		options   web.ConsoleOptions
 		limits    = gateway.DefaultLimits()
 		retention = statedb.DefaultRetention
 	)
@@ -49,7 +49,7 @@ func consolePart(flags *pflag.FlagSet) func(context.Context, *site) error {
 		if err := s.state.Scrub(ctx); err != nil {
 			s.log.Warn("secrets have been encrypted, but clear copies may be left in the database's files; the next start tries again", "error", err)
 		}
-		setup, err := console.SetupPath(ctx, s.state.Teams())
+		setup, err := web.SetupPath(ctx, s.state.Teams())
 		if err != nil {
 			return err
 		} else if setup != "" {
@@ -60,7 +60,7 @@ func consolePart(flags *pflag.FlagSet) func(context.Context, *site) error {
 			State: s.state, Ledger: s.metrics.Ledger(s.state), Unrecorded: s.metrics.Unrecorded,
 			Vault: secrets, Guard: guard, Confine: newConfiner(s.cmd).confine, URL: s.url, Limits: limits, Log: s.log,
 		})
-		console.Mount(s.echo, options)
+		web.MountConsole(s.echo, options)
 		s.handler, s.drains = options.Hub.Before(s.handler), append(s.drains, options.Hub.Shutdown)
 		s.tasks.Go(func() error {
 			s.state.KeepPruning(ctx, statedb.Retention{Keep: retention}, s.log)

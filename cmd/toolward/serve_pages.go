@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/toolward/toolward/crawler"
-	catalogsite "github.com/toolward/toolward/web/site"
+	"github.com/toolward/toolward/web"
 )
 
 func pagesPart(flags *pflag.FlagSet) func(context.Context, *site) error {
@@ -18,12 +18,12 @@ func pagesPart(flags *pflag.FlagSet) func(context.Context, *site) error {
 	requests := flags.Bool("allow-crawl-requests", false, "let visitors queue an npm or PyPI package that the catalog lacks")
 	install := flags.String("install-url", "", "`URL` of your own instructions for installing the gateway (default: offer this program for download)")
 	return func(_ context.Context, s *site) error {
-		options := catalogsite.Options{SearchesPerMinute: int(*searches), InstallURL: *install}
+		options := web.SiteOptions{SearchesPerMinute: int(*searches), InstallURL: *install}
 		if *install != "" {
 			if u, err := url.Parse(*install); err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" || u.User != nil {
 				return usageErrorf("--install-url must be a web address with no password in it, such as https://wiki.example.com/toolward")
 			}
-		} else if program, err := catalogsite.OpenProgram(); err != nil {
+		} else if program, err := web.OpenProgram(); err != nil {
 			s.log.Warn("this program cannot be offered for download; name your own instructions with --install-url", "error", err)
 		} else {
 			options.Program, s.closers = program, append(s.closers, program.Close)
@@ -31,7 +31,7 @@ func pagesPart(flags *pflag.FlagSet) func(context.Context, *site) error {
 		if *requests {
 			options.Queue = queueAt(crawler.NewDesk(s.catalog))
 		}
-		catalogsite.Mount(s.echo, s.catalog, options)
+		web.MountSite(s.echo, s.catalog, options)
 		return nil
 	}
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/toolward/toolward/internal/mcp/probe"
 	"github.com/toolward/toolward/internal/testenv/scantest"
 	"github.com/toolward/toolward/internal/text/document"
-	"github.com/toolward/toolward/templates/scanpage"
+	pages "github.com/toolward/toolward/templates/site"
 )
 
 func newScanner(t *testing.T) scan.Scanner {
@@ -50,7 +50,7 @@ func formats(t *testing.T, r *scan.Report) map[string]string {
 	for name, write := range map[string]func(io.Writer) error{
 		"text": r.WriteText, "json": r.WriteJSON,
 		"sarif": func(w io.Writer) error { return r.WriteSARIF(w, "") },
-		"html":  func(w io.Writer) error { return scanpage.File(r).Render(t.Context(), w) },
+		"html":  func(w io.Writer) error { return pages.ScanFile(r).Render(t.Context(), w) },
 	} {
 		var out strings.Builder
 		if err := write(&out); err != nil {

@@ -1,0 +1,199 @@
+package site
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/db/catalogdb"
+	"github.com/toolward/toolward/internal/index/search"
+	"github.com/toolward/toolward/internal/text/plain"
+	"github.com/toolward/toolward/templates"
+	pages "github.com/toolward/toolward/templates/site"
+	"github.com/toolward/toolward/web/internal/ratelimit"
+	"github.com/toolward/toolward/web/internal/router"
+)
+
+const (
+	pageSize = 25
+	lastPage = search.MaxOffset/pageSize + 1
+)
+
+// queryOf reads the text and the filters of a request.
+func queryOf(c echo.Context) (q search.Query, err error) {
+	q.Text = strings.TrimSpace(strings.ToValidUTF8(c.QueryParam("q"), " "))
+	if utf8.RuneCountInString(q.Text) > search.MaxText {
+		return q, badRequest(fmt.Errorf("a search may be %d characters at most", search.MaxText))
+	}
+	q.Source = catalog.SourceKind(c.QueryParam("source"))
+	if err := errors.Join(
+		choose(c, "category", &q.Category, catalog.Categories()),
+		choose(c, "risk", &q.Risk, catalog.Risks()),
+		choose(c, "grade", &q.Grade, append(pages.Grades(), search.NoGrade)),
+		choose(c, "auth", &q.Auth, pages.Postures()),
+	); err != nil {
+		return q, badRequest(err)
+	}
+	return q, nil
+}
+
+// choose reads a parameter that is empty or, in any letter case, one of known.
+func choose[K ~string](c echo.Context, name string, into *K, known []K) error {
+	given := c.QueryParam(name)
+	if i := slices.IndexFunc(known, func(k K) bool { return strings.EqualFold(string(k), given) }); i >= 0 {
+		*into = known[i]
+	} else if given != "" {
+		return fmt.Errorf("unknown %s %q: want one of %q", name, plain.Clip(given, 40), known)
+	}
+	return nil
+}
+
+func (s *site) search(c echo.Context) (err error) {
+	ctx, r := c.Request().Context(), pages.Results{Number: 1}
+	if r.Query, err = queryOf(c); err != nil {
+		return err
+	}
+	if err := choose(c, "type", &r.Kind, []string{pages.OnlyServers, pages.OnlyTools}); err != nil {
+		return badRequest(err)
+	}
+	if page := c.QueryParam("page"); page != "" {
+		if r.Number, err = strconv.Atoi(page); err != nil || r.Number < 1 || r.Number > lastPage {
+			return badRequest(fmt.Errorf("the page must be a number from 1 to %d; filters narrow a longer list", lastPage))
+		}
+	}
+	if err := s.fill(ctx, &r, 5, 12); err != nil {
+		return err
+	}
+	stats, err := s.store.Stats(ctx)
+	if err != nil {
+		return err
+	}
+	r.Sources = slices.Sorted(maps.Keys(stats.Sources))
+	if chosen := r.Query.Source; chosen != "" && !slices.Contains(r.Sources, chosen) { // or the form would drop it
+		r.Sources = append(r.Sources, chosen)
+	}
+	if r.Missing, err = s.missing(ctx, r); err != nil {
+		return err
+	}
+	r.CanQueue = s.queue != nil && queueable.MatchString(r.Missing)
+	return router.Render(c, http.StatusOK, pages.SearchPage(r))
+}
+
+// fill finds a page of the kind asked for, or else so many of each.
+func (s *site) fill(ctx context.Context, r *pages.Results, servers, tools int) (err error) {
+	q := r.Query
+	if r.Kind != "" {
+		q.Offset, servers, tools = (r.Number-1)*pageSize, pageSize, pageSize
+	}
+	if q.Limit = servers; r.Kind != pages.OnlyTools {
+		if r.Servers, err = s.store.SearchServers(ctx, q); err != nil {
+			return err
+		}
+	}
+	if q.Limit = tools; r.Kind != pages.OnlyServers {
+		if r.Tools, err = s.store.SearchTools(ctx, q); err != nil {
+			return err
+		}
+	}
+	r.ToolsFirst = len(r.Tools.Hits) > 0 && search.NamesTool(q.Text, r.Tools.Hits[0].Name)
+	return nil
+}
+
+var (
+	crawlable = regexp.MustCompile(`^(npm|pypi|github):`)
+	queueable = regexp.MustCompile(`^(npm:(@[a-z0-9][\w.-]{0,100}/)?|pypi:)[A-Za-z0-9][\w.-]{0,200}$`)
+)
+
+// missing returns the package that a search names, if the catalog lacks it.
+func (s *site) missing(ctx context.Context, r pages.Results) (string, error) {
+	id := search.Identify(r.Query.Text)
+	// A name with a hyphen that finds nothing at all is most likely a package.
+	if guess := "npm:" + r.Query.Text; id == "" && strings.Contains(guess, "-") && queueable.MatchString(guess) &&
+		len(r.Servers.Hits)+len(r.Tools.Hits) == 0 && r.Query.Filter == (search.Filter{}) && r.Kind == "" {
+		id = guess
+	}
+	if !crawlable.MatchString(id) {
+		return "", nil
+	}
+	for _, term := range []string{id, strings.Replace(id, "github:", "github.com/", 1)} {
+		_, err := s.store.Lookup(ctx, term)
+		if _, several := errors.AsType[*catalogdb.AmbiguousError](err); several {
+			return "", nil
+		} else if !errors.Is(err, db.ErrNotFound) {
+			return "", err
+		}
+	}
+	return id, nil
+}
+
+func (s *site) enqueue(c echo.Context) error {
+	id := c.Request().PostForm.Get("package")
+	switch {
+	case s.queue == nil:
+		return echo.NewHTTPError(http.StatusForbidden, "This catalog's operator does not take requests to crawl.")
+	case !queueable.MatchString(id):
+		return echo.NewHTTPError(http.StatusBadRequest, "Name a package as npm:NAME or pypi:NAME.")
+	}
+	if err := s.queued.Take(ratelimit.Address(c)).Apply(c); err != nil {
+		return err
+	}
+	if !s.queuedByAll.Take("all").Allowed {
+		return echo.NewHTTPError(http.StatusTooManyRequests, "Many packages have been requested in the last hour. Try again later.")
+	}
+	if err := s.queue(c.Request().Context(), id); err != nil {
+		return err
+	}
+	return router.Render(c, http.StatusAccepted, pages.QueuedPage(id))
+}
+
+// A suggestion is one line under the search box.
+type suggestion struct {
+	Kind    string         `json:"kind"`
+	Label   string         `json:"label"`
+	Detail  string         `json:"detail"`
+	Verdict string         `json:"verdict"`
+	Tone    templates.Tone `json:"tone"`
+	Href    string         `json:"href"`
+}
+
+func (s *site) suggest(c echo.Context) (err error) {
+	var r pages.Results
+	if r.Query, err = queryOf(c); err != nil {
+		return err
+	}
+	if err := s.fill(c.Request().Context(), &r, 3, 5); err != nil {
+		return err
+	}
+	short := func(text string) string { return plain.Line(plain.Clip(text, 80)) }
+	servers, tools := []suggestion{}, []suggestion{}
+	for _, server := range r.Servers.Hits {
+		verdict := "grade " + string(server.Grade)
+		if server.Grade == "" {
+			verdict = "no grade"
+		}
+		servers = append(servers, suggestion{
+			"server", short(server.Name), short(server.ID), verdict, templates.GradeTone(server.Grade), pages.PagePath(server.Slug, ""),
+		})
+	}
+	for _, tool := range r.Tools.Hits {
+		tools = append(tools, suggestion{
+			"tool", short(tool.Name), short(tool.ServerName), string(tool.Risk), templates.RiskTone(tool.Risk), pages.PagePath(tool.Server, tool.Slug),
+		})
+	}
+	c.Response().Header().Set("Cache-Control", "public, max-age=60")
+	if r.ToolsFirst {
+		return c.JSON(http.StatusOK, append(tools, servers...))
+	}
+	return c.JSON(http.StatusOK, append(servers, tools...))
+}

@@ -1,0 +1,131 @@
+// Package site serves the public catalog: its pages, policy downloads and feeds.
+package site
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/db/catalogdb"
+	pages "github.com/toolward/toolward/templates/site"
+	"github.com/toolward/toolward/web/internal/ratelimit"
+	"github.com/toolward/toolward/web/internal/router"
+)
+
+// Options say what visitors may do.
+type Options struct {
+	// Queue has a package, such as "npm:left-pad", crawled soon. If it is nil, visitors cannot ask for that.
+	// It returns an [echo.HTTPError] for a refusal that the visitor may read.
+	Queue func(ctx context.Context, id string) error
+	// SearchesPerMinute limits each address's searches and suggestions. Zero means no limit.
+	SearchesPerMinute int
+	// Program, if set, is offered to visitors as their gateway.
+	Program *Program
+	// InstallURL, if set, is where the operator tells visitors how to install the gateway.
+	InstallURL string
+}
+
+type site struct {
+	store *catalogdb.Catalog
+	queue func(context.Context, string) error
+
+	program    *Program
+	installURL string
+
+	shown atomic.Pointer[showcase]
+
+	messages, queued, queuedByAll *ratelimit.Limiter
+}
+
+// Mount adds the catalog's routes.
+func Mount(e *echo.Echo, store *catalogdb.Catalog, options Options) {
+	s := &site{
+		store: store, queue: options.Queue, program: options.Program, installURL: options.InstallURL,
+		messages: ratelimit.New(5, time.Hour), queued: ratelimit.New(10, time.Hour), queuedByAll: ratelimit.New(300, time.Hour),
+	}
+	limited := func(next echo.HandlerFunc) echo.HandlerFunc { return next }
+	if options.SearchesPerMinute > 0 {
+		limited = ratelimit.New(options.SearchesPerMinute, time.Minute).Middleware
+	}
+	for path, handler := range map[string]echo.HandlerFunc{
+		"/":                       s.home,
+		"/search":                 limited(s.search),
+		"/suggest":                limited(s.suggest),
+		"/browse":                 s.browse,
+		"/categories/:category":   s.category,
+		"/risks/:risk":            s.risk,
+		"/tools/:server":          s.server,
+		"/tools/:server/:tool":    s.tool,
+		"/policies/:server":       s.serverPolicy,
+		"/policies/:server/:tool": s.toolPolicy,
+		"/badges/:server":         s.badge,
+		"/schemas/policy.json":    policySchema,
+		"/attacks":                fixed(pages.AttacksPage()),
+		"/attacks/:pattern":       attackPattern,
+		"/stats":                  s.stats,
+		"/changes":                s.changes,
+		"/changes.atom":           s.feed,
+		"/method":                 fixed(pages.MethodPage()),
+		"/licence":                fixed(pages.LicencePage()),
+		"/contact":                contactForm,
+		"/contact/sent":           fixed(pages.SentPage()),
+		"/sitemap.xml":            s.sitemapIndex,
+		"/sitemap-:sheet":         s.sitemap,
+		"/robots.txt":             robots,
+		"/llms.txt":               s.llms,
+	} {
+		router.Get(e, path, handler, router.Compress(), router.InTurn)
+	}
+	if s.program != nil {
+		router.Get(e, thisBuild.Path(), s.program.download)
+	}
+	for from, to := range map[string]string{"/tools": "/browse", "/policies": "/browse", "/license": "/licence"} {
+		router.Get(e, from, func(c echo.Context) error { return c.Redirect(http.StatusMovedPermanently, to) })
+	}
+	router.Get(e, "/tools/:server/", s.server, router.InTurn)
+	e.POST("/contact", s.receiveMessage, ownForm)
+	e.POST("/queue", s.enqueue, ownForm)
+	mountScan(e, store)
+}
+
+func fixed(page templ.Component) echo.HandlerFunc {
+	return func(c echo.Context) error { return router.Render(c, http.StatusOK, page) }
+}
+
+// maxForm is the size of the largest form: a full message in any script, percent-encoded, with room to spare.
+const maxForm = 256 << 10
+
+// ownForm reads a small form, and refuses one that another site made a browser send.
+func ownForm(next echo.HandlerFunc) echo.HandlerFunc {
+	origins := http.NewCrossOriginProtection()
+	return func(c echo.Context) error {
+		request := c.Request()
+		if origins.Check(request) != nil {
+			return echo.NewHTTPError(http.StatusForbidden, "This form can only be sent from this site.")
+		}
+		request.Body = http.MaxBytesReader(c.Response(), request.Body, maxForm)
+		if err := request.ParseForm(); err != nil {
+			if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+				return err
+			}
+			return echo.NewHTTPError(http.StatusBadRequest, "The form could not be read.")
+		}
+		return next(c)
+	}
+}
+
+// orNotFound turns the lack of a row into a 404 with that message.
+func orNotFound(err error, message string) error {
+	if errors.Is(err, db.ErrNotFound) {
+		return echo.NewHTTPError(http.StatusNotFound, message)
+	}
+	return err
+}
+
+func badRequest(err error) error { return echo.NewHTTPError(http.StatusBadRequest, err.Error()) }
