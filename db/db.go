@@ -1,5 +1,5 @@
-// Package db opens and migrates databases. The SQL is in its subpackages:
-// catalogdb for the catalog and statedb for the gateway's state.
+// Package db opens and migrates databases. It is not API. The SQL is in its subpackages: catalogdb and
+// crawldb for the catalog, and ledgerdb, teamdb and licencedb for the state, which statedb opens.
 //
 // Write SQL that SQLite and PostgreSQL both run: $1 placeholders, ON CONFLICT,
 // RETURNING, BIGINT for numbers and times, BOOLEAN, and TEXT passed through [Text],

@@ -42,8 +42,27 @@ func (d *DB) ExecSynced(ctx context.Context, query string, args ...any) (result 
 	return result, err
 }
 
-// Scrub removes from the database's files the former values of a table's rows. On SQLite it rewrites the whole file.
+// RequestScrub notes, in the write that takes secrets out of a table of the state, that copies may be left in the files.
+func RequestScrub(ctx context.Context, tx Querier, table string) error {
+	_, err := tx.Exec(ctx, "INSERT INTO scrubs_due (name) VALUES ($1) ON CONFLICT DO NOTHING", table)
+	return err
+}
+
+// Scrub removes from the database's files the former values of a table's rows, if [RequestScrub]
+// has asked for that. On SQLite it rewrites the whole file. If it is cut short, the next call does it.
 func (d *DB) Scrub(ctx context.Context, table string) error {
+	due, err := Column[bool](d.QueryRow(ctx, "SELECT EXISTS (SELECT 1 FROM scrubs_due WHERE name = $1)", table))
+	if err != nil || !due {
+		return err
+	}
+	if err := d.vacuum(ctx, table); err != nil {
+		return err
+	}
+	_, err = d.Exec(ctx, "DELETE FROM scrubs_due WHERE name = $1", table)
+	return err
+}
+
+func (d *DB) vacuum(ctx context.Context, table string) error {
 	if d.IsPostgres() {
 		_, err := d.Exec(ctx, "VACUUM (FULL, ANALYZE) "+table)
 		return err

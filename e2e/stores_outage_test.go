@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/e2e/internal/e2etest"
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
@@ -41,7 +42,7 @@ func startHostedSite(t *testing.T, kind string) *hostedSite {
 	t.Cleanup(func() { s.state.Close() })
 	server := team.Server{ID: team.NewID(), Organization: "acme", Name: "counting"}
 	must(0, hosted.Access{URL: s.upstream.url}.Seal(must(vault.ReadFile(key)), &server))
-	must(0, s.state.Teams().Change(ctx, &team.Event{Organization: "acme"}, func(teams *statedb.Teams) (err error) {
+	must(0, s.state.Teams().Change(ctx, &team.Event{Organization: "acme"}, func(teams *teamdb.Store) (err error) {
 		must(0, teams.AddServer(ctx, server))
 		must(0, teams.AddVersion(ctx, server.ID, &team.Version{Policy: "default", Number: 1, Text: policy}))
 		s.token, err = teams.IssueGrant(ctx, &team.Grant{Server: server.ID, Name: "agent", Policy: "default"})

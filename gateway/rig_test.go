@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/toolward/toolward/db/ledgerdb"
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/audit"
@@ -163,7 +164,7 @@ func (r *rig) start() {
 
 func (r *rig) records() []audit.Record {
 	must(r, r.state.Flush())
-	records, err := r.state.Records(r.Context(), statedb.Filter{})
+	records, err := r.state.Records(r.Context(), ledgerdb.Filter{})
 	must(r, err)
 	return records
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/db/licencedb"
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/internal/licence"
 	"github.com/toolward/toolward/internal/text/plain"
@@ -22,14 +23,14 @@ func newKeysCommand() *cobra.Command {
 }
 
 // withLicences makes a command's RunE of a function that needs the keys of an existing installation.
-func withLicences(run func(*cobra.Command, *statedb.Licences, []string) error) func(*cobra.Command, []string) error {
+func withLicences(run func(*cobra.Command, *licencedb.Store, []string) error) func(*cobra.Command, []string) error {
 	return withExistingState(func(cmd *cobra.Command, state *statedb.Store, args []string) error {
 		return run(cmd, state.Licences(), args)
 	})
 }
 
 // findKey takes a key's id, or its whole secret, which is what someone who finds a leak has.
-func findKey(cmd *cobra.Command, store *statedb.Licences, text string) (licence.Key, error) {
+func findKey(cmd *cobra.Command, store *licencedb.Store, text string) (licence.Key, error) {
 	id := text
 	if parts := strings.SplitN(text, "_", 3); len(parts) == 3 {
 		id = parts[0] + "_" + parts[1]
@@ -113,7 +114,7 @@ func newKeysUpdateCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "update ID", Short: "Change a key's plan, limits or expiry, keeping its secret", Args: cobra.ExactArgs(1)}
 	applyFlags := declareTerms(cmd.Flags())
 	cmd.MarkFlagsOneRequired("plan", "rate", "quota", "expires")
-	cmd.RunE = withLicences(func(cmd *cobra.Command, store *statedb.Licences, args []string) error {
+	cmd.RunE = withLicences(func(cmd *cobra.Command, store *licencedb.Store, args []string) error {
 		key, err := findKey(cmd, store, args[0])
 		if err != nil {
 			return err
@@ -138,7 +139,7 @@ func newKeysRevokeCommand() *cobra.Command {
 		Use:   "revoke ID",
 		Short: "End a key and its webhooks, at once and for good",
 		Args:  cobra.ExactArgs(1),
-		RunE: withLicences(func(cmd *cobra.Command, store *statedb.Licences, args []string) error {
+		RunE: withLicences(func(cmd *cobra.Command, store *licencedb.Store, args []string) error {
 			key, err := findKey(cmd, store, args[0])
 			if err != nil {
 				return err

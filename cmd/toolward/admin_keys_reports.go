@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/licencedb"
 	"github.com/toolward/toolward/internal/licence"
 	"github.com/toolward/toolward/internal/text/plain"
 )
@@ -19,7 +19,7 @@ import (
 func newKeysListCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the keys", Args: cobra.NoArgs}
 	asJSON := cmd.Flags().Bool("json", false, "print a line of JSON for each key")
-	cmd.RunE = withLicences(func(cmd *cobra.Command, store *statedb.Licences, _ []string) error {
+	cmd.RunE = withLicences(func(cmd *cobra.Command, store *licencedb.Store, _ []string) error {
 		keys, err := store.Keys(cmd.Context())
 		if err != nil {
 			return err
@@ -54,7 +54,7 @@ func newKeysUsageCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "usage [ID]", Short: "Report a month's requests for every key, or in detail for one", Args: cobra.MaximumNArgs(1)}
 	monthText := cmd.Flags().String("month", "", "`month` to report, as in 2026-12 (default: this one, in UTC)")
 	asJSON := cmd.Flags().Bool("json", false, "print a line of JSON for each key")
-	cmd.RunE = withLicences(func(cmd *cobra.Command, store *statedb.Licences, args []string) error {
+	cmd.RunE = withLicences(func(cmd *cobra.Command, store *licencedb.Store, args []string) error {
 		month, err := licence.ParseMonth(*monthText, time.Now())
 		if err != nil {
 			return usageErrorf("--month: %v", err)
@@ -77,7 +77,7 @@ func newKeysUsageCommand() *cobra.Command {
 }
 
 // readKeyUsage reports on the key that args names, or else on all.
-func readKeyUsage(cmd *cobra.Command, store *statedb.Licences, args []string, month licence.Month) (reports []licence.Usage, err error) {
+func readKeyUsage(cmd *cobra.Command, store *licencedb.Store, args []string, month licence.Month) (reports []licence.Usage, err error) {
 	keys := make([]licence.Key, 1)
 	if len(args) > 0 {
 		keys[0], err = findKey(cmd, store, args[0])

@@ -18,6 +18,7 @@ import (
 
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/team/hosted"
 	"github.com/toolward/toolward/internal/text/plain"
@@ -27,7 +28,7 @@ func newServersCommand() *cobra.Command {
 	return newGroup("servers", "Register local commands with the hosted gateway", newServersAddCommand(), newServersSandboxCommand(), newServersListCommand())
 }
 
-func findOrganization(cmd *cobra.Command, teams *statedb.Teams, id string) error {
+func findOrganization(cmd *cobra.Command, teams *teamdb.Store, id string) error {
 	_, err := teams.Organization(cmd.Context(), id)
 	if errors.Is(err, db.ErrNotFound) {
 		err = fmt.Errorf(`there is no organization with the id %q; "toolward admin users list" shows them`, id)
@@ -125,7 +126,7 @@ An admin of the organization gives it policies and grants, and can delete it.
 			return err
 		}
 		event := &team.Event{Organization: s.Organization, Actor: commandLine, Action: "server.register", Summary: "Registered the local command " + s.Name + "."}
-		err = state.Teams().Change(ctx, event, func(t *statedb.Teams) error { return t.AddServer(ctx, s) })
+		err = state.Teams().Change(ctx, event, func(t *teamdb.Store) error { return t.AddServer(ctx, s) })
 		if errors.Is(err, team.ErrTaken) {
 			return fmt.Errorf("%s has a server named %s already", s.Organization, s.Name)
 		} else if err != nil {
@@ -174,7 +175,7 @@ The --sandbox-* flags replace those that it had. Its variables, policies and gra
 			return err
 		}
 		event := &team.Event{Organization: s.Organization, Actor: commandLine, Action: "server.sandbox", Summary: "Changed what the local command " + s.Name + " may reach."}
-		err = state.Teams().Change(ctx, event, func(t *statedb.Teams) error {
+		err = state.Teams().Change(ctx, event, func(t *teamdb.Store) error {
 			current, err := t.Server(ctx, s.ID)
 			if current.Access = s.Access; err != nil {
 				return err

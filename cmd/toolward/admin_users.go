@@ -12,6 +12,7 @@ import (
 
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/text/plain"
 )
@@ -23,7 +24,7 @@ func newUsersCommand() *cobra.Command {
 	return newGroup("users", "Manage the console's accounts", newUsersListCommand(), newUsersAddCommand(), newUsersResetCommand(), newUsersRemoveCommand())
 }
 
-func findUser(cmd *cobra.Command, teams *statedb.Teams, email string) (team.User, error) {
+func findUser(cmd *cobra.Command, teams *teamdb.Store, email string) (team.User, error) {
 	user, err := teams.UserByEmail(cmd.Context(), strings.ToLower(strings.TrimSpace(email)))
 	if errors.Is(err, db.ErrNotFound) {
 		err = fmt.Errorf(`nobody has the address %q; see "toolward admin users list"`, email)
@@ -75,7 +76,7 @@ func newUsersAddCommand() *cobra.Command {
 		}
 		user := team.User{Email: email, Name: email, Operator: *isOperator}
 		event := &team.Event{Actor: commandLine, Action: "account.create", Summary: "Made an account for " + email + "."}
-		err := state.Teams().Change(ctx, event, func(t *statedb.Teams) error {
+		err := state.Teams().Change(ctx, event, func(t *teamdb.Store) error {
 			if err := t.AddUser(ctx, &user); err != nil || *org == "" {
 				return err
 			}
@@ -102,10 +103,10 @@ func declareSiteURL(cmd *cobra.Command) *string {
 	return cmd.Flags().String("public-url", "http://127.0.0.1:8080", "`URL` of the site, for the link")
 }
 
-func printResetLink(cmd *cobra.Command, teams *statedb.Teams, user team.User, site string) error {
+func printResetLink(cmd *cobra.Command, teams *teamdb.Store, user team.User, site string) error {
 	var secret string
 	event := &team.Event{Actor: commandLine, Action: "account.reset", Summary: "Made a link that sets the password of " + user.Email + "."}
-	err := teams.Change(cmd.Context(), event, func(t *statedb.Teams) (err error) {
+	err := teams.Change(cmd.Context(), event, func(t *teamdb.Store) (err error) {
 		secret, err = t.IssueToken(cmd.Context(), &team.Token{Purpose: team.ForReset, User: user.ID, Expires: time.Now().Add(team.LinkLifetime)})
 		return err
 	})
@@ -139,7 +140,7 @@ func newUsersRemoveCommand() *cobra.Command {
 				return err
 			}
 			event := &team.Event{Actor: commandLine, Action: "account.delete", Summary: "Deleted the account of " + user.Email + ", and revoked their grants."}
-			if err := state.Teams().Change(cmd.Context(), event, func(t *statedb.Teams) error { return t.DeleteUser(cmd.Context(), user.ID) }); err != nil {
+			if err := state.Teams().Change(cmd.Context(), event, func(t *teamdb.Store) error { return t.DeleteUser(cmd.Context(), user.ID) }); err != nil {
 				return err
 			}
 			fmt.Fprintln(cmd.ErrOrStderr(), event.Summary)

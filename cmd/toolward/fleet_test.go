@@ -8,7 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/toolward/toolward/db/ledgerdb"
 	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/team/hosted"
@@ -83,7 +85,7 @@ func (f *gatewayFleet) withState(use func(*statedb.Store) error) {
 // records returns the allowed calls in the audit log, of whatever organization.
 func (f *gatewayFleet) records() (records []audit.Record) {
 	f.withState(func(state *statedb.Store) (err error) {
-		records, err = state.Records(f.Context(), statedb.Filter{AllOrganizations: true, Decision: audit.Allowed})
+		records, err = state.Records(f.Context(), ledgerdb.Filter{AllOrganizations: true, Decision: audit.Allowed})
 		return err
 	})
 	return records
@@ -103,7 +105,7 @@ func (f *gatewayFleet) host() (path, token string) {
 	f.must(hosted.Access{URL: f.upstream}.Seal(secrets, &server))
 	f.withState(func(state *statedb.Store) error {
 		event := &team.Event{Actor: commandLine, Action: "server.create", Summary: "Registered bank."}
-		return state.Teams().Change(ctx, event, func(t *statedb.Teams) error {
+		return state.Teams().Change(ctx, event, func(t *teamdb.Store) error {
 			f.must(t.AddUser(ctx, &user))
 			organization, err := t.AddOrganization(ctx, "example", user.ID)
 			f.must(err)

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/toolward/toolward/db/ledgerdb"
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/guard/ownfiles"
@@ -94,7 +95,7 @@ func (f *gatewayFlags) declare(flags *pflag.FlagSet, config *gateway.Config) {
 	flags.BoolVar(&f.observe, "observe", false, "log what the policy would deny, and let it through")
 	flags.BoolVar(&config.Elicit, "elicit", false, "let a person approve calls in their own client")
 	flags.BoolVar(&config.RecordValues, "log-values", false, "record the values of arguments, not only their names")
-	f.retention = statedb.DefaultRetention
+	f.retention = ledgerdb.DefaultRetention
 	flags.Var((*span)(&f.retention), "retention", "how long to keep this server's log; 0 is for ever")
 	f.upstream.declare(flags)
 	f.front.declare(flags, config)
@@ -150,7 +151,7 @@ func (s *standalone) assemble(ctx context.Context, f *gatewayFlags, args []strin
 		}
 	}
 	s.tasks = append(s.tasks, func(ctx context.Context, _ *gateway.Gateway) {
-		s.state.KeepPruning(ctx, statedb.Retention{Keep: f.retention, Standalone: s.config.Server}, s.config.Log)
+		s.state.KeepPruning(ctx, ledgerdb.Retention{Keep: f.retention, Standalone: s.config.Server}, s.config.Log)
 	})
 	s.reviewDefinitions(f)
 	f.front.requireToken(&s.config)

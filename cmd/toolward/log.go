@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/toolward/toolward/db/ledgerdb"
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/text/plain"
@@ -21,13 +22,13 @@ import (
 const logPollPeriod = 250 * time.Millisecond
 
 type logFlags struct {
-	filter         statedb.Filter
+	filter         ledgerdb.Filter
 	last           int
 	follow, asJSON bool
 }
 
 func newLogCommand() *cobra.Command {
-	f := logFlags{filter: statedb.Filter{AllOrganizations: true}}
+	f := logFlags{filter: ledgerdb.Filter{AllOrganizations: true}}
 	cmd := &cobra.Command{
 		Use:     "log",
 		Short:   "Read the audit log of the gateways that use this database",
@@ -50,7 +51,7 @@ func newLogCommand() *cobra.Command {
 }
 
 func newLogPruneCommand() *cobra.Command {
-	retention := statedb.Retention{Keep: statedb.DefaultRetention, Standalone: statedb.EveryStandalone}
+	retention := ledgerdb.Retention{Keep: ledgerdb.DefaultRetention, Standalone: ledgerdb.EveryStandalone}
 	cmd := &cobra.Command{
 		Use:   "prune",
 		Short: "Delete old records of standalone gateways, also of those that no longer run",

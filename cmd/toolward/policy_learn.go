@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/ledgerdb"
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/authoring/policydraft"
 	"github.com/toolward/toolward/internal/client/scan"
@@ -29,7 +29,7 @@ SERVER is a name in "toolward log". It can be left out if there is only one.`,
 		Example: `  toolward policy learn github > policy.json`,
 		Args:    cobra.MaximumNArgs(1),
 	}
-	filter := statedb.Filter{Since: time.Now().Add(-7 * oneDay)}
+	filter := ledgerdb.Filter{Since: time.Now().Add(-7 * oneDay)}
 	flags := cmd.Flags()
 	flags.StringVar(&filter.Server, "server", "", "the server's `name`, as SERVER")
 	flags.StringVar(&filter.Grant, "grant", "", "only calls by the grant with this `name`")
@@ -57,7 +57,7 @@ SERVER is a name in "toolward log". It can be left out if there is only one.`,
 	return cmd
 }
 
-func learnUse(cmd *cobra.Command, filter statedb.Filter) (*policydraft.Learner, error) {
+func learnUse(cmd *cobra.Command, filter ledgerdb.Filter) (*policydraft.Learner, error) {
 	state, err := openExistingState(cmd)
 	if err != nil {
 		return nil, err

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/internal/team"
 )
 
@@ -29,7 +30,7 @@ func (f *gatewayFleet) issueTokens(live string) (revoked, personal string) {
 		user, err := teams.UserByEmail(ctx, "admin@example.com")
 		f.must(err)
 		event := &team.Event{Organization: server.Organization, Actor: commandLine, Action: "grant.revoke", Summary: "Revoked retired."}
-		return teams.Change(ctx, event, func(t *statedb.Teams) error {
+		return teams.Change(ctx, event, func(t *teamdb.Store) error {
 			retired := team.Grant{Server: server.ID, Name: "retired", Policy: "default"}
 			revoked, err = t.IssueGrant(ctx, &retired)
 			f.must(err)

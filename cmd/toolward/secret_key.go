@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/internal/team/hosted"
 	"github.com/toolward/toolward/internal/vault"
 )
@@ -35,7 +35,7 @@ func secretKeyOf(cmd *cobra.Command) *secretKeyFlags {
 }
 
 // open returns the key if it is the installation's. It makes one only for an installation that has none.
-func (f *secretKeyFlags) open(cmd *cobra.Command, teams *statedb.Teams, log *slog.Logger) (*vault.Vault, error) {
+func (f *secretKeyFlags) open(cmd *cobra.Command, teams *teamdb.Store, log *slog.Logger) (*vault.Vault, error) {
 	hasKey, err := hosted.HasKey(cmd.Context(), teams)
 	if err != nil {
 		return nil, fmt.Errorf("check the secret key: %w", err)

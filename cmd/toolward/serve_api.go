@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/licencedb"
 	"github.com/toolward/toolward/internal/licence/webhook"
 	"github.com/toolward/toolward/internal/netguard"
 	"github.com/toolward/toolward/web"
@@ -45,7 +45,7 @@ func apiPart(flags *pflag.FlagSet) func(context.Context, *site) error {
 }
 
 // sealedLicences returns the store of licences, once no webhook's secret is in the clear in it. consolePart scrubs the files.
-func sealedLicences(ctx context.Context, s *site) (*statedb.Licences, error) {
+func sealedLicences(ctx context.Context, s *site) (*licencedb.Store, error) {
 	secrets, err := secretKeyOf(s.cmd).open(s.cmd, s.state.Teams(), s.log)
 	if err != nil {
 		return nil, err

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/ledgerdb"
 	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/netguard"
 	"github.com/toolward/toolward/internal/team/hosted"
@@ -18,7 +18,7 @@ func consolePart(flags *pflag.FlagSet) func(context.Context, *site) error {
 		key       secretKeyFlags
 		options   web.ConsoleOptions
 		limits    = gateway.DefaultLimits()
-		retention = statedb.DefaultRetention
+		retention = ledgerdb.DefaultRetention
 	)
 	key.declare(flags)
 	allow := flags.StringArray("upstream-allow", nil, "private `range`, address or URL that members' servers and webhooks may be at (repeatable)")
@@ -63,7 +63,7 @@ func consolePart(flags *pflag.FlagSet) func(context.Context, *site) error {
 		web.MountConsole(s.echo, options)
 		s.handler, s.drains = options.Hub.Before(s.handler), append(s.drains, options.Hub.Shutdown)
 		s.tasks.Go(func() error {
-			s.state.KeepPruning(ctx, statedb.Retention{Keep: retention}, s.log)
+			s.state.KeepPruning(ctx, ledgerdb.Retention{Keep: retention}, s.log)
 			return nil
 		})
 		return nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/toolward/toolward/db/ledgerdb"
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/internal/ops/service"
 )
@@ -77,6 +78,6 @@ func (f *serviceFlags) announce(sentence, url string) {
 
 // stateReady only reads. Were a failed write to make a process unready, a full disk would take the catalog down with the gateway.
 func stateReady(ctx context.Context, state *statedb.Store) error {
-	_, err := state.Records(ctx, statedb.Filter{AllOrganizations: true, Limit: 1})
+	_, err := state.Records(ctx, ledgerdb.Filter{AllOrganizations: true, Limit: 1})
 	return err
 }

@@ -1,6 +1,5 @@
-// Package statedb stores what gateways need to remember: the counts of limits, the audit log and
-// approvals. On SQLite it is a file beside the catalog, which any number of processes can share.
-// Every row belongs to an organization, which is empty for standalone gateways.
+// Package statedb opens and migrates the state database, which holds three stores: the ledger, teams and licences.
+// On SQLite it is one file beside the catalog, which any number of processes can share. It is not API.
 package statedb
 
 import (
@@ -8,11 +7,12 @@ import (
 	"embed"
 	"errors"
 	"os"
-	"sync"
 	"time"
 
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/internal/audit"
+	"github.com/toolward/toolward/db/ledgerdb"
+	"github.com/toolward/toolward/db/licencedb"
+	"github.com/toolward/toolward/db/teamdb"
 )
 
 //go:embed migrations
@@ -20,24 +20,11 @@ var migrations embed.FS
 
 var schema = db.Schema{Name: "state", FileSuffix: "-state", Migrations: migrations, LockTimeout: 10 * time.Second}
 
-// A Store is an open state database. It is a audit.Ledger and a audit.Approvals.
+// A Store is an open state database.
 type Store struct {
-	// Now is the clock. Replace it only before the first use.
-	Now func() time.Time
-
-	db       *db.DB
-	queue    queue
-	memory   memory   // guarded by queue.writing
-	answered sync.Map // from an approvalKey to the channel that wakes its Await
-
-	redis *redisCounts // nil without --counters
-	share string       // what the keys of this process's shares of counts end in; see shared.go
+	*ledgerdb.Ledger
+	db *db.DB
 }
-
-var (
-	_ audit.Ledger    = (*Store)(nil)
-	_ audit.Approvals = (*Store)(nil)
-)
 
 // Open opens the state that belongs with the catalog at location, the value of --db.
 func Open(ctx context.Context, location string) (*Store, error) {
@@ -45,7 +32,7 @@ func Open(ctx context.Context, location string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{Now: time.Now, db: d}, nil
+	return &Store{Ledger: ledgerdb.New(d), db: d}, nil
 }
 
 // Missing reports whether Open would have to make a file.
@@ -54,10 +41,19 @@ func Missing(location string) bool {
 	return !db.IsURL(location) && errors.Is(err, os.ErrNotExist)
 }
 
-// Close stores the outcomes that are still waiting, and closes the database.
-func (s *Store) Close() error { return errors.Join(s.Flush(), s.redis.close(), s.db.Close()) }
+// Teams returns the store of accounts and organizations.
+func (s *Store) Teams() *teamdb.Store { return teamdb.New(s.db, s.Now) }
+
+// Licences returns the store of licence keys.
+func (s *Store) Licences() *licencedb.Store { return licencedb.New(s.db) }
+
+// Scrub removes from the database's files the copies of secrets that were stored in the clear, if there are any.
+func (s *Store) Scrub(ctx context.Context) error {
+	return errors.Join(s.db.Scrub(ctx, "licence_webhooks"), s.db.Scrub(ctx, "team_servers"))
+}
 
 // DB returns the database, for copying it.
 func (s *Store) DB() *db.DB { return s.db }
 
-func fromMicros(micros int64) time.Time { return time.UnixMicro(micros).UTC() }
+// Close closes the ledger and the database.
+func (s *Store) Close() error { return errors.Join(s.Ledger.Close(), s.db.Close()) }

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/licence"
 	"github.com/toolward/toolward/internal/team"
@@ -44,13 +45,13 @@ func TestDecisionsOfPeopleAreSyncedAndCallsAreNot(t *testing.T) {
 	_, err = s.Request(ctx, audit.Approval{ID: "a", Expires: time.Now().Add(time.Hour)})
 	ok(t, err)
 
-	wrote("a change", full, s.Teams().Change(ctx, new(team.Event), func(*Teams) error { return nil }))
+	wrote("a change", full, s.Teams().Change(ctx, new(team.Event), func(*teamdb.Store) error { return nil }))
 	wrote("a sign-out", full, s.Teams().DeleteToken(ctx, session.ID))
 	wrote("an answer", full, s.Answer(ctx, "", "a", audit.Answer{Status: audit.Refused}))
 	key, _, err := s.Licences().Issue(ctx, licence.Plans()[0].Terms("Example Ltd"), time.Now())
 	wrote("a new key", full, err)
 	wrote("a key's revocation", full, s.Licences().Revoke(ctx, key.ID, time.Now()))
-	if s.Teams().Change(ctx, new(team.Event), func(*Teams) error { return team.ErrTaken }) == nil {
+	if s.Teams().Change(ctx, new(team.Event), func(*teamdb.Store) error { return team.ErrTaken }) == nil {
 		t.Error("a change that failed was committed")
 	}
 	wrote("a call", normal, s.Admit(ctx, []*audit.Entry{{Record: audit.Record{Decision: audit.Allowed}}}))

@@ -69,7 +69,7 @@ func TestUpgradeEncryptsWebhookSecretsAndLeavesNoCopy(t *testing.T) {
 	ctx, secrets := t.Context(), map[string]string{}
 	statements := []string{"INSERT INTO licence_keys VALUES ('k', 'hash', 'Example Ltd', 'team', 1, 1, 1, 0, 0)"}
 	for range 60 { // enough for pages to split, which leaves copies in free space
-		w := licence.NewWebhook("k", "", "low", "", optionalTime(1).time())
+		w := licence.NewWebhook("k", "", "low", "", db.Millis(1).Time())
 		secrets[w.ID] = w.Secret
 		statements = append(statements, fmt.Sprintf(`INSERT INTO licence_webhooks (id, key_id, url, secret, min_severity, created_at, feed_cursor)
 			VALUES ('%s', 'k', 'https://example.com', '%s', 'low', 1, '')`, w.ID, w.Secret))

@@ -13,7 +13,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/db/catalogdb"
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/licencedb"
 	"github.com/toolward/toolward/internal/licence"
 	"github.com/toolward/toolward/internal/netguard"
 )
@@ -37,7 +37,7 @@ type Dispatcher struct {
 	Now func() time.Time
 
 	catalog  *catalogdb.Catalog
-	licences *statedb.Licences
+	licences *licencedb.Store
 	exclude  catalogdb.Exclusions
 	client   *http.Client
 	log      *slog.Logger
@@ -45,7 +45,7 @@ type Dispatcher struct {
 }
 
 // NewDispatcher returns a dispatcher that contacts only what guard admits.
-func NewDispatcher(c *catalogdb.Catalog, l *statedb.Licences, exclude catalogdb.Exclusions, guard *netguard.Guard, log *slog.Logger) *Dispatcher {
+func NewDispatcher(c *catalogdb.Catalog, l *licencedb.Store, exclude catalogdb.Exclusions, guard *netguard.Guard, log *slog.Logger) *Dispatcher {
 	client := guard.Client(attemptTimeout)
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &Dispatcher{Now: time.Now, catalog: c, licences: l, exclude: exclude, client: client, log: log}

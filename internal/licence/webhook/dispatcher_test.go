@@ -18,6 +18,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
 	"github.com/toolward/toolward/db/catalogdb"
+	"github.com/toolward/toolward/db/licencedb"
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/internal/licence"
 	"github.com/toolward/toolward/internal/netguard"
@@ -74,7 +75,7 @@ func newRig(t *testing.T, minSeverity catalog.Risk) *rig {
 	return r
 }
 
-func (r *rig) start(c *catalogdb.Catalog, l *statedb.Licences, guard *netguard.Guard) {
+func (r *rig) start(c *catalogdb.Catalog, l *licencedb.Store, guard *netguard.Guard) {
 	r.Dispatcher = NewDispatcher(c, l, nil, guard, slog.New(slog.NewTextHandler(r.t.Output(), nil)))
 	r.Now = func() time.Time { return r.now }
 }

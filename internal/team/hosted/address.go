@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/internal/client/clientconfig"
 	"github.com/toolward/toolward/internal/team"
 )
@@ -34,7 +34,7 @@ func shown(endpoint string) (address string, keys []string) {
 }
 
 // HideAddresses takes keys out of the addresses that are stored in the clear. Call [statedb.Store.Scrub] after it.
-func HideAddresses(ctx context.Context, teams *statedb.Teams) error {
+func HideAddresses(ctx context.Context, teams *teamdb.Store) error {
 	servers, err := teams.SealedServers(ctx)
 	for i := 0; i < len(servers) && err == nil; i++ {
 		if address, keys := shown(servers[i].Address); len(keys) > 0 && servers[i].Kind == team.Remote {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/netguard"
@@ -50,7 +51,7 @@ type Options struct {
 // A Hub is the hosted gateway. It is safe for concurrent use.
 type Hub struct {
 	Options
-	teams    *statedb.Teams
+	teams    *teamdb.Store
 	streams  http.RoundTripper
 	client   *http.Client // for short exchanges
 	cache    atomic.Pointer[cache]

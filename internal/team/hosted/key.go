@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/vault"
 )
@@ -23,7 +23,7 @@ type secret struct{ name, place, sealed string }
 
 func (s secret) opens(v *vault.Vault) bool { return v.Open(s.place, s.sealed, new(any)) == nil }
 
-func storedSecrets(ctx context.Context, teams *statedb.Teams) (secrets []secret, err error) {
+func storedSecrets(ctx context.Context, teams *teamdb.Store) (secrets []secret, err error) {
 	servers, err := teams.SealedServers(ctx)
 	if err != nil {
 		return nil, err
@@ -39,7 +39,7 @@ func storedSecrets(ctx context.Context, teams *statedb.Teams) (secrets []secret,
 }
 
 // HasKey reports whether the installation has a secret key already.
-func HasKey(ctx context.Context, teams *statedb.Teams) (bool, error) {
+func HasKey(ctx context.Context, teams *teamdb.Store) (bool, error) {
 	if _, err := teams.KeyCheck(ctx); !errors.Is(err, db.ErrNotFound) {
 		return err == nil, err
 	}
@@ -48,7 +48,7 @@ func HasKey(ctx context.Context, teams *statedb.Teams) (bool, error) {
 }
 
 // CheckKey fails with [vault.ErrWrongKey] if the installation has another key. If it has none, this becomes its key.
-func CheckKey(ctx context.Context, teams *statedb.Teams, v *vault.Vault) error {
+func CheckKey(ctx context.Context, teams *teamdb.Store, v *vault.Vault) error {
 	check, err := teams.KeyCheck(ctx)
 	if errors.Is(err, db.ErrNotFound) {
 		check, err = offerKey(ctx, teams, v)
@@ -60,7 +60,7 @@ func CheckKey(ctx context.Context, teams *statedb.Teams, v *vault.Vault) error {
 }
 
 // offerKey is for a database with no key check, where any secrets show which key is in use.
-func offerKey(ctx context.Context, teams *statedb.Teams, v *vault.Vault) (check string, err error) {
+func offerKey(ctx context.Context, teams *teamdb.Store, v *vault.Vault) (check string, err error) {
 	secrets, err := storedSecrets(ctx, teams)
 	if err != nil {
 		return "", err
@@ -74,13 +74,13 @@ func offerKey(ctx context.Context, teams *statedb.Teams, v *vault.Vault) (check 
 }
 
 // AdoptKey makes a key the installation's, and names the secrets that it does not open. Those are left as they are.
-func AdoptKey(ctx context.Context, teams *statedb.Teams, v *vault.Vault, actor string) (unreadable []string, err error) {
+func AdoptKey(ctx context.Context, teams *teamdb.Store, v *vault.Vault, actor string) (unreadable []string, err error) {
 	check, err := v.Seal(keyCheckPlace, true)
 	if err != nil {
 		return nil, err
 	}
 	event := &team.Event{Actor: actor, Action: "key.adopt", Summary: "Changed the installation's secret key."}
-	err = teams.Change(ctx, event, func(t *statedb.Teams) error {
+	err = teams.Change(ctx, event, func(t *teamdb.Store) error {
 		secrets, err := storedSecrets(ctx, t)
 		if err != nil {
 			return err

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/db/ledgerdb"
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/audit"
@@ -46,8 +47,8 @@ type Link struct {
 	Options
 	client   *http.Client
 	machine  string
-	kept     *statedb.Outbox // the token's, for its terms
-	outbox   *statedb.Outbox // the grant's, so that a new token sends what the old one could not
+	kept     *ledgerdb.Outbox // the token's, for its terms
+	outbox   *ledgerdb.Outbox // the grant's, so that a new token sends what the old one could not
 	standing atomic.Pointer[standing]
 	offline  atomic.Bool
 	tools    atomic.Pointer[[]catalog.Tool] // yet to be reported

@@ -12,7 +12,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/toolward/toolward/db/catalogdb"
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/licencedb"
 	"github.com/toolward/toolward/internal/netguard"
 	"github.com/toolward/toolward/web/internal/ratelimit"
 	"github.com/toolward/toolward/web/internal/router"
@@ -27,7 +27,7 @@ const DefaultFreeRate = 60
 // Options configure the API. Only the two stores are required.
 type Options struct {
 	Catalog  *catalogdb.Catalog
-	Licences *statedb.Licences
+	Licences *licencedb.Store
 	FreeRate int
 	Exclude  catalogdb.Exclusions // from the licensed routes
 	Guard    *netguard.Guard      // says where webhooks may lead

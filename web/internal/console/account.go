@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/internal/team"
 	screens "github.com/toolward/toolward/templates/console"
 )
@@ -26,7 +26,7 @@ func account(r *request) (screens.Profile, error) {
 func (r *request) mayFound() bool { return r.user.Operator || r.OpenSignUp }
 
 // note is change for what belongs to no organization.
-func (r *request) note(name, summary string, f func(*statedb.Teams) error) error {
+func (r *request) note(name, summary string, f func(*teamdb.Store) error) error {
 	return r.record(&team.Event{Actor: r.user.Email, Action: name, Summary: summary}, f)
 }
 
@@ -45,7 +45,7 @@ func changePassword(r *request, in struct {
 	if err != nil {
 		return session{}, err
 	}
-	if err := r.note("account.password", "Changed their password.", func(t *statedb.Teams) error { return t.SetPassword(r.ctx, r.user.ID, hash) }); err != nil {
+	if err := r.note("account.password", "Changed their password.", func(t *teamdb.Store) error { return t.SetPassword(r.ctx, r.user.ID, hash) }); err != nil {
 		return session{}, err
 	}
 	return r.startSession(r.user, pagePrefix+accountPage+"?done=password")
@@ -67,7 +67,7 @@ func createToken(r *request, in struct {
 		token.Expires = maker.Expires // or a token could renew itself for ever
 	}
 	out = screens.Shown{Title: "Your personal token", Advice: "It acts with your roles. Send it as Authorization: Bearer to " + r.absolute(jsonPrefix) + ".", Back: r.fill(accountPage)}
-	err = r.note("token.create", "Made the personal token "+token.Name+".", func(t *statedb.Teams) error {
+	err = r.note("token.create", "Made the personal token "+token.Name+".", func(t *teamdb.Store) error {
 		maker, err := t.Reread(r.ctx, r.token) // a removal or a new password may have come meanwhile
 		if err != nil {
 			return err
@@ -96,7 +96,7 @@ func revokeToken(r *request, _ none) (none, error) {
 	if err != nil {
 		return none{}, err
 	}
-	return none{}, r.note("token.revoke", "Revoked the personal token "+token.Name+".", func(t *statedb.Teams) error { return t.DeleteToken(r.ctx, token.ID) })
+	return none{}, r.note("token.revoke", "Revoked the personal token "+token.Name+".", func(t *teamdb.Store) error { return t.DeleteToken(r.ctx, token.ID) })
 }
 
 func createOrganization(r *request, in struct {
@@ -111,7 +111,7 @@ func createOrganization(r *request, in struct {
 		return org, err
 	}
 	event := &team.Event{Actor: r.user.Email, Action: "organization.create", Summary: "Made the organization " + name + "."}
-	err = r.record(event, func(t *statedb.Teams) (err error) {
+	err = r.record(event, func(t *teamdb.Store) (err error) {
 		org, err = t.AddOrganization(r.ctx, name, r.user.ID)
 		event.Organization = org.ID
 		return err

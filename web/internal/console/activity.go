@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/ledgerdb"
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/policy"
@@ -33,7 +33,7 @@ func activity(r *request) (out screens.Traffic, err error) {
 		return out, team.Invalid("period", "The period must be hour, day, week or month.")
 	}
 	since := r.now().UTC().Truncate(period.step).Add(-time.Duration(period.steps-1) * period.step)
-	volumes, err := r.state.Volumes(r.ctx, statedb.Filter{Organization: r.org.ID, Since: since}, period.step)
+	volumes, err := r.state.Volumes(r.ctx, ledgerdb.Filter{Organization: r.org.ID, Since: since}, period.step)
 	if err != nil {
 		return out, err
 	}

@@ -7,7 +7,8 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/ledgerdb"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/team/hosted"
@@ -52,7 +53,7 @@ func answerApproval(r *request, in struct {
 	switch {
 	case errors.Is(err, audit.ErrNotPending):
 		err = conflict("That call is no longer waiting: it was answered, was withdrawn or has expired.")
-	case errors.Is(err, statedb.ErrGatewayGone):
+	case errors.Is(err, ledgerdb.ErrGatewayGone):
 		err = conflict("That call's gateway has stopped, so the call did not run and will not. The log records it as denied.")
 	case a.Attempt == "" && status == audit.Approved:
 		r.next = r.fill(approvalsPage) + "?done=retry"
@@ -81,7 +82,7 @@ func setWebhook(r *request, in struct {
 		summary = fmt.Sprintf("Set a webhook for approvals, at %s.", originOf(address))
 	}
 	r.next = r.fill(approvalsPage) + "?done=saved"
-	return none{}, r.change("webhook.set", summary, func(t *statedb.Teams) error { return t.SetWebhook(r.ctx, r.org.ID, sealed) })
+	return none{}, r.change("webhook.set", summary, func(t *teamdb.Store) error { return t.SetWebhook(r.ctx, r.org.ID, sealed) })
 }
 
 func testWebhook(r *request, _ none) (none, error) {

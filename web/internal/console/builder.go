@@ -11,7 +11,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/ledgerdb"
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/authoring/policycheck"
 	"github.com/toolward/toolward/internal/authoring/policyedit"
@@ -173,7 +173,7 @@ func (r *request) compare(d *screens.Draft, p *policy.Policy, tools []catalog.To
 	}
 	saved, _ := policy.Load([]byte(latest.Text)) // nil for a new policy
 	grants, grantsErr := r.teams.Grants(r.ctx, r.server.ID)
-	records, err := r.records(statedb.Filter{
+	records, err := r.records(ledgerdb.Filter{
 		Organization: r.org.ID, Server: r.server.Name, Since: r.now().AddDate(0, 0, -7), NewestFirst: true, Limit: replayed,
 	})
 	if saved != nil {

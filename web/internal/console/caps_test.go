@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/internal/team"
 )
 
@@ -17,21 +17,21 @@ func TestWhatAnAccountCanMakeIsBounded(t *testing.T) {
 	for _, c := range []struct {
 		path, want string
 		missing    int // of the most, but one
-		add        func(t *statedb.Teams, name string) error
+		add        func(t *teamdb.Store, name string) error
 		fields     []any
 	}{
-		{"/orgs", "100 organizations", 98, func(t *statedb.Teams, name string) error {
+		{"/orgs", "100 organizations", 98, func(t *teamdb.Store, name string) error {
 			_, err := t.AddOrganization(ctx, name, members[0].ID)
 			return err
 		}, nil},
-		{"/orgs/acme/servers", "1,000 servers", 998, func(t *statedb.Teams, name string) error {
+		{"/orgs/acme/servers", "1,000 servers", 998, func(t *teamdb.Store, name string) error {
 			return t.AddServer(ctx, team.Server{ID: team.NewID(), Organization: "acme", Name: name, Kind: team.Laptop})
 		}, []any{"kind", "laptop"}},
-		{notes + "/policies", "200 policies", 199, func(t *statedb.Teams, name string) error {
+		{notes + "/policies", "200 policies", 199, func(t *teamdb.Store, name string) error {
 			return t.AddVersion(ctx, server, &team.Version{Policy: name, Number: 1})
 		}, []any{"text", `{"version": "1", "default": "deny"}`}},
 	} {
-		must(t, s.state.Teams().Change(ctx, new(team.Event), func(teams *statedb.Teams) error {
+		must(t, s.state.Teams().Change(ctx, new(team.Event), func(teams *teamdb.Store) error {
 			for i := range c.missing {
 				must(t, c.add(teams, fmt.Sprint("filler-", i)))
 			}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/toolward/toolward/db/catalogdb"
 	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/internal/team/hosted"
 	"github.com/toolward/toolward/web/internal/ratelimit"
 )
@@ -39,7 +40,7 @@ type Options struct {
 type console struct {
 	Options
 	state      *statedb.Store
-	teams      *statedb.Teams
+	teams      *teamdb.Store
 	log        *slog.Logger
 	routes     []route
 	origins    *http.CrossOriginProtection

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/internal/client/snippet"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/team/hosted"
@@ -27,7 +27,7 @@ func listGrants(r *request) (screens.Roster, error) {
 	return screens.Roster{Grants: grants, Policies: policies, Members: members}, cmp.Or(grantsErr, policiesErr, membersErr)
 }
 
-func (r *request) checkPolicy(t *statedb.Teams, name string) error {
+func (r *request) checkPolicy(t *teamdb.Store, name string) error {
 	if name == "" {
 		return nil
 	}
@@ -57,7 +57,7 @@ func issueGrant(r *request, in struct {
 	}
 	g := team.Grant{Server: r.server.ID, Name: name, Policy: in.Policy, Holder: strings.ToLower(cmp.Or(in.Holder, r.user.Email)), Observe: in.Observe, Expires: expires}
 	var token string
-	err = r.change("grant.issue", fmt.Sprintf("Issued the grant %s on %s to %s: %s.", name, r.server.Name, g.Holder, terms(g)), func(t *statedb.Teams) error {
+	err = r.change("grant.issue", fmt.Sprintf("Issued the grant %s on %s to %s: %s.", name, r.server.Name, g.Holder, terms(g)), func(t *teamdb.Store) error {
 		members, err := t.Members(r.ctx, r.org.ID)
 		if err = cmp.Or(err, r.checkPolicy(t, g.Policy)); err != nil {
 			return err
@@ -95,9 +95,9 @@ func (r *request) credential(g team.Grant, token string) screens.Credential {
 }
 
 // editGrant lets f change the grant that the path names, unless it is revoked. f returns what it did.
-func (r *request) editGrant(name string, f func(*statedb.Teams, *team.Grant) (string, error)) (g team.Grant, err error) {
+func (r *request) editGrant(name string, f func(*teamdb.Store, *team.Grant) (string, error)) (g team.Grant, err error) {
 	event := &team.Event{Organization: r.org.ID, Actor: r.user.Email, Action: name}
-	err = r.record(event, func(t *statedb.Teams) (err error) {
+	err = r.record(event, func(t *teamdb.Store) (err error) {
 		if g, err = t.Grant(r.ctx, r.server.ID, r.Param("grant")); err != nil {
 			return err
 		} else if !g.Revoked.IsZero() {
@@ -117,7 +117,7 @@ func changeGrant(r *request, in struct {
 },
 ) (team.Grant, error) {
 	r.next = r.fill(grantsPage) + "?done=saved"
-	return r.editGrant("grant.change", func(t *statedb.Teams, g *team.Grant) (string, error) {
+	return r.editGrant("grant.change", func(t *teamdb.Store, g *team.Grant) (string, error) {
 		g.Policy, g.Observe = *cmp.Or(in.Policy, &g.Policy), *cmp.Or(in.Observe, &g.Observe)
 		return fmt.Sprintf("Changed the grant %s on %s: %s.", g.Name, r.server.Name, terms(*g)), r.checkPolicy(t, g.Policy)
 	})
@@ -129,7 +129,7 @@ func rotateGrant(r *request, in struct {
 },
 ) (screens.Credential, error) {
 	var token string
-	g, err := r.editGrant("grant.rotate", func(t *statedb.Teams, g *team.Grant) (_ string, err error) {
+	g, err := r.editGrant("grant.rotate", func(t *teamdb.Store, g *team.Grant) (_ string, err error) {
 		if in.Expires != "" || !g.Active(r.now()) {
 			if g.Expires, err = team.ParseExpiry(in.Expires, r.now()); err != nil {
 				return "", err
@@ -142,7 +142,7 @@ func rotateGrant(r *request, in struct {
 }
 
 func revokeGrant(r *request, _ none) (team.Grant, error) {
-	return r.editGrant("grant.revoke", func(_ *statedb.Teams, g *team.Grant) (string, error) {
+	return r.editGrant("grant.revoke", func(_ *teamdb.Store, g *team.Grant) (string, error) {
 		g.Revoked = r.now()
 		return fmt.Sprintf("Revoked the grant %s on %s.", g.Name, r.server.Name), nil
 	})

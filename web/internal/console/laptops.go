@@ -13,7 +13,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
@@ -104,7 +104,7 @@ func (v visit) noteMachine(id string) (machine string, err error) {
 		return v.Grant.Machine, nil
 	}
 	event := &team.Event{Organization: v.Server.Organization, Actor: v.Grant.Name, Action: "grant.machine"}
-	err = v.teams.Change(v.ctx, event, func(t *statedb.Teams) (err error) {
+	err = v.teams.Change(v.ctx, event, func(t *teamdb.Store) (err error) {
 		machine, err = t.NoteMachine(v.ctx, v.Grant.ID, id)
 		if event.Summary = fmt.Sprintf("A laptop began to use the grant %s on %s.", v.Grant.Name, v.Server.Name); machine != id {
 			event.Summary += " Another has used it too, so its limits now need the console in reach."

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/ledgerdb"
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/text/plain"
@@ -18,9 +18,9 @@ import (
 
 const recordsPerPage = 100
 
-func (r *request) filter() (f statedb.Filter, err error) {
+func (r *request) filter() (f ledgerdb.Filter, err error) {
 	get := func(name string) string { return strings.TrimSpace(r.QueryParam(name)) }
-	f = statedb.Filter{Organization: r.org.ID, Server: get("server"), Grant: get("grant"), Tool: get("tool"), Decision: audit.Verdict(get("decision"))}
+	f = ledgerdb.Filter{Organization: r.org.ID, Server: get("server"), Grant: get("grant"), Tool: get("tool"), Decision: audit.Verdict(get("decision"))}
 	if f.Decision != "" && f.Decision != audit.Allowed && f.Decision != audit.Denied {
 		return f, team.Invalid("decision", "The decision must be allow or deny.")
 	}

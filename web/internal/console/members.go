@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/internal/team"
 	screens "github.com/toolward/toolward/templates/console"
 )
@@ -19,9 +19,9 @@ func listMembers(r *request) (out screens.People, err error) {
 }
 
 // changeMember runs f on the member that the path names, and refuses to leave the organization without an admin.
-func (r *request) changeMember(name, summary string, f func(*statedb.Teams, team.Member) error) error {
+func (r *request) changeMember(name, summary string, f func(*teamdb.Store, team.Member) error) error {
 	event := &team.Event{Organization: r.org.ID, Actor: r.user.Email, Action: name}
-	return r.record(event, func(t *statedb.Teams) error {
+	return r.record(event, func(t *teamdb.Store) error {
 		members, err := t.Members(r.ctx, r.org.ID)
 		i := slices.IndexFunc(members, func(m team.Member) bool { return m.ID == r.Param("id") })
 		if err != nil || i < 0 {
@@ -46,7 +46,7 @@ func setRole(r *request, in struct {
 	if err != nil {
 		return none{}, err
 	}
-	return none{}, r.changeMember("member.role", "Gave %s the role "+in.Role+".", func(t *statedb.Teams, m team.Member) error {
+	return none{}, r.changeMember("member.role", "Gave %s the role "+in.Role+".", func(t *teamdb.Store, m team.Member) error {
 		return t.SetRole(r.ctx, r.org.ID, m.ID, role)
 	})
 }
@@ -55,7 +55,7 @@ func removeMember(r *request, _ none) (none, error) {
 	if r.Param("id") == r.user.ID {
 		r.next = pagePrefix
 	}
-	return none{}, r.changeMember("member.remove", "Removed %s, and revoked their grants.", func(t *statedb.Teams, m team.Member) error {
+	return none{}, r.changeMember("member.remove", "Removed %s, and revoked their grants.", func(t *teamdb.Store, m team.Member) error {
 		return t.RemoveMember(r.ctx, r.org.ID, m.ID)
 	})
 }
@@ -75,7 +75,7 @@ func invite(r *request, in struct {
 	}
 	invitation := team.Token{Purpose: team.ForInvitation, User: r.user.ID, Organization: r.org.ID, Name: email, Role: role, Expires: r.now().Add(team.InvitationLifetime)}
 	out = screens.Shown{Title: "Invitation for " + email, Advice: "Send them this link yourself. It works once, for seven days.", Back: r.fill(membersPage)}
-	err = r.change("invitation.create", fmt.Sprintf("Invited %s as %s.", email, role), func(t *statedb.Teams) (err error) {
+	err = r.change("invitation.create", fmt.Sprintf("Invited %s as %s.", email, role), func(t *teamdb.Store) (err error) {
 		out.Token, err = t.IssueToken(r.ctx, &invitation)
 		return err
 	})
@@ -88,7 +88,7 @@ func revokeInvitation(r *request, _ none) (none, error) {
 	if err != nil {
 		return none{}, err
 	}
-	return none{}, r.change("invitation.revoke", "Withdrew the invitation for "+invitation.Name+".", func(t *statedb.Teams) error {
+	return none{}, r.change("invitation.revoke", "Withdrew the invitation for "+invitation.Name+".", func(t *teamdb.Store) error {
 		return t.DeleteToken(r.ctx, invitation.ID)
 	})
 }

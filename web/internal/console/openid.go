@@ -14,7 +14,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/internal/team"
 )
 
@@ -145,7 +145,7 @@ func (r *request) userFor(claimed team.User, invitation string) (team.User, erro
 	}
 	event := &team.Event{Actor: claimed.Email, Action: "account.openid", Summary: "Linked their account to the sign-in provider."}
 	if r.user.Email == claimed.Email {
-		return r.user, r.record(event, func(t *statedb.Teams) error { return t.SetSubject(r.ctx, r.user.ID, claimed.Subject) })
+		return r.user, r.record(event, func(t *teamdb.Store) error { return t.SetSubject(r.ctx, r.user.ID, claimed.Subject) })
 	}
 	ready, err := r.teams.HasOperator(r.ctx)
 	switch _, lookup := r.teams.UserByEmail(r.ctx, claimed.Email); {
@@ -155,7 +155,7 @@ func (r *request) userFor(claimed team.User, invitation string) (team.User, erro
 	case invitation != "":
 		err = r.accept(invitation, &claimed)
 	case ready && (r.OpenID.SignUp || r.OpenSignUp):
-		err = r.record(event, func(t *statedb.Teams) error { return r.addUser(t, &claimed) })
+		err = r.record(event, func(t *teamdb.Store) error { return r.addUser(t, &claimed) })
 	default:
 		err = echo.NewHTTPError(http.StatusForbidden, "You have no account here. Ask an admin of your organization for an invitation.")
 	}

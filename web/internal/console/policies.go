@@ -12,7 +12,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/internal/ops/budget"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/text/plain"
@@ -66,7 +66,7 @@ func (r *request) store(name, text, note string, base int) (team.Version, error)
 		v.Number = latest.Number + 1
 	}
 	summary := fmt.Sprintf("Saved version %d of the policy %s of %s. %s", v.Number, v.Policy, r.server.Name, v.Note)
-	err = r.change("policy.save", strings.TrimSpace(summary), func(t *statedb.Teams) error { return t.AddVersion(r.ctx, r.server.ID, &v) })
+	err = r.change("policy.save", strings.TrimSpace(summary), func(t *teamdb.Store) error { return t.AddVersion(r.ctx, r.server.ID, &v) })
 	if !errors.Is(err, team.ErrStale) {
 		return v, err
 	}
@@ -174,7 +174,7 @@ func rollBack(r *request, in struct {
 func deletePolicy(r *request, _ none) (none, error) {
 	name := r.Param("policy")
 	r.next = r.fill(policiesPage)
-	return none{}, r.change("policy.delete", "Deleted the policy "+name+" of "+r.server.Name+".", func(t *statedb.Teams) error {
+	return none{}, r.change("policy.delete", "Deleted the policy "+name+" of "+r.server.Name+".", func(t *teamdb.Store) error {
 		grants, err := t.Grants(r.ctx, r.server.ID)
 		if err != nil {
 			return err

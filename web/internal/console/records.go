@@ -3,7 +3,7 @@ package console
 import (
 	"regexp"
 
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/ledgerdb"
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
 )
@@ -25,7 +25,7 @@ func (r *request) readable(record audit.Record) audit.Record {
 }
 
 // records reads the audit log for the member. Whatever is shown, or decided from a record, must come through [request.readable].
-func (r *request) records(f statedb.Filter) ([]audit.Record, error) {
+func (r *request) records(f ledgerdb.Filter) ([]audit.Record, error) {
 	records, err := r.state.Records(r.ctx, f)
 	for i := range records {
 		records[i] = r.readable(records[i])

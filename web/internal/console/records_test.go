@@ -6,7 +6,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/ledgerdb"
 	"github.com/toolward/toolward/internal/team"
 )
 
@@ -26,7 +26,7 @@ func TestViewersReachNoValueOfACall(t *testing.T) {
 		must(t, err)
 	}
 	_, _ = session.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "notes://me:" + secret + "@host/all?key=" + secret}) // the server has none
-	records, err := s.state.Records(t.Context(), statedb.Filter{Organization: "acme"})
+	records, err := s.state.Records(t.Context(), ledgerdb.Filter{Organization: "acme"})
 	must(t, err)
 
 	viewer, _ := s.member("viewer", team.Viewer)

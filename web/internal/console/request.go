@@ -19,7 +19,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/labstack/echo/v4"
 
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/internal/text/textfile"
@@ -78,14 +78,14 @@ func (r *request) answer(value any) error {
 }
 
 // change makes an administrative change, records it, and has the hosted gateway apply it at once.
-func (r *request) change(name, summary string, f func(*statedb.Teams) error) error {
+func (r *request) change(name, summary string, f func(*teamdb.Store) error) error {
 	return r.record(&team.Event{Organization: r.org.ID, Actor: r.user.Email, Action: name, Summary: summary}, f)
 }
 
 // record is change for an event that f completes. f is nil for a change that was made elsewhere.
-func (r *request) record(event *team.Event, f func(*statedb.Teams) error) error {
+func (r *request) record(event *team.Event, f func(*teamdb.Store) error) error {
 	if f == nil {
-		f = func(*statedb.Teams) error { return nil }
+		f = func(*teamdb.Store) error { return nil }
 	}
 	if err := r.teams.Change(r.ctx, event, f); err != nil {
 		return err

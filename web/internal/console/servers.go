@@ -10,7 +10,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/internal/authoring/policyedit"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/team/hosted"
@@ -65,7 +65,7 @@ func registerServer(r *request, in registration) (s team.Server, err error) {
 	default:
 		return s, team.Invalid("kind", `The kind must be remote or laptop. The operator registers local commands with "toolward admin servers add".`)
 	}
-	err = r.change("server.register", fmt.Sprintf("Registered the %s server %s.", s.Kind, s.Name), func(t *statedb.Teams) error {
+	err = r.change("server.register", fmt.Sprintf("Registered the %s server %s.", s.Kind, s.Name), func(t *teamdb.Store) error {
 		if err := t.AddServer(r.ctx, s); err != nil {
 			return err
 		}
@@ -135,7 +135,7 @@ type definition struct {
 
 // dismissChange ends a notice, and leaves the accepted definition and the pins as they are.
 func dismissChange(r *request, in definition) (none, error) {
-	return none{}, r.change("server.dismiss", fmt.Sprintf("Dismissed a definition of %s on %s (%s).", in.Tool, r.server.Name, in.Digest), func(t *statedb.Teams) error {
+	return none{}, r.change("server.dismiss", fmt.Sprintf("Dismissed a definition of %s on %s (%s).", in.Tool, r.server.Name, in.Digest), func(t *teamdb.Store) error {
 		return t.EditTools(r.ctx, r.server.ID, func(_ *team.Server, tools *team.Tools) error {
 			if !tools.Dismiss(r.server.Kind, in.Tool, catalog.Digest(in.Digest)) {
 				return conflict("That notice has been dealt with, or is about a definition that the server lists now.")
@@ -149,7 +149,7 @@ func dismissChange(r *request, in definition) (none, error) {
 // The digest is the one that the person saw, so a definition that has changed again is not accepted unseen.
 func acceptChange(r *request, in definition) (none, error) {
 	digest := catalog.Digest(in.Digest)
-	return none{}, r.change("server.accept", fmt.Sprintf("Accepted the definition of %s on %s (%s).", in.Tool, r.server.Name, digest), func(t *statedb.Teams) error {
+	return none{}, r.change("server.accept", fmt.Sprintf("Accepted the definition of %s on %s (%s).", in.Tool, r.server.Name, digest), func(t *teamdb.Store) error {
 		err := t.EditTools(r.ctx, r.server.ID, func(_ *team.Server, tools *team.Tools) error {
 			if !tools.Accept(r.server.Kind, in.Tool, digest) {
 				return conflict("The server no longer lists that definition. Review the current one.")
@@ -163,7 +163,7 @@ func acceptChange(r *request, in definition) (none, error) {
 	})
 }
 
-func (r *request) movePins(t *statedb.Teams, tool string, digest catalog.Digest) error {
+func (r *request) movePins(t *teamdb.Store, tool string, digest catalog.Digest) error {
 	policies, err := t.Policies(r.ctx, r.server.ID)
 	if err != nil {
 		return err

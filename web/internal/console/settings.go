@@ -11,7 +11,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/internal/mcp/oauth"
 	"github.com/toolward/toolward/internal/netguard"
 	"github.com/toolward/toolward/internal/team"
@@ -29,8 +29,8 @@ func showSettings(r *request) (screens.Connection, error) {
 }
 
 // changeServer runs f on the server as it is now, and stores it.
-func (r *request) changeServer(name, summary string, f func(*statedb.Teams, *team.Server) error) error {
-	return r.change(name, summary, func(t *statedb.Teams) error {
+func (r *request) changeServer(name, summary string, f func(*teamdb.Store, *team.Server) error) error {
+	return r.change(name, summary, func(t *teamdb.Store) error {
 		s, err := t.Server(r.ctx, r.server.ID)
 		if err == nil {
 			err = f(t, &s)
@@ -51,7 +51,7 @@ func setRecording(r *request, in struct {
 	}
 	r.next = r.fill(settingsPage) + "?done=saved"
 	summary := fmt.Sprintf("Turned the logging of argument values %s for %s.", onOff(*in.RecordValues), r.server.Name)
-	return none{}, r.changeServer("server.settings", summary, func(_ *statedb.Teams, s *team.Server) error {
+	return none{}, r.changeServer("server.settings", summary, func(_ *teamdb.Store, s *team.Server) error {
 		s.RecordValues = *in.RecordValues
 		return nil
 	})
@@ -110,7 +110,7 @@ func setCredentials(r *request, in struct {
 	if strings.TrimSpace(in.Headers) == "" && !in.Clear {
 		headers = nil
 	}
-	err := r.changeServer("server.credentials", "Changed the address or the headers of "+r.server.Name+".", func(t *statedb.Teams, s *team.Server) error {
+	err := r.changeServer("server.credentials", "Changed the address or the headers of "+r.server.Name+".", func(t *teamdb.Store, s *team.Server) error {
 		old, _ := r.Hub.Access(*s) // what cannot be decrypted is replaced
 		was := cmp.Or(old.Endpoint(), s.Address)
 		if err := r.setAccess(s, old, cmp.Or(in.URL, s.Address), headers); err != nil {
@@ -169,7 +169,7 @@ func finishLogin(r *request) (err error) {
 	if err != nil {
 		return echo.NewHTTPError(http.StatusBadRequest, team.Sentence(err.Error()))
 	}
-	if err := r.change("server.login", "Signed in to "+r.server.Name+" with OAuth.", func(t *statedb.Teams) error { return t.SetLogin(r.ctx, r.server.ID, sealed) }); err != nil {
+	if err := r.change("server.login", "Signed in to "+r.server.Name+" with OAuth.", func(t *teamdb.Store) error { return t.SetLogin(r.ctx, r.server.ID, sealed) }); err != nil {
 		return err
 	}
 	s, err := r.relist(r.server.ID)
@@ -182,7 +182,7 @@ func finishLogin(r *request) (err error) {
 }
 
 func endLogin(r *request, _ none) (none, error) {
-	return none{}, r.change("server.logout", "Forgot the OAuth tokens of "+r.server.Name+".", func(t *statedb.Teams) error { return t.SetLogin(r.ctx, r.server.ID, "") })
+	return none{}, r.change("server.logout", "Forgot the OAuth tokens of "+r.server.Name+".", func(t *teamdb.Store) error { return t.SetLogin(r.ctx, r.server.ID, "") })
 }
 
 func deleteServer(r *request, in struct {
@@ -193,5 +193,5 @@ func deleteServer(r *request, in struct {
 		return none{}, team.Invalid("confirm", "To confirm, give the server's name: %s.", r.server.Name)
 	}
 	r.next = r.fill(serversPage)
-	return none{}, r.change("server.delete", "Deleted "+r.server.Name+" with its policies and grants.", func(t *statedb.Teams) error { return t.DeleteServer(r.ctx, r.server.ID) })
+	return none{}, r.change("server.delete", "Deleted "+r.server.Name+" with its policies and grants.", func(t *teamdb.Store) error { return t.DeleteServer(r.ctx, r.server.ID) })
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/text/plain"
 	screens "github.com/toolward/toolward/templates/console"
@@ -102,7 +102,7 @@ func resetPassword(r *request, in struct {
 	}
 	var user team.User
 	event := &team.Event{Action: "account.password", Summary: "Set a password with a one-time link."}
-	err = r.record(event, func(t *statedb.Teams) error {
+	err = r.record(event, func(t *teamdb.Store) error {
 		link, err := t.SpendToken(r.ctx, team.ForReset, in.Token)
 		if err != nil {
 			return gone(err)

@@ -11,13 +11,13 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/internal/team"
 	screens "github.com/toolward/toolward/templates/console"
 )
 
 // SetupPath returns a new one-time link that makes the operator's account, or "" if there is one.
-func SetupPath(ctx context.Context, teams *statedb.Teams) (string, error) {
+func SetupPath(ctx context.Context, teams *teamdb.Store) (string, error) {
 	if ready, err := teams.HasOperator(ctx); err != nil || ready {
 		return "", err
 	}
@@ -46,7 +46,7 @@ func (n newcomer) user() (u team.User, err error) {
 	return u, err
 }
 
-func (r *request) addUser(t *statedb.Teams, u *team.User) error {
+func (r *request) addUser(t *teamdb.Store, u *team.User) error {
 	err := t.AddUser(r.ctx, u)
 	if errors.Is(err, team.ErrTaken) {
 		return team.Invalid("email", "There is an account with this address already. Sign in to it.")
@@ -55,7 +55,7 @@ func (r *request) addUser(t *statedb.Teams, u *team.User) error {
 }
 
 // found makes an account and its first organization, if allowed agrees.
-func (r *request) found(in newcomer, isOperator bool, allowed func(*statedb.Teams) error) (session, error) {
+func (r *request) found(in newcomer, isOperator bool, allowed func(*teamdb.Store) error) (session, error) {
 	if err := allowed(r.teams); err != nil {
 		return session{}, err
 	}
@@ -66,7 +66,7 @@ func (r *request) found(in newcomer, isOperator bool, allowed func(*statedb.Team
 	}
 	user.Operator = isOperator
 	event := &team.Event{Actor: user.Email, Action: "organization.create", Summary: "Made the organization " + name + "."}
-	err = r.record(event, func(t *statedb.Teams) error {
+	err = r.record(event, func(t *teamdb.Store) error {
 		if err := cmp.Or(allowed(t), r.addUser(t, &user)); err != nil {
 			return err
 		}
@@ -80,7 +80,7 @@ func (r *request) found(in newcomer, isOperator bool, allowed func(*statedb.Team
 	return r.startSession(user, in.Next)
 }
 
-func (r *request) maySetUp(t *statedb.Teams, token string) error {
+func (r *request) maySetUp(t *teamdb.Store, token string) error {
 	ready, err := t.HasOperator(r.ctx)
 	if err == nil && ready {
 		return gone(db.ErrNotFound)
@@ -94,10 +94,10 @@ func setupForm(r *request) (screens.Door, error) {
 }
 
 func setUp(r *request, in newcomer) (session, error) {
-	return r.found(in, true, func(t *statedb.Teams) error { return r.maySetUp(t, in.Token) })
+	return r.found(in, true, func(t *teamdb.Store) error { return r.maySetUp(t, in.Token) })
 }
 
-func (r *request) maySignUp(t *statedb.Teams) error {
+func (r *request) maySignUp(t *teamdb.Store) error {
 	ready, err := t.HasOperator(r.ctx)
 	if err == nil && (!ready || !r.OpenSignUp) {
 		return echo.NewHTTPError(http.StatusForbidden, "Accounts here are by invitation. Ask an admin of your organization for one.")
@@ -146,7 +146,7 @@ func join(r *request, in newcomer) (session, error) {
 // accept spends an invitation on a user, who is added if they have no id yet.
 func (r *request) accept(secret string, user *team.User) error {
 	event := &team.Event{Actor: user.Email, Action: "member.join"}
-	return r.record(event, func(t *statedb.Teams) error {
+	return r.record(event, func(t *teamdb.Store) error {
 		invitation, err := t.SpendToken(r.ctx, team.ForInvitation, secret)
 		if err != nil {
 			return gone(err)
