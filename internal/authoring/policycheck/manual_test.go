@@ -15,7 +15,7 @@ import (
 // inManual returns the matches of a pattern in the policy manual, of which there must be some.
 func inManual(t *testing.T, pattern string) [][]string {
 	t.Helper()
-	text, err := os.ReadFile("../../docs/policy.md")
+	text, err := os.ReadFile("../../../docs/policy.md")
 	matches := regexp.MustCompile(pattern).FindAllStringSubmatch(strings.ReplaceAll(string(text), "\r", ""), -1)
 	if len(matches) == 0 {
 		t.Fatalf("nothing matches %s (%v)", pattern, err)
