@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/crawler/fetch"
+	"github.com/toolward/toolward/crawler/internal/fetch"
 	"github.com/toolward/toolward/crawler/source"
 	"github.com/toolward/toolward/db/catalogdb"
 	"github.com/toolward/toolward/db/crawldb"

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolward/toolward/crawler/internal/fetch"
 	"github.com/toolward/toolward/crawler/source"
 	"github.com/toolward/toolward/db/catalogdb"
 	"github.com/toolward/toolward/db/crawldb"
@@ -24,6 +25,9 @@ import (
 
 // DefaultWorkers is how many tasks are done at once.
 const DefaultWorkers = 16
+
+// DefaultTimeout is how long a host or a running server may take to answer.
+const DefaultTimeout = fetch.DefaultTimeout
 
 // Options configure a [Crawler]. The zero value reads npm packages, local sources and nothing else.
 type Options struct {

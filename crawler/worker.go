@@ -11,7 +11,7 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"github.com/toolward/toolward/crawler/fetch"
+	"github.com/toolward/toolward/crawler/internal/fetch"
 	"github.com/toolward/toolward/crawler/source"
 	"github.com/toolward/toolward/db/crawldb"
 )

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/toolward/toolward/crawler"
-	"github.com/toolward/toolward/crawler/fetch"
 	"github.com/toolward/toolward/crawler/source"
 	"github.com/toolward/toolward/internal/netguard"
 )
@@ -23,7 +22,7 @@ func (c *crawlFlags) addPackages(flags *pflag.FlagSet) {
 	flags.StringVar(&urls.PyPI, "pypi-url", public.PyPI, "base `URL` of the Python package index")
 	flags.StringVar(&urls.OSV, "osv-url", public.OSV, "base `URL` of the OSV advisory database")
 	optionalBool(flags, &c.o.Advisories, "advisories", "look packages up in OSV (default: all but the starter's and those of a scoped registry)")
-	flags.DurationVar(&c.o.Timeout, "answer-timeout", fetch.DefaultTimeout, "how long a host or a running server may take to answer")
+	flags.DurationVar(&c.o.Timeout, "answer-timeout", crawler.DefaultTimeout, "how long a host or a running server may take to answer")
 }
 
 // add declares the settings of every source.

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/crawler/archive"
 	"github.com/toolward/toolward/crawler/extract"
 	"github.com/toolward/toolward/crawler/source"
 	"github.com/toolward/toolward/internal/text/plain"
@@ -31,7 +30,7 @@ file, a zip file or a wheel. It needs no database and no network.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			result, err := source.Extract(cmd.Context(), args[0])
-			if errors.Is(err, archive.ErrFormat) {
+			if errors.Is(err, extract.ErrNotArchive) {
 				return fmt.Errorf("%w; for a source file, give the folder that holds it", err)
 			} else if err != nil {
 				return err

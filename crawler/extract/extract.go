@@ -1,4 +1,4 @@
-// Package extract finds the tools that an MCP server's source registers, without running it.
+// Package extract finds the tools that an MCP server's source registers, without running it. It is not API.
 package extract
 
 import (
@@ -12,10 +12,14 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/crawler/extract/internal/eval"
 	"github.com/toolward/toolward/crawler/extract/internal/project"
+	"github.com/toolward/toolward/crawler/internal/archive"
 )
 
 // Version changes whenever the same source may give another result.
 const Version = "10"
+
+// ErrNotArchive is the error for a file that is no archive of a known format.
+var ErrNotArchive = archive.ErrFormat
 
 // maxTime is a backstop. The limits on steps and memory, which do not depend on the machine, come first.
 const maxTime = 2 * time.Minute

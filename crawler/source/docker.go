@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/crawler/fetch"
+	"github.com/toolward/toolward/crawler/internal/fetch"
 )
 
 var dockerSource = catalog.Source{Kind: Docker, Terms: "MIT"}

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/crawler/fetch"
+	"github.com/toolward/toolward/crawler/internal/fetch"
 )
 
 const githubJSON = "application/vnd.github+json"

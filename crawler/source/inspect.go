@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/crawler/archive"
 	"github.com/toolward/toolward/crawler/extract"
-	"github.com/toolward/toolward/crawler/isolate"
+	"github.com/toolward/toolward/crawler/internal/archive"
+	"github.com/toolward/toolward/crawler/internal/isolate"
 )
 
 // Others' source is unpacked and parsed only in worker processes, because it can crash a parser.

@@ -13,7 +13,7 @@ import (
 	"github.com/PuerkitoBio/goquery"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/crawler/fetch"
+	"github.com/toolward/toolward/crawler/internal/fetch"
 	"github.com/toolward/toolward/internal/index/identity"
 	"github.com/toolward/toolward/internal/netguard"
 	"github.com/toolward/toolward/internal/text/plain"

@@ -15,7 +15,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/crawler/fetch"
+	"github.com/toolward/toolward/crawler/internal/fetch"
 	"github.com/toolward/toolward/internal/netguard"
 	"github.com/toolward/toolward/internal/sandbox/npmrc"
 )

@@ -16,8 +16,8 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/crawler/archive"
-	"github.com/toolward/toolward/crawler/fetch"
+	"github.com/toolward/toolward/crawler/internal/archive"
+	"github.com/toolward/toolward/crawler/internal/fetch"
 )
 
 // path reads a file or folder, which is recognized by its content.

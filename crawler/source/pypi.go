@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/crawler/fetch"
+	"github.com/toolward/toolward/crawler/internal/fetch"
 )
 
 var pypiSource = catalog.Source{Kind: PyPI, Terms: "PyPI's terms of use; each package under its own licence"}

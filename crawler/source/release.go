@@ -9,7 +9,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/crawler/extract"
-	"github.com/toolward/toolward/crawler/fetch"
+	"github.com/toolward/toolward/crawler/internal/fetch"
 )
 
 // A release is one version of a package or repository, as its metadata

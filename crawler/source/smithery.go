@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/crawler/fetch"
+	"github.com/toolward/toolward/crawler/internal/fetch"
 )
 
 // smitherySource states no terms, because Smithery publishes none for reuse.

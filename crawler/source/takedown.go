@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/crawler/fetch"
+	"github.com/toolward/toolward/crawler/internal/fetch"
 )
 
 // A removal is the error for a package, or a version, that its registry does not serve.

@@ -19,8 +19,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/toolward/toolward/crawler/archive"
 	"github.com/toolward/toolward/crawler/extract"
+	"github.com/toolward/toolward/crawler/internal/archive"
 	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/internal/text/textfile"
 )

@@ -1,6 +1,6 @@
 // Package isolate runs a function in worker processes, with caps on memory and time,
 // so that input which crashes it costs that one job. A worker is this same program, started again.
-// It is no sandbox: a worker has the rights of its parent.
+// It is no sandbox: a worker has the rights of its parent. It is not API.
 package isolate
 
 import (

@@ -1,6 +1,6 @@
 // Package fetch is the crawler's HTTP client. It is polite (a rate for each
 // host, Retry-After, robots.txt, conditional requests, an honest User-Agent)
-// and wary (the address guard, and limits on time and size).
+// and wary (the address guard, and limits on time and size). It is not API.
 package fetch
 
 import (

@@ -1,5 +1,5 @@
 // Package archive presents untrusted packages, and local folders, as file systems
-// that hold only regular files and that no path or link can leave.
+// that hold only regular files and that no path or link can leave. It is not API.
 package archive
 
 import (
