@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"sync"
@@ -24,10 +25,12 @@ import (
 	"github.com/toolward/toolward/policy"
 )
 
-// BenchmarkStoresGateways measures whole calls: tools/mcpload over stdio, through real gateways that share one limit.
+// BenchmarkStoresGateways measures whole calls: tools/mcpload over stdio, through real gateways that share their limits.
 func BenchmarkStoresGateways(b *testing.B) {
 	mcpload := filepath.Join(b.TempDir(), "mcpload")
 	must(exec.Command("go", "build", "-C", corpus.Root(b), "-o", mcpload, "./tools/mcpload").Output())
+	policy := filepath.Join(b.TempDir(), "policy.json")
+	must(0, os.WriteFile(policy, must(exec.Command(mcpload, "policy").Output()), 0o600))
 	for _, kind := range storeKinds[:3] {
 		b.Run(kind, func(b *testing.B) {
 			s := installOn(b, kind)
@@ -37,7 +40,7 @@ func BenchmarkStoresGateways(b *testing.B) {
 				OK  int     `json:"ok"`
 			},
 			) {
-				front := s.Command("gateway", "--policy", limitPolicy(b, 1e8), "--", mcpload, "echo-stdio")
+				front := s.Command("gateway", "--policy", policy, "--", mcpload, "echo-stdio")
 				cmd := exec.Command(mcpload, append([]string{"stdio", "-n", fmt.Sprint(calls), "-c", fmt.Sprint(inFlight), "-warmup", "0", "--"}, front.Args...)...)
 				cmd.Env = front.Env
 				if must(0, json.Unmarshal(must(cmd.Output()), &r)); r.OK != calls {

@@ -20,7 +20,6 @@ import (
 	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/guard/ownfiles"
 	"github.com/toolward/toolward/internal/mcp/transport"
-	"github.com/toolward/toolward/internal/ops/resident"
 )
 
 // localGrant is the caller's name unless --grant gives another.
@@ -183,7 +182,6 @@ func (s *standalone) usePolicyFile(f *gatewayFlags) error {
 }
 
 func (s *standalone) run(ctx context.Context, front *frontFlags) error {
-	resident.Trim()
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(200) // the live heap is so small that the default collects every few hundred calls
 	}

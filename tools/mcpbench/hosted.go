@@ -34,7 +34,7 @@ func (b *bench) host(echo string) (g grant, err error) {
 	}{
 		{"/setup", map[string]string{"token": g.Token, "name": "Bench", "email": "bench@example.com", "password": "for a benchmark only", "organization": "bench"}},
 		{"/orgs/bench/servers", map[string]string{"name": "echo", "url": echo}},
-		{"/orgs/bench/servers/echo/policies", map[string]string{"name": "default", "text": benchPolicy}},
+		{"/orgs/bench/servers/echo/policies", map[string]string{"name": "default", "text": string(b.policy)}},
 		{"/orgs/bench/servers/echo/grants", map[string]string{"name": "load", "policy": "default"}},
 	} {
 		if err := g.post(site+"/api/console"+step.path, step.form); err != nil {

@@ -1,4 +1,4 @@
-// Command mcpbench measures the gateway, with a limit, validation and audit all on, against a bare
+// Command mcpbench measures the gateway, with limits, validation and audit all on, against a bare
 // relay and a bare proxy. The contenders take turns, and each figure is the median of its rounds.
 // It reports and does not judge: the exit status is 1 only if a run fails.
 package main
@@ -19,13 +19,11 @@ import (
 	"text/tabwriter"
 )
 
-const benchPolicy = `{"version": "1", "default": "deny", "validate_arguments": true,
-	"tools": {"echo": {"limits": [{"counter": "echo", "window": "minute", "max": 100000000}]}}}`
-
 // A bench knows where the programs are, and has a folder for the gateways' files.
 type bench struct {
 	ctx                    context.Context // ends every process on an interrupt
 	toolward, mcpload, dir string
+	policy                 []byte
 	rounds, calls          int
 	hosted                 bool
 	servers                []*exec.Cmd
@@ -71,7 +69,10 @@ func (b *bench) run(only string, soak int) (err error) {
 	}
 	defer os.RemoveAll(b.dir)
 	defer b.stopServers()
-	if err := os.WriteFile(filepath.Join(b.dir, "policy.json"), []byte(benchPolicy), 0o600); err != nil {
+	if b.policy, err = exec.CommandContext(b.ctx, b.mcpload, "policy").Output(); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(b.dir, "policy.json"), b.policy, 0o600); err != nil {
 		return err
 	}
 	comparisons, err := b.comparisons()

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// watchMemory prints the peak resident size of a stdio gateway in each fifth of a long run.
+// watchMemory prints the peak private memory of a stdio gateway in each fifth of a long run.
 func (b *bench) watchMemory(calls int) error {
 	if runtime.GOOS != "linux" {
 		fmt.Println("Memory is measured only on Linux.")
@@ -25,34 +25,31 @@ func (b *bench) watchMemory(calls int) error {
 		done <- err
 	}()
 	var samples []float64
-	var own float64
 	for len(done) == 0 {
-		if megabytes, ok := resident(pidFile, "VmRSS:"); ok {
+		if megabytes, ok := privateMemory(pidFile); ok {
 			samples = append(samples, megabytes)
-		}
-		if megabytes, ok := resident(pidFile, "RssAnon:"); ok {
-			own = max(own, megabytes)
 		}
 		time.Sleep(50 * time.Millisecond)
 	}
 	if err := <-done; err != nil || len(samples) == 0 {
 		return err
 	}
-	fmt.Printf("\nPeak resident MB in each fifth of %d calls (target: under 40, and flat):", calls)
+	fmt.Printf("\nPeak private MB in each fifth of %d calls (target: under 40, and flat):", calls)
 	for fifth := range slices.Chunk(samples, (len(samples)+4)/5) {
 		fmt.Printf(" %.1f", slices.Max(fifth))
 	}
-	fmt.Printf("\nOf that, at most %.1f MB is not backed by a file.\n", own)
+	fmt.Println()
 	return nil
 }
 
-func resident(pidFile, field string) (megabytes float64, ok bool) {
+// privateMemory returns the resident memory that no file backs. The rest is mostly the executable, which all gateways share.
+func privateMemory(pidFile string) (megabytes float64, ok bool) {
 	pid, err := os.ReadFile(pidFile)
 	if err != nil {
 		return 0, false
 	}
 	status, _ := os.ReadFile("/proc/" + strings.TrimSpace(string(pid)) + "/status") // empty once it has ended
-	_, line, _ := strings.Cut(string(status), field)
+	_, line, _ := strings.Cut(string(status), "RssAnon:")
 	var kibibytes float64
 	_, err = fmt.Sscan(line, &kibibytes)
 	return kibibytes * 1024 / 1e6, err == nil

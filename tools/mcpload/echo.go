@@ -30,12 +30,10 @@ func answer(raw []byte) []byte {
 	case "ping":
 		return reply("result", `{}`)
 	case "tools/list":
-		return reply("result", `{"tools":[{"name":"echo","description":"Returns its message.","inputSchema":{"type":"object","properties":{"message":{"type":"string"}},"required":["message"]}}]}`)
+		list, _ := json.Marshal(tools) // their schemas are valid
+		return reply("result", `{"tools":`+string(list)+`}`)
 	case "tools/call":
-		if m.Params.Name != "echo" || m.Params.Arguments.Message == nil {
-			return reply("error", `{"code":-32602,"message":"want tool echo with a message"}`)
-		}
-		text, _ := json.Marshal(m.Params.Arguments.Message) // a string always marshals
+		text, _ := json.Marshal(string(m.Params.Arguments)) // a string always marshals
 		return reply("result", `{"content":[{"type":"text","text":`+string(text)+`}]}`)
 	}
 	return reply("error", `{"code":-32601,"message":"method not found"}`)

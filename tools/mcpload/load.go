@@ -29,10 +29,9 @@ func handshake(send sender) error {
 	return err
 }
 
-// echo makes one call. Its 200-byte argument is unique, so crossed replies show.
-func echo(send sender, id int64) error {
-	text := fmt.Sprintf("%0200d", id)
-	m, err := send(fmt.Sprint(id), fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"echo","arguments":{"message":"%s"}}}`, id, text))
+// echo makes one call, whose reply must repeat its arguments.
+func echo(send sender, id int64, c call) error {
+	m, err := send(fmt.Sprint(id), fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"%s","arguments":%s}}`, id, c.tool, c.arguments))
 	switch {
 	case err != nil:
 		return err
@@ -40,7 +39,7 @@ func echo(send sender, id int64) error {
 		return fmt.Errorf("JSON-RPC error: %s", m.Error)
 	case m.Result.IsError:
 		return errDenied
-	case len(m.Result.Content) != 1 || m.Result.Content[0].Text != text:
+	case len(m.Result.Content) != 1 || m.Result.Content[0].Text != c.arguments:
 		return fmt.Errorf("reply to id %d is not the echo", id)
 	}
 	return nil
@@ -58,21 +57,19 @@ type report struct {
 
 // measure makes n calls from c workers, using the ids that follow base.
 // It returns the first error that was not a denial.
-func measure(send sender, base, n, c int) (r report, first error) {
+func measure(send sender, calls []call, base, n, c int) (r report, first error) {
 	took, errs := make([]time.Duration, n), make([]error, n)
 	var next atomic.Int64
 	var wg sync.WaitGroup
 	start := time.Now()
 	for range c {
-		wg.Add(1)
-		go func() {
-			defer wg.Done()
+		wg.Go(func() {
 			for i := next.Add(1); i <= int64(n); i = next.Add(1) {
 				t := time.Now()
-				errs[i-1] = echo(send, int64(base)+i)
+				errs[i-1] = echo(send, int64(base)+i, calls[(base+int(i))%len(calls)])
 				took[i-1] = time.Since(t)
 			}
-		}()
+		})
 	}
 	wg.Wait()
 	elapsed := time.Since(start)
@@ -102,6 +99,7 @@ func load(mode string, args []string) error {
 	n := fs.Int("n", 10000, "measured calls")
 	c := fs.Int("c", 1, "calls in flight")
 	warmup := fs.Int("warmup", 200, "unmeasured calls made first")
+	seed := fs.Uint64("seed", 1, "decides the tools and arguments")
 	timeout := fs.Duration("timeout", time.Minute, "limit for the whole run")
 	url, header := "", http.Header{}
 	if mode == "http" {
@@ -122,7 +120,7 @@ func load(mode string, args []string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), *timeout)
 	defer cancel()
 
-	start := time.Now()
+	calls, start := traffic(*seed), time.Now()
 	var send sender
 	if mode == "http" {
 		send = dialHTTP(ctx, url, header, *c)
@@ -138,10 +136,10 @@ func load(mode string, args []string) error {
 		return fmt.Errorf("handshake: %w", err)
 	}
 	ready := time.Since(start)
-	if _, err := measure(send, 0, *warmup, *c); err != nil {
+	if _, err := measure(send, calls, 0, *warmup, *c); err != nil {
 		return fmt.Errorf("warm-up: %w", err)
 	}
-	r, err := measure(send, *warmup, *n, *c)
+	r, err := measure(send, calls, *warmup, *n, *c)
 	r.Handshake = micros(ready)
 	return errors.Join(err, json.NewEncoder(os.Stdout).Encode(r))
 }

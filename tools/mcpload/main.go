@@ -3,10 +3,14 @@
 //
 //	mcpload echo-stdio
 //	mcpload echo-http -addr 127.0.0.1:8080
+//	mcpload policy
 //	mcpload relay CMD...
 //	mcpload proxy ADDR URL
 //	mcpload stdio -n N [-c INFLIGHT] -- CMD...
 //	mcpload http -url URL -n N -c C [-header 'K: V']...
+//
+// The clients call six tools with arguments of many shapes and sizes, which
+// -seed decides, and "policy" prints a policy that allows and counts them.
 //
 // The clients print one JSON line. Latency and calls_per_s cover verified
 // echoes only. A call is "denied" if its result has isError set or its HTTP
@@ -36,7 +40,7 @@ type message struct {
 	Method string
 	Params struct {
 		Name      string
-		Arguments struct{ Message *string }
+		Arguments json.RawMessage
 	}
 	Result *struct {
 		ProtocolVersion string
@@ -47,13 +51,15 @@ type message struct {
 }
 
 func main() {
-	err := errors.New("usage: mcpload echo-stdio | echo-http | relay | proxy | stdio | http [flags]")
+	err := errors.New("usage: mcpload echo-stdio | echo-http | policy | relay | proxy | stdio | http [flags]")
 	if len(os.Args) > 1 {
 		switch mode := os.Args[1]; mode {
 		case "echo-stdio":
 			err = echoStdio()
 		case "echo-http":
 			err = echoHTTP(os.Args[2:])
+		case "policy":
+			_, err = fmt.Println(trafficPolicy)
 		case "relay":
 			err = relay(os.Args[2:])
 		case "proxy":
