@@ -12,10 +12,12 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/toolward/toolward/internal/index/lookup"
 )
 
 // ErrNotFound means that there is no such row.
-var ErrNotFound = errors.New("not found")
+var ErrNotFound = lookup.ErrNotFound
 
 // A Querier runs statements, in a transaction or outside one.
 type Querier interface {

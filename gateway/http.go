@@ -11,6 +11,7 @@ import (
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
+	"github.com/toolward/toolward/internal/ops/service"
 )
 
 var legacyRevisions = []string{"2024-11-05", "2025-03-26", "2025-06-18", transport.LatestLegacy}
@@ -49,15 +50,6 @@ func httpError(w http.ResponseWriter, status int, message string) {
 	writeJSON(w, status, jsonrpc.Failure("", jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "Toolward: %s.", message)))
 }
 
-// BearerToken returns the token in a request's Authorization header, or "".
-func BearerToken(r *http.Request) string {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return ""
-	}
-	return strings.TrimSpace(token)
-}
-
 // Unauthorized answers a request whose token is no good.
 func Unauthorized(w http.ResponseWriter) {
 	w.Header().Set("WWW-Authenticate", `Bearer realm="toolward"`)
@@ -73,7 +65,7 @@ func Unavailable(w http.ResponseWriter, message string) {
 }
 
 func (g *Gateway) authenticate(w http.ResponseWriter, r *http.Request) (from origin, ok bool) {
-	from = origin{token: BearerToken(r), front: httpSessionless, header: r.Header}
+	from = origin{token: service.BearerToken(r), front: httpSessionless, header: r.Header}
 	var err error
 	if from.Caller, err = g.config.Authenticate(r.Context(), from.token); errors.Is(err, ErrUnauthenticated) {
 		Unauthorized(w)

@@ -1,35 +1,22 @@
 package gateway
 
 import (
-	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/toolward/toolward/internal/mcp/transport"
+	"github.com/toolward/toolward/internal/netguard"
 )
-
-// IsLoopback reports whether a host, with or without a port, can only mean this machine.
-func IsLoopback(host string) bool {
-	name := hostname(host)
-	address, err := netip.ParseAddr(name)
-	return err == nil && address.IsLoopback() || strings.EqualFold(name, "localhost")
-}
-
-func hostname(host string) string {
-	if name, _, err := net.SplitHostPort(host); err == nil {
-		return name
-	}
-	return strings.Trim(host, "[]")
-}
 
 // checkSite keeps web pages out, also those that have rebound their own name to our address.
 // If it reports false it has answered.
 func (g *Gateway) checkSite(w http.ResponseWriter, r *http.Request) bool {
-	local := IsLoopback(r.Host)
-	if !local && !slices.ContainsFunc(g.config.Hosts, func(h string) bool { return h == "*" || strings.EqualFold(hostname(h), hostname(r.Host)) }) {
+	local := netguard.IsLoopback(r.Host)
+	if !local && !slices.ContainsFunc(g.config.Hosts, func(h string) bool {
+		return h == "*" || strings.EqualFold(netguard.Hostname(h), netguard.Hostname(r.Host))
+	}) {
 		httpError(w, http.StatusForbidden, "this Host is not allowed")
 		return false
 	}
@@ -41,7 +28,7 @@ func (g *Gateway) checkSite(w http.ResponseWriter, r *http.Request) bool {
 		return allowCrossOrigin(w, r)
 	}
 	// A page from another port of this machine gets past here, but no leave to read from its browser.
-	if u, err := url.Parse(origins[0]); err == nil && local && IsLoopback(u.Host) {
+	if u, err := url.Parse(origins[0]); err == nil && local && netguard.IsLoopback(u.Host) {
 		return true
 	}
 	httpError(w, http.StatusForbidden, "this Origin is not allowed")

@@ -29,7 +29,7 @@ func newMessagesCommand() *cobra.Command {
 			return err
 		}
 		defer store.Close()
-		messages, err := store.Messages(cmd.Context(), int(*latest))
+		messages, err := store.Messages(cmd.Context(), 0, int(*latest))
 		if err != nil {
 			return err
 		}

@@ -5,12 +5,12 @@ import (
 	"net/url"
 	"path/filepath"
 
-	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/client/clientconfig"
 	"github.com/toolward/toolward/internal/client/launch"
 	"github.com/toolward/toolward/internal/guard/ownfiles"
 	"github.com/toolward/toolward/internal/guard/review"
 	"github.com/toolward/toolward/internal/localfs/realpath"
+	"github.com/toolward/toolward/internal/netguard"
 )
 
 // guardFiles tells the gateway how its server sees this machine's files, and keeps calls away from Toolward's own.
@@ -20,7 +20,7 @@ func (s *standalone) guardFiles(f *gatewayFlags) {
 	if s.remote == nil {
 		view = launch.View(s.argv, machine)
 		s.config.Resolve = view.Resolve
-	} else if u, err := url.Parse(s.remote.URL); err == nil && gateway.IsLoopback(u.Host) {
+	} else if u, err := url.Parse(s.remote.URL); err == nil && netguard.IsLoopback(u.Host) {
 		view = realpath.View{Home: machine.Home, Bases: []string{string(filepath.Separator)}} // its working folder could be any
 	}
 	s.config.Home, s.config.Bases = view.Home, view.Bases

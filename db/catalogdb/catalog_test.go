@@ -12,6 +12,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/internal/index/lookup"
 	"github.com/toolward/toolward/internal/testenv/dbtest"
 )
 
@@ -149,7 +150,7 @@ func TestLookup(t *testing.T) {
 		}
 	}
 	_, err := c.Lookup(ctx, "git@git.example:acme/files.git")
-	if ambiguous, ok := errors.AsType[*AmbiguousError](err); !ok || len(ambiguous.Candidates) != 2 {
+	if ambiguous, ok := errors.AsType[*lookup.AmbiguousError](err); !ok || len(ambiguous.Candidates) != 2 {
 		t.Errorf("a shared repository gives %v, want two candidates", err)
 	}
 	if _, err := c.Lookup(ctx, "nothing\x00"); !errors.Is(err, db.ErrNotFound) {

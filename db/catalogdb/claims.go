@@ -8,6 +8,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/internal/index/identity"
+	"github.com/toolward/toolward/internal/index/lookup"
 	"github.com/toolward/toolward/internal/ops/budget"
 )
 
@@ -54,7 +55,7 @@ func (c *Catalog) holder(ctx context.Context, query, artifact string) (catalog.S
 	case len(found) == 0:
 		return catalog.Summary{}, db.ErrNotFound
 	case len(found) > 1 && variant(found[0]) && variant(found[1]):
-		return catalog.Summary{}, &AmbiguousError{query, found}
+		return catalog.Summary{}, &lookup.AmbiguousError{Query: query, Candidates: found}
 	}
 	return found[0], nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/internal/index/identity"
+	"github.com/toolward/toolward/internal/index/lookup"
 )
 
 // What a server is looked up by, strongest first.
@@ -29,23 +29,9 @@ const (
 	maxTerm       = 1000 // bytes; PostgreSQL cannot index much more
 )
 
-// An AmbiguousError means that a query fits several servers equally well.
-type AmbiguousError struct {
-	Query      string
-	Candidates []catalog.Summary // the first few
-}
-
-func (e *AmbiguousError) Error() string {
-	ids := make([]string, len(e.Candidates))
-	for i, c := range e.Candidates {
-		ids[i] = c.ID
-	}
-	return fmt.Sprintf("%q fits several servers: %s", e.Query, strings.Join(ids, ", "))
-}
-
 // Lookup returns the server with that id, else package, else repository, URL or
 // name, else slug. The error is [db.ErrNotFound] if there is none, and an
-// [*AmbiguousError] if there are several.
+// [*lookup.AmbiguousError] if there are several.
 func (c *Catalog) Lookup(ctx context.Context, query string) (catalog.Summary, error) {
 	summary, _, err := c.lookup(ctx, query)
 	return summary, err
@@ -83,7 +69,7 @@ func (c *Catalog) lookup(ctx context.Context, query string) (_ catalog.Summary, 
 	case len(found) == 1:
 		return found[0], artifact, nil
 	case artifact == "", slices.ContainsFunc(found, func(s catalog.Summary) bool { return artifactOf(s, query) != artifact }):
-		return catalog.Summary{}, "", &AmbiguousError{query, found}
+		return catalog.Summary{}, "", &lookup.AmbiguousError{Query: query, Candidates: found}
 	}
 	summary, err := c.holder(ctx, query, artifact)
 	return summary, artifact, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/internal/index/lookup"
 	"github.com/toolward/toolward/internal/index/search"
 	"github.com/toolward/toolward/internal/text/plain"
 )
@@ -49,7 +50,7 @@ func (c *Catalog) named(ctx context.Context, q search.Query) (slugs []string, er
 			continue
 		}
 		server, err := c.Lookup(ctx, term)
-		if several, ok := errors.AsType[*AmbiguousError](err); ok {
+		if several, ok := errors.AsType[*lookup.AmbiguousError](err); ok {
 			for _, candidate := range several.Candidates {
 				slugs = append(slugs, candidate.Slug)
 			}

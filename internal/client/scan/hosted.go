@@ -14,8 +14,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/db/catalogdb"
+	"github.com/toolward/toolward/internal/index/lookup"
 )
 
 const (
@@ -74,9 +73,9 @@ func (h Hosted) get(ctx context.Context, address string) (record catalog.Record,
 		}
 		return record, 0, nil
 	case status == http.StatusNotFound && isJSON:
-		return record, 0, db.ErrNotFound
+		return record, 0, lookup.ErrNotFound
 	case status == http.StatusConflict:
-		return record, 0, new(catalogdb.AmbiguousError)
+		return record, 0, new(lookup.AmbiguousError)
 	case status == http.StatusTooManyRequests:
 		if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil && seconds <= longestWait {
 			wait = time.Duration(max(seconds, 1)) * time.Second
@@ -91,7 +90,7 @@ type Either struct{ First, Second Catalog }
 // LookupRecord implements [Catalog].
 func (e Either) LookupRecord(ctx context.Context, query, version string) (catalog.Record, error) {
 	record, err := e.First.LookupRecord(ctx, query, version)
-	if errors.Is(err, db.ErrNotFound) || err == nil && record.Observed == nil {
+	if errors.Is(err, lookup.ErrNotFound) || err == nil && record.Observed == nil {
 		if other, otherErr := e.Second.LookupRecord(ctx, query, version); otherErr == nil && other.Observed != nil {
 			return other, nil
 		}

@@ -14,13 +14,12 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/db/catalogdb"
 	"github.com/toolward/toolward/internal/client/clientconfig"
+	"github.com/toolward/toolward/internal/index/lookup"
 )
 
 // A Catalog finds a server's record, with the tools of a version if one is given.
-// Its errors include [db.ErrNotFound] and [*catalogdb.AmbiguousError].
+// Its errors include [lookup.ErrNotFound] and [*lookup.AmbiguousError].
 type Catalog interface {
 	LookupRecord(ctx context.Context, query, version string) (catalog.Record, error)
 }
@@ -62,11 +61,11 @@ func (sc Scanner) find(ctx context.Context, id, version string) (catalog.Record,
 		version = ""
 	}
 	record, err := sc.Catalog.LookupRecord(ctx, id, version)
-	if _, several := errors.AsType[*catalogdb.AmbiguousError](err); several && strings.Contains(id, "://") {
+	if _, several := errors.AsType[*lookup.AmbiguousError](err); several && strings.Contains(id, "://") {
 		record, err = sc.Catalog.LookupRecord(ctx, "remote:"+bareAddress(id), "")
 	}
 	if err == nil && !answersTo(record.Server, id) {
-		err = db.ErrNotFound
+		err = lookup.ErrNotFound
 	}
 	if err != nil || !isRange {
 		return record, err
@@ -92,9 +91,9 @@ func bareAddress(address string) string {
 }
 
 func (s *Server) take(record catalog.Record, err error) {
-	_, several := errors.AsType[*catalogdb.AmbiguousError](err)
+	_, several := errors.AsType[*lookup.AmbiguousError](err)
 	switch {
-	case errors.Is(err, db.ErrNotFound):
+	case errors.Is(err, lookup.ErrNotFound):
 		s.notScanned(Unknown, "it is not in the catalog")
 		return
 	case several:

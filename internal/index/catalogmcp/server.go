@@ -17,6 +17,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/db/catalogdb"
+	"github.com/toolward/toolward/internal/index/lookup"
 	"github.com/toolward/toolward/internal/ops/budget"
 	"github.com/toolward/toolward/internal/ops/version"
 )
@@ -72,7 +73,7 @@ func (h handlers) record(ctx context.Context, query, version string) (catalog.Re
 		find, query = h.catalog.RecordOf, slug
 	}
 	record, err := find(ctx, query, version)
-	if several, ok := errors.AsType[*catalogdb.AmbiguousError](err); ok {
+	if several, ok := errors.AsType[*lookup.AmbiguousError](err); ok {
 		slugs := make([]string, len(several.Candidates))
 		for i, s := range several.Candidates {
 			slugs[i] = pagePath(s.Slug)

@@ -6,9 +6,10 @@ import (
 	"crypto/subtle"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/netguard"
 )
 
 const readyTimeout = 3 * time.Second
@@ -59,7 +60,7 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 func (s *Server) metrics(w http.ResponseWriter, r *http.Request) {
 	admitted := !s.options.Proxied && fromThisMachine(r)
 	if token := s.options.MetricsToken; token != "" {
-		got, want := sha256.Sum256([]byte(gateway.BearerToken(r))), sha256.Sum256([]byte(token))
+		got, want := sha256.Sum256([]byte(BearerToken(r))), sha256.Sum256([]byte(token))
 		admitted = subtle.ConstantTimeCompare(got[:], want[:]) == 1
 	}
 	if !admitted {
@@ -77,5 +78,14 @@ func fromThisMachine(r *http.Request) bool {
 			return false
 		}
 	}
-	return gateway.IsLoopback(r.RemoteAddr) && gateway.IsLoopback(r.Host)
+	return netguard.IsLoopback(r.RemoteAddr) && netguard.IsLoopback(r.Host)
+}
+
+// BearerToken returns the token in a request's Authorization header, or "".
+func BearerToken(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
 }

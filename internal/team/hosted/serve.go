@@ -14,6 +14,7 @@ import (
 	"github.com/toolward/toolward/internal/localfs/realpath"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
+	"github.com/toolward/toolward/internal/ops/service"
 	"github.com/toolward/toolward/internal/team"
 )
 
@@ -61,7 +62,7 @@ func (h *Hub) Before(next http.Handler) http.Handler {
 
 // serve checks the token first, so that strangers cannot tell which ids exist.
 func (h *Hub) serve(w http.ResponseWriter, r *http.Request, id string) {
-	pass, err := h.Identify(r.Context(), gateway.BearerToken(r))
+	pass, err := h.Identify(r.Context(), service.BearerToken(r))
 	switch {
 	case errors.Is(err, gateway.ErrUnauthenticated):
 		gateway.Unauthorized(w)

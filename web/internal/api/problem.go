@@ -9,7 +9,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/db/catalogdb"
+	"github.com/toolward/toolward/internal/index/lookup"
 	"github.com/toolward/toolward/internal/text/plain"
 )
 
@@ -70,7 +70,7 @@ func quote(s string) string { return fmt.Sprintf("%q", plain.Clip(s, 200)) }
 
 // lookupProblem explains why a query found no one server. It passes other errors through.
 func lookupProblem(query string, err error) error {
-	if several, ok := errors.AsType[*catalogdb.AmbiguousError](err); ok {
+	if several, ok := errors.AsType[*lookup.AmbiguousError](err); ok {
 		p := ambiguous.errorf("%s fits several servers. Ask again with the id of one of the candidates.", quote(query))
 		for _, s := range several.Candidates {
 			p.Candidates = append(p.Candidates, candidateOf(s))

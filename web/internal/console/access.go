@@ -14,7 +14,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/gateway"
+	"github.com/toolward/toolward/internal/ops/service"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/web/internal/ratelimit"
 )
@@ -62,7 +62,7 @@ func (r *request) limitRate(key string, limit int) error {
 }
 
 func (r *request) identify() error {
-	secret := gateway.BearerToken(r.Request())
+	secret := service.BearerToken(r.Request())
 	if !r.json {
 		if cookie, err := r.Cookie(cookieName); err == nil && cookie.Value != "" {
 			r.cookie = cookie.Value

@@ -17,6 +17,7 @@ import (
 	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
+	"github.com/toolward/toolward/internal/ops/service"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/team/hosted"
 	"github.com/toolward/toolward/internal/team/laptop"
@@ -53,7 +54,7 @@ func (c *console) mountLaptops(e *echo.Echo) {
 func forLaptops[In, Out any](e *echo.Echo, c *console, path string, do func(visit, In) (Out, error)) {
 	e.POST(laptop.Prefix+path, func(e echo.Context) error {
 		request := e.Request()
-		pass, err := c.Hub.Identify(request.Context(), gateway.BearerToken(request))
+		pass, err := c.Hub.Identify(request.Context(), service.BearerToken(request))
 		if errors.Is(err, gateway.ErrUnauthenticated) {
 			return echo.NewHTTPError(http.StatusUnauthorized, team.Sentence(err.Error()))
 		} else if err != nil {

@@ -66,7 +66,7 @@ func revokeKey(r *request, _ none) (none, error) {
 }
 
 func listMessages(r *request) ([]catalogdb.Message, error) {
-	return r.Catalog.Messages(r.ctx, maxMessages)
+	return r.Catalog.Messages(r.ctx, r.number("before"), maxMessages)
 }
 
 func deleteMessage(r *request, _ none) (none, error) {

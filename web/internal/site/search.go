@@ -16,7 +16,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
-	"github.com/toolward/toolward/db/catalogdb"
+	"github.com/toolward/toolward/internal/index/lookup"
 	"github.com/toolward/toolward/internal/index/search"
 	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/templates"
@@ -128,7 +128,7 @@ func (s *site) missing(ctx context.Context, r pages.Results) (string, error) {
 	}
 	for _, term := range []string{id, strings.Replace(id, "github:", "github.com/", 1)} {
 		_, err := s.store.Lookup(ctx, term)
-		if _, several := errors.AsType[*catalogdb.AmbiguousError](err); several {
+		if _, several := errors.AsType[*lookup.AmbiguousError](err); several {
 			return "", nil
 		} else if !errors.Is(err, db.ErrNotFound) {
 			return "", err

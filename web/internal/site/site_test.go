@@ -120,7 +120,7 @@ func TestContact(t *testing.T) {
 	if want := []int{403, 413, 303, 303, 303, 303, 303, 429}; !slices.Equal(statuses, want) {
 		t.Errorf("statuses %v, want %v", statuses, want)
 	}
-	if stored := must(f.store.Messages(t.Context(), 10)); len(stored) != 5 || stored[0].Body != "One\nTwo" || stored[0].Topic != "licence" {
+	if stored := must(f.store.Messages(t.Context(), 0, 10)); len(stored) != 5 || stored[0].Body != "One\nTwo" || stored[0].Topic != "licence" {
 		t.Errorf("stored %+v", stored)
 	}
 }
