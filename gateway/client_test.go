@@ -14,6 +14,7 @@ import (
 
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
+	"github.com/toolward/toolward/internal/testenv/wait"
 )
 
 // A client sends text as it is given, and queues all that comes back.
@@ -231,7 +232,7 @@ func (c *client) await(wanted func(reply) bool) reply {
 		select {
 		case m := <-c.inbox:
 			c.skipped = append(c.skipped, m)
-		case <-time.After(patience):
+		case <-time.After(wait.Timeout):
 			c.Fatalf("gave up waiting for a message; others that came: %v", c.skipped)
 		}
 	}

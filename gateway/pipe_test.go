@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 )
 
 const opening = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-03-26"}}
@@ -21,12 +20,15 @@ func TestPipedRequestsFollowTheHandshake(t *testing.T) {
 		r.useTool("drop_table", `{"action":"deny"}`)
 		r.mock.script = func(m *request) bool {
 			if m.Method == "initialize" {
-				time.Sleep(50 * time.Millisecond) // room for an overtaker
+				<-r.mock.release
 			}
 			return false
 		}
 		c := r.dial("local")
 		c.pipe(c.callMessage(1, "drop_table", "{}"), "["+c.callMessage(2, "echo", `{"message":"batched"}`)+"]")
+		r.awaitForwarded("initialize", 1)
+		c.want("a call was judged before the handshake ended", len(r.records()) > 0, false)
+		close(r.mock.release)
 		c.want("the first reply's id", c.next().get("id"), "0")
 		c.wantDenial(c.response(1), "action")
 		c.want("the batch ran", strings.Contains(c.next().String(), "batched"), true)

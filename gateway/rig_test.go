@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -18,11 +19,9 @@ import (
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/audit"
+	"github.com/toolward/toolward/internal/testenv/wait"
 	"github.com/toolward/toolward/policy"
 )
-
-// patience bounds every wait. It only matters when a test fails.
-const patience = 30 * time.Second
 
 const (
 	frontStdio = "stdio"
@@ -173,16 +172,16 @@ func (r *rig) records() []audit.Record {
 func (r *rig) wantLog(want ...string) {
 	r.Helper()
 	var got []string
-	for deadline := time.Now().Add(patience / 10); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
+	matches := func() bool {
 		got = nil
 		for _, e := range r.records() {
 			got = append(got, strings.TrimSpace(fmt.Sprint(cmp.Or(e.Tool, e.Method, "?"), " ", e.Decision, " ", e.Rule, " ", e.Outcome)))
 		}
-		if strings.Join(got, "\n") == strings.Join(want, "\n") {
-			return
-		}
+		return slices.Equal(got, want)
 	}
-	r.Errorf("the audit log has\n  %s\nwant\n  %s", strings.Join(got, "\n  "), strings.Join(want, "\n  "))
+	if !wait.Within(3*time.Second, matches) {
+		r.Errorf("the audit log has\n  %s\nwant\n  %s", strings.Join(got, "\n  "), strings.Join(want, "\n  "))
+	}
 }
 
 func (r *rig) wantForwarded(method string, want int) {
@@ -201,11 +200,7 @@ func (r *rig) awaitForwarded(method string, n int) *request {
 
 func (r *rig) eventually(what string, holds func() bool) {
 	r.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.Fatalf("gave up waiting until %s", what)
-		}
-	}
+	wait.Until(r, what, holds)
 }
 
 func must(t testing.TB, err error) {

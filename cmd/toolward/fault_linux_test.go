@@ -38,14 +38,14 @@ func (f *gatewayFleet) survivesFullDisk(url, token string, setFull func(bool)) {
 		f.pay(url, token)
 	}
 	setFull(true)
-	f.crowdAs(token, url)
+	f.payConcurrentlyAs(token, url)
 	if got := f.pay(url, token); f.ran.Load() != 10 || !strings.Contains(got, "could not be recorded") {
 		f.Errorf("%d calls have run, want the 10 from before the disk was full; the last got %s", f.ran.Load(), got)
 	}
 	f.wantPage(site+"/metrics", `toolward_gateway_decisions_total{decision="unrecorded"} 193`)
 	f.wantPage(site+"/readyz", "ok")
 	setFull(false)
-	f.crowdAs(token, url)
+	f.payConcurrentlyAs(token, url)
 	if recorded := len(f.records()); recorded != 100 || f.ran.Load() != 100 {
 		f.Errorf("with space again, %d calls have run and %d are recorded; want 100 and 100", f.ran.Load(), recorded)
 	}
@@ -98,7 +98,7 @@ func TestCrawlThatFillsTheDiskLosesNoServer(t *testing.T) {
 	setFull(true)
 	ballast, err := os.Stat(filepath.Join(f.dir, "ballast"))
 	f.must(err)
-	f.must(os.Truncate(filepath.Join(f.dir, "ballast"), ballast.Size()-512<<10)) // room for the crawl to begin
+	f.must(os.Truncate(filepath.Join(f.dir, "ballast"), ballast.Size()-512<<10)) // enough free space for the crawl to begin
 	if out, err := f.command("crawl", file).CombinedOutput(); err == nil || !strings.Contains(string(out), "disk is full") {
 		t.Errorf("the crawl ended with %v:\n%s", err, out)
 	}

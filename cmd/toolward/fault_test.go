@@ -9,17 +9,9 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
-	"time"
-)
 
-func (f *gatewayFleet) await(what string, done func() bool) {
-	f.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			f.Fatalf("never saw %s", what)
-		}
-	}
-}
+	"github.com/toolward/toolward/internal/testenv/wait"
+)
 
 func TestGatewayDrainsItsCalls(t *testing.T) {
 	t.Parallel()
@@ -53,8 +45,8 @@ func TestKilledReplicaLosesNoChargeAndNoRecord(t *testing.T) {
 	process, first := f.serve("--upstream-allow", f.upstream)
 	_, second := f.serve("--upstream-allow", f.upstream)
 	victim.Store(process)
-	f.crowdAs(token, first+path, second+path)
-	f.crowdAs(token, second+path)
+	f.payConcurrentlyAs(token, first+path, second+path)
+	f.payConcurrentlyAs(token, second+path)
 	if got := f.page(first+"/healthz", ""); strings.HasPrefix(got, "200") {
 		t.Fatal("the first replica was not killed")
 	}
@@ -88,7 +80,7 @@ func (f *gatewayFleet) drains(process *os.Process, url, token string) {
 	f.wantPage(site+"/readyz", "200 ok")
 	f.wantPage(site+"/metrics", "\ntoolward_gateway_calls_in_flight 1\n")
 	f.must(process.Signal(syscall.SIGTERM))
-	f.await("it turn unready", func() bool { return strings.HasPrefix(f.page(site+"/readyz", ""), "503") })
+	wait.Until(f, "it turn unready", func() bool { return strings.HasPrefix(f.page(site+"/readyz", ""), "503") })
 	close(release)
 	if got := <-result; !strings.Contains(got, "paid") {
 		f.Errorf("the call in flight got %s", got)

@@ -15,9 +15,10 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/toolward/toolward/internal/testenv/wait"
 )
 
 // A gatewayFleet is real gateway processes that share a database and an official server.
@@ -88,10 +89,10 @@ func (f *gatewayFleet) pay(url, token string) string {
 	return fmt.Sprint(resp.StatusCode, " ", string(body))
 }
 
-// crowd has 64 callers make three calls each.
-func (f *gatewayFleet) crowd(urls ...string) { f.crowdAs("key", urls...) }
+// payConcurrently has 64 callers make three calls each.
+func (f *gatewayFleet) payConcurrently(urls ...string) { f.payConcurrentlyAs("key", urls...) }
 
-func (f *gatewayFleet) crowdAs(token string, urls ...string) {
+func (f *gatewayFleet) payConcurrentlyAs(token string, urls ...string) {
 	var callers sync.WaitGroup
 	for i := range 64 {
 		callers.Go(func() {
@@ -118,7 +119,7 @@ func TestGatewaysShareALimit(t *testing.T) {
 	if got := f.pay(first, "wrong"); !strings.HasPrefix(got, "401") {
 		t.Errorf("with a wrong token: %s", got)
 	}
-	if f.crowd(first, second); f.ran.Load() != 100 {
+	if f.payConcurrently(first, second); f.ran.Load() != 100 {
 		t.Errorf("%d calls ran, want 100", f.ran.Load())
 	}
 }
@@ -134,9 +135,9 @@ func TestKilledGatewayLosesNoChargeAndNoRecord(t *testing.T) {
 	}
 	process, url := f.start()
 	victim.Store(process)
-	f.crowd(url)
+	f.payConcurrently(url)
 	_, url = f.start()
-	f.crowd(url)
+	f.payConcurrently(url)
 	if recorded := strings.Count(f.output("log", "--json", "--decision", "allow"), "\n"); recorded != 100 || f.ran.Load() < 60 || f.ran.Load() > 100 {
 		t.Errorf("%d calls ran and %d are recorded; want 60 to 100, and 100", f.ran.Load(), recorded)
 	}
@@ -151,9 +152,9 @@ func TestApprovalFromTheCommandLine(t *testing.T) {
 		result := make(chan string, 1)
 		go func() { result <- f.pay(url, "key") }()
 		var waiting struct{ ID string }
-		for len(result) == 0 && json.Unmarshal([]byte(f.output("approvals", "--json")), &waiting) != nil {
-			time.Sleep(20 * time.Millisecond)
-		}
+		wait.Until(t, "the call waits for approval", func() bool {
+			return len(result) > 0 || json.Unmarshal([]byte(f.output("approvals", "--json")), &waiting) == nil
+		})
 		shown := f.output("approvals")
 		answered := f.output("approvals", c.verb, waiting.ID)
 		got, again := <-result, f.output("approvals", "approve", waiting.ID)

@@ -19,8 +19,8 @@ import (
 	"github.com/toolward/toolward/internal/testenv/corpus"
 )
 
-// patience bounds every wait. It is long, because it only matters when a test fails.
-const patience = 3 * time.Minute
+// waitTimeout bounds every wait. It is long, because it only matters when a test fails.
+const waitTimeout = 3 * time.Minute
 
 var build struct {
 	sync.Once
@@ -155,7 +155,7 @@ func (p *Process) Output() string {
 // Await waits until the output matches pattern, and returns the match and its groups.
 func (p *Process) Await(pattern string) []string {
 	p.tb.Helper()
-	re, deadline := regexp.MustCompile(pattern), time.After(patience)
+	re, deadline := regexp.MustCompile(pattern), time.After(waitTimeout)
 	for over := false; ; {
 		if match := re.FindStringSubmatch(p.Output()); match != nil {
 			return match

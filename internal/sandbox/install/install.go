@@ -27,7 +27,7 @@ const (
 	maxFiles    = 500_000
 )
 
-// installerLimits are for npm and pip, which need more room than most servers.
+// installerLimits are for npm and pip, which need more resources than most servers.
 var installerLimits = sandbox.Limits{Memory: 4 << 30, Scratch: 1 << 30}
 
 // A Request names a package and where to get it.
