@@ -20,7 +20,6 @@ import (
 type grammar struct {
 	*sitter.Language
 	symbols []symbol
-	open    []bool // by symbol: its children are needed
 }
 
 // A symbol is a kind of node, and how much of such a node is needed.
@@ -55,8 +54,7 @@ func lazyGrammar(load func() *sitter.Language, language Language) func() *gramma
 	return sync.OnceValue(func() *grammar {
 		g := &grammar{Language: load()}
 		for id := range sitter.Symbol(g.SymbolCount()) {
-			s := describe(g.SymbolName(id), g.SymbolType(id) == sitter.SymbolTypeRegular, language)
-			g.symbols, g.open = append(g.symbols, s), append(g.open, !s.skipped && !s.isLeaf && s.keyword == nil)
+			g.symbols = append(g.symbols, describe(g.SymbolName(id), g.SymbolType(id) == sitter.SymbolTypeRegular, language))
 		}
 		return g
 	})
@@ -81,7 +79,7 @@ func describe(kind string, isNamed bool, language Language) symbol {
 	return s
 }
 
-func parseTree(ctx context.Context, file *File, source string) (root *tree, err error) {
+func parseTree(ctx context.Context, file *File, source string) (*tree, error) {
 	ctx, cancel := context.WithTimeout(ctx, maxParseTime)
 	defer cancel()
 	g, parser := grammarOf(file.Path), sitter.NewParser()
@@ -92,62 +90,57 @@ func parseTree(ctx context.Context, file *File, source string) (root *tree, err 
 		return nil, fmt.Errorf("parse: %w", err)
 	}
 	defer parsed.Close()
-	err = flatten(parsed.RootNode(), g.open, func(nodes []flatNode) {
-		if file.Nodes += len(nodes); file.Nodes <= maxNodes {
-			root = (&copier{grammar: g, nodes: nodes, source: source, file: file, fields: map[uint16]string{}}).copy()
-		}
-	})
+	c := copier{grammar: g, cursor: sitter.NewTreeCursor(parsed.RootNode()), source: source, file: file, hasError: parsed.RootNode().HasError()}
+	defer c.cursor.Close()
+	root := c.copy(0)
 	if file.Nodes > maxNodes {
 		return nil, errors.New("it has too many syntax nodes")
 	}
-	return root, err
+	return root, nil
 }
 
-// A copier makes a tree of a list of nodes.
+// A copier makes a tree of a parse. Each question to the binding is a call into C, so it asks only what is needed.
 type copier struct {
 	*grammar
-	nodes  []flatNode // those still to copy
-	source string
-	file   *File
-	fields map[uint16]string
+	cursor   *sitter.TreeCursor
+	source   string
+	file     *File
+	hasError bool
 }
 
-// copy takes the next node with its children, and returns nil for a comment, a bracket or a
-// TypeScript type. An error inside such a type is not listed, and does no damage.
-func (c *copier) copy() *tree {
-	node, s := c.nodes[0], symbol{kind: "ERROR"}
-	if c.nodes = c.nodes[1:]; int(node.symbol) < len(c.symbols) {
-		s = c.symbols[node.symbol]
+// copy takes the node at the cursor with its children, and returns nil for a comment, a bracket or a
+// TypeScript type. An error inside such a type is not seen, and does no damage.
+func (c *copier) copy(depth int) *tree {
+	node, s := c.cursor.CurrentNode(), symbol{kind: "ERROR"}
+	if id := int(node.Symbol()); id < len(c.symbols) {
+		s = c.symbols[id]
 	}
-	c.file.Damaged = c.file.Damaged || node.broken
+	c.file.Nodes++
+	c.file.Damaged = c.file.Damaged || c.hasError && (node.IsError() || node.IsMissing())
 	if s.skipped {
 		return nil
 	} else if s.keyword != nil {
 		return s.keyword
 	}
-	t := &tree{kind: s.kind, isNamed: true, field: c.field(node.field)}
+	t := &tree{kind: s.kind, isNamed: true, field: c.cursor.CurrentFieldName()}
 	if s.hasLine {
-		t.line = int32(node.row) + 1
+		t.line = int32(node.StartPoint().Row) + 1
 	}
-	if node.start <= node.end && int(node.end) <= len(c.source) {
-		t.text = c.source[node.start:node.end]
+	if start, end := node.StartByte(), node.EndByte(); start <= end && int(end) <= len(c.source) {
+		t.text = c.source[start:end]
 	}
-	if node.depth >= maxDepth {
+	if depth >= maxDepth {
 		c.file.Damaged, t.kind = true, "ERROR"
+		return t
 	}
-	for len(c.nodes) > 0 && c.nodes[0].depth > node.depth {
-		if child := c.copy(); child != nil {
+	if s.isLeaf || !c.cursor.GoToFirstChild() {
+		return t
+	}
+	for more := true; more && c.file.Nodes <= maxNodes; more = c.cursor.GoToNextSibling() {
+		if child := c.copy(depth + 1); child != nil {
 			t.children = append(t.children, child)
 		}
 	}
+	c.cursor.GoToParent()
 	return t
-}
-
-func (c *copier) field(id uint16) string {
-	name, known := c.fields[id]
-	if !known {
-		name = c.FieldName(int(id))
-		c.fields[id] = name
-	}
-	return name
 }
