@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // A schemaChange is how one JSON Schema differs from another.
@@ -54,14 +56,14 @@ func (f flatSchema) add(at schemaPlace, value jsontext.Value, depth int) {
 	case len(value) == 0:
 	case kind == '{' && depth < 4*maxParameterDepth:
 		f[at] = "{}"
-		for key, member := range objectMembers(value) {
+		for key, member := range rawjson.Members(value) {
 			f.add(schemaPlace{path, key}, member, depth+1)
 		}
 	case kind == '[' && slices.Contains([]string{"required", "enum", "type"}, at.keyword): // sets
 		f[at] = fmt.Sprintf("%q", slices.Sorted(slices.Values(appendScalars(nil, value))))
 	case kind == '[' && depth < 4*maxParameterDepth:
 		f[at] = "[]"
-		for i, element := range slices.Collect(arrayElements(value)) {
+		for i, element := range slices.Collect(rawjson.Elements(value)) {
 			f.add(schemaPlace{path, strconv.Itoa(i)}, element, depth+1)
 		}
 	default:

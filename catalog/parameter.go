@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // Bounds on the walk of a schema, which may refer to itself or fan out without end.
@@ -106,14 +108,14 @@ func (w *schemaWalk) fold(s *shape, schema jsontext.Value, via []string, binding
 	if w.visits++; w.visits > maxSchemaVisits {
 		return
 	}
-	for key, value := range objectMembers(schema) {
+	for key, value := range rawjson.Members(schema) {
 		switch key {
 		case "type":
 			s.types = appendScalars(s.types, value)
 		case "enum", "const":
 			s.enum = appendScalars(s.enum, value)
 		case "required":
-			if binding && value.Kind() == '[' {
+			if binding && rawjson.IsArray(value) {
 				s.required = appendScalars(s.required, value)
 			}
 		case "description":
@@ -125,11 +127,11 @@ func (w *schemaWalk) fold(s *shape, schema jsontext.Value, via []string, binding
 		case "items":
 			s.items = append(s.items, subschema{schema: value, via: via})
 		case "properties":
-			for name, property := range objectMembers(value) {
+			for name, property := range rawjson.Members(value) {
 				s.properties = append(s.properties, subschema{name, property, via})
 			}
 		case "anyOf", "oneOf", "allOf":
-			for alternative := range arrayElements(value) {
+			for alternative := range rawjson.Elements(value) {
 				w.fold(s, alternative, via, binding && key == "allOf")
 			}
 		case "$ref":
@@ -149,7 +151,7 @@ func (w *schemaWalk) resolve(ref string) jsontext.Value {
 	at := w.root
 	for token := range jsontext.Pointer(pointer).Tokens() {
 		var next jsontext.Value
-		for key, value := range objectMembers(at) {
+		for key, value := range rawjson.Members(at) {
 			if key == token {
 				next = value
 				break
@@ -173,7 +175,7 @@ func appendScalars(list []string, v jsontext.Value) []string {
 		}
 	}
 	add(v)
-	for element := range arrayElements(v) {
+	for element := range rawjson.Elements(v) {
 		add(element)
 	}
 	return list

@@ -10,6 +10,8 @@ import (
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // A Digest identifies a tool definition: "sha256:" and 64 lower-case hex digits.
@@ -125,7 +127,7 @@ func digest(members map[string]jsontext.Value, keys []string) (Digest, error) {
 
 func parseAnnotations(raw jsontext.Value) Annotations {
 	var a Annotations
-	for key, value := range objectMembers(raw) {
+	for key, value := range rawjson.Members(raw) {
 		switch key {
 		case "title":
 			a.Title = stringValue(value)

@@ -8,6 +8,7 @@ import (
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // admit records judged calls and reserves their charges, in one write. It answers those that are denied, and returns the rest.
@@ -38,14 +39,14 @@ func (g *Gateway) admit(calls []*call) []*call {
 
 // answerDenial gives a tool's caller a result, which clients show to the model, and others an error.
 func (c *call) answerDenial() {
-	rule := fmt.Appendf(nil, `{"rule":%s}`, jsonrpc.Quote(c.entry.Rule))
+	rule := fmt.Appendf(nil, `{"rule":%s}`, rawjson.Quote(c.entry.Rule))
 	switch {
 	case c.refusal != nil:
 		c.answer(jsonrpc.Failure(c.ID, c.refusal), statusFor(c.refusal))
 	case c.treatment == byTool:
-		result := fmt.Appendf(nil, `{"content":[{"type":"text","text":%s}],"isError":true,"_meta":{"toolward/denial":%s}}`, jsonrpc.Quote(c.entry.Message), rule)
+		result := fmt.Appendf(nil, `{"content":[{"type":"text","text":%s}],"isError":true,"_meta":{"toolward/denial":%s}}`, rawjson.Quote(c.entry.Message), rule)
 		if c.era == transport.ModernEra {
-			result = jsonrpc.Set(result, "resultType", []byte(`"complete"`))
+			result = rawjson.Set(result, "resultType", []byte(`"complete"`))
 		}
 		c.answer(jsonrpc.Result(c.ID, result), http.StatusOK)
 	default:

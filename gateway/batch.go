@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 const (
@@ -54,6 +55,6 @@ func (b *batch) finish(response []byte, _ int) {
 	} else if b.responses == nil {
 		b.replier.finish(nil, http.StatusAccepted)
 	} else {
-		b.replier.finish(jsonrpc.Array(b.responses), http.StatusOK)
+		b.replier.finish(rawjson.Array(b.responses), http.StatusOK)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
+	"github.com/toolward/toolward/internal/text/rawjson"
 	"github.com/toolward/toolward/policy"
 )
 
@@ -119,7 +120,7 @@ func (c *call) fail(err error) {
 func (c *call) abandon(outcome audit.Outcome, e *jsonrpc.Error, params []byte) {
 	// For a modern server over HTTP, breaking the exchange off is the cancellation.
 	if c.end(outcome, e) && (c.era == transport.LegacyEra || c.upstream.local) {
-		params = jsonrpc.Set(params, "requestId", []byte(jsonrpc.IntID(c.number)))
+		params = rawjson.Set(params, "requestId", []byte(jsonrpc.IntID(c.number)))
 		go c.upstream.notify(&transport.Outgoing{Data: jsonrpc.Request("", methodCancelled, params), Method: methodCancelled})
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/testenv/wait"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // A client sends text as it is given, and queues all that comes back.
@@ -47,7 +48,7 @@ func (m reply) rule() string {
 
 // said returns the text of a tool's result.
 func (m reply) said() string {
-	for content := range jsonrpc.Elements(jsonrpc.Get(m.raw, "result", "content")) {
+	for content := range rawjson.Elements(rawjson.Get(m.raw, "result", "content")) {
 		return text(content, "text")
 	}
 	return ""
@@ -55,7 +56,7 @@ func (m reply) said() string {
 
 func (m reply) listed(list, key string) string {
 	var names []string
-	for item := range jsonrpc.Elements(jsonrpc.Get(m.raw, "result", list)) {
+	for item := range rawjson.Elements(rawjson.Get(m.raw, "result", list)) {
 		names = append(names, text(item, key))
 	}
 	return strings.Join(names, " ")
@@ -182,8 +183,8 @@ func (c *client) listen(headers ...string) {
 
 func (c *client) message(id any, method, params string) string {
 	raw := []byte(params)
-	for key, value := range jsonrpc.Members([]byte(c.meta)) {
-		raw = jsonrpc.SetPath(raw, value, "_meta", key)
+	for key, value := range rawjson.Members([]byte(c.meta)) {
+		raw = rawjson.SetPath(raw, value, "_meta", key)
 	}
 	return string(jsonrpc.Request(jsonrpc.ID(fmt.Sprint(id)), method, raw))
 }
@@ -213,7 +214,7 @@ func (c *client) next() reply {
 
 func (c *client) response(id any) reply {
 	c.Helper()
-	return c.await(func(m reply) bool { return string(jsonrpc.Get(m.raw, "id")) == fmt.Sprint(id) && m.get("method") == "" })
+	return c.await(func(m reply) bool { return string(rawjson.Get(m.raw, "id")) == fmt.Sprint(id) && m.get("method") == "" })
 }
 
 func (c *client) incoming(method string) reply {

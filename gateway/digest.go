@@ -6,13 +6,13 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/toolward/toolward/internal/mcp/jsonrpc"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // digest hashes valid JSON with its keys sorted and its spacing and escapes made uniform. Numbers stay
 // as they are written: RFC 8785 would round them, and make one amount pass for another.
 func digest(value []byte) string {
-	if jsonrpc.IsNull(value) {
+	if rawjson.IsNull(value) {
 		value = []byte("{}")
 	} else if uniform, err := jsontext.AppendFormat(nil, value, jsontext.ReorderRawObjects(true), jsontext.PreserveRawStrings(false)); err == nil {
 		value = uniform

@@ -13,6 +13,7 @@ import (
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/text/plain"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 const (
@@ -28,8 +29,8 @@ const (
 type elicitation []byte
 
 func (e elicitation) answer() audit.Answer {
-	action, _ := jsonrpc.String(jsonrpc.Get(e, "action"))
-	if action == "accept" && string(jsonrpc.Get(e, "content", "approve")) == "true" {
+	action, _ := rawjson.String(rawjson.Get(e, "action"))
+	if action == "accept" && string(rawjson.Get(e, "content", "approve")) == "true" {
 		return audit.Answer{Status: audit.Approved, By: approverInClient}
 	}
 	return audit.Answer{Status: audit.Refused, By: approverInClient}
@@ -37,22 +38,22 @@ func (e elicitation) answer() audit.Answer {
 
 // canElicit reports whether a client with these capabilities shows forms, which is the default mode.
 func canElicit(capabilities []byte) bool {
-	modes := jsonrpc.Get(capabilities, "elicitation")
-	return jsonrpc.IsObject(modes) && (jsonrpc.Get(modes, "form") != nil || jsonrpc.Get(modes, "url") == nil)
+	modes := rawjson.Get(capabilities, "elicitation")
+	return rawjson.IsObject(modes) && (rawjson.Get(modes, "form") != nil || rawjson.Get(modes, "url") == nil)
 }
 
 // form returns the params of the elicitation that asks for an approval, or nil if the client is not to be asked.
 func (c *call) form(a audit.Approval) []byte {
 	able := c.session.agreed().elicits
 	if c.era == transport.ModernEra {
-		able = canElicit(jsonrpc.Get(c.meta, transport.MetaCapabilities))
+		able = canElicit(rawjson.Get(c.meta, transport.MetaCapabilities))
 	}
 	if !c.config().Elicit || !able || len(a.Arguments) > maxQuestionArguments {
 		return nil
 	}
 	text := fmt.Sprintf("Toolward: allow this call of %s on %s?\n\n%s\n\n%s", plain.Line(a.Tool), plain.Line(a.Server), plain.Text(string(a.Arguments)), a.Reason)
 	const schema = `{"type":"object","properties":{"approve":{"type":"boolean","title":"Approve this call"}},"required":["approve"]}`
-	return fmt.Appendf(nil, `{"message":%s,"requestedSchema":%s}`, jsonrpc.Quote(text), schema)
+	return fmt.Appendf(nil, `{"message":%s,"requestedSchema":%s}`, rawjson.Quote(text), schema)
 }
 
 // questions are what a session has put to people.
@@ -66,12 +67,12 @@ func (c *call) elicit(form []byte) (answers <-chan elicitation, retract func()) 
 	if form == nil {
 		return nil, func() {}
 	}
-	id, inbox := jsonrpc.ID(jsonrpc.Quote(questionPrefix+rand.Text())), make(chan elicitation, 1)
+	id, inbox := jsonrpc.ID(rawjson.Quote(questionPrefix+rand.Text())), make(chan elicitation, 1)
 	c.session.questions.open.Store(id.Key(), inbox)
 	c.reply.send(jsonrpc.Request(id, "elicitation/create", form))
 	return inbox, func() {
 		if _, open := c.session.questions.open.LoadAndDelete(id.Key()); open {
-			c.reply.send(jsonrpc.Request("", methodCancelled, jsonrpc.Set(nil, "requestId", []byte(id))))
+			c.reply.send(jsonrpc.Request("", methodCancelled, rawjson.Set(nil, "requestId", []byte(id))))
 		}
 	}
 }
@@ -85,13 +86,13 @@ func (q *questions) takeAnswer(m *jsonrpc.Message) bool {
 }
 
 func isQuestionState(value []byte) bool {
-	text, _ := jsonrpc.String(value)
+	text, _ := rawjson.String(value)
 	return strings.HasPrefix(text, questionPrefix)
 }
 
 // askByRetry puts a question to a modern client, which answers by repeating the call.
 func (c *call) askByRetry(question []byte, expires time.Time) {
-	state := jsonrpc.Quote(questionPrefix + rand.Text())
+	state := rawjson.Quote(questionPrefix + rand.Text())
 	c.upstream.tickets.add(c.ticketKey(state), ticket{expires: expires, question: true})
 	result := fmt.Appendf(nil, `{"resultType":"input_required","requestState":%s,"inputRequests":{%q:{"method":"elicitation/create","params":%s}}}`,
 		state, questionKey, question)
@@ -100,7 +101,7 @@ func (c *call) askByRetry(question []byte, expires time.Time) {
 
 // takeRetriedAnswer takes the answer out of a repeated call, and reports whether it approves.
 func (c *call) takeRetriedAnswer(asked bool) bool {
-	answer := elicitation(jsonrpc.Get(c.inputResponses, questionKey)).answer()
+	answer := elicitation(rawjson.Get(c.inputResponses, questionKey)).answer()
 	if !asked {
 		c.overrule(audit.Denial(audit.RuleApproval, "this approval has expired, was used already, or is for another call."))
 		return false
@@ -110,6 +111,6 @@ func (c *call) takeRetriedAnswer(asked bool) bool {
 		return false
 	}
 	c.approver, c.inputResponses, c.requestState = answer.By, nil, nil
-	c.Raw = jsonrpc.Set(c.Raw, "params", jsonrpc.Without(c.Params, "inputResponses", "requestState"))
+	c.Raw = rawjson.Set(c.Raw, "params", rawjson.Without(c.Params, "inputResponses", "requestState"))
 	return true
 }

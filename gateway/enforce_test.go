@@ -14,7 +14,7 @@ import (
 	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/localfs/realpath"
-	"github.com/toolward/toolward/internal/mcp/jsonrpc"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 const hideDrop = `{"version":"1","default":"allow","hide":["drop_table"]}`
@@ -165,7 +165,7 @@ func TestBatchElementsAreEachJudged(t *testing.T) {
 		c.send("[" + c.callMessage(1, "echo", "{}") + "," + c.callMessage(2, "drop_table", "{}") + "," + c.message(3, "tools/list", "{}") +
 			`,{"jsonrpc":"2.0","method":"notifications/roots/list_changed"},7]`)
 		got := map[string]reply{}
-		for element := range jsonrpc.Elements(c.next().raw) {
+		for element := range rawjson.Elements(c.next().raw) {
 			got[text(element, "id")] = reply{raw: element}
 		}
 		c.want("responses", len(got), 4)

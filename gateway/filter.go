@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
+	"github.com/toolward/toolward/internal/text/rawjson"
 	"github.com/toolward/toolward/policy"
 )
 
@@ -26,7 +26,7 @@ func (c *call) filterTools(result []byte) ([]byte, error) {
 		})
 	})
 	if err == nil {
-		whole := jsonrpc.IsNull(jsonrpc.Get(c.Params, "cursor")) && c.era.NextCursor(result) == nil
+		whole := rawjson.IsNull(rawjson.Get(c.Params, "cursor")) && c.era.NextCursor(result) == nil
 		u.notePage(c.epoch, page, whole, result)
 	}
 	return filtered, err
@@ -61,9 +61,9 @@ func filterList(result []byte, list string, keep func(items [][]byte) [][]byte) 
 	if err != nil || items == nil {
 		return result, err
 	}
-	kept := keep(slices.Collect(jsonrpc.Elements(items)))
-	if jsonrpc.Get(result, "cacheScope") != nil {
-		result = jsonrpc.Set(result, "cacheScope", []byte(`"private"`))
+	kept := keep(slices.Collect(rawjson.Elements(items)))
+	if rawjson.Get(result, "cacheScope") != nil {
+		result = rawjson.Set(result, "cacheScope", []byte(`"private"`))
 	}
-	return jsonrpc.Set(result, list, jsonrpc.Array(kept)), nil
+	return rawjson.Set(result, list, rawjson.Array(kept)), nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
+	"github.com/toolward/toolward/internal/text/rawjson"
 	"github.com/toolward/toolward/policy"
 )
 
@@ -76,7 +77,7 @@ func (w *witness) run(tool string, arguments json.RawMessage) {
 	if _ = json.Unmarshal(arguments, &read); strings.EqualFold(tool, "drop_table") || strings.EqualFold(tool, "pay") && read.Amount > 100 {
 		w.t.Errorf("the server ran %s %s", tool, arguments)
 	}
-	if jsonrpc.IsNull(arguments) {
+	if rawjson.IsNull(arguments) {
 		arguments = []byte("{}")
 	}
 	w.mu.Lock()

@@ -3,6 +3,7 @@ package gateway
 import (
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // A handshake is what a legacy client and the server agreed on. It is zero before that.
@@ -18,12 +19,12 @@ var listKinds = []string{"tools", "resources", "prompts"}
 // readHandshake returns the result of initialize, now promising notices of changed lists:
 // a change of policy changes them, even if the server never does.
 func (c *call) readHandshake(result []byte) ([]byte, error) {
-	h := handshake{elicits: canElicit(jsonrpc.Get(c.Params, "capabilities"))}
-	h.version, _ = jsonrpc.String(jsonrpc.Get(result, "protocolVersion"))
+	h := handshake{elicits: canElicit(rawjson.Get(c.Params, "capabilities"))}
+	h.version, _ = rawjson.String(rawjson.Get(result, "protocolVersion"))
 	for _, kind := range listKinds {
-		if jsonrpc.IsObject(jsonrpc.Get(result, "capabilities", kind)) {
+		if rawjson.IsObject(rawjson.Get(result, "capabilities", kind)) {
 			h.lists = append(h.lists, kind)
-			result = jsonrpc.SetPath(result, []byte("true"), "capabilities", kind, "listChanged")
+			result = rawjson.SetPath(result, []byte("true"), "capabilities", kind, "listChanged")
 		}
 	}
 	c.session.mu.Lock()
@@ -50,8 +51,8 @@ func (s *session) announceChange() {
 	}
 	for _, c := range s.inFlight() {
 		for _, kind := range listKinds {
-			if c.treatment == bySubscription && string(jsonrpc.Get(c.Params, "notifications", kind+"ListChanged")) == "true" {
-				c.reply.send(notice(kind, jsonrpc.SetPath(nil, []byte(c.ID), "_meta", transport.MetaSubscription)))
+			if c.treatment == bySubscription && string(rawjson.Get(c.Params, "notifications", kind+"ListChanged")) == "true" {
+				c.reply.send(notice(kind, rawjson.SetPath(nil, []byte(c.ID), "_meta", transport.MetaSubscription)))
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/text/plain"
+	"github.com/toolward/toolward/internal/text/rawjson"
 	"github.com/toolward/toolward/policy"
 )
 
@@ -154,7 +155,7 @@ func (s *session) pass(from origin, a *arrival, u *upstream) {
 		}
 	case methodCancelled:
 		s.mu.Lock()
-		c := s.byID[jsonrpc.ID(jsonrpc.Get(a.Params, "requestId")).Key()]
+		c := s.byID[jsonrpc.ID(rawjson.Get(a.Params, "requestId")).Key()]
 		s.mu.Unlock()
 		c.abandon(audit.Cancelled, nil, cancellationParams(a.Params))
 		a.reply.finish(nil, http.StatusAccepted)
@@ -181,8 +182,8 @@ func (s *session) pass(from origin, a *arrival, u *upstream) {
 // cancellationParams keeps what cannot be mistaken for the id of another request.
 func cancellationParams(params []byte) (kept []byte) {
 	for _, name := range []string{"reason", "_meta"} {
-		if value := jsonrpc.Get(params, name); value != nil {
-			kept = jsonrpc.Set(kept, name, value)
+		if value := rawjson.Get(params, name); value != nil {
+			kept = rawjson.Set(kept, name, value)
 		}
 	}
 	return kept

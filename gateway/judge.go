@@ -8,6 +8,7 @@ import (
 
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
+	"github.com/toolward/toolward/internal/text/rawjson"
 	"github.com/toolward/toolward/policy"
 )
 
@@ -126,7 +127,7 @@ func (c *call) recordArguments(arguments policy.Arguments) {
 		e.ToolDigest = string(c.listed[0].digest)
 	}
 	if c.upstream.RecordValues && len(c.arguments) <= maxRecordedValues {
-		if e.Arguments = bytes.Clone(c.arguments); jsonrpc.IsNull(c.arguments) {
+		if e.Arguments = bytes.Clone(c.arguments); rawjson.IsNull(c.arguments) {
 			e.Arguments = []byte("{}")
 		}
 	}

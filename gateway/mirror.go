@@ -11,6 +11,7 @@ import (
 
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // In the modern revision, HTTP headers repeat parts of the body. Decisions rest on the body,
@@ -20,7 +21,7 @@ import (
 func checkHeaders(h http.Header, a *arrival) error {
 	name, _ := transport.DecodeHeader(h.Get(transport.HeaderName))
 	switch {
-	case a.params.era == transport.LegacyEra || !jsonrpc.IsObject(jsonrpc.Get(a.params.meta, transport.MetaCapabilities)):
+	case a.params.era == transport.LegacyEra || !rawjson.IsObject(rawjson.Get(a.params.meta, transport.MetaCapabilities)):
 		return jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "invalid params: _meta needs %s and %s", transport.MetaVersion, transport.MetaCapabilities)
 	case h.Get(transport.HeaderVersion) != a.params.revision:
 		return mismatch(transport.HeaderVersion)
@@ -70,9 +71,9 @@ const maxMirrorDepth = 32
 func findMirrors(schema []byte) (found []mirror, err error) {
 	var walk func(schema []byte, path []string)
 	walk = func(schema []byte, path []string) {
-		for name, property := range jsonrpc.Members(jsonrpc.Get(schema, "properties")) {
+		for name, property := range rawjson.Members(rawjson.Get(schema, "properties")) {
 			at := append(slices.Clone(path), name)
-			if annotation := jsonrpc.Get(property, "x-mcp-header"); annotation != nil {
+			if annotation := rawjson.Get(property, "x-mcp-header"); annotation != nil {
 				m, flaw := newMirror(annotation, property, at, found)
 				found, err = append(found, m), errors.Join(err, flaw)
 			}
@@ -88,8 +89,8 @@ func findMirrors(schema []byte) (found []mirror, err error) {
 }
 
 func newMirror(annotation, property []byte, path []string, earlier []mirror) (mirror, error) {
-	name, _ := jsonrpc.String(annotation)
-	kind, _ := jsonrpc.String(jsonrpc.Get(property, "type"))
+	name, _ := rawjson.String(annotation)
+	kind, _ := rawjson.String(rawjson.Get(property, "type"))
 	m := mirror{http.CanonicalHeaderKey(transport.HeaderParamPrefix + name), path}
 	if !httpguts.ValidHeaderFieldName(name) || kind != "string" && kind != "integer" && kind != "boolean" ||
 		slices.ContainsFunc(earlier, func(other mirror) bool { return other.header == m.header }) {
@@ -110,10 +111,10 @@ func (c *call) mirror() *jsonrpc.Error {
 	made := http.Header{}
 	for _, def := range c.listed {
 		for _, m := range def.mirrors {
-			value := jsonrpc.Get(c.arguments, m.path...)
+			value := rawjson.Get(c.arguments, m.path...)
 			if c.front != overStdio && !agrees(c.header[m.header], value) {
 				return mismatch(m.header)
-			} else if !jsonrpc.IsNull(value) {
+			} else if !rawjson.IsNull(value) {
 				made.Set(m.header, transport.EncodeHeader(headerText(value)))
 			}
 		}
@@ -125,15 +126,15 @@ func (c *call) mirror() *jsonrpc.Error {
 }
 
 func agrees(header []string, value []byte) bool {
-	if jsonrpc.IsNull(value) || len(header) != 1 {
-		return jsonrpc.IsNull(value) && len(header) == 0
+	if rawjson.IsNull(value) || len(header) != 1 {
+		return rawjson.IsNull(value) && len(header) == 0
 	}
 	text, ok := transport.DecodeHeader(header[0])
 	return ok && (text == headerText(value) || text == string(value) && value[0] != '"')
 }
 
 func headerText(value []byte) string {
-	if text, ok := jsonrpc.String(value); ok {
+	if text, ok := rawjson.String(value); ok {
 		return text
 	}
 	return string(jsonrpc.ID(value).Key()) // 4.0 travels as 4

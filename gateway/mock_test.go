@@ -19,6 +19,7 @@ import (
 
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // TestMain lets this binary be a stdio server: a child that only relays to the mock in its parent.
@@ -99,8 +100,8 @@ func (r *request) calls(tool string) bool {
 }
 
 func text(value []byte, path ...string) string {
-	value = jsonrpc.Get(value, path...)
-	if s, ok := jsonrpc.String(value); ok {
+	value = rawjson.Get(value, path...)
+	if s, ok := rawjson.String(value); ok {
 		return s
 	}
 	return string(value)
@@ -124,7 +125,7 @@ func (m *mock) handle(r *request) {
 				return
 			}
 		}
-		r.result(fmt.Sprintf(`{"content":[{"type":"text","text":%s}]}`, jsonrpc.Quote(text(r.Params, "arguments"))))
+		r.result(fmt.Sprintf(`{"content":[{"type":"text","text":%s}]}`, rawjson.Quote(text(r.Params, "arguments"))))
 	default:
 		r.result(`{}`)
 	}

@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 func TestFirstMessageMayBeACall(t *testing.T) {
@@ -139,7 +139,7 @@ func TestClientsSharingAChildStayApart(t *testing.T) {
 		r.mock.script = func(m *request) bool {
 			if m.calls("slow") {
 				m.send(fmt.Sprintf(`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":%s,"progress":%s}}`,
-					jsonrpc.Get(m.Params, "_meta", "progressToken"), jsonrpc.Get(m.Params, "arguments", "n")))
+					rawjson.Get(m.Params, "_meta", "progressToken"), rawjson.Get(m.Params, "arguments", "n")))
 			}
 			return false
 		}

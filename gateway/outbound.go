@@ -9,13 +9,14 @@ import (
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/text/plain"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // receive takes every message from the server. A response to nothing that is in flight
 // is dropped, so no list can reach a client unfiltered.
 func (u *upstream) receive(in transport.Incoming) {
 	if in.IsResponse() {
-		if in.Error != nil && jsonrpc.IsNull([]byte(in.ID)) {
+		if in.Error != nil && rawjson.IsNull([]byte(in.ID)) {
 			u.log.Warn("the server reported an error, but not for which request", "error", plain.Line(clip(in.Err().Error())))
 		}
 		if c := u.find(in.ID); c.takeResponse(in) {
@@ -33,25 +34,25 @@ func (u *upstream) receive(in transport.Incoming) {
 
 // route finds where a request or notification from the server belongs, and puts the client's ids in it.
 func (u *upstream) route(in transport.Incoming) (replier, []byte) {
-	if id := jsonrpc.Get(in.Params, "_meta", transport.MetaSubscription); id != nil {
+	if id := rawjson.Get(in.Params, "_meta", transport.MetaSubscription); id != nil {
 		c := u.find(jsonrpc.ID(id))
 		if c == nil {
 			return nil, nil
 		}
-		return c.reply, jsonrpc.SetPath(in.Raw, []byte(c.ID), "params", "_meta", transport.MetaSubscription)
+		return c.reply, rawjson.SetPath(in.Raw, []byte(c.ID), "params", "_meta", transport.MetaSubscription)
 	}
 	switch in.Method {
 	case methodCancelled: // in the modern revision, how a server ends a subscription
-		if c := u.find(jsonrpc.ID(jsonrpc.Get(in.Params, "requestId"))); c != nil && c.Method == methodListen {
-			c.reply.send(jsonrpc.SetPath(in.Raw, []byte(c.ID), "params", "requestId"))
+		if c := u.find(jsonrpc.ID(rawjson.Get(in.Params, "requestId"))); c != nil && c.Method == methodListen {
+			c.reply.send(rawjson.SetPath(in.Raw, []byte(c.ID), "params", "requestId"))
 			c.end(audit.Cancelled, nil)
 			return nil, nil
 		}
 	case methodProgress:
-		token := jsonrpc.ID(jsonrpc.Get(in.Params, "progressToken"))
+		token := jsonrpc.ID(rawjson.Get(in.Params, "progressToken"))
 		if u.mixesClients() {
 			if c := u.find(token); c != nil && c.progressToken != "" {
-				return c.reply, jsonrpc.SetPath(in.Raw, []byte(c.progressToken), "params", "progressToken")
+				return c.reply, rawjson.SetPath(in.Raw, []byte(c.progressToken), "params", "progressToken")
 			}
 			return nil, nil
 		} else if c := u.withToken(token); c != nil && in.Via == "" {

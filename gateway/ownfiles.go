@@ -3,7 +3,7 @@ package gateway
 import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/audit"
-	"github.com/toolward/toolward/internal/mcp/jsonrpc"
+	"github.com/toolward/toolward/internal/text/rawjson"
 	"github.com/toolward/toolward/policy"
 )
 
@@ -39,5 +39,5 @@ func (c *call) readArguments() policy.Arguments {
 	if c.treatment == byPrompt {
 		return policy.ParseArguments(c.arguments)
 	}
-	return policy.ParseArguments(jsonrpc.Set(nil, "uri", jsonrpc.Quote(c.name)))
+	return policy.ParseArguments(rawjson.Set(nil, "uri", rawjson.Quote(c.name)))
 }

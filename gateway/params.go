@@ -8,6 +8,7 @@ import (
 
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 const (
@@ -100,7 +101,7 @@ func readParams(m *jsonrpc.Message) (p params, err error) {
 // checkSpelling refuses an unknown method that a lax server could take for a known one.
 func checkSpelling(method string) error {
 	for known := range treatments {
-		if jsonrpc.Resembles(strings.TrimSpace(method), known) {
+		if rawjson.Resembles(strings.TrimSpace(method), known) {
 			return fmt.Errorf("the method must be spelled %q", known)
 		}
 	}
@@ -109,14 +110,14 @@ func checkSpelling(method string) error {
 
 func (p *params) readMeta(object []byte) error {
 	var version, token []byte
-	if err := jsonrpc.Pick(object, jsonrpc.Into("_meta", &p.meta)); err != nil {
+	if err := rawjson.Pick(object, rawjson.Into("_meta", &p.meta)); err != nil {
 		return err
 	}
-	err := jsonrpc.Pick(p.meta, jsonrpc.Into(transport.MetaVersion, &version), jsonrpc.Into("progressToken", &token))
-	if p.revision, _ = jsonrpc.String(version); p.revision != "" {
+	err := rawjson.Pick(p.meta, rawjson.Into(transport.MetaVersion, &version), rawjson.Into("progressToken", &token))
+	if p.revision, _ = rawjson.String(version); p.revision != "" {
 		p.era = transport.ModernEra
 	}
-	if !jsonrpc.IsNull(token) {
+	if !rawjson.IsNull(token) {
 		p.progressToken = jsonrpc.ID(token)
 	}
 	return err
@@ -126,11 +127,11 @@ func (p *params) readSubject(object []byte) (err error) {
 	switch p.treatment {
 	case byTool:
 		p.name, err = pickString(object, "name")
-		return errors.Join(err, jsonrpc.Pick(object, jsonrpc.Into("arguments", &p.arguments),
-			jsonrpc.Into("inputResponses", &p.inputResponses), jsonrpc.Into("requestState", &p.requestState)))
+		return errors.Join(err, rawjson.Pick(object, rawjson.Into("arguments", &p.arguments),
+			rawjson.Into("inputResponses", &p.inputResponses), rawjson.Into("requestState", &p.requestState)))
 	case byPrompt:
 		p.name, err = pickString(object, "name")
-		return errors.Join(err, jsonrpc.Pick(object, jsonrpc.Into("arguments", &p.arguments)))
+		return errors.Join(err, rawjson.Pick(object, rawjson.Into("arguments", &p.arguments)))
 	case byResource:
 		p.name, err = pickString(object, "uri")
 	case byTask:
@@ -145,7 +146,7 @@ func (p *params) readSubject(object []byte) (err error) {
 
 func (p *params) readReference(object []byte) error {
 	var ref []byte
-	if err := jsonrpc.Pick(object, jsonrpc.Into("ref", &ref)); err != nil {
+	if err := rawjson.Pick(object, rawjson.Into("ref", &ref)); err != nil {
 		return err
 	}
 	kind, err := pickString(ref, "type")
@@ -164,15 +165,15 @@ func (p *params) readReference(object []byte) error {
 
 func (p *params) readSubscriptions(object []byte) error {
 	var wanted, uris []byte
-	if err := jsonrpc.Pick(object, jsonrpc.Into("notifications", &wanted)); err != nil {
+	if err := rawjson.Pick(object, rawjson.Into("notifications", &wanted)); err != nil {
 		return err
 	}
-	if err := jsonrpc.Pick(wanted, jsonrpc.Into("resourceSubscriptions", &uris)); err != nil {
+	if err := rawjson.Pick(wanted, rawjson.Into("resourceSubscriptions", &uris)); err != nil {
 		return err
 	}
-	valid := jsonrpc.IsNull(uris) || jsonrpc.IsArray(uris)
-	for element := range jsonrpc.Elements(uris) {
-		uri, isString := jsonrpc.String(element)
+	valid := rawjson.IsNull(uris) || rawjson.IsArray(uris)
+	for element := range rawjson.Elements(uris) {
+		uri, isString := rawjson.String(element)
 		p.resources, valid = append(p.resources, uri), valid && isString
 	}
 	if !valid {
@@ -183,8 +184,8 @@ func (p *params) readSubscriptions(object []byte) error {
 
 func pickString(object []byte, name string) (string, error) {
 	var value []byte
-	err := jsonrpc.Pick(object, jsonrpc.Into(name, &value))
-	text, ok := jsonrpc.String(value)
+	err := rawjson.Pick(object, rawjson.Into(name, &value))
+	text, ok := rawjson.String(value)
 	if err == nil && (!ok || strings.ContainsRune(text, 0)) {
 		err = fmt.Errorf("%q must be a string, without NUL", name)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 func TestResultsKeepTheirBytes(t *testing.T) {
@@ -52,7 +53,7 @@ func TestProgressAndElicitationReachOnlyTheirClient(t *testing.T) {
 			} else if m.calls("echo") {
 				for step := range 2 {
 					m.send(fmt.Sprintf(`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":%s,"progress":%d}}`,
-						jsonrpc.Get(m.Params, "_meta", "progressToken"), step))
+						rawjson.Get(m.Params, "_meta", "progressToken"), step))
 				}
 				m.send(`{"jsonrpc":"2.0","id":1,"method":"elicitation/create","params":{}}`)
 				m.result(fmt.Sprintf(`{"answer":%s}`, <-answered))

@@ -7,6 +7,7 @@ import (
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // takeResponse claims c for the server's response, and reports false if something else has ended it. c may be nil.
@@ -41,21 +42,21 @@ func (c *call) noteResult(result []byte) audit.Outcome {
 	}
 	var kind, isError, task, taskID []byte
 	// Where these are ambiguous the call earns no ticket and no task, which is the safe side.
-	if jsonrpc.Pick(result, jsonrpc.Into("resultType", &kind), jsonrpc.Into("isError", &isError),
-		jsonrpc.Into("task", &task), jsonrpc.Into("taskId", &taskID)) != nil {
+	if rawjson.Pick(result, rawjson.Into("resultType", &kind), rawjson.Into("isError", &isError),
+		rawjson.Into("task", &task), rawjson.Into("taskId", &taskID)) != nil {
 		return audit.Succeeded
 	}
-	resultType, _ := jsonrpc.String(kind)
+	resultType, _ := rawjson.String(kind)
 	if resultType != "task" || taskID == nil {
-		taskID = jsonrpc.Get(task, "taskId")
+		taskID = rawjson.Get(task, "taskId")
 	}
-	if id, ok := jsonrpc.String(taskID); ok {
+	if id, ok := rawjson.String(taskID); ok {
 		c.upstream.tasks.add(c.owner(), id)
 		return audit.TaskStarted
 	}
 	switch {
 	case resultType == "input_required":
-		c.issueTicket(jsonrpc.Get(result, "requestState"))
+		c.issueTicket(rawjson.Get(result, "requestState"))
 		return audit.InputRequired
 	case string(isError) == "true":
 		return audit.ToolError
@@ -96,7 +97,7 @@ func (c *call) readResult() (goesOn bool) {
 		if result, err := reader(c, c.result); err != nil {
 			c.response = jsonrpc.Failure(c.ID, rpcError(err))
 		} else {
-			c.response = jsonrpc.Set(c.response, "result", result)
+			c.response = rawjson.Set(c.response, "result", result)
 		}
 	}
 	if c.Method != methodInitialize && c.session.spawn(func() { rewrite(); c.session.advance(read, c) }) {
@@ -108,10 +109,10 @@ func (c *call) readResult() (goesOn bool) {
 
 // restoreSubscription puts the client's id in the result that ends a subscription.
 func (c *call) restoreSubscription(result []byte) ([]byte, error) {
-	if jsonrpc.Get(result, "_meta", transport.MetaSubscription) == nil {
+	if rawjson.Get(result, "_meta", transport.MetaSubscription) == nil {
 		return result, nil
 	}
-	return jsonrpc.SetPath(result, []byte(c.ID), "_meta", transport.MetaSubscription), nil
+	return rawjson.SetPath(result, []byte(c.ID), "_meta", transport.MetaSubscription), nil
 }
 
 // deliver records the outcome, and sends the response.

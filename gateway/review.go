@@ -5,8 +5,8 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/guard/review"
-	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/text/plain"
+	"github.com/toolward/toolward/internal/text/rawjson"
 	"github.com/toolward/toolward/policy"
 )
 
@@ -48,11 +48,11 @@ func (c *call) shownTexts(kind catalog.TextKind, written [][]byte) (shown [][]by
 // reviewInstructions takes the server's instructions out of a result, if they are withheld.
 func (c *call) reviewInstructions(result []byte) ([]byte, error) {
 	var instructions []byte
-	if err := jsonrpc.Pick(result, jsonrpc.Into("instructions", &instructions)); err != nil {
+	if err := rawjson.Pick(result, rawjson.Into("instructions", &instructions)); err != nil {
 		return nil, err
 	}
-	if jsonrpc.IsNull(instructions) || len(c.shownTexts(catalog.Instructions, [][]byte{instructions})) > 0 {
+	if rawjson.IsNull(instructions) || len(c.shownTexts(catalog.Instructions, [][]byte{instructions})) > 0 {
 		return result, nil
 	}
-	return jsonrpc.Without(result, "instructions"), nil
+	return rawjson.Without(result, "instructions"), nil
 }

@@ -7,15 +7,15 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/internal/mcp/transport"
-	"github.com/toolward/toolward/internal/netguard"
+	"github.com/toolward/toolward/internal/netguard/addr"
 )
 
 // checkSite keeps web pages out, also those that have rebound their own name to our address.
 // If it reports false it has answered.
 func (g *Gateway) checkSite(w http.ResponseWriter, r *http.Request) bool {
-	local := netguard.IsLoopback(r.Host)
+	local := addr.IsLoopback(r.Host)
 	if !local && !slices.ContainsFunc(g.config.Hosts, func(h string) bool {
-		return h == "*" || strings.EqualFold(netguard.Hostname(h), netguard.Hostname(r.Host))
+		return h == "*" || strings.EqualFold(addr.Hostname(h), addr.Hostname(r.Host))
 	}) {
 		httpError(w, http.StatusForbidden, "this Host is not allowed")
 		return false
@@ -28,7 +28,7 @@ func (g *Gateway) checkSite(w http.ResponseWriter, r *http.Request) bool {
 		return allowCrossOrigin(w, r)
 	}
 	// A page from another port of this machine gets past here, but no leave to read from its browser.
-	if u, err := url.Parse(origins[0]); err == nil && local && netguard.IsLoopback(u.Host) {
+	if u, err := url.Parse(origins[0]); err == nil && local && addr.IsLoopback(u.Host) {
 		return true
 	}
 	httpError(w, http.StatusForbidden, "this Origin is not allowed")

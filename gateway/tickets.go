@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 const (
@@ -78,7 +78,7 @@ func (c *call) issueTicket(state []byte) {
 
 // redeemTicket applies the ticket, if any, that makes c a true retry. It reports false if that denied c.
 func (c *call) redeemTicket() bool {
-	if c.era == transport.LegacyEra || c.round > 0 || jsonrpc.IsNull(c.inputResponses) && jsonrpc.IsNull(c.requestState) {
+	if c.era == transport.LegacyEra || c.round > 0 || rawjson.IsNull(c.inputResponses) && rawjson.IsNull(c.requestState) {
 		return true
 	}
 	t, ok := c.upstream.tickets.take(c.ticketKey(c.requestState))

@@ -10,6 +10,7 @@ import (
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 const (
@@ -107,8 +108,8 @@ func (u *upstream) serveWaiting() {
 func (u *upstream) fetchTools(needing *call) (toolsByName, error) {
 	params := []byte("{}")
 	for _, key := range []string{transport.MetaVersion, transport.MetaCapabilities, transport.MetaClientInfo} {
-		if value := jsonrpc.Get(needing.meta, key); value != nil {
-			params = jsonrpc.SetPath(params, value, "_meta", key)
+		if value := rawjson.Get(needing.meta, key); value != nil {
+			params = rawjson.SetPath(params, value, "_meta", key)
 		}
 	}
 	for attempt := 1; ; attempt++ {
@@ -134,7 +135,7 @@ func (u *upstream) keepTools(epoch int, list []*definition, lastPage []byte) (by
 		byName[def.name] = append(byName[def.name], def)
 	}
 	age := maxListAge
-	if ms, err := strconv.ParseInt(string(jsonrpc.Get(lastPage, "ttlMs")), 10, 32); err == nil {
+	if ms, err := strconv.ParseInt(string(rawjson.Get(lastPage, "ttlMs")), 10, 32); err == nil {
 		age = min(max(time.Duration(ms)*time.Millisecond, minListAge), maxListAge)
 	}
 	u.definitions.listed(list)

@@ -14,6 +14,7 @@ import (
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/text/plain"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // notifyTimeout bounds the delivery of a message that gets no response.
@@ -174,7 +175,7 @@ func (c *call) outgoing() *transport.Outgoing {
 		out.Header = c.passedHeaders()
 	}
 	if c.upstream.mixesClients() && c.progressToken != "" {
-		out.Data = jsonrpc.SetPath(out.Data, []byte(id), "params", "_meta", "progressToken")
+		out.Data = rawjson.SetPath(out.Data, []byte(id), "params", "_meta", "progressToken")
 	}
 	return out
 }

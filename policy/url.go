@@ -11,6 +11,8 @@ import (
 	"unicode"
 
 	"golang.org/x/net/idna"
+
+	"github.com/toolward/toolward/internal/netguard/addr"
 )
 
 // A host is the host of a URL, in the one spelling that all of its spellings share.
@@ -57,8 +59,8 @@ func parseAuthority(text string) (host, error) {
 	}
 	h := host{port: int(port)}
 	if strings.HasPrefix(u.Host, "[") {
-		addr, err := netip.ParseAddr(u.Hostname())
-		h.addr = addr.Unmap()
+		ip, err := netip.ParseAddr(u.Hostname())
+		h.addr = ip.Unmap()
 		return h, err
 	}
 	name, err := hostNames.ToASCII(u.Hostname())
@@ -109,7 +111,7 @@ type hostPattern struct {
 
 func parseHostPattern(text string) (hostPattern, error) {
 	text, subdomains := strings.CutPrefix(text, "*.")
-	if addr, err := netip.ParseAddr(text); err == nil && addr.Is6() {
+	if ip, err := netip.ParseAddr(text); err == nil && ip.Is6() {
 		text = "[" + text + "]"
 	}
 	h, err := parseAuthority(text)
@@ -150,42 +152,9 @@ func publicTest(want bool) test {
 	return urlTest(func(h host) bool { return h.public() == want })
 }
 
-// internalDomains are the top-level names that only a private network resolves.
-var internalDomains = []string{
-	"arpa", "consul", "corp", "home", "internal", "intranet", "lan", "local", "localdomain", "localdomain6", "localhost", "private", "svc",
-}
-
 func (h host) public() bool {
 	if h.addr.IsValid() {
-		return publicAddress(h.addr)
+		return addr.IsPublic(h.addr)
 	}
-	dot := strings.LastIndexByte(h.name, '.')
-	return dot >= 0 && !slices.Contains(internalDomains, h.name[dot+1:])
-}
-
-var (
-	// inwardRanges are those that netip counts as global and not private, though they lead inward.
-	inwardRanges = []netip.Prefix{
-		netip.MustParsePrefix("0.0.0.0/8"),
-		netip.MustParsePrefix("100.64.0.0/10"),
-		netip.MustParsePrefix("168.63.129.16/32"), // Azure's host
-		netip.MustParsePrefix("192.0.0.0/24"),
-		netip.MustParsePrefix("198.18.0.0/15"),
-		netip.MustParsePrefix("240.0.0.0/4"),
-		netip.MustParsePrefix("2001::/32"), // Teredo tunnels
-	}
-	globalIPv6 = netip.MustParsePrefix("2000::/3")
-	nat64      = netip.MustParsePrefix("64:ff9b::/96")
-	sixToFour  = netip.MustParsePrefix("2002::/16")
-)
-
-func publicAddress(addr netip.Addr) bool {
-	switch b := addr.As16(); {
-	case nat64.Contains(addr):
-		addr = netip.AddrFrom4([4]byte(b[12:]))
-	case sixToFour.Contains(addr):
-		addr = netip.AddrFrom4([4]byte(b[2:6]))
-	}
-	return addr.IsGlobalUnicast() && !addr.IsPrivate() && (addr.Is4() || globalIPv6.Contains(addr)) &&
-		!slices.ContainsFunc(inwardRanges, func(p netip.Prefix) bool { return p.Contains(addr) })
+	return addr.IsPublicName(h.name)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/toolward/toolward/gateway"
-	"github.com/toolward/toolward/internal/netguard"
+	"github.com/toolward/toolward/internal/netguard/addr"
 	"github.com/toolward/toolward/internal/team/laptop"
 )
 
@@ -32,7 +32,7 @@ func consoleLinkPart(flags *pflag.FlagSet) func(context.Context, *standalone) er
 			return usageErrorf("--console must be an http or https URL")
 		} else if options.Token = strings.TrimSpace(options.Token); options.Token == "" {
 			return usageErrorf("--console needs a grant's token, in TOOLWARD_CONSOLE_TOKEN or --console-token")
-		} else if u.Scheme == "http" && !netguard.IsLoopback(u.Host) {
+		} else if u.Scheme == "http" && !addr.IsLoopback(u.Host) {
 			s.config.Log.Warn("the token and the policy travel unencrypted; give the console an https address")
 		}
 		options.State, options.Log = s.state, s.config.Log

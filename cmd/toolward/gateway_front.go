@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/toolward/toolward/gateway"
-	"github.com/toolward/toolward/internal/netguard"
+	"github.com/toolward/toolward/internal/netguard/addr"
 	"github.com/toolward/toolward/internal/ops/metrics"
 )
 
@@ -43,10 +43,10 @@ func (f *frontFlags) check(config *gateway.Config) error {
 	if _, _, err := net.SplitHostPort(f.listen); err != nil {
 		return usageErrorf("--listen must be a host and a port, such as 127.0.0.1:8931")
 	}
-	if f.token == "" && !netguard.IsLoopback(f.listen) {
+	if f.token == "" && !addr.IsLoopback(f.listen) {
 		return usageErrorf("--listen %s can be reached from other machines, so it needs --token (or TOOLWARD_TOKEN)", f.listen)
 	}
-	if config.Hosts == nil && !netguard.IsLoopback(f.listen) {
+	if config.Hosts == nil && !addr.IsLoopback(f.listen) {
 		config.Hosts = []string{"*"}
 	}
 	return nil

@@ -10,7 +10,7 @@ import (
 	"github.com/toolward/toolward/internal/guard/ownfiles"
 	"github.com/toolward/toolward/internal/guard/review"
 	"github.com/toolward/toolward/internal/localfs/realpath"
-	"github.com/toolward/toolward/internal/netguard"
+	"github.com/toolward/toolward/internal/netguard/addr"
 )
 
 // guardFiles tells the gateway how its server sees this machine's files, and keeps calls away from Toolward's own.
@@ -20,7 +20,7 @@ func (s *standalone) guardFiles(f *gatewayFlags) {
 	if s.remote == nil {
 		view = launch.View(s.argv, machine)
 		s.config.Resolve = view.Resolve
-	} else if u, err := url.Parse(s.remote.URL); err == nil && netguard.IsLoopback(u.Host) {
+	} else if u, err := url.Parse(s.remote.URL); err == nil && addr.IsLoopback(u.Host) {
 		view = realpath.View{Home: machine.Home, Bases: []string{string(filepath.Separator)}} // its working folder could be any
 	}
 	s.config.Home, s.config.Bases = view.Home, view.Bases

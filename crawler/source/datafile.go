@@ -18,6 +18,7 @@ import (
 	"github.com/toolward/toolward/internal/index/identity"
 	"github.com/toolward/toolward/internal/mcp/toolfile"
 	"github.com/toolward/toolward/internal/text/plain"
+	"github.com/toolward/toolward/internal/text/rawjson"
 	"github.com/toolward/toolward/internal/text/textfile"
 )
 
@@ -154,7 +155,7 @@ func (f *dataFile) readValues(content io.Reader) error {
 		case v.Fault != nil:
 			f.fault(v.Fault)
 		case v.JSON[0] == '[':
-			for start, end := range textfile.Children(v.JSON) {
+			for start, end := range rawjson.Children(v.JSON) {
 				f.readValue(v, start, end)
 			}
 		default:

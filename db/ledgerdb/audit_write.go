@@ -9,7 +9,7 @@ import (
 
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/internal/audit"
-	"github.com/toolward/toolward/internal/mcp/jsonrpc"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // Binding values costs more than storing them, and a busy gateway's records are much alike.
@@ -102,9 +102,9 @@ func encodeNames(names []string) string {
 	}
 	quoted := make([][]byte, len(names))
 	for i, name := range names {
-		quoted[i] = jsonrpc.Quote(name)
+		quoted[i] = rawjson.Quote(name)
 	}
-	return string(jsonrpc.Array(quoted))
+	return string(rawjson.Array(quoted))
 }
 
 var settleStatements = forRuns(2, func(rows [][2]string) string {

@@ -16,6 +16,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/toolward/toolward/internal/netguard/addr"
 )
 
 // ErrBlocked is wrapped by every refusal of an address. Trying again will not help.
@@ -51,9 +53,9 @@ func (g *Guard) add(text string) error {
 	if text == "" {
 		return nil
 	}
-	if addr, err := netip.ParseAddr(text); err == nil {
-		addr = addr.Unmap().WithZone("")
-		g.ranges = append(g.ranges, netip.PrefixFrom(addr, addr.BitLen()))
+	if ip, err := netip.ParseAddr(text); err == nil {
+		ip = ip.Unmap().WithZone("")
+		g.ranges = append(g.ranges, netip.PrefixFrom(ip, ip.BitLen()))
 		return nil
 	}
 	if prefix, err := netip.ParsePrefix(text); err == nil {
@@ -69,14 +71,14 @@ func (g *Guard) add(text string) error {
 	return nil
 }
 
-// CheckAddr returns nil if addr may be dialled, and otherwise an error that says what kind of address it is.
-func (g *Guard) CheckAddr(addr netip.Addr) error {
-	addr = addr.Unmap().WithZone("")
-	if g != nil && slices.ContainsFunc(g.ranges, func(p netip.Prefix) bool { return p.Contains(addr) }) {
+// CheckAddr returns nil if ip may be dialled, and otherwise an error that says what kind of address it is.
+func (g *Guard) CheckAddr(ip netip.Addr) error {
+	ip = ip.Unmap().WithZone("")
+	if g != nil && slices.ContainsFunc(g.ranges, func(p netip.Prefix) bool { return p.Contains(ip) }) {
 		return nil
 	}
-	if kind := specialKind(addr); kind != "" {
-		return fmt.Errorf("%w: %s is %s", ErrBlocked, addr, kind)
+	if kind := addr.SpecialKind(ip); kind != "" {
+		return fmt.Errorf("%w: %s is %s", ErrBlocked, ip, kind)
 	}
 	return nil
 }
@@ -87,15 +89,15 @@ func (g *Guard) CheckURL(u *url.URL) error {
 	if err := checkForm(u); err != nil || g.trusts(u) {
 		return err
 	}
-	host := strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
-	if host == "localhost" || strings.HasSuffix(host, ".localhost") {
+	host := strings.TrimSuffix(u.Hostname(), ".")
+	if addr.InLocalhostDomain(host) {
 		if g.CheckAddr(netip.IPv6Loopback()) == nil {
 			return nil
 		}
 		host = "127.0.0.1"
 	}
-	if addr, err := netip.ParseAddr(host); err == nil {
-		return g.CheckAddr(addr)
+	if ip, err := netip.ParseAddr(host); err == nil {
+		return g.CheckAddr(ip)
 	}
 	return nil
 }

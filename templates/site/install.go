@@ -3,10 +3,10 @@ package site
 import (
 	"context"
 	"fmt"
-	"net/netip"
 	"regexp"
 	"strings"
 
+	"github.com/toolward/toolward/internal/netguard/addr"
 	"github.com/toolward/toolward/templates"
 )
 
@@ -40,8 +40,7 @@ func (i Install) downloadable(ctx context.Context) bool {
 	if origin == nil || i.Checksum == "" {
 		return false
 	}
-	address, _ := netip.ParseAddr(origin[2] + origin[3]) // a name is no loopback address
-	return origin[1] == "https" || origin[2] == "localhost" || address.IsLoopback()
+	return origin[1] == "https" || addr.IsLoopback(origin[2]+origin[3])
 }
 
 // command installs nothing unless the download matches its checksum and runs on the visitor's system.

@@ -3,13 +3,14 @@ package fetch
 import (
 	"context"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"sync"
 	"time"
 
 	"github.com/temoto/robotstxt"
 	"golang.org/x/time/rate"
+
+	"github.com/toolward/toolward/internal/netguard/addr"
 )
 
 const (
@@ -37,7 +38,7 @@ func newHost(u *url.URL, perSecond float64) *host {
 	limit := rate.Limit(perSecond)
 	if perSecond <= 0 {
 		limit = DefaultRate
-		if addr, _ := netip.ParseAddr(u.Hostname()); addr.IsLoopback() || u.Hostname() == "localhost" {
+		if addr.IsLoopback(u.Host) {
 			limit = rate.Inf
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/netguard/addr"
 	"github.com/toolward/toolward/internal/text/plain"
 )
 
@@ -151,10 +152,10 @@ func plainSecrets(s *Server) (found []Finding) {
 
 func plainHTTP(s *Server) []Finding {
 	u, err := url.Parse(s.Target.URL)
-	if err != nil || u.Scheme != "http" && u.Scheme != "ws" || u.Hostname() == "localhost" || strings.HasSuffix(u.Hostname(), ".localhost") {
+	if err != nil || u.Scheme != "http" && u.Scheme != "ws" || addr.IsLoopback(u.Host) || addr.InLocalhostDomain(u.Hostname()) {
 		return nil
 	}
-	if address, err := netip.ParseAddr(u.Hostname()); err == nil && (address.IsLoopback() || address.IsUnspecified()) {
+	if ip, _ := netip.ParseAddr(u.Hostname()); ip.IsUnspecified() {
 		return nil
 	}
 	return []Finding{newFinding(PlainHTTP, catalog.RiskMedium, "", "Calls and credentials reach "+u.Host+" unencrypted.", s)}

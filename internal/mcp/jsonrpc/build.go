@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // Error codes of JSON-RPC and of MCP.
@@ -48,7 +48,7 @@ func Request(id ID, method string, params []byte) []byte {
 	if id != "" {
 		data = fmt.Appendf(data, `"id":%s,`, id)
 	}
-	data = fmt.Appendf(data, `"method":%s`, Quote(method))
+	data = fmt.Appendf(data, `"method":%s`, rawjson.Quote(method))
 	if params != nil {
 		data = fmt.Appendf(data, `,"params":%s`, params)
 	}
@@ -62,27 +62,9 @@ func Result(id ID, result []byte) []byte {
 
 // Failure returns an error response. An empty id is written as null.
 func Failure(id ID, e *Error) []byte {
-	body := fmt.Appendf(nil, `{"code":%d,"message":%s}`, e.Code, Quote(e.Message))
+	body := fmt.Appendf(nil, `{"code":%d,"message":%s}`, e.Code, rawjson.Quote(e.Message))
 	if e.Data != nil {
-		body = Set(body, "data", e.Data)
+		body = rawjson.Set(body, "data", e.Data)
 	}
 	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":%s}`, cmp.Or(id, "null"), body)
-}
-
-// Quote returns s as a JSON string.
-func Quote(s string) []byte {
-	quoted, _ := jsontext.AppendQuote(nil, s) // the only error is invalid UTF-8, which it replaces
-	return quoted
-}
-
-// Array returns a JSON array of the given values.
-func Array(values [][]byte) []byte {
-	data := []byte{'['}
-	for i, value := range values {
-		if i > 0 {
-			data = append(data, ',')
-		}
-		data = append(data, value...)
-	}
-	return append(data, ']')
 }

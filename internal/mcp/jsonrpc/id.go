@@ -3,6 +3,8 @@ package jsonrpc
 import (
 	"math"
 	"strconv"
+
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 const maxIDSize = 1024
@@ -19,7 +21,7 @@ func (id ID) Int() (int64, bool) {
 		return n, true
 	}
 	text := string(id)
-	if s, ok := String([]byte(id)); ok {
+	if s, ok := rawjson.String([]byte(id)); ok {
 		text = s
 	}
 	f, err := strconv.ParseFloat(text, 64)
@@ -32,7 +34,7 @@ func (id ID) Int() (int64, bool) {
 // Key is the same for all spellings of one JSON value. A string never shares it with a number.
 func (id ID) Key() ID {
 	if id != "" && id[0] == '"' {
-		s, _ := String([]byte(id))
+		s, _ := rawjson.String([]byte(id))
 		return ID(`"` + s)
 	}
 	if _, err := strconv.ParseInt(string(id), 10, 64); err == nil {

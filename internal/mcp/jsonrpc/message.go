@@ -10,6 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // DefaultMaxSize is the size of the largest message, unless another is configured.
@@ -35,7 +37,7 @@ func (m *Message) IsRequest() bool { return m.Method != "" && m.ID != "" }
 func (m *Message) IsResponse() bool { return m.Method == "" }
 
 // WithID returns m's bytes under another id.
-func (m *Message) WithID(id ID) []byte { return Set(m.Raw, "id", []byte(id)) }
+func (m *Message) WithID(id ID) []byte { return rawjson.Set(m.Raw, "id", []byte(id)) }
 
 // Err returns the *Error of a response that has one.
 func (m *Message) Err() error {
@@ -60,20 +62,20 @@ func parse(data []byte, options ...jsontext.Options) (*Message, error) {
 	if err := validate(data, options...); err != nil {
 		return nil, err
 	}
-	if !IsObject(data) {
+	if !rawjson.IsObject(data) {
 		return nil, invalid("a message must be an object")
 	}
 	flatten(data)
 	m := &Message{Raw: data}
 	var version, id, method []byte
-	err := Pick(data, Into("jsonrpc", &version), Into("id", &id), Into("method", &method),
-		Into("params", &m.Params), Into("result", &m.Result), Into("error", &m.Error))
+	err := rawjson.Pick(data, rawjson.Into("jsonrpc", &version), rawjson.Into("id", &id), rawjson.Into("method", &method),
+		rawjson.Into("params", &m.Params), rawjson.Into("result", &m.Result), rawjson.Into("error", &m.Error))
 	if err != nil {
 		return nil, invalid(err.Error())
 	}
 	m.ID = ID(id)
-	m.Method, _ = String(method)
-	switch text, _ := String(version); {
+	m.Method, _ = rawjson.String(method)
+	switch text, _ := rawjson.String(version); {
 	case text != "2.0":
 		return nil, invalid(`"jsonrpc" must be "2.0"`)
 	case method == nil:
@@ -95,7 +97,7 @@ func (m *Message) checkRequest() error {
 		return invalid("a message cannot be both a request and a response")
 	case m.ID != "" && !m.ID.valid():
 		return invalid(fmt.Sprintf(`"id" must be a string or a number of at most %d bytes`, maxIDSize))
-	case !IsNull(m.Params) && !IsObject(m.Params):
+	case !rawjson.IsNull(m.Params) && !rawjson.IsObject(m.Params):
 		return invalid(`"params" must be an object`)
 	}
 	return nil
@@ -103,9 +105,9 @@ func (m *Message) checkRequest() error {
 
 func (m *Message) checkResponse() error {
 	// Some servers write both members, and null for the one that does not apply.
-	if IsNull(m.Error) {
+	if rawjson.IsNull(m.Error) {
 		m.Error = nil
-	} else if IsNull(m.Result) {
+	} else if rawjson.IsNull(m.Result) {
 		m.Result = nil
 	}
 	switch {
@@ -120,10 +122,10 @@ func (m *Message) checkResponse() error {
 // SplitBatch returns the elements of data if it is a valid JSON array.
 func SplitBatch(data []byte) (elements [][]byte, ok bool) {
 	data = trim(data)
-	if !IsArray(data) || validate(data, lenient) != nil {
+	if !rawjson.IsArray(data) || validate(data, lenient) != nil {
 		return nil, false
 	}
-	for element := range Elements(data) {
+	for element := range rawjson.Elements(data) {
 		elements = append(elements, element)
 	}
 	return elements, true

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 var samples = map[string]string{ // to a part of the error, if any
@@ -76,7 +78,7 @@ func FuzzParse(f *testing.F) {
 		}
 		var want map[string]json.RawMessage
 		_ = json.Unmarshal(m.Raw, &want)
-		if got := maps.Collect(Members(m.Raw)); !maps.EqualFunc(got, want, func(a []byte, b json.RawMessage) bool { return bytes.Equal(a, b) }) {
+		if got := maps.Collect(rawjson.Members(m.Raw)); !maps.EqualFunc(got, want, func(a []byte, b json.RawMessage) bool { return bytes.Equal(a, b) }) {
 			t.Fatalf("members %q, want %q", got, want)
 		}
 	})
@@ -85,11 +87,11 @@ func FuzzParse(f *testing.F) {
 func TestEditing(t *testing.T) {
 	object := []byte(`{"a": {"b":1} , "c":[ 1,"]",{"d":[]} ,true]}`)
 	for want, got := range map[string][]byte{
-		`{"a": {"b":2} , "c":[ 1,"]",{"d":[]} ,true]}`: SetPath(object, []byte("2"), "a", "b"),
-		`{"x":{"y":2}}`:         SetPath([]byte(`{ }`), []byte("2"), "x", "y"),
-		`{"a": {"b":1},"e":3}`:  Set(Without(object, "c"), "e", []byte("3")),
-		`[1,"]",{"d":[]},true]`: Array(slices.Collect(Elements(Get(object, "c")))),
-		``:                      Get(object, "a", "b", "deeper"),
+		`{"a": {"b":2} , "c":[ 1,"]",{"d":[]} ,true]}`: rawjson.SetPath(object, []byte("2"), "a", "b"),
+		`{"x":{"y":2}}`:         rawjson.SetPath([]byte(`{ }`), []byte("2"), "x", "y"),
+		`{"a": {"b":1},"e":3}`:  rawjson.Set(rawjson.Without(object, "c"), "e", []byte("3")),
+		`[1,"]",{"d":[]},true]`: rawjson.Array(slices.Collect(rawjson.Elements(rawjson.Get(object, "c")))),
+		``:                      rawjson.Get(object, "a", "b", "deeper"),
 	} {
 		if string(got) != want {
 			t.Errorf("got %s, want %s", got, want)

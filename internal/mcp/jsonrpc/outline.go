@@ -3,6 +3,8 @@ package jsonrpc
 import (
 	"bytes"
 	"slices"
+
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // An Outline is what can still be learned from a message that is broken or too large to keep:
@@ -68,10 +70,10 @@ func (o *outliner) endMember() {
 	if validate(object) != nil {
 		return
 	}
-	if id := ID(Get(object, "id")); id.valid() {
+	if id := ID(rawjson.Get(object, "id")); id.valid() {
 		o.ID = id
 	}
-	if method, ok := String(Get(object, "method")); ok {
+	if method, ok := rawjson.String(rawjson.Get(object, "method")); ok {
 		o.Method = method
 	}
 }

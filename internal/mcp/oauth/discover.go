@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/toolward/toolward/internal/netguard"
+	"github.com/toolward/toolward/internal/netguard/addr"
 	"github.com/toolward/toolward/internal/text/plain"
 )
 
@@ -218,11 +218,9 @@ func (m issuerMetadata) check() error {
 
 // secureURL parses an address that a secret may be sent to: https, or http on loopback.
 func secureURL(address string) (*url.URL, error) {
-	if u, err := url.Parse(address); err == nil && u.Host != "" {
-		addr, _ := netip.ParseAddr(u.Hostname())
-		if u.Scheme == "https" || u.Scheme == "http" && (u.Hostname() == "localhost" || addr.IsLoopback()) {
-			return u, nil
-		}
+	u, err := url.Parse(address)
+	if err == nil && u.Host != "" && (u.Scheme == "https" || u.Scheme == "http" && addr.IsLoopback(u.Host)) {
+		return u, nil
 	}
 	address, _, _ = strings.Cut(address, "?")
 	return nil, fmt.Errorf("%q is not an https URL", plain.Clip(address, 200))

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/text/plain"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // The capabilities that a probe offers. Some servers show a tool only to clients that offer the MCP Apps extension.
@@ -20,8 +20,8 @@ const (
 
 // servesApps reports whether the server took up the offer.
 func (s *session) servesApps(tools []catalog.Tool) bool {
-	return jsonrpc.Get(s.capabilities, "extensions", appsExtension) != nil || slices.ContainsFunc(tools, func(t catalog.Tool) bool {
-		return jsonrpc.Get(t.Raw, "_meta", "ui") != nil || jsonrpc.Get(t.Raw, "_meta", "ui/resourceUri") != nil
+	return rawjson.Get(s.capabilities, "extensions", appsExtension) != nil || slices.ContainsFunc(tools, func(t catalog.Tool) bool {
+		return rawjson.Get(t.Raw, "_meta", "ui") != nil || rawjson.Get(t.Raw, "_meta", "ui/resourceUri") != nil
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/ops/version"
 	"github.com/toolward/toolward/internal/text/plain"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // A session is a connection whose era is known.
@@ -69,7 +70,7 @@ func mayBeModern(err error) bool {
 }
 
 func clientInfo() []byte {
-	return fmt.Appendf(nil, `{"name":"toolward","version":%s}`, jsonrpc.Quote(version.String()))
+	return fmt.Appendf(nil, `{"name":"toolward","version":%s}`, rawjson.Quote(version.String()))
 }
 
 func initialize(ctx context.Context, client *transport.Client, offered string) (*session, error) {
@@ -79,8 +80,8 @@ func initialize(ctx context.Context, client *transport.Client, offered string) (
 	if err != nil {
 		return nil, err
 	}
-	s.read(result, jsonrpc.Get(result, "serverInfo"))
-	s.protocol, _ = jsonrpc.String(jsonrpc.Get(result, "protocolVersion"))
+	s.read(result, rawjson.Get(result, "serverInfo"))
+	s.protocol, _ = rawjson.String(rawjson.Get(result, "protocolVersion"))
 	// Some servers refuse this and work all the same; one that is broken fails the next call.
 	_ = client.Notify(ctx, "notifications/initialized", nil)
 	return s, nil
@@ -92,24 +93,24 @@ func discover(ctx context.Context, client *transport.Client, offered string) (*s
 	if err != nil {
 		return nil, err
 	}
-	s.read(result, jsonrpc.Get(result, "_meta", "io.modelcontextprotocol/serverInfo"))
+	s.read(result, rawjson.Get(result, "_meta", "io.modelcontextprotocol/serverInfo"))
 	return s, nil
 }
 
 func (s *session) read(result, info []byte) {
-	s.capabilities = jsonrpc.Get(result, "capabilities")
-	s.instructions, _ = jsonrpc.String(jsonrpc.Get(result, "instructions"))
-	s.name, _ = jsonrpc.String(jsonrpc.Get(info, "name"))
-	s.version, _ = jsonrpc.String(jsonrpc.Get(info, "version"))
+	s.capabilities = rawjson.Get(result, "capabilities")
+	s.instructions, _ = rawjson.String(rawjson.Get(result, "instructions"))
+	s.name, _ = rawjson.String(rawjson.Get(info, "name"))
+	s.version, _ = rawjson.String(rawjson.Get(info, "version"))
 }
 
 func (s *session) declares(capability string) bool {
-	return !jsonrpc.IsNull(jsonrpc.Get(s.capabilities, capability))
+	return !rawjson.IsNull(rawjson.Get(s.capabilities, capability))
 }
 
 func (s *session) call(ctx context.Context, method string, params []byte) ([]byte, error) {
 	if s.modern {
-		params = jsonrpc.Set(params, "_meta", fmt.Appendf(nil, `{%q:%q,%q:%s,%q:%s}`,
+		params = rawjson.Set(params, "_meta", fmt.Appendf(nil, `{%q:%q,%q:%s,%q:%s}`,
 			transport.MetaVersion, transport.Modern, transport.MetaCapabilities, s.offered, transport.MetaClientInfo, clientInfo()))
 	}
 	result, err := s.client.Call(ctx, method, params)

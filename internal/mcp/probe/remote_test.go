@@ -16,6 +16,7 @@ import (
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/netguard"
 	"github.com/toolward/toolward/internal/testenv/oauthtest"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 func remote(t *testing.T, h http.Handler, o Options) (Result, error) {
@@ -34,7 +35,7 @@ func mock(results map[string]string) http.HandlerFunc {
 			http.NotFound(w, r)
 			return
 		}
-		result := results[strings.TrimSpace(m.Method+" "+string(jsonrpc.Get(m.Params, "cursor")))]
+		result := results[strings.TrimSpace(m.Method+" "+string(rawjson.Get(m.Params, "cursor")))]
 		w.Header().Set("Content-Type", "application/json")
 		switch {
 		case result == "":

@@ -11,6 +11,7 @@ import (
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/text/plain"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // textLists are the lists, other than that of tools, whose words reach the model.
@@ -25,7 +26,7 @@ var textLists = map[catalog.TextKind]transport.List{
 func (s *session) addTexts(ctx context.Context, result *Result, o Options) {
 	snapshot, patience := result.Snapshot, cmp.Or(o.Timeout, DefaultTimeout)/6
 	snapshot.TextsRead = append(snapshot.TextsRead, catalog.Instructions)
-	if text, err := catalog.ParseText(catalog.Instructions, jsonrpc.Quote(s.instructions)); err == nil && s.instructions != "" {
+	if text, err := catalog.ParseText(catalog.Instructions, rawjson.Quote(s.instructions)); err == nil && s.instructions != "" {
 		snapshot.Texts = append(snapshot.Texts, text)
 	}
 	result.Prompts = s.addList(ctx, snapshot, catalog.Prompt, "prompts", patience)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/text/plain"
+	"github.com/toolward/toolward/internal/text/rawjson"
 	"github.com/toolward/toolward/internal/text/textfile"
 )
 
@@ -203,7 +204,7 @@ func elements(s span) []span {
 
 // children returns the values directly inside an array or object, keys included.
 func children(s span) (parts []span) {
-	for start, end := range textfile.Children(s.value()) {
+	for start, end := range rawjson.Children(s.value()) {
 		parts = append(parts, span{s.top, s.start + start, s.start + end})
 	}
 	return parts

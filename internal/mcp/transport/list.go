@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/text/plain"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // The limits on all the pages of one list.
@@ -39,7 +39,7 @@ func (l List) Read(era Era, params []byte, ask func(params []byte) (page []byte,
 		if err != nil {
 			return items, fmt.Errorf("%s: %w", l.Method, err)
 		}
-		for item := range jsonrpc.Elements(array) {
+		for item := range rawjson.Elements(array) {
 			if size += len(item); size > l.MaxSize {
 				return items, fmt.Errorf("the list is larger than %d MiB", l.MaxSize>>20)
 			}
@@ -58,7 +58,7 @@ func (l List) Read(era Era, params []byte, ask func(params []byte) (page []byte,
 		} else if seen[string(next)] {
 			return items, errors.New("the server repeated a page cursor")
 		}
-		seen[string(next)], params = true, jsonrpc.Set(params, "cursor", next)
+		seen[string(next)], params = true, rawjson.Set(params, "cursor", next)
 	}
 	return items, fmt.Errorf("the list has more than %s pages", plain.Number(maxPages))
 }
@@ -66,10 +66,10 @@ func (l List) Read(era Era, params []byte, ask func(params []byte) (page []byte,
 // PageItems returns the array in one page of a list, or nil if it has none. It may be null, which is how Go servers write an empty one.
 func PageItems(page []byte, member string) (array []byte, err error) {
 	var cursor []byte
-	if err := jsonrpc.Pick(page, jsonrpc.Into(member, &array), jsonrpc.Into("nextCursor", &cursor)); err != nil {
+	if err := rawjson.Pick(page, rawjson.Into(member, &array), rawjson.Into("nextCursor", &cursor)); err != nil {
 		return nil, fmt.Errorf("the server's list is ambiguous: %w", err)
 	}
-	if !jsonrpc.IsObject(page) || !jsonrpc.IsNull(array) && !jsonrpc.IsArray(array) {
+	if !rawjson.IsObject(page) || !rawjson.IsNull(array) && !rawjson.IsArray(array) {
 		return nil, fmt.Errorf("the result has no array of %s", member)
 	}
 	return array, nil
@@ -77,8 +77,8 @@ func PageItems(page []byte, member string) (array []byte, err error) {
 
 // NextCursor returns the cursor of the page after this one, or nil on the last. Only in the modern era is the empty string a cursor.
 func (e Era) NextCursor(page []byte) []byte {
-	cursor := jsonrpc.Get(page, "nextCursor")
-	if jsonrpc.IsNull(cursor) || e == LegacyEra && string(cursor) == `""` {
+	cursor := rawjson.Get(page, "nextCursor")
+	if rawjson.IsNull(cursor) || e == LegacyEra && string(cursor) == `""` {
 		return nil
 	}
 	return cursor

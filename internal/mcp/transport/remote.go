@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // A Protocol is one of the two ways to speak MCP over HTTP.
@@ -161,7 +162,7 @@ func rejection(err error) *jsonrpc.Message {
 	if !ok || e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden {
 		return nil
 	}
-	if m, err := jsonrpc.ParseLenient(e.Body); err == nil && jsonrpc.IsObject(m.Error) {
+	if m, err := jsonrpc.ParseLenient(e.Body); err == nil && rawjson.IsObject(m.Error) {
 		return m
 	}
 	return nil
@@ -176,5 +177,5 @@ var initialized = &Outgoing{
 }
 
 func renewal(first *Outgoing) *Outgoing {
-	return &Outgoing{Data: jsonrpc.Set(first.Data, "id", []byte(renewalID)), ID: renewalID, Method: first.Method}
+	return &Outgoing{Data: rawjson.Set(first.Data, "id", []byte(renewalID)), ID: renewalID, Method: first.Method}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // A streamableConn speaks Streamable HTTP, of either era.
@@ -96,7 +97,7 @@ func (c *streamableConn) handshake(ctx context.Context, m *Outgoing, h Handler, 
 	id, next := resp.Header.Get(HeaderSession), h.Message
 	h.Message = func(in Incoming) {
 		if in.Result != nil && in.ID.Answers(m.ID) {
-			version, _ := jsonrpc.String(jsonrpc.Get(in.Result, "protocolVersion"))
+			version, _ := rawjson.String(rawjson.Get(in.Result, "protocolVersion"))
 			opened(&remoteSession{id: id, version: version, handshake: m})
 		}
 		next(in)
@@ -111,7 +112,7 @@ func (c *streamableConn) sendInSession(ctx context.Context, m *Outgoing) error {
 	if s.id == "" || m.ID == "" || statusOf(err) != http.StatusNotFound {
 		return err
 	}
-	if reply := rejection(err); reply != nil && string(jsonrpc.Get(reply.Error, "code")) == "-32601" {
+	if reply := rejection(err); reply != nil && string(rawjson.Get(reply.Error, "code")) == "-32601" {
 		return err
 	}
 	if s, err = c.renew(ctx, s); err != nil {

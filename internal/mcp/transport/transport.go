@@ -15,6 +15,7 @@ import (
 
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/text/plain"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // A Dialer opens connections to one server. Child and Remote are Dialers.
@@ -62,9 +63,9 @@ func newOutgoing(m *jsonrpc.Message) *Outgoing {
 	if m.IsRequest() {
 		out.ID = m.ID
 	}
-	out.Version, _ = jsonrpc.String(jsonrpc.Get(m.Params, "_meta", MetaVersion))
+	out.Version, _ = rawjson.String(rawjson.Get(m.Params, "_meta", MetaVersion))
 	if key := NameKey(m.Method); key != "" {
-		out.Name, _ = jsonrpc.String(jsonrpc.Get(m.Params, key))
+		out.Name, _ = rawjson.String(rawjson.Get(m.Params, key))
 	}
 	return out
 }

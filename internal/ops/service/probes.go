@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolward/toolward/internal/netguard"
+	"github.com/toolward/toolward/internal/netguard/addr"
 )
 
 const readyTimeout = 3 * time.Second
@@ -78,7 +78,7 @@ func fromThisMachine(r *http.Request) bool {
 			return false
 		}
 	}
-	return netguard.IsLoopback(r.RemoteAddr) && netguard.IsLoopback(r.Host)
+	return addr.IsLoopback(r.RemoteAddr) && addr.IsLoopback(r.Host)
 }
 
 // BearerToken returns the token in a request's Authorization header, or "".

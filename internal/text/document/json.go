@@ -7,6 +7,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"github.com/toolward/toolward/internal/text/rawjson"
 	"github.com/toolward/toolward/internal/text/textfile"
 )
 
@@ -26,7 +27,7 @@ func parseJSON(text []byte) (*Node, error) {
 }
 
 func hasStructure(text []byte) bool {
-	for range textfile.Structure(text) {
+	for range rawjson.Structure(text) {
 		return true
 	}
 	return false

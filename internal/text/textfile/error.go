@@ -40,7 +40,8 @@ func syntaxError(text []byte, err error) error {
 	}
 	offset := 0
 	for range line - 1 {
-		offset = lastOf(text, min(offset, len(text)), "\n") + 1
+		before, _, _ := bytes.Cut(text[min(offset, len(text)):], []byte("\n"))
+		offset += len(before) + 1
 	}
 	offset = min(offset+column-1, len(text))
 	message := cause.Error()

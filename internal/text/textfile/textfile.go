@@ -13,6 +13,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
+
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // MaxDepth is the deepest nesting of JSON that [Standardize] reads.
@@ -112,7 +114,7 @@ func Standardize(text []byte) ([]byte, error) {
 // tooDeep returns the offset of the first bracket past MaxDepth, or -1.
 func tooDeep(text []byte) int {
 	depth := 0
-	for at, c := range Structure(text) {
+	for at, c := range rawjson.Structure(text) {
 		switch c {
 		case '{', '[':
 			if depth++; depth > MaxDepth {

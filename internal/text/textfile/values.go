@@ -9,6 +9,8 @@ import (
 	"iter"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // MaxValue is the size of the largest top-level value that [Values] reads.
@@ -84,7 +86,7 @@ func (s *splitter) feed(number int, line []byte) bool {
 	if inComment(s.text[s.scanned:], line) {
 		return true
 	}
-	for _, c := range Structure(s.text[s.scanned:]) {
+	for _, c := range rawjson.Structure(s.text[s.scanned:]) {
 		switch s.last = c; c {
 		case '{', '[':
 			s.depth++
@@ -119,7 +121,7 @@ func inComment(text, line []byte) bool {
 		return false
 	}
 	end := -1
-	for at := range Structure(append(bytes.Clone(text), '0')) {
+	for at := range rawjson.Structure(append(bytes.Clone(text), '0')) {
 		end = at
 	}
 	return end != len(text)
@@ -151,19 +153,3 @@ func (s *splitter) flush() bool {
 var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 
 func isStandard(text []byte) bool { return jsontext.Value(text).IsValid(lenient...) }
-
-// Children yields where each value directly inside a JSON array or object starts and ends, keys included.
-func Children(container []byte) iter.Seq2[int, int] {
-	return func(yield func(int, int) bool) {
-		dec := jsontext.NewDecoder(bytes.NewBuffer(container), lenient...)
-		if _, err := dec.ReadToken(); err != nil {
-			return
-		}
-		for dec.StackDepth() > 0 && dec.PeekKind() != '}' && dec.PeekKind() != ']' {
-			value, err := dec.ReadValue()
-			if end := int(dec.InputOffset()); err != nil || !yield(end-len(value), end) {
-				return
-			}
-		}
-	}
-}

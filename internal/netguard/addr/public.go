@@ -1,6 +1,12 @@
-package netguard
+// Package addr says whether an address or a host name is public, or is this machine's.
+// It judges what is written, and makes no lookup.
+package addr
 
-import "net/netip"
+import (
+	"net/netip"
+	"slices"
+	"strings"
+)
 
 // specialRanges are the ranges that are not part of the public internet, with the words for each.
 var specialRanges = []struct {
@@ -41,18 +47,40 @@ var (
 	nat64 = netip.MustParsePrefix("64:ff9b::/96")
 )
 
-// specialKind says what kind of address addr is, or "" if it is public. It must be unmapped and have no zone.
-func specialKind(addr netip.Addr) string {
-	if nat64.Contains(addr) {
-		addr = netip.AddrFrom4([4]byte(addr.AsSlice()[12:]))
+// SpecialKind names the kind of an address that is not public, as in "a private address".
+// It returns "" for a public one.
+func SpecialKind(ip netip.Addr) string {
+	ip = ip.Unmap().WithZone("")
+	if nat64.Contains(ip) {
+		ip = netip.AddrFrom4([4]byte(ip.AsSlice()[12:]))
 	}
 	for _, r := range specialRanges {
-		if r.prefix.Contains(addr) {
+		if r.prefix.Contains(ip) {
 			return r.kind
 		}
 	}
-	if !addr.Is4() && !globalUnicast.Contains(addr) {
+	if !ip.Is4() && !globalUnicast.Contains(ip) {
 		return "a reserved address"
 	}
 	return ""
+}
+
+// IsPublic reports whether ip is part of the public internet.
+func IsPublic(ip netip.Addr) bool { return SpecialKind(ip) == "" }
+
+// internalDomains are the top-level names that only a private network resolves.
+var internalDomains = []string{
+	"arpa", "consul", "corp", "home", "internal", "intranet", "lan", "local", "localdomain", "localdomain6", "localhost", "private", "svc",
+}
+
+// IsPublicName reports whether a host name, which must not be an address, lies under a public top-level domain.
+func IsPublicName(name string) bool {
+	domain, dotted := topLevelDomain(name)
+	return dotted && !slices.Contains(internalDomains, domain)
+}
+
+func topLevelDomain(name string) (domain string, dotted bool) {
+	name = strings.ToLower(strings.TrimSuffix(name, "."))
+	dot := strings.LastIndexByte(name, '.')
+	return name[dot+1:], dot >= 0
 }

@@ -1,4 +1,9 @@
-package jsonrpc
+// Package rawjson looks into JSON and edits it without decoding it, so that what is not touched
+// keeps its bytes. A value of the wrong kind, or none, reads as empty.
+//
+// It follows only brackets and quotes. No input makes it panic, but its answers mean something
+// only for valid JSON, so validate first whatever a decision rests on.
+package rawjson
 
 import (
 	"bytes"
@@ -12,20 +17,18 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// The functions in this file look into JSON that has already been validated, such as the parts
-// of a Message. They treat a value of the wrong kind, or none, as empty.
-
 // IsObject reports whether value is an object.
-func IsObject(value []byte) bool { return len(value) > 0 && value[0] == '{' }
+func IsObject(value []byte) bool { return firstByte(value) == '{' }
 
 // IsArray reports whether value is an array.
-func IsArray(value []byte) bool { return len(value) > 0 && value[0] == '[' }
+func IsArray(value []byte) bool { return firstByte(value) == '[' }
 
 // IsNull reports whether value is null or absent.
-func IsNull(value []byte) bool { return len(value) == 0 || value[0] == 'n' }
+func IsNull(value []byte) bool { return len(value) == 0 || firstByte(value) == 'n' }
 
-// String returns the text of value if it is a string.
+// String returns the text of value if it is a string. Invalid Unicode becomes U+FFFD.
 func String(value []byte) (string, bool) {
+	value = bytes.TrimSpace(value)
 	if len(value) < 2 || value[0] != '"' {
 		return "", false
 	}
@@ -33,11 +36,22 @@ func String(value []byte) (string, bool) {
 }
 
 func unquote(quoted []byte) []byte {
-	if bytes.IndexByte(quoted, '\\') < 0 {
+	if bytes.IndexByte(quoted, '\\') < 0 && utf8.Valid(quoted) {
 		return quoted[1 : len(quoted)-1]
 	}
 	text, _ := jsontext.AppendUnquote(nil, quoted) // the only error is invalid Unicode, which it replaces
 	return text
+}
+
+// Quote returns s as a JSON string.
+func Quote(s string) []byte {
+	quoted, _ := jsontext.AppendQuote(nil, s) // the only error is invalid UTF-8, which it replaces
+	return quoted
+}
+
+// Array returns a JSON array of the given values.
+func Array(values [][]byte) []byte {
+	return slices.Concat([]byte("["), bytes.Join(values, []byte(",")), []byte("]"))
 }
 
 // A Field tells Pick where to put one member.
@@ -98,7 +112,8 @@ func Set(object []byte, name string, value []byte) []byte {
 	if m, ok := find(object, name); ok {
 		return slices.Concat(object[:m.value], value, object[m.end:])
 	}
-	if !IsObject(object) || object[skipSpace(object, 1)] == '}' {
+	object = bytes.TrimSpace(object)
+	if !IsObject(object) || firstByte(object[1:]) == '}' {
 		return slices.Concat([]byte("{"), Quote(name), []byte(":"), value, []byte("}"))
 	}
 	return slices.Concat(object[:len(object)-1], []byte(","), Quote(name), []byte(":"), value, []byte("}"))
@@ -140,12 +155,10 @@ func Elements(array []byte) iter.Seq[[]byte] {
 		if !IsArray(array) {
 			return
 		}
-		for i := skipSpace(array, 1); array[i] != ']'; {
-			end := skipValue(array, i)
-			if !yield(array[i:end:end]) {
+		for start, end := range Children(array) {
+			if !yield(array[start:end:end]) {
 				return
 			}
-			i = skipSpace(array, end)
 		}
 	}
 }
@@ -161,11 +174,14 @@ func members(object []byte) iter.Seq[member] {
 		if !IsObject(object) {
 			return
 		}
-		for i := skipSpace(object, 1); object[i] != '}'; {
-			keyEnd := skipString(object, i)
+		for i := skipSpace(object, skipSpace(object, 0)+1); i < len(object) && object[i] == '"'; {
+			keyEnd := stringEnd(object, i)
+			if keyEnd < 0 {
+				return
+			}
 			m := member{name: unquote(object[i:keyEnd]), start: i, value: skipSpace(object, keyEnd)}
-			m.end = skipValue(object, m.value)
-			if !yield(m) {
+			m.end = valueEnd(object, m.value)
+			if m.end <= m.value || !yield(m) {
 				return
 			}
 			i = skipSpace(object, m.end)
@@ -180,44 +196,4 @@ func find(object []byte, name string) (member, bool) {
 		}
 	}
 	return member{}, false
-}
-
-// skipSpace passes white space and the separators between tokens.
-func skipSpace(data []byte, i int) int {
-	for data[i] <= ' ' || data[i] == ',' || data[i] == ':' {
-		i++
-	}
-	return i
-}
-
-func skipString(data []byte, i int) int {
-	for {
-		i += 1 + bytes.IndexByte(data[i+1:], '"')
-		backslashes := 0
-		for data[i-1-backslashes] == '\\' {
-			backslashes++
-		}
-		if backslashes%2 == 0 {
-			return i + 1
-		}
-	}
-}
-
-func skipValue(data []byte, i int) int {
-	if c := data[i]; c != '"' && c != '{' && c != '[' {
-		return i + bytes.IndexAny(data[i:], ",]} \t\r\n")
-	}
-	for depth := 0; ; {
-		switch data[i] {
-		case '"':
-			i = skipString(data, i) - 1
-		case '{', '[':
-			depth++
-		case '}', ']':
-			depth--
-		}
-		if i++; depth == 0 {
-			return i
-		}
-	}
 }
