@@ -1,5 +1,5 @@
 // Package templates holds the layout, components and static files that every
-// page of the site is built from.
+// page of the site is built from. It is not API.
 //
 // Pages run under a strict content security policy, so nothing here uses inline
 // styles or scripts, and everything works without JavaScript. Show other

@@ -4,67 +4,53 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
-	"net/http"
 	"strings"
+	"sync"
 
-	"github.com/labstack/echo/v4"
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-	"golang.org/x/sync/errgroup"
 
+	"github.com/toolward/toolward/crawler"
 	"github.com/toolward/toolward/db/catalogdb"
+	"github.com/toolward/toolward/db/ledgerdb"
 	"github.com/toolward/toolward/db/statedb"
+	"github.com/toolward/toolward/internal/licence/webhook"
 	"github.com/toolward/toolward/internal/ops/metrics"
 	"github.com/toolward/toolward/internal/ops/service"
+	"github.com/toolward/toolward/internal/team/hosted"
 	"github.com/toolward/toolward/web"
 )
 
-// A site is what the parts of "serve" are mounted on.
+// A site is one run of "serve".
 type site struct {
-	cmd      *cobra.Command
-	echo     *echo.Echo
-	handler  http.Handler // the router, with what parts have put before it
-	catalog  *catalogdb.Catalog
-	state    *statedb.Store
-	metrics  *metrics.Set
-	log      *slog.Logger
-	announce func(sentence, url string)
-	url      string                  // where it is reached, with no slash at the end
-	tasks    *errgroup.Group         // background work, which ends with the context given to mount
-	drains   []func(context.Context) // finish calls at shutdown, until their context ends
-	closers  []func()                // run once nothing is served any more
+	serveFlags
+	log     *slog.Logger
+	catalog *catalogdb.Catalog
+	state   *statedb.Store
+	server  *service.Server
+	handler *web.Site
+	url     string // where visitors reach it, with no slash at the end
 }
 
-// A sitePart declares its flags and returns the function that mounts it.
-type sitePart func(*pflag.FlagSet) (mount func(context.Context, *site) error)
-
-// siteParts are the pages, the API, the console and the crawl schedule, a file each.
-var siteParts = []sitePart{apiPart, consolePart, crawlPart, pagesPart, countersPart[*site]}
-
 func newServeCommand() *cobra.Command {
+	s := new(site)
+	return s.command(s.serve)
+}
+
+// command returns a command that opens the site and then calls serve.
+func (s *site) command(serve func(context.Context) error) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the catalog, its API, the console and the hosted gateway",
 		Args:  cobra.NoArgs,
 	}
-	listen := cmd.Flags().String("listen", "127.0.0.1:8080", "`address` to listen on; port 0 picks a free one")
-	publicURL := cmd.Flags().String("public-url", "", "`URL` at which visitors reach the site, if it is behind a proxy")
-	proxies := cmd.Flags().StringSlice("trusted-proxy", nil, "`address` or CIDR range of a proxy whose X-Forwarded-For is believed (repeatable)")
-	var settings serviceFlags
-	settings.declare(cmd.Flags())
-	var mounts []func(context.Context, *site) error
-	for _, part := range siteParts {
-		mounts = append(mounts, part(cmd.Flags()))
-	}
+	s.declare(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		if err := settings.apply(cmd.ErrOrStderr()); err != nil {
+		if err := cmp.Or(s.service.apply(cmd.ErrOrStderr()), s.parse()); err != nil {
 			return err
 		}
-		s := &site{cmd: cmd, log: settings.Log, metrics: metrics.New(settings.Log), announce: settings.announce}
-		if s.echo, err = web.New(web.Options{PublicURL: *publicURL, TrustedProxies: *proxies, Observe: s.metrics.Requests(), Patience: settings.Patience, Log: s.log}); err != nil {
-			return usageErrorf("%v", err)
-		}
+		s.log = s.service.Log
 		if s.catalog, err = openCatalog(cmd); err != nil {
 			return err
 		}
@@ -73,15 +59,23 @@ func newServeCommand() *cobra.Command {
 			return err
 		}
 		defer func() { err = errors.Join(err, s.state.Close()) }()
-		s.metrics.Catalog(s.catalog)
-		settings.Ready, settings.Metrics, settings.Proxied = s.ready, s.metrics.Handler(), *publicURL != "" || len(*proxies) > 0
-		server, err := settings.listen(cmd.Context(), *listen)
-		if err != nil {
+		measured := metrics.New(s.log)
+		measured.Catalog(s.catalog)
+		s.service.Ready, s.service.Metrics = s.ready, measured.Handler()
+		s.service.Proxied = s.web.PublicURL != "" || len(s.web.TrustedProxies) > 0
+		if s.server, err = s.service.listen(cmd.Context(), s.address); err != nil {
 			return err
 		}
-		defer server.Close()
-		s.handler, s.url = s.echo, cmp.Or(strings.TrimRight(*publicURL, "/"), server.URL())
-		return s.run(cmd.Context(), server, mounts)
+		defer s.server.Close()
+		s.url = cmp.Or(strings.TrimRight(s.web.PublicURL, "/"), s.server.URL())
+		if err := s.sealSecrets(cmd); err != nil {
+			return err
+		}
+		if s.handler, err = s.newHandler(cmd, measured); err != nil {
+			return err
+		}
+		defer s.handler.Close()
+		return serve(cmd.Context())
 	}
 	return cmd
 }
@@ -91,32 +85,68 @@ func (s *site) ready(ctx context.Context) error {
 	return errors.Join(err, stateReady(ctx, s.state))
 }
 
-// run mounts the parts and serves until ctx ends or a task fails.
-func (s *site) run(ctx context.Context, server *service.Server, mounts []func(context.Context, *site) error) (err error) {
-	ctx, cancel := context.WithCancel(ctx)
-	s.tasks, ctx = errgroup.WithContext(ctx)
-	defer func() {
-		cancel()
-		err = errors.Join(err, s.tasks.Wait())
-		for _, closer := range s.closers {
-			closer()
-		}
-	}()
-	for _, mount := range mounts {
-		if err := mount(ctx, s); err != nil {
-			return err
-		}
+// sealSecrets opens the secret key, and encrypts whatever the state still holds in the clear.
+func (s *site) sealSecrets(cmd *cobra.Command) (err error) {
+	ctx := cmd.Context()
+	if s.hosted.Vault, err = s.key.open(cmd, s.state.Teams(), s.log); err != nil {
+		return err
 	}
-	s.tasks.Go(func() error {
+	s.web.API.Licences = s.state.Licences().WithKey(s.hosted.Vault)
+	if err := s.web.API.Licences.SealSecrets(ctx); err != nil {
+		return fmt.Errorf("encrypt the secrets of licensees' webhooks: %w", err)
+	}
+	if err := hosted.HideAddresses(ctx, s.state.Teams()); err != nil {
+		return err
+	}
+	if err := s.state.Scrub(ctx); err != nil {
+		s.log.Warn("secrets have been encrypted, but clear copies may be left in the database's files; the next start tries again", "error", err)
+	}
+	return nil
+}
+
+// newHandler starts the hosted gateway, and builds the site around it.
+func (s *site) newHandler(cmd *cobra.Command, measured *metrics.Set) (*web.Site, error) {
+	h := s.hosted
+	h.State, h.Ledger, h.Unrecorded = s.state, measured.Ledger(s.state), measured.Unrecorded
+	h.Confine, h.URL, h.Log = newConfiner(cmd).confine, s.url, s.log
+	w := &s.web
+	w.Catalog, w.State, w.Hub, w.Log = s.catalog, s.state, hosted.New(h), s.log
+	w.Observe, w.MaxWait, w.Console.URL = measured.Requests(), s.service.StallTimeout, s.url
+	return web.New(*w)
+}
+
+// serve answers requests and does the background work until ctx ends.
+func (s *site) serve(ctx context.Context) error {
+	api := s.web.API
+	unmatched, err := s.catalog.Unmatched(ctx, api.Exclude)
+	if err != nil {
+		return err
+	}
+	for _, source := range unmatched {
+		s.log.Warn("--exclude-source names no source in the catalog so far; check its spelling", "source", source)
+	}
+	if setup, err := s.handler.SetupPath(ctx); err != nil {
+		return err
+	} else if setup != "" {
+		s.service.announce("To set up the console, open this one-time link:", s.url+setup)
+	}
+
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	tasks.Go(func() { webhook.NewDispatcher(s.catalog, api.Licences, api.Exclude, api.Guard, s.log).Run(ctx) })
+	tasks.Go(func() { s.state.KeepPruning(ctx, ledgerdb.Retention{Keep: s.retention}, s.log) })
+	crawls := crawler.New(s.catalog, s.crawlOptions)
+	tasks.Go(func() { crawls.ServeRequests(ctx, s.log) })
+	if s.crawlEvery > 0 {
+		tasks.Go(func() { crawls.CrawlEvery(ctx, s.crawlEvery, s.crawlTargets, s.log) })
+	}
+	tasks.Go(func() {
 		if _, err := s.catalog.Regrade(ctx); err != nil && ctx.Err() == nil {
 			s.log.Error("regrading failed", "error", err)
 		}
-		return nil
 	})
-	s.announce("Serving the catalog at", server.URL())
-	return server.Serve(ctx, s.handler, func(grace context.Context) {
-		for _, drain := range s.drains {
-			drain(grace)
-		}
-	})
+	s.service.announce("Serving the catalog at", s.server.URL())
+	return s.server.Serve(ctx, s.handler, s.web.Hub.Shutdown)
 }

@@ -17,7 +17,6 @@ import (
 	"time"
 
 	"github.com/labstack/echo/v4"
-	"github.com/spf13/pflag"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db/statedb"
@@ -25,20 +24,20 @@ import (
 	"github.com/toolward/toolward/internal/team"
 )
 
-// serveHere runs "serve" in this process, with one more part, and returns its site.
+// serveHere runs "serve" in this process, and calls mount before the first request.
 func (f *gatewayFleet) serveHere(mount func(*site)) *site {
-	mounted, parts := make(chan *site), siteParts
-	siteParts = append(slices.Clone(parts), func(*pflag.FlagSet) func(context.Context, *site) error {
-		return func(_ context.Context, s *site) error { mount(s); mounted <- s; return nil }
-	})
+	s, mounted := new(site), make(chan struct{})
 	root, _ := newRootCommand()
-	siteParts = parts
+	usual, _, err := root.Find([]string{"serve"})
+	f.must(err)
+	root.RemoveCommand(usual)
+	root.AddCommand(s.command(func(ctx context.Context) error { mount(s); close(mounted); return s.serve(ctx) }))
 	root.SetErr(io.Discard)
 	root.SetArgs([]string{"serve", "--listen", "127.0.0.1:0", "--db", filepath.Join(f.dir, "catalog.db"), "--stall-timeout", "200ms", "--free-rate", "1000"})
 	done := make(chan error, 1)
 	go func() { done <- root.ExecuteContext(f.Context()) }()
 	select {
-	case s := <-mounted:
+	case <-mounted:
 		f.Cleanup(func() { f.must(<-done) })
 		return s
 	case err := <-done:
@@ -49,7 +48,7 @@ func (f *gatewayFleet) serveHere(mount func(*site)) *site {
 
 // eachRoute returns the method and the path of each route, with values for its parameters.
 func eachRoute(s *site, values *strings.Replacer) (requests []string) {
-	for _, route := range s.echo.Routes() {
+	for _, route := range s.handler.Router.Routes() {
 		requests = append(requests, route.Method+" "+values.Replace(route.Path))
 	}
 	return requests
@@ -116,7 +115,7 @@ func TestNoRouteLoadsAHugeRecordOutOfTurn(t *testing.T) {
 	})
 	taken, release := make(chan error), make(chan struct{})
 	s := f.serveHere(func(s *site) {
-		s.echo.GET("/hog", func(c echo.Context) error {
+		s.handler.Router.GET("/hog", func(c echo.Context) error {
 			taken <- budget.Reserve(c.Request().Context(), toolSize)
 			<-release
 			return nil

@@ -29,7 +29,7 @@ func (f *serviceFlags) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&f.CertFile, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `file`")
 	flags.StringVar(&f.KeyFile, "tls-key", "", "PEM `file` with the certificate's key")
 	flags.StringVar(&f.MetricsToken, "metrics-token", "", "bearer `token` for /metrics (default: only this machine may read them)")
-	flags.DurationVar(&f.Patience, "stall-timeout", service.DefaultPatience, "how long an HTTP client may stall in sending or reading, and a request may wait for its turn")
+	flags.DurationVar(&f.StallTimeout, "stall-timeout", service.DefaultStallTimeout, "how long an HTTP client may stall in sending or reading, and a request may wait for its turn")
 	flags.DurationVar(&f.Delay, "shutdown-delay", 0, "how long to go on taking requests after /readyz has begun to fail")
 	flags.DurationVar(&f.Grace, "shutdown-grace", service.DefaultGrace, "how long HTTP requests in flight get to finish at shutdown")
 }
@@ -44,7 +44,7 @@ func (f *serviceFlags) apply(stderr io.Writer) error {
 		return usageErrorf("--tls-cert and --tls-key go together")
 	case min(f.Delay, f.Grace) < 0:
 		return usageErrorf("--shutdown-delay and --shutdown-grace cannot be negative")
-	case f.Patience <= 0:
+	case f.StallTimeout <= 0:
 		return usageErrorf("--stall-timeout must be more than 0")
 	}
 	f.stderr, f.MetricsToken = stderr, strings.TrimSpace(f.MetricsToken)

@@ -1,5 +1,5 @@
 // Package console holds the console's pages, and what each of them shows. The same values are its JSON.
-// Every page works without scripts, which only add confirmations and keep the inbox current.
+// Every page works without scripts, which only add confirmations and keep the inbox current. It is not API.
 package console
 
 import (

@@ -1,4 +1,4 @@
-// Package site holds the pages of the public catalog, and their wording.
+// Package site holds the pages of the public catalog, and their wording. It is not API.
 package site
 
 import (

@@ -32,12 +32,12 @@ var (
 // A Pool is the turns that one process's requests share. Heavy requests queue apart, so they hold up no light one.
 type Pool struct {
 	light, heavy, sending *semaphore.Weighted
-	patience              time.Duration
+	maxWait               time.Duration
 }
 
-// New returns a pool in which a request waits so long for its turn.
-func New(patience time.Duration) *Pool {
-	return &Pool{semaphore.NewWeighted(lightTurns), semaphore.NewWeighted(heavyTurns), semaphore.NewWeighted(maxSending), patience}
+// New returns a pool in which a request waits at most maxWait for its turn.
+func New(maxWait time.Duration) *Pool {
+	return &Pool{semaphore.NewWeighted(lightTurns), semaphore.NewWeighted(heavyTurns), semaphore.NewWeighted(maxSending), maxWait}
 }
 
 // An account is what one request holds. It never waits while it has a turn, so requests cannot deadlock.
@@ -86,7 +86,7 @@ func Reserve(ctx context.Context, size int64) error {
 		}
 		if a.turn != needed {
 			a.endTurn()
-			waiting, stop := context.WithTimeout(ctx, a.pool.patience)
+			waiting, stop := context.WithTimeout(ctx, a.pool.maxWait)
 			defer stop()
 			if needed.Acquire(waiting, 1) != nil {
 				return errors.Join(ErrBusy, ctx.Err())

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// stride is how many bytes a client must move to earn all of the server's patience anew.
+	// stride is how many bytes a client must move to be given the whole timeout again.
 	stride = 1 << 20
 	// chunk is the most that is written under one deadline.
 	chunk = 64 << 10
@@ -20,35 +20,35 @@ const (
 // A pace is the time that a client has left. It runs only while the server waits for the client,
 // so a stream that is quiet, or a call that waits for approval, may last for ever.
 type pace struct {
-	patience, spent time.Duration
+	timeout, spent time.Duration
 }
 
 // step runs one read or write, under a deadline that it sets.
 func (p *pace) step(setDeadline func(time.Time) error, move func() (int, error)) (int, error) {
 	start := time.Now()
-	_ = setDeadline(start.Add(p.patience - p.spent)) // fails only where there is no connection to hold
+	_ = setDeadline(start.Add(p.timeout - p.spent)) // fails only where there is no connection to hold
 	n, err := move()
-	earned := time.Duration(float64(p.patience) * float64(n) / stride)
+	earned := time.Duration(float64(p.timeout) * float64(n) / stride)
 	p.spent = max(p.spent+time.Since(start)-earned, 0)
 	return n, err
 }
 
 // paced cuts off a client that stalls, or only trickles, in sending a body or in reading a response.
-func paced(next http.Handler, patience time.Duration) http.Handler {
+func paced(next http.Handler, timeout time.Duration) http.Handler {
 	large := make(chan struct{}, maxLargeBodies)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		control := http.NewResponseController(w)
 		if r.ContentLength != 0 {
 			if r.ProtoMajor == 1 { // net/http itself waits for a body that the handler leaves unread
-				_ = control.SetReadDeadline(time.Now().Add(patience))
+				_ = control.SetReadDeadline(time.Now().Add(timeout))
 			}
 			r = r.WithContext(r.Context()) // a copy, since net/http looks at the type of the original's body
-			body := &pacedBody{ReadCloser: r.Body, pace: pace{patience: patience}, request: r, control: control, large: large}
+			body := &pacedBody{ReadCloser: r.Body, pace: pace{timeout: timeout}, request: r, control: control, large: large}
 			defer body.release()
 			r.Body = body
 		}
-		next.ServeHTTP(&pacedWriter{ResponseWriter: w, pace: pace{patience: patience}, control: control}, r)
-		_ = control.SetWriteDeadline(time.Now().Add(2 * patience)) // for the rest of the body, and then what is still buffered
+		next.ServeHTTP(&pacedWriter{ResponseWriter: w, pace: pace{timeout: timeout}, control: control}, r)
+		_ = control.SetWriteDeadline(time.Now().Add(2 * timeout)) // for the rest of the body, and then what is still buffered
 	})
 }
 

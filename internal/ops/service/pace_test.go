@@ -109,7 +109,7 @@ func TestWaitsAndQuietStreamsAreNotCut(t *testing.T) {
 					fmt.Fprint(w, string(body), r.ProtoMajor, r.Context().Err())
 					_ = http.NewResponseController(w).Flush()
 				}
-			}), DefaultPatience)}
+			}), DefaultStallTimeout)}
 			go server.Serve(listener) //nolint:errcheck // ends with Close
 			defer server.Close()
 			client := &http.Client{Transport: &http.Transport{DialContext: listener.dial, Protocols: protocols}}

@@ -18,16 +18,16 @@ import (
 // DefaultGrace is how long requests in flight get to finish, unless that is configured.
 const DefaultGrace = 15 * time.Second
 
-// DefaultPatience is how long a client may stall, unless that is configured.
-const DefaultPatience = 30 * time.Second
+// DefaultStallTimeout is how long a client may stall, unless that is configured.
+const DefaultStallTimeout = 30 * time.Second
 
 const (
 	headerTimeout = 10 * time.Second
 	idleTimeout   = 2 * time.Minute
 )
 
-// lastWords is how long responses get to leave once the calls behind them have ended.
-const lastWords = time.Second
+// flushTimeout is how long responses get to leave once the calls behind them have ended.
+const flushTimeout = time.Second
 
 // Options configure a Server. Only Log is required.
 type Options struct {
@@ -35,8 +35,8 @@ type Options struct {
 	// Delay is how long the server goes on taking requests once it has said that it is not ready.
 	Delay time.Duration
 	Grace time.Duration
-	// Patience is how long a client may stall in a body, its own or the response's. Zero means [DefaultPatience].
-	Patience time.Duration
+	// StallTimeout is how long a client may stall in a body, its own or the response's. Zero means [DefaultStallTimeout].
+	StallTimeout time.Duration
 
 	// Ready reports whether requests can be served.
 	Ready   func(context.Context) error
@@ -88,9 +88,9 @@ func (s *Server) Close() { _ = s.listener.Close() }
 // The context given to drain ends with the grace period.
 func (s *Server) Serve(ctx context.Context, handler http.Handler, drain func(context.Context)) (err error) {
 	var silent silentConns
-	patience := cmp.Or(s.options.Patience, DefaultPatience)
+	timeout := cmp.Or(s.options.StallTimeout, DefaultStallTimeout)
 	server := &http.Server{
-		Handler: paced(s.withProbes(handler), patience), TLSConfig: s.tls, HTTP2: &http.HTTP2Config{WriteByteTimeout: idleTimeout},
+		Handler: paced(s.withProbes(handler), timeout), TLSConfig: s.tls, HTTP2: &http.HTTP2Config{WriteByteTimeout: idleTimeout},
 		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
 		ErrorLog: slog.NewLogLogger(s.options.Log.Handler(), slog.LevelWarn), ConnState: silent.track,
 	}
@@ -114,7 +114,7 @@ func (s *Server) Serve(ctx context.Context, handler http.Handler, drain func(con
 	ctx = context.WithoutCancel(ctx)
 	grace, stop := context.WithTimeout(ctx, s.options.Grace)
 	defer stop()
-	last, stop := context.WithTimeout(ctx, s.options.Grace+lastWords)
+	last, stop := context.WithTimeout(ctx, s.options.Grace+flushTimeout)
 	defer stop()
 	// The socket stays open meanwhile: a call in flight may need its client's answer to a question.
 	drain(grace)

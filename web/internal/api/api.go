@@ -1,4 +1,4 @@
-// Package api serves the catalog as JSON under /api/v1.
+// Package api serves the catalog as JSON under /api/v1. It is not API.
 //
 // One table of routes drives the router, the OpenAPI document and the reference page.
 package api

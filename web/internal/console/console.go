@@ -1,5 +1,5 @@
 // Package console is the signed-in part of the site. Each page and action is declared once, in
-// routes.go, and is served both to browsers under /console and as JSON under /api/console.
+// routes.go, and is served both to browsers under /console and as JSON under /api/console. It is not API.
 package console
 
 import (
@@ -31,9 +31,12 @@ const (
 
 // Options say what the console works with.
 type Options struct {
-	Hub        *hosted.Hub
 	Catalog    *catalogdb.Catalog
-	OpenSignUp bool // anyone may make an account and an organization
+	State      *statedb.Store
+	Hub        *hosted.Hub
+	Log        *slog.Logger
+	URL        string // of the site, as browsers see it
+	OpenSignUp bool   // anyone may make an account and an organization
 	OpenID     OpenID
 }
 
@@ -52,10 +55,10 @@ type console struct {
 // Mount adds the console's routes to e, and those for gateways on laptops.
 func Mount(e *echo.Echo, options Options) {
 	c := &console{
-		Options: options, state: options.Hub.State, teams: options.Hub.State.Teams(), log: options.Hub.Log,
+		Options: options, state: options.State, teams: options.State.Teams(), log: options.Log,
 		routes: routes(), origins: http.NewCrossOriginProtection(), rates: ratelimit.New(signedInRate, time.Minute),
 	}
-	_ = c.origins.AddTrustedOrigin(options.Hub.URL) // for a proxy that rewrites Host; an odd URL only trusts less
+	_ = c.origins.AddTrustedOrigin(options.URL) // for a proxy that rewrites Host; an odd URL only trusts less
 	for _, r := range c.routes {
 		if r.formats&asPage != 0 {
 			e.Add(r.method, pagePrefix+r.path, c.handler(r, false))

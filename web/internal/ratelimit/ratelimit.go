@@ -1,4 +1,4 @@
-// Package ratelimit counts requests by caller, in memory.
+// Package ratelimit counts requests by caller, in memory. It is not API.
 package ratelimit
 
 import (

@@ -32,9 +32,9 @@ type Options struct {
 	TrustedProxies []string
 	// Observe, if set, is the outermost middleware that knows the route.
 	Observe echo.MiddlewareFunc
-	// Patience is how long a request may wait for its turn. Zero means half a minute.
-	Patience time.Duration
-	Log      *slog.Logger
+	// MaxWait is how long a request may wait for its turn. Zero means half a minute.
+	MaxWait time.Duration
+	Log     *slog.Logger
 }
 
 // New returns a router that serves /static, for the parts of the site to add their routes to.
@@ -49,7 +49,7 @@ func New(options Options) (*echo.Echo, error) {
 		return nil, err
 	}
 	e.HTTPErrorHandler = errorHandler(cmp.Or(options.Log, slog.Default()))
-	e.Pre(secure(origin), budgeted(budget.New(cmp.Or(options.Patience, 30*time.Second))))
+	e.Pre(secure(origin), budgeted(budget.New(cmp.Or(options.MaxWait, 30*time.Second))))
 	if options.Observe != nil {
 		e.Use(options.Observe)
 	}

@@ -50,8 +50,13 @@ func OpenProgram() (*Program, error) {
 	return p, nil
 }
 
-// Close closes the file.
-func (p *Program) Close() { _ = p.file.Close() }
+// Close closes the file, if there is a program.
+func (p *Program) Close() error {
+	if p == nil {
+		return nil
+	}
+	return p.file.Close()
+}
 
 func (p *Program) content() io.ReadSeeker { return io.NewSectionReader(p.file, 0, p.size) }
 
@@ -74,8 +79,8 @@ func (p *Program) download(c echo.Context) error {
 // install says where visitors get the gateway.
 func (s *site) install() (install pages.Install, err error) {
 	install = thisBuild
-	if install.Instructions = s.installURL; s.program != nil {
-		install.Checksum, err = s.program.checksum()
+	if install.Instructions = s.InstallURL; s.Program != nil {
+		install.Checksum, err = s.Program.checksum()
 	}
 	return install, err
 }

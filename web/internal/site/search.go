@@ -15,6 +15,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/crawler"
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/internal/index/lookup"
 	"github.com/toolward/toolward/internal/index/search"
@@ -86,7 +87,7 @@ func (s *site) search(c echo.Context) (err error) {
 	if r.Missing, err = s.missing(ctx, r); err != nil {
 		return err
 	}
-	r.CanQueue = s.queue != nil && queueable.MatchString(r.Missing)
+	r.CanQueue = s.Queue != nil && queueable.MatchString(r.Missing)
 	return router.Render(c, http.StatusOK, pages.SearchPage(r))
 }
 
@@ -140,7 +141,7 @@ func (s *site) missing(ctx context.Context, r pages.Results) (string, error) {
 func (s *site) enqueue(c echo.Context) error {
 	id := c.Request().PostForm.Get("package")
 	switch {
-	case s.queue == nil:
+	case s.Queue == nil:
 		return echo.NewHTTPError(http.StatusForbidden, "This catalog's operator does not take requests to crawl.")
 	case !queueable.MatchString(id):
 		return echo.NewHTTPError(http.StatusBadRequest, "Name a package as npm:NAME or pypi:NAME.")
@@ -151,7 +152,12 @@ func (s *site) enqueue(c echo.Context) error {
 	if !s.queuedByAll.Take("all").Allowed {
 		return echo.NewHTTPError(http.StatusTooManyRequests, "Many packages have been requested in the last hour. Try again later.")
 	}
-	if err := s.queue(c.Request().Context(), id); err != nil {
+	switch err := s.Queue(c.Request().Context(), id); {
+	case errors.Is(err, crawler.ErrBadRequest):
+		return badRequest(err)
+	case errors.Is(err, crawler.ErrBusy):
+		return echo.NewHTTPError(http.StatusTooManyRequests, err.Error())
+	case err != nil:
 		return err
 	}
 	return router.Render(c, http.StatusAccepted, pages.QueuedPage(id))

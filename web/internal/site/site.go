@@ -1,4 +1,4 @@
-// Package site serves the public catalog: its pages, policy downloads and feeds.
+// Package site serves the public catalog: its pages, policy downloads and feeds. It is not API.
 package site
 
 import (
@@ -21,10 +21,9 @@ import (
 // Options say what visitors may do.
 type Options struct {
 	// Queue has a package, such as "npm:left-pad", crawled soon. If it is nil, visitors cannot ask for that.
-	// It returns an [echo.HTTPError] for a refusal that the visitor may read.
 	Queue func(ctx context.Context, id string) error
 	// SearchesPerMinute limits each address's searches and suggestions. Zero means no limit.
-	SearchesPerMinute int
+	SearchesPerMinute uint
 	// Program, if set, is offered to visitors as their gateway.
 	Program *Program
 	// InstallURL, if set, is where the operator tells visitors how to install the gateway.
@@ -32,12 +31,8 @@ type Options struct {
 }
 
 type site struct {
+	Options
 	store *catalogdb.Catalog
-	queue func(context.Context, string) error
-
-	program    *Program
-	installURL string
-
 	shown atomic.Pointer[showcase]
 
 	messages, queued, queuedByAll *ratelimit.Limiter
@@ -46,12 +41,12 @@ type site struct {
 // Mount adds the catalog's routes.
 func Mount(e *echo.Echo, store *catalogdb.Catalog, options Options) {
 	s := &site{
-		store: store, queue: options.Queue, program: options.Program, installURL: options.InstallURL,
+		Options: options, store: store,
 		messages: ratelimit.New(5, time.Hour), queued: ratelimit.New(10, time.Hour), queuedByAll: ratelimit.New(300, time.Hour),
 	}
 	limited := func(next echo.HandlerFunc) echo.HandlerFunc { return next }
 	if options.SearchesPerMinute > 0 {
-		limited = ratelimit.New(options.SearchesPerMinute, time.Minute).Middleware
+		limited = ratelimit.New(int(options.SearchesPerMinute), time.Minute).Middleware
 	}
 	for path, handler := range map[string]echo.HandlerFunc{
 		"/":                       s.home,
@@ -82,8 +77,8 @@ func Mount(e *echo.Echo, store *catalogdb.Catalog, options Options) {
 	} {
 		router.Get(e, path, handler, router.Compress(), router.InTurn)
 	}
-	if s.program != nil {
-		router.Get(e, thisBuild.Path(), s.program.download)
+	if s.Program != nil {
+		router.Get(e, thisBuild.Path(), s.Program.download)
 	}
 	for from, to := range map[string]string{"/tools": "/browse", "/policies": "/browse", "/license": "/licence"} {
 		router.Get(e, from, func(c echo.Context) error { return c.Redirect(http.StatusMovedPermanently, to) })
