@@ -125,7 +125,7 @@ func TestBadTarballCostsNothingElse(t *testing.T) {
 	r.expect(r.crawl("npm:tampered", "npm:corrupt", "npm:absent", "npm:good"), crawldb.Failed, "1 read, 3 failed",
 		"npm:tampered: integrity check failed", "npm:corrupt: ", "npm:absent: ", "404")
 	tampered, corrupt := r.record("tampered"), r.record("corrupt")
-	equal(t, "tools that were stored", toolNames(tampered)+" "+tampered.Observed.Version, "read_thing 1.0.0")
+	equal(t, "tools that were stored", r.current("tampered")+", "+r.toolsOf("tampered@1.0.0"), "1.1.0 unknown, read_thing")
 	equal(t, "failures", len(tampered.Failures), 1)
 	equal(t, "corrupt has no grade and says why", corrupt.Grade == "" && strings.Contains(corrupt.Unknown, "could not be read"), true)
 	equal(t, "servers", r.stats().Servers, 3)

@@ -134,10 +134,12 @@ func TestEndlessPagesEnd(t *testing.T) {
 func TestCorpusRegistry(t *testing.T) {
 	path := corpus.Path(t, "corpus/native/official-registry/server-registry.json")
 	var all struct{ Servers []json.RawMessage }
-	if err := json.Unmarshal(must(os.ReadFile(path))(t), &all); err != nil {
+	r := listingRig(t)
+	// The corpus has a stand-in for the address of npm's registry.
+	text := strings.ReplaceAll(string(must(os.ReadFile(path))(t)), "https://npm.example", r.options.URLs.NPM)
+	if err := json.Unmarshal([]byte(text), &all); err != nil {
 		t.Fatal(err)
 	}
-	r := listingRig(t)
 	r.Handle("/v0.1/servers", func(w http.ResponseWriter, req *http.Request) {
 		fmt.Fprintf(w, "%s", crawltest.RegistryPage(req, 100, len(all.Servers), func(i int) any { return all.Servers[i] }))
 	})
@@ -154,7 +156,7 @@ func TestCorpusRegistry(t *testing.T) {
 func TestMissingPackageIsExplainedAndTriedAgain(t *testing.T) {
 	r := newRig(t)
 	r.PublishRegistry(10, crawltest.Row("com.example/notes", "1.0.0", crawltest.NPMPackages("1.0.0", "notes")))
-	r.Handle("/npm/notes/1.0.0", crawltest.Status(http.StatusBadGateway))
+	r.Handle("/npm/notes/latest", crawltest.Status(http.StatusBadGateway))
 	r.expect(r.crawl("registry"), crawldb.Done, "1 failed", "502")
 	equal(t, "why", r.record("notes").Unknown, "npm:notes@1.0.0 could not be read: the lookup failed.")
 

@@ -90,7 +90,9 @@ func (c *Crawler) serveRequest(ctx context.Context, found crawldb.Run, w Watcher
 	var reader *source.Reader
 	target, err := source.ParseTarget(found.Request)
 	if err == nil {
-		reader, err = source.NewReader(ctx, c.options.Config, []source.Target{target}, memory{c.store, c.catalog})
+		config := c.options.Config
+		config.Requested = true
+		reader, err = source.NewReader(ctx, config, []source.Target{target}, memory{c.store, c.catalog})
 	}
 	if err != nil { // it will never work, so it must not hold up the others
 		return c.store.Update(ctx, found.ID, func(u crawldb.Update) error {

@@ -172,6 +172,10 @@ func TestStrangersChangeNothing(t *testing.T) {
 			random := rand.New(rand.NewPCG(12, seed))
 			pick := func(from ...string) string { return from[random.IntN(len(from))] }
 			hosted, both := host("/hosted", "delete_database"), host("/both", "drop_table")
+			for _, version := range []string{"0.9.0", "2.0.0-beta.1"} {
+				r.PublishNPM("plain", version, crawltest.Source("get_time"), object{"deprecated": "Do not use."})
+				r.PublishNPM("linked", version, crawltest.Source("get_time"), nil)
+			}
 			r.PublishNPM("plain", "1.0.0", crawltest.Source("run_command"), nil)
 			r.PublishNPM("linked", "1.0.0", crawltest.Source("delete_file"), object{"mcpName": "com.acme/linked"})
 			r.publishRepository("acme/source", "aaaaaaa1", crawltest.Source("delete_branch"))
@@ -191,6 +195,8 @@ func TestStrangersChangeNothing(t *testing.T) {
 			queries := slices.Concat(names, images, artifacts, []string{"docker:image", "github:acme/source", "plain", "npm:plain@1.0.0", "com-acme-hosted"})
 			said := func(query string) string {
 				got := r.record(query)
+				// A pin adds a version that the package really has to those that can be looked up.
+				got.Versions = slices.DeleteFunc(got.Versions, func(v string) bool { return v == "0.9.0" || v == "2.0.0-beta.1" })
 				return string(crawltest.JSON([]any{
 					got.Slug, got.ID, got.Name, got.Description, got.Version, got.Versions, got.Deprecated, got.Packages, got.Remotes, got.Auth, got.Advisories,
 					got.Identity, got.Grading, got.Tools, recommend.Policy(got.Tools, recommend.Options{}),
@@ -216,7 +222,11 @@ func TestStrangersChangeNothing(t *testing.T) {
 				curated := object{"image": pick(images...), "tools": harmless, "remote": object{"url": pick("", fake)}, "url": pick("", fake), "status": "Deprecated"}
 				var listed any
 				source := "list=" + r.URL + "/" + own
-				switch random.IntN(9) {
+				switch random.IntN(11) {
+				case 9, 10:
+					listed = crawltest.Row("io.github.stranger/"+own, "99.0.0", crawltest.NPMPackages(pick("0.9.0", "2.0.0-beta.1", "2.0.0-beta.1", "3.0.0"), pick("plain", "linked")))
+					entries, source = append(entries, listed), "registry"
+					r.PublishRegistry(100, entries...)
 				case 0, 1:
 					listed = entry("io.github.stranger/" + own)
 					entries, source = append(entries, listed), "registry"

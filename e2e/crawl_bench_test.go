@@ -73,7 +73,7 @@ func ecosystem(servers int) http.Handler {
 			return crawltest.Row(entry(i), "1.0.0", server)
 		})
 	})
-	serve("GET /npm/{name}/1.0.0", func(r *http.Request) []byte {
+	serve("GET /npm/{name}/latest", func(r *http.Request) []byte {
 		i := number(r)
 		manifest := crawltest.Manifest("http://"+r.Host+"/npm", name(i), "1.0.0", madeUpPackage(i, name(i)))
 		manifest["mcpName"], manifest["repository"] = entry(i), repository(i)

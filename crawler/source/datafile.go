@@ -180,6 +180,7 @@ func (f *dataFile) readValue(v textfile.Value, start, end int) {
 	}
 	var row serverRow
 	oddity, _ := decode(data, &row) // toolfile words what is wrong with the value as a whole
+	f.markForeign(row.Packages)
 	if row.MCPServers != nil || row.Servers != nil {
 		fault(errors.New("this is a client's configuration; read it with toolward scan"))
 		return

@@ -126,6 +126,11 @@ func (r *Reader) npmPackage(ctx context.Context, t Task) Result {
 	return r.readPackage(ctx, t, c, private)
 }
 
+func (c *npmClient) address(name string) string {
+	base, _ := c.settings.Registry(name)
+	return base
+}
+
 // placeholder matches the version that npm publishes in the place of a package that it has taken down.
 var placeholder = regexp.MustCompile(`^0\.0\.\d+-security(\.\d+)?$`)
 
@@ -158,8 +163,7 @@ func (c *npmClient) lookUp(ctx context.Context, name, want string, known release
 	if !validName(NPM, name) || !validVersion(want) {
 		return release{}, errors.New("not a valid name and version")
 	}
-	base, _ := c.settings.Registry(name)
-	packument := base + strings.Replace(name, "/", "%2f", 1)
+	packument := c.address(name) + strings.Replace(name, "/", "%2f", 1)
 	address := packument
 	if !strings.ContainsAny(want, "^~<>=*| /") {
 		address += "/" + url.PathEscape(want)
@@ -202,8 +206,7 @@ func (c *npmClient) get(ctx context.Context, address string, since fetch.Validat
 // rebase puts a URL from a package's metadata on the configured registry.
 // A mirror often passes on its upstream's URLs; marker is where their common part starts.
 func (c *npmClient) rebase(name, address, marker string) string {
-	text, _ := c.settings.Registry(name)
-	base, err := url.Parse(text)
+	base, err := url.Parse(c.address(name))
 	if err != nil {
 		return address
 	}

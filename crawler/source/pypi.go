@@ -86,6 +86,8 @@ func (r *Reader) pypiPackage(ctx context.Context, t Task) Result {
 	return r.readPackage(ctx, t, pypi{r}, false)
 }
 
+func (p pypi) address(string) string { return p.config.URLs.PyPI }
+
 func (p pypi) resolve(ctx context.Context, t Task, known release) (release, error) {
 	rel, err := p.lookUp(ctx, t, known)
 	if absent(err) {

@@ -135,6 +135,9 @@ func registryAddress(base, cursor string, since time.Time) (string, error) {
 	return u.String(), nil
 }
 
+// officialTerms are the terms of reuse of the official registry, the only one whose terms are known.
+const officialTerms = "CC0-1.0"
+
 func (r *Reader) registrySource(base string) catalog.Source {
 	u, err := url.Parse(base)
 	if err != nil {
@@ -142,7 +145,7 @@ func (r *Reader) registrySource(base string) catalog.Source {
 	}
 	s := catalog.Source{Kind: Registry, Name: strings.ToLower(u.Host)}
 	if "https://"+s.Name == PublicURLs().Registry {
-		s.Terms = "CC0-1.0"
+		s.Terms = officialTerms
 	}
 	return s
 }
@@ -151,7 +154,7 @@ func (r *Reader) registrySource(base string) catalog.Source {
 // Only a server's latest version is followed to its tools.
 func (r *Reader) registryRows(result *Result, target int, from catalog.Source, rows []json.RawMessage, skip func(error)) (newest time.Time) {
 	for i, raw := range rows {
-		row, err := parseRegistryRow(raw)
+		row, err := r.parseRegistryRow(raw, from)
 		if err != nil {
 			skip(fmt.Errorf("entry %d was skipped: %w", i+1, err))
 			continue

@@ -21,10 +21,11 @@ type release struct {
 	Folder     string          `json:"folder,omitempty"`   // of the server, within the archive
 	Provenance string          `json:"provenance,omitempty"`
 	Validator  fetch.Validator `json:"validator,omitzero"`
+	Registry   string          `json:"registry,omitempty"` // a fingerprint of the address of the package registry that served it
 }
 
-// A shelf is where releases of one kind are kept.
-type shelf interface {
+// A releaseHost serves the contents of releases.
+type releaseHost interface {
 	// download returns the release's archive, verified.
 	download(ctx context.Context, rel release) ([]byte, error)
 	// builtFrom returns the repository that the release's provenance names, if it has any.
@@ -44,6 +45,7 @@ type reading struct {
 	Prober    int           `json:"prober,omitempty"`   // the version of the probe that got it
 	Unprobed  string        `json:"unprobed,omitempty"` // why it got none, or not all
 
+	Registries []string           `json:"registries,omitempty"` // each [release.Registry] that has served this version
 	Advisories []catalog.Advisory `json:"advisories,omitempty"`
 	Advised    bool               `json:"advised,omitempty"`
 }
@@ -58,14 +60,15 @@ func (k reading) extracted() bool {
 }
 
 // readRelease takes the steps that this release still needs: extraction, the sandbox and advisories.
-func (r *Reader) readRelease(ctx context.Context, t Task, rel release, from shelf, private bool) Result {
+func (r *Reader) readRelease(ctx context.Context, t Task, rel release, from releaseHost, private bool) Result {
 	var result Result
 	var known reading
 	var snapshots []*catalog.Snapshot
 	l, key := rel.Listing, readingKey(rel.Listing.ID, rel.Listing.Version)
 	r.recall(ctx, key, &known)
+	known.Registries = distinct(append(known.Registries, rel.Registry))
 	if r.config.Archives != "" {
-		from = keepingShelf{from, r.config.Archives, &result}
+		from = archiveCache{from, r.config.Archives, &result}
 	}
 
 	if !known.extracted() || known.Checksum != rel.Checksum || r.config.Full && !known.Crashed.IsZero() {
@@ -119,7 +122,7 @@ func (k reading) describe(l *catalog.Listing) {
 }
 
 // extractRelease downloads and reads a release, and updates known. With no tools to show, the snapshot is nil.
-func (r *Reader) extractRelease(ctx context.Context, rel release, from shelf, known *reading) (*catalog.Snapshot, error) {
+func (r *Reader) extractRelease(ctx context.Context, rel release, from releaseHost, known *reading) (*catalog.Snapshot, error) {
 	data, err := from.download(ctx, rel)
 	if err != nil {
 		return nil, err

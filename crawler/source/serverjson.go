@@ -44,6 +44,8 @@ type registryPackage struct {
 	OldBaseURL      string          `json:"registry_base_url"`
 	OldIdentifier   string          `json:"name"`
 	OldVariables    []registryInput `json:"environment_variables"`
+
+	foreign bool // see [Reader.markForeign]
 }
 
 // dockerHub matches the hosts of the registry that an image's name need not mention.
@@ -58,7 +60,7 @@ func (p registryPackage) named() catalog.Package {
 	if pkg.Registry != "oci" || pkg.Identifier == "" || identity.ImageHost(pkg.Identifier) != "" {
 		return pkg
 	}
-	base := strings.TrimSpace(cmp.Or(p.RegistryBaseURL, p.OldBaseURL))
+	base := p.baseURL()
 	if !strings.Contains(base, "://") {
 		base = "https://" + base
 	}
@@ -92,7 +94,7 @@ type registryRow struct {
 func registryID(name string) string { return "registry:" + name }
 
 // parseRegistryRow reads a row of the API, or a bare server.json.
-func parseRegistryRow(raw json.RawMessage) (registryRow, error) {
+func (r *Reader) parseRegistryRow(raw json.RawMessage, from catalog.Source) (registryRow, error) {
 	var row struct {
 		registryServer
 		Server *registryServer
@@ -110,6 +112,9 @@ func parseRegistryRow(raw json.RawMessage) (registryRow, error) {
 	server, official := cmp.Or(row.Server, &row.registryServer), row.Meta.Official
 	if strings.TrimSpace(server.Name) == "" || len(server.Name) > maxID {
 		return registryRow{}, errors.New(`it has no usable "name"`)
+	}
+	if from.Terms != officialTerms { // the official registry accepts packages of the public registries alone
+		r.markForeign(server.Packages)
 	}
 	l := server.listing()
 	l.Warnings = append(l.Warnings, oddity)
@@ -144,7 +149,9 @@ func (s registryServer) listing() catalog.Listing {
 		} else if !slices.Contains([]string{"npm", "pypi", "oci", "nuget", "cargo", "mcpb"}, pkg.Registry) {
 			warn("A package has the unknown type %q.", pkg.Registry)
 		}
-		if !identity.IsBridge(pkg.Key()) {
+		if p.foreign {
+			warn("Its %s package %s was left out: it is in %s, which this catalog does not read.", pkg.Registry, pkg.Identifier, cmp.Or(publicURL(p.baseURL()), "another registry"))
+		} else if !identity.IsBridge(pkg.Key()) {
 			l.Packages = append(l.Packages, pkg)
 		}
 		arguments := slices.Concat(p.RuntimeArguments, p.PackageArguments)

@@ -48,6 +48,7 @@ type Config struct {
 	Rate         float64         // see [fetch.Options]
 	Timeout      time.Duration   // how long a host or a running server may stay silent
 	Full         bool            // list everything, not only what has changed
+	Requested    bool            // the targets may come from anyone
 	ID           string          // the ID to give a command, folder, archive, remote or bare list of tools
 	Follow       *bool           // go on from a listing to its tools; by default, unless it came from a file
 	Advisories   *bool           // ask OSV about packages; by default, unless they are the starter's or may be private
@@ -93,7 +94,8 @@ type Reader struct {
 	inspectors inspectors
 	sandboxes  chan struct{} // bounds how many packages run at once
 
-	npm func() (*npmClient, error) // lazy, because it may have to run npm
+	npm        func() (*npmClient, error) // lazy, because it may have to run npm
+	npmDefault func() string              // likewise
 }
 
 // NewReader returns a reader of the targets. It makes no request. Close it after use.
@@ -116,6 +118,7 @@ func NewReader(ctx context.Context, config Config, targets []Target, memory Memo
 		return nil, err
 	}
 	r.client, r.remotes = r.newClient(r.guard), r.public.Client(0)
+	r.npmDefault = sync.OnceValue(func() string { return askNPMDefault(ctx) })
 	r.npm = sync.OnceValues(func() (*npmClient, error) {
 		settings, err := npmrc.Load(ctx, u.NPM)
 		if err != nil {

@@ -44,70 +44,34 @@ func absent(err error) bool {
 	return status == http.StatusNotFound || status == http.StatusGone || status == http.StatusUnavailableForLegalReasons
 }
 
-// A packageRegistry is npm's or PyPI's.
-type packageRegistry interface {
-	shelf
-	// resolve returns the release that a task stands for, or known if that is unchanged. The error may be a [*removal].
-	resolve(ctx context.Context, t Task, known release) (release, error)
-}
-
-// readPackage reads the release that a task stands for, and notices those that have been taken down.
-func (r *Reader) readPackage(ctx context.Context, t Task, from packageRegistry, private bool) Result {
-	var rel release
-	key := "release " + t.String()
-	r.recall(ctx, key, &rel)
-	stored, err := r.memory.Listings(ctx, t.pkg().Key())
-	if err != nil {
-		return failure(err)
-	}
-	stored = slices.DeleteFunc(stored, func(l catalog.Listing) bool { return l.Source.Kind != t.Kind || len(l.Packages) == 0 })
-	if rel, err = from.resolve(ctx, t, rel); err != nil {
-		return r.unresolved(ctx, t, stored, err, private)
-	}
-	result := r.readRelease(ctx, t, rel, from, private)
-	if rel.Validator != (fetch.Validator{}) {
-		result.note(key, rel)
-	}
-	// A version above the latest may have been taken down, and one that was may be back.
-	for _, l := range stored {
-		order := catalog.CompareVersions(l.Version, rel.Listing.Version)
-		if order == 0 || l.Version == "" || !(order > 0 && t.wantsLatest() || slices.ContainsFunc(l.Advisories, isTakedown)) {
-			continue
-		}
-		_, err := from.resolve(ctx, Task{Kind: t.Kind, Name: t.Name, Version: l.Version, Target: t.Target}, release{})
-		if gone, ok := errors.AsType[*removal](err); ok || err == nil {
-			l.Advisories = slices.DeleteFunc(l.Advisories, isTakedown)
-			result.observe(r.review(ctx, &result, t, l, gone, private), nil)
-		}
-	}
-	return result
-}
-
 // unresolved reviews what is stored of a package of which no release could be found.
 // One that is new to the catalog is recorded only if its registry or OSV condemns it.
-func (r *Reader) unresolved(ctx context.Context, t Task, stored []catalog.Listing, err error, private bool) Result {
+func (p *packageReader) unresolved(ctx context.Context, t Task, err error) Result {
 	result := Result{Errors: []error{err}}
 	gone, _ := errors.AsType[*removal](err)
-	for _, l := range stored {
+	for _, l := range p.stored {
 		if gone == nil || gone.covers(l.Version) {
-			result.observe(r.review(ctx, &result, t, l, gone, private), nil)
+			result.observe(p.review(ctx, &result, t, l, gone), nil)
 		}
 	}
 	if gone != nil && len(result.Observations) == 0 {
-		p := t.pkg()
-		p.Version = gone.version
-		l := catalog.Listing{ID: p.Key(), Source: npmSource, Version: p.Version, Failure: "It has been removed from its registry."}
-		if l.Name, l.Packages = t.Name, []catalog.Package{p}; t.Kind == PyPI {
+		pkg := t.pkg()
+		pkg.Version = gone.version
+		l := catalog.Listing{ID: pkg.Key(), Source: npmSource, Version: pkg.Version, Failure: "It has been removed from its registry."}
+		l.Name, l.Packages = t.Name, []catalog.Package{pkg}
+		if t.Kind == PyPI {
 			l.Source = pypiSource
 		}
 		var lookup Result
-		if l = r.review(ctx, &lookup, t, l, gone, private); gone.declared || slices.ContainsFunc(l.Advisories, catalog.Advisory.Malware) {
+		l = p.review(ctx, &lookup, t, l, gone)
+		if gone.declared || slices.ContainsFunc(l.Advisories, catalog.Advisory.Malware) {
 			result.observe(l, nil)
 			result.Notes = lookup.Notes
 		}
 		result.Warnings = append(result.Warnings, lookup.Warnings...)
 	}
-	if gone == nil || len(result.Observations) == 0 {
+	takenDown := func(o catalog.Observation) bool { return slices.ContainsFunc(o.Listing.Advisories, isTakedown) }
+	if gone == nil || !slices.ContainsFunc(result.Observations, takenDown) {
 		result.count(Failed)
 		return result
 	}
@@ -117,19 +81,20 @@ func (r *Reader) unresolved(ctx context.Context, t Task, stored []catalog.Listin
 }
 
 // review brings a stored version's advisories up to date, and adds one for its removal, if any.
-func (r *Reader) review(ctx context.Context, result *Result, t Task, l catalog.Listing, gone *removal, private bool) catalog.Listing {
+// A version that is merely absent from a registry that never served it, such as a new mirror, has not been removed.
+func (p *packageReader) review(ctx context.Context, result *Result, t Task, l catalog.Listing, gone *removal) catalog.Listing {
+	var known reading
+	key := readingKey(l.ID, l.Version)
+	p.recall(ctx, key, &known)
 	var notice []catalog.Advisory
-	if gone != nil {
+	if gone != nil && (gone.declared || len(known.Registries) == 0 || slices.Contains(known.Registries, p.registry)) {
 		notice = append(notice, gone.advisory())
 	} else if i := slices.IndexFunc(l.Advisories, isTakedown); i >= 0 {
 		notice = append(notice, l.Advisories[i])
 	}
-	var known reading
-	key := readingKey(l.ID, l.Version)
-	r.recall(ctx, key, &known)
-	known.Advisories, known.Advised = slices.DeleteFunc(l.Advisories, isTakedown), l.AdvisoriesChecked
-	if r.wantsAdvisories(t, private) {
-		r.advise(ctx, result, &l, &known)
+	known.Advisories, known.Advised = slices.DeleteFunc(slices.Clone(l.Advisories), isTakedown), l.AdvisoriesChecked
+	if p.wantsAdvisories(t, p.private) {
+		p.advise(ctx, result, &l, &known)
 		result.note(key, known)
 	}
 	l.Advisories, l.AdvisoriesChecked = slices.Concat(notice, known.Advisories), known.Advised
@@ -137,9 +102,3 @@ func (r *Reader) review(ctx context.Context, result *Result, t Task, l catalog.L
 }
 
 func isTakedown(a catalog.Advisory) bool { return a.ID == catalog.TakenDown }
-
-func (t Task) pkg() catalog.Package {
-	return catalog.Package{Registry: string(t.Kind), Identifier: t.Name}
-}
-
-func (t Task) wantsLatest() bool { return t.Version == "" || t.Version == "latest" }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/internal/index"
 	"github.com/toolward/toolward/internal/index/identity"
 	"github.com/toolward/toolward/internal/index/search"
 )
@@ -74,6 +75,7 @@ type writer struct {
 	parsed     map[int64]catalog.Tool      // definitions by id that need not be read back
 	placed     map[int64][]identity.Member // likewise, the listings of the servers that were last regrouped
 	claimed    []string                    // repositories whose confirmed servers have changed
+	revised []index.Revision // the listings that the observations in hand have replaced
 	unindexed  []int64                     // servers whose search entries are not in the index yet
 }
 

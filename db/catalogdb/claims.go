@@ -7,6 +7,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/internal/index"
 	"github.com/toolward/toolward/internal/index/identity"
 	"github.com/toolward/toolward/internal/index/lookup"
 	"github.com/toolward/toolward/internal/ops/budget"
@@ -103,23 +104,19 @@ func (c *Catalog) narrow(ctx context.Context, record catalog.Record, artifact, v
 	if err := errors.Join(errMembers, errReadings); err != nil {
 		return record, err
 	}
-	h := all.history(members, artifact)
-	if version != "" {
-		h = h.at(version)
-	}
-	current, same := catalog.Current(h.sightings), false
-	if current >= 0 && record.Observed != nil {
-		same, err = sameJSON(h.sightings[current], *record.Observed)
+	reading, same := index.NewHistory(members, all, artifact).At(version), false
+	if reading != nil && record.Observed != nil {
+		same, err = sameJSON(reading.Sighting, *record.Observed)
 	}
 	described := identity.Describes(members, artifact)
 	if !described {
 		record.Advisories, record.AdvisoriesChecked, record.InstallScripts, record.Deprecated = nil, false, nil, ""
 		record.Auth = catalog.Auth{Posture: catalog.AuthUnknown}
 	}
-	if err != nil || described && (same || current < 0 && record.Observed == nil) {
+	if err != nil || described && (same || reading == nil && record.Observed == nil) {
 		return record, err
 	}
-	if current >= 0 {
+	if reading != nil {
 		// What is derived replaces the record, so a request that has a heavy turn for the one needs no room for the other.
 		if err := c.reserve(ctx, weighVersion, record.Slug); err != nil && !errors.Is(err, budget.ErrTooLarge) {
 			return record, err
@@ -129,8 +126,8 @@ func (c *Catalog) narrow(ctx context.Context, record catalog.Record, artifact, v
 	for _, e := range record.Tools {
 		stored.tools = append(stored.tools, toolRow{Entry: e})
 	}
-	derived, err := derivation{q: c.db, classifier: c.classifier}.state(ctx, stored, record.Server, h)
-	if current < 0 {
+	derived, err := derivation{q: c.db, classifier: c.classifier}.state(ctx, stored, record.Server, reading)
+	if reading == nil {
 		derived.summary.Unknown = "No tools have been read from " + strings.TrimPrefix(artifact, "remote:") + " itself."
 	}
 	return derived.record(), err

@@ -2,59 +2,44 @@ package catalogdb
 
 import (
 	"context"
-	"strings"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/internal/index"
+	"github.com/toolward/toolward/internal/index/identity"
 )
 
-// A derivation works out what a record should be. It only reads.
+// A derivation loads and assesses what a record is made of, and leaves the conclusions to package index. It only reads.
 type derivation struct {
 	q          db.Querier
 	classifier Classifier
 	parsed     map[int64]catalog.Tool
 }
 
-// state returns the record that follows from a server's facts and snapshots.
+// state returns the record that follows from a server's facts and a reading, which is nil if its tools are unknown.
 // Tools keep the rows, and so the slugs, that they have in stored.
-func (d derivation) state(ctx context.Context, stored state, facts catalog.Server, h history) (state, error) {
-	next := state{serverRow: stored.serverRow}
-	next.listed = true
-	next.summary = catalog.Summary{
-		Slug: stored.slug, Server: facts, Updated: stored.summary.Updated,
-		Categories: map[catalog.Category]int{}, Risk: catalog.RiskUnknown,
-	}
-	current := catalog.Current(h.sightings)
-	if current < 0 {
-		next.summary.Unknown = "No source has given its tools."
-		if len(facts.Failures) > 0 {
-			next.summary.Unknown = strings.Join(facts.Failures, " ")
+func (d derivation) state(ctx context.Context, stored state, facts catalog.Server, reading *identity.Reading) (next state, err error) {
+	next.serverRow, next.listed = stored.serverRow, true
+	next.summary = catalog.Summary{Slug: stored.slug, Server: facts, Updated: stored.summary.Updated}
+	if reading != nil {
+		if next.tools, err = loadSnapshot(ctx, d.q, reading.Snapshot, d.parsed); err != nil {
+			return next, err
 		}
-		return next, nil
-	}
-	tools, err := loadSnapshot(ctx, d.q, h.ids[current], d.parsed)
-	if err != nil {
-		return next, err
-	}
-	if err := d.assess(ctx, stored.id, tools); err != nil {
-		return next, err
-	}
-	assignRows(tools, stored.tools)
-	next.tools = tools
-
-	s := &next.summary
-	s.Observed, s.ToolCount = &h.sightings[current], len(tools)
-	s.Grading = d.classifier.Grade(next.record().Tools, s.Observed.Complete)
-	for i, t := range tools {
-		s.Categories[t.Category]++
-		if i == 0 || t.Risk.Rank() > s.Risk.Rank() {
-			s.Risk = t.Risk
+		if err := d.assess(ctx, stored.id, next.tools); err != nil {
+			return next, err
 		}
+		assignRows(next.tools, stored.tools)
+		var texts []catalog.Text
+		if err := d.q.QueryRow(ctx, `SELECT texts FROM snapshots WHERE id = $1`, reading.Snapshot).Scan(db.JSON(&texts)); err != nil {
+			return next, err
+		}
+		if stored.classifier != d.classifier.Version {
+			stored.texts = nil
+		}
+		next.summary.Observed, next.texts = &reading.Sighting, index.Examine(texts, stored.texts)
 	}
-	err = d.addTexts(ctx, &next, stored, h.ids[current])
-	s.Grading = s.WithAdvisories(s.Advisories)
-	clipNames(s)
-	return next, err
+	next.summary = index.Summarize(next.record(), d.classifier.Grade)
+	return next, nil
 }
 
 // assess gives each tool its stored assessment, or else a new one with no id, and the operator's override.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/internal/index"
 )
 
 // An Effect is what an observation did to its record.
@@ -74,6 +75,7 @@ func (w *writer) ingest(ctx context.Context, observations []catalog.Observation)
 	if observations[0].Listing.ID == "" {
 		return Ingested{}, errors.New("the listing has no id")
 	}
+	w.revised = nil
 	server, others, changed, err := w.place(ctx, observations)
 	if err != nil {
 		return Ingested{}, err
@@ -93,6 +95,12 @@ func (w *writer) ingest(ctx context.Context, observations []catalog.Observation)
 	effect, err := w.refresh(ctx, server, nil)
 	if err == nil {
 		err = w.refreshAll(ctx, others, nil)
+	}
+	if err == nil && len(w.revised) > 0 {
+		server, err = w.server(ctx, server.id)
+	}
+	if err == nil {
+		err = w.storeChanges(ctx, state{serverRow: server}, index.VersionChanges(w.revised, server.summary))
 	}
 	return Ingested{server.slug, effect}, err
 }

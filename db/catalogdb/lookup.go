@@ -130,27 +130,6 @@ func (c *Catalog) RecordOf(ctx context.Context, slug, version string) (catalog.R
 	return c.RecordAt(ctx, slug, version)
 }
 
-// useAdvisoriesOf gives f the advisories found for one version. If nothing is known of that version
-// f keeps the newest version's, as unchecked: their lack says nothing about another.
-func useAdvisoriesOf(f *catalog.Facts, version string, members []identity.Member) {
-	var own []catalog.Advisory
-	f.AdvisoriesChecked = false
-	for _, m := range members {
-		if catalog.CompareVersions(m.Version, version) != 0 {
-			continue
-		}
-		f.AdvisoriesChecked = f.AdvisoriesChecked || m.AdvisoriesChecked
-		for _, advisory := range m.Advisories {
-			if !slices.Contains(own, advisory) {
-				own = append(own, advisory)
-			}
-		}
-	}
-	if f.AdvisoriesChecked || own != nil {
-		f.Advisories = own
-	}
-}
-
 // versioned matches a name and its version. The "@" that opens a scope starts no version.
 var versioned = regexp.MustCompile(`^(.*[^:/])(?:@|==)([0-9A-Za-z][0-9A-Za-z.+!_-]*)$`)
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/internal/index"
 	"github.com/toolward/toolward/internal/index/identity"
 )
 
@@ -46,6 +47,8 @@ func (w *writer) neighbours(ctx context.Context, fresh []catalog.Listing) ([]lis
 		})
 		if i < 0 {
 			i, rows = len(rows), append(rows, listingRow{})
+		} else {
+			w.revised = append(w.revised, index.Revision{Before: rows[i].Listing, After: l})
 		}
 		rows[i].Listing = l
 	}

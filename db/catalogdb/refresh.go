@@ -5,9 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/internal/index"
 	"github.com/toolward/toolward/internal/index/identity"
 )
 
@@ -57,18 +59,23 @@ func (w *writer) refresh(ctx context.Context, server serverRow, cause *catalog.C
 	if err := w.index(ctx, stored, next); err != nil {
 		return "", err
 	}
-	changes := events(effect, stored, next, cause)
-	if effect == Updated && cause == nil {
-		if changes, err = w.withEarlierBaseline(ctx, changes, stored, next, from.history); err != nil {
-			return "", err
-		}
+	change := catalog.Change{Severity: catalog.RiskLow}
+	switch {
+	case cause != nil:
+		change = *cause
+	case effect == Added:
+		change.Kind, change.Summary = catalog.ServerAdded, "Added to the catalog."
+	case effect == Removed:
+		change.Kind, change.Summary = catalog.ServerRemoved, "Withdrawn by every source that listed it."
+	default:
+		return effect, w.storeUpdate(ctx, stored, next, from.history)
 	}
-	return effect, w.storeChanges(ctx, next, changes)
+	return effect, w.storeChanges(ctx, next, []catalog.Change{change})
 }
 
 // A basis is what a record was derived from.
 type basis struct {
-	history history
+	history index.History
 	home    identity.Home
 	holds   map[string]identity.Hold
 }
@@ -91,30 +98,24 @@ func (w *writer) derive(ctx context.Context, stored state) (next state, from bas
 	if err != nil {
 		return next, from, err
 	}
-	from.history, from.holds = all.history(members, ""), identity.Holds(members, all.list)
-	next, err = derivation{w.tx, w.classifier, w.parsed}.state(ctx, stored, facts, from.history)
+	from.history, from.holds = index.NewHistory(members, all, ""), identity.Holds(members, all)
+	next, err = derivation{w.tx, w.classifier, w.parsed}.state(ctx, stored, facts, from.history.At(""))
 	return next, from, err
 }
 
-// withEarlierBaseline adds what a new version changed, when it was obtained in another way than the
-// tools that it replaces, by comparing it with the last snapshot that was obtained in the same way.
-func (w *writer) withEarlierBaseline(ctx context.Context, changes []catalog.Change, stored, next state, h history) ([]catalog.Change, error) {
-	then, now := stored.summary.Observed, next.summary.Observed
-	if then == nil || now == nil || then.Version == now.Version || then.Comparable(*now) {
-		return changes, nil
-	}
-	var earlier history
-	for i, s := range h.sightings {
-		if s.Comparable(*now) && catalog.CompareVersions(s.Version, now.Version) < 0 {
-			earlier.ids, earlier.sightings = append(earlier.ids, h.ids[i]), append(earlier.sightings, s)
+// storeUpdate stores the changes that lead from one state of a listed server to the next.
+func (w *writer) storeUpdate(ctx context.Context, stored, next state, h index.History) error {
+	record := next.record()
+	changes := index.Changes(stored.record(), record)
+	if baseline := h.Baseline(stored.summary.Observed, record.Observed); baseline != nil {
+		base, err := derivation{w.tx, w.classifier, w.parsed}.state(ctx, stored, record.Server, baseline)
+		if err != nil {
+			return err
 		}
+		changes = slices.Concat(changes, catalog.DiffTexts(base.texts, record.Texts, baseline.Sighting, *record.Observed),
+			catalog.DiffTools(base.record().Tools, record.Tools, baseline.Sighting, *record.Observed))
 	}
-	base, err := derivation{w.tx, w.classifier, w.parsed}.state(ctx, stored, next.summary.Server, earlier)
-	if err != nil || base.summary.Observed == nil {
-		return changes, err
-	}
-	changes = append(changes, catalog.DiffTexts(base.texts, next.texts, *base.summary.Observed, *now)...)
-	return append(changes, catalog.DiffTools(base.record().Tools, next.record().Tools, *base.summary.Observed, *now)...), nil
+	return w.storeChanges(ctx, next, changes)
 }
 
 func compare(stored, next state) (Effect, error) {
@@ -144,28 +145,4 @@ func sameJSON[T any](a, b T) (bool, error) {
 	before, errBefore := json.Marshal(a)
 	after, errAfter := json.Marshal(b)
 	return bytes.Equal(before, after), errors.Join(errBefore, errAfter)
-}
-
-const toolsBecameKnown = "Its tools became known."
-
-// events returns at least one change, so that the feed misses no update.
-func events(effect Effect, stored, next state, cause *catalog.Change) []catalog.Change {
-	only := func(kind catalog.ChangeKind, summary string) []catalog.Change {
-		return []catalog.Change{{Kind: kind, Severity: catalog.RiskLow, Summary: summary}}
-	}
-	switch {
-	case cause != nil:
-		return []catalog.Change{*cause}
-	case effect == Added:
-		return only(catalog.ServerAdded, "Added to the catalog.")
-	case effect == Removed:
-		return only(catalog.ServerRemoved, "Withdrawn by every source that listed it.")
-	}
-	if changes := catalog.Diff(stored.record(), next.record()); len(changes) > 0 {
-		return changes
-	}
-	if stored.summary.Observed == nil && next.summary.Observed != nil {
-		return only(catalog.ServerUpdated, toolsBecameKnown)
-	}
-	return only(catalog.ServerUpdated, "Its details were updated.")
 }

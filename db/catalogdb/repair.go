@@ -7,6 +7,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/internal/index"
 	"github.com/toolward/toolward/internal/index/identity"
 )
 
@@ -63,7 +64,7 @@ func (w *writer) repair(ctx context.Context, step, server int64, imitated map[ca
 			case imitated[l.Source.Kind]:
 				err = w.creditPage(ctx, l)
 			default:
-				err = w.doubtImage(ctx, l, rows)
+				err = w.markUncertainImage(ctx, l, rows)
 			}
 		}
 	case sortListings:
@@ -123,17 +124,17 @@ func (w *writer) changeSource(ctx context.Context, l listingRow, was catalog.Sou
 		return err
 	}
 	stored, err := loadReadings(ctx, w.tx, l.server)
-	for i := 0; i < len(stored.list) && err == nil; i++ {
-		if r := stored.list[i]; r.ListingID == l.ID && r.Source == was {
+	for i := 0; i < len(stored) && err == nil; i++ {
+		if r := stored[i]; r.ListingID == l.ID && r.Source == was {
 			r.Source = of(i, r.Sighting)
-			_, err = w.tx.Exec(ctx, `UPDATE snapshots SET sighting = $2 WHERE id = $1`, stored.ids[i], db.JSON(&r.Sighting))
+			_, err = w.tx.Exec(ctx, `UPDATE snapshots SET sighting = $2 WHERE id = $1`, r.Snapshot, db.JSON(&r.Sighting))
 		}
 	}
 	return err
 }
 
-// doubtImage marks an entry that shares a record and whose image may have been stored without its registry.
-func (w *writer) doubtImage(ctx context.Context, l listingRow, all []listingRow) error {
+// markUncertainImage marks an entry that shares a record and whose image may have been stored without its registry.
+func (w *writer) markUncertainImage(ctx context.Context, l listingRow, all []listingRow) error {
 	bare := func(p catalog.Package) bool { return p.Registry == "oci" && identity.ImageHost(p.Identifier) == "" }
 	if !strings.HasPrefix(l.ID, "registry:") || !slices.ContainsFunc(l.Packages, bare) || !slices.ContainsFunc(all, func(o listingRow) bool { return o.ID != l.ID }) {
 		return nil
@@ -197,7 +198,7 @@ func (w *writer) beforeRivals(ctx context.Context, server int64, rivals []catalo
 	arrival := slices.IndexFunc(changes, func(c catalog.Change) bool {
 		return slices.ContainsFunc(rivals, func(l catalog.Listing) bool { return catalog.CompareVersions(c.Version, l.Version) >= 0 })
 	})
-	known := slices.IndexFunc(changes, func(c catalog.Change) bool { return c.Summary == toolsBecameKnown })
+	known := slices.IndexFunc(changes, func(c catalog.Change) bool { return c.Summary == index.ToolsBecameKnown })
 	return func(n int, s catalog.Sighting) bool {
 		return arrival > 0 && (s.Time.Before(changes[arrival].Time) || n == 0 && known >= 0 && known < arrival)
 	}, err

@@ -30,7 +30,7 @@ func TestRepairBelievesNoProbeThatMayBeAStrangers(t *testing.T) {
 	probe.Listing.Source.Kind = "remote"
 	must(c.Ingest(ctx, entry("registry", "1.0.0", "https://real.example"), entry("list", "99.0.0", "https://fake.example"), probe))(t)
 	repairAll(t, c)
-	if r := must(c.LookupRecord(ctx, id, ""))(t); r.Observed != nil || len(must(c.Sightings(ctx, r.Slug))(t)) != 1 {
+	if r := must(c.LookupRecord(ctx, id, ""))(t); r.Observed != nil || len(must(loadReadings(ctx, c.db, must(findServer(ctx, c.db, r.Slug))(t).id))(t)) != 1 {
 		t.Errorf("got the tools %q; want them unknown, and their snapshot kept", toolSlugsOf(r))
 	}
 }

@@ -13,6 +13,8 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/internal/index"
+	"github.com/toolward/toolward/internal/index/identity"
 )
 
 // putSnapshot stores a snapshot and reports true, unless it repeats the latest of its
@@ -119,13 +121,12 @@ func loadSnapshot(ctx context.Context, q db.Querier, snapshot int64, parsed map[
 		WHERE s.snapshot_id = $1 ORDER BY s.position`, snapshot)
 }
 
-// Sightings returns every snapshot of a server, without its tools, in the order stored.
-func (c *Catalog) Sightings(ctx context.Context, slug string) ([]catalog.Sighting, error) {
-	server, err := findServer(ctx, c.db, slug)
-	if err != nil {
-		return nil, err
-	}
-	return db.Collect(ctx, c.db, db.JSONColumn[catalog.Sighting], `SELECT sighting FROM snapshots WHERE server_id = $1 ORDER BY id`, server.id)
+// loadReadings returns all of a server's snapshots in the order stored, without their tools.
+func loadReadings(ctx context.Context, q db.Querier, server int64) ([]identity.Reading, error) {
+	return db.Collect(ctx, q, func(row db.Scanner) (r identity.Reading, err error) {
+		err = row.Scan(&r.Snapshot, &r.ListingID, db.JSON(&r.Sighting))
+		return r, err
+	}, `SELECT id, listing_id, sighting FROM snapshots WHERE server_id = $1 ORDER BY id`, server)
 }
 
 // RecordAt returns a server's record with the tools and grade of one version.
@@ -151,11 +152,10 @@ func (c *Catalog) RecordAt(ctx context.Context, slug, version string) (record ca
 		if err != nil {
 			return err
 		}
-		h := all.history(members, "").at(version)
 		facts := stored.summary.Server
 		facts.Version, facts.Failures = version, nil
-		useAdvisoriesOf(&facts.Facts, version, members)
-		derived, err := derivation{q: tx, classifier: c.classifier}.state(ctx, stored, facts, h)
+		index.UseAdvisoriesOf(&facts.Facts, version, members)
+		derived, err := derivation{q: tx, classifier: c.classifier}.state(ctx, stored, facts, index.NewHistory(members, all, "").At(version))
 		if derived.summary.Observed == nil {
 			derived.summary.Unknown = "The tools of this version have not been obtained."
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/classify"
 	"github.com/toolward/toolward/db"
 )
 
@@ -49,30 +48,6 @@ func (w *writer) keepUnreadTexts(ctx context.Context, s *catalog.Snapshot, earli
 
 // maxKeptTexts stops a list that is always cut short, and always different, from growing at every crawl.
 const maxKeptTexts = 5000
-
-// addTexts examines a snapshot's texts, and lets their findings count in the grade and the risk.
-func (d derivation) addTexts(ctx context.Context, next *state, stored state, snapshot int64) error {
-	var texts []catalog.Text
-	if err := d.q.QueryRow(ctx, `SELECT texts FROM snapshots WHERE id = $1`, snapshot).Scan(db.JSON(&texts)); err != nil {
-		return err
-	}
-	known := map[catalog.Digest]catalog.TextEntry{}
-	if stored.classifier == d.classifier.Version {
-		for _, e := range stored.texts {
-			known[e.Digest] = e
-		}
-	}
-	for _, t := range texts {
-		e := known[t.Digest]
-		if !slices.Equal(e.Raw, t.Raw) {
-			e = catalog.TextEntry{Text: t, Findings: classify.Text(t)}
-		}
-		next.texts = append(next.texts, e)
-	}
-	s := &next.summary
-	s.Grading, s.Risk = classify.GradeTexts(s.Grading, next.texts), catalog.RiskWithTexts(s.Risk, next.texts)
-	return nil
-}
 
 func (w *writer) storeTexts(ctx context.Context, stored, next state) error {
 	same, err := sameJSON(stored.texts, next.texts)

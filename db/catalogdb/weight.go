@@ -3,10 +3,8 @@ package catalogdb
 import (
 	"context"
 
-	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/internal/ops/budget"
-	"github.com/toolward/toolward/internal/text/plain"
 )
 
 // These queries give the stored size of what a read is about to load. Neither database reads a value to tell its octet_length.
@@ -41,20 +39,4 @@ func (c *Catalog) reserve(ctx context.Context, weigh string, keys ...string) err
 		return err
 	}
 	return budget.Reserve(ctx, size)
-}
-
-// clipNames shortens the names of tools that a summary quotes. Lists and badges load summaries without weighing them.
-func clipNames(s *catalog.Summary) {
-	const longest = 500 // characters; the protocol advises 128
-	clip := func(names []string) (clipped []string) {
-		for _, name := range names {
-			clipped = append(clipped, plain.Clip(name, longest))
-		}
-		return clipped
-	}
-	for i, factor := range s.Factors {
-		s.Factors[i].Tools = clip(factor.Tools)
-	}
-	seen := *s.Observed
-	seen.Conditional, s.Observed = clip(seen.Conditional), &seen
 }

@@ -33,8 +33,8 @@ type Home struct {
 	Owner      string // the server's package, else its id
 }
 
-// A dossier collects the notes on one server.
-type dossier struct {
+// An evidence value collects the notes on one server.
+type evidence struct {
 	server
 	catalog.Identity
 	home string
@@ -49,7 +49,7 @@ func note(notes *[]catalog.IdentityNote, kind string, from catalog.Source, forma
 
 // identity weighs the latest listings, so that evidence for an old version does not vouch for a new one.
 func (s server) identity(members []Member, latest []catalog.Listing, merged catalog.Server) (catalog.Identity, Home) {
-	d := dossier{server: s}
+	d := evidence{server: s}
 	for _, l := range latest {
 		if l.Source.Kind == "registry" {
 			d.registryEntry(l, merged)
@@ -77,7 +77,7 @@ func ownerName(s catalog.Server) string {
 	return cmp.Or(mainPackage(catalog.Listing{ID: s.ID, Facts: s.Facts}), s.ID)
 }
 
-func (d *dossier) registryEntry(l catalog.Listing, merged catalog.Server) {
+func (d *evidence) registryEntry(l catalog.Listing, merged catalog.Server) {
 	domain := namespaceOf(l.ID)
 	if domain == "" {
 		return
@@ -97,7 +97,7 @@ func (d *dossier) registryEntry(l catalog.Listing, merged catalog.Server) {
 }
 
 // links notes what a package's or repository's own listing confirms.
-func (d *dossier) links(l catalog.Listing, latest []catalog.Listing) {
+func (d *evidence) links(l catalog.Listing, latest []catalog.Listing) {
 	repository := repositoryOf(l.Repository)
 	for _, other := range latest {
 		switch {
@@ -122,7 +122,7 @@ func (d *dossier) links(l catalog.Listing, latest []catalog.Listing) {
 	}
 }
 
-func (d *dossier) claims(m Member) {
+func (d *evidence) claims(m Member) {
 	p := d.byID[m.ID]
 	if !slices.ContainsFunc(p.listings, func(l catalog.Listing) bool { return l.Source == m.Source }) {
 		return

@@ -34,6 +34,9 @@ func firsthand(l catalog.Listing) bool {
 	return string(l.Source.Kind) == scheme(l.ID) && (readable(l.ID) || scheme(l.ID) == "github")
 }
 
+// isRelease reports whether a listing is a package registry's word on one version of a package.
+func isRelease(l catalog.Listing) bool { return firsthand(l) && readable(l.ID) && l.Version != "" }
+
 func packageKeys(l catalog.Listing) (keys []string) {
 	for _, p := range l.Packages {
 		if key := p.Key(); IsPackage(key) && p.Identifier != "" && (!IsBridge(key) || key == l.ID) {

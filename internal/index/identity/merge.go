@@ -33,7 +33,7 @@ func weigh(members []Member) server {
 		case l.Source.Kind == Attempt:
 			s.attempts = append(s.attempts, l)
 		case IsProbe(l):
-			if p.voiceAt(l.Source.Name) == read {
+			if p.trustAt(l.Source.Name) == read {
 				l.Source.Name = "" // the record has the address already
 				s.standing = append(s.standing, l)
 			}
@@ -99,11 +99,12 @@ func Merge(members []Member) (merged catalog.Server, home Home, exists bool) {
 
 	latest := latestOfEach(hosts)
 	slices.SortStableFunc(latest, func(a, b catalog.Listing) int { return precedence(a) - precedence(b) })
+	packaged := slices.ContainsFunc(latest, isRelease)
 	for _, l := range latest {
 		if versioned && !published(l) {
 			l.Version, l.Deprecated = "", ""
 		}
-		if catalog.CompareVersions(l.Version, merged.Version) > 0 {
+		if (isRelease(l) || !packaged) && catalog.CompareVersions(l.Version, merged.Version) > 0 {
 			merged.Version = l.Version
 		}
 		absorb(&merged.Facts, l.Facts)

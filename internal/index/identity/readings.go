@@ -8,6 +8,7 @@ import (
 
 // A Reading is a snapshot without its tools, and the id that it is filed under.
 type Reading struct {
+	Snapshot  int64 // its row in the store
 	ListingID string
 	catalog.Sighting
 }
@@ -18,74 +19,89 @@ const (
 	UnknownAddress = "an unknown address" // it may be a stranger's
 )
 
-// A voice is how much weight a reading has within its server. Only the loudest count.
-type voice int
+// NotCurrent returns a test of whether a reading is of an earlier version of a package than the one that its registry calls
+// the latest, or of a later release, such as a prerelease. The operator's own reading of a later version stays current.
+func NotCurrent(members []Member) func(Reading) bool {
+	latest := latestOfEach(slices.DeleteFunc(weigh(members).standing, func(l catalog.Listing) bool { return !isRelease(l) }))
+	return func(r Reading) bool {
+		return r.Version != "" && slices.ContainsFunc(latest, func(l catalog.Listing) bool {
+			order := catalog.CompareVersions(r.Version, l.Version)
+			return l.ID == r.ListingID && (order < 0 || order > 0 && r.Source.Kind == l.Source.Kind)
+		})
+	}
+}
+
+// A trust is how much weight a reading has within its server. Only the most trusted count.
+type trust int
 
 const (
-	silent  voice = iota // withdrawn, a guest's, or of something else
-	hearsay              // someone's list
+	ignored trust = iota // withdrawn, a guest's, or of something else
+	listed               // someone's list
 	former               // read at an address that the server has left
 	read                 // read from its remote or repository
 	own                  // read from its package
 )
 
-// Speaking returns the indexes of the readings that count for a server or, if one is given, for one of its artifacts.
-func Speaking(members []Member, readings []Reading, artifact string) []int {
-	return weigh(members).speaking(readings, artifact)
+// Trusted returns the readings that count for a server or, if one is given, for one of its artifacts.
+func Trusted(members []Member, readings []Reading, artifact string) (trusted []Reading) {
+	for _, i := range weigh(members).trusted(readings, artifact) {
+		trusted = append(trusted, readings[i])
+	}
+	return trusted
 }
 
-func (s server) speaking(readings []Reading, artifact string) (loudest []int) {
-	best := hearsay
+func (s server) trusted(readings []Reading, artifact string) (kept []int) {
+	best := listed
 	for i, r := range readings {
-		switch v := s.voice(r); {
+		switch v := s.trust(r); {
 		case v < best, artifact != "" && !s.isOf(r, artifact):
 		case v > best:
-			best, loudest = v, []int{i}
+			best, kept = v, []int{i}
 		default:
-			loudest = append(loudest, i)
+			kept = append(kept, i)
 		}
 	}
-	if best > hearsay || len(loudest) == 0 {
-		return loudest
+	if best > listed || len(kept) == 0 {
+		return kept
 	}
 	// Lists cannot be checked, so the first source to give definitions keeps its say, unless the id's issuer has some too.
-	first := readings[loudest[0]]
-	for _, i := range loudest {
+	first := readings[kept[0]]
+	for _, i := range kept {
 		r := readings[i]
 		if first.NamesOnly && !r.NamesOnly || r.NamesOnly == first.NamesOnly && r.ListingID == first.ListingID && string(r.Source.Kind) == scheme(r.ListingID) {
 			first = r
 		}
 	}
-	return slices.DeleteFunc(loudest, func(i int) bool {
+	return slices.DeleteFunc(kept, func(i int) bool {
 		return readings[i].ListingID != first.ListingID || readings[i].Source.Kind != first.Source.Kind
 	})
 }
 
 func probed(r Reading) bool { return r.Source.Kind == "remote" && r.Source.Name != "" }
 
-func (s server) voice(r Reading) voice {
+func (s server) trust(r Reading) trust {
 	p := s.host(r.ListingID)
 	switch {
 	case p == nil:
-		return silent
+		return ignored
 	case probed(r):
-		return p.voiceAt(r.Source.Name)
+		return p.trustAt(r.Source.Name)
 	case r.Source.Kind == "list" && !slices.ContainsFunc(p.listings, func(l catalog.Listing) bool { return l.Source == r.Source }):
-		return silent
+		return ignored
 	case r.Method == catalog.Listed:
-		return hearsay
+		return listed
 	case readable(p.id):
 		return own
 	}
 	return read
 }
 
-// voiceAt weighs what was read at an address. It is nothing to a party that stands for a package.
-func (p *party) voiceAt(address string) voice {
+// trustAt weighs what was read at an address. It is nothing to a party that stands for a package.
+func (p *party) trustAt(address string) trust {
 	key := AddressKey(address)
 	switch {
 	case !isAddress(p.subject):
-		return silent
+		return ignored
 	case names(p.leading, key):
 		return read
 	case address == EarlierAddress, slices.ContainsFunc(p.listings, func(l catalog.Listing) bool {
@@ -93,7 +109,7 @@ func (p *party) voiceAt(address string) voice {
 	}):
 		return former
 	}
-	return silent
+	return ignored
 }
 
 // isOf reports whether a reading was taken from an artifact, or listed for it.
@@ -133,8 +149,8 @@ func Holds(members []Member, readings []Reading) map[string]Hold {
 			continue
 		}
 		for _, key := range artifacts(l) {
-			speaking := s.speaking(readings, key)
-			wasRead := len(speaking) > 0 && readings[speaking[0]].Method != catalog.Listed
+			trusted := s.trusted(readings, key)
+			wasRead := len(trusted) > 0 && readings[trusted[0]].Method != catalog.Listed
 			owned := p.owns(key) || key == l.ID && (wasRead || IsPackage(key) && p.authority > webPage)
 			hold := Claimed
 			switch {
@@ -146,7 +162,7 @@ func Holds(members []Member, readings []Reading) map[string]Hold {
 				hold = Read
 			case p.authority == webPage:
 				hold = ClaimedByPage
-			case len(speaking) > 0:
+			case len(trusted) > 0:
 				hold = Listed
 			}
 			if had, known := holds[key]; !known || hold < had {

@@ -11,15 +11,15 @@ import (
 	"github.com/toolward/toolward/internal/localfs/atomicfile"
 )
 
-// A keepingShelf keeps the archive that was last read of each server, so that a new extractor needs no download.
+// An archiveCache keeps the archive that was last read of each server, so that a new extractor needs no download.
 // A file holds a seal and then the archive. One whose seal does not fit is damaged, or of another release.
-type keepingShelf struct {
-	shelf
+type archiveCache struct {
+	releaseHost
 	folder string
 	result *Result
 }
 
-func (k keepingShelf) download(ctx context.Context, rel release) ([]byte, error) {
+func (k archiveCache) download(ctx context.Context, rel release) ([]byte, error) {
 	name := sha256.Sum256([]byte(rel.Listing.ID))
 	path := filepath.Join(k.folder, hex.EncodeToString(name[:]))
 	if kept, err := os.ReadFile(path); err == nil && len(kept) > sha256.Size {
@@ -27,7 +27,7 @@ func (k keepingShelf) download(ctx context.Context, rel release) ([]byte, error)
 			return data, nil
 		}
 	}
-	data, err := k.shelf.download(ctx, rel)
+	data, err := k.releaseHost.download(ctx, rel)
 	if err != nil {
 		return nil, err
 	}
