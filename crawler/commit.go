@@ -5,9 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"runtime"
-	"slices"
-	"sync"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/crawler/internal/fetch"
@@ -27,22 +24,6 @@ type delivery struct {
 	task   *source.Task // nil for a result that came straight from a target
 	result source.Result
 	stored chan struct{}
-}
-
-// prepare assesses the tools of many observations on every core. Call release once they are stored.
-func (r *run) prepare(ctx context.Context, observations []catalog.Observation) (release func()) {
-	parts := slices.Collect(slices.Chunk(observations, 1+len(observations)/runtime.GOMAXPROCS(0)))
-	releases := make([]func(), len(parts))
-	var all sync.WaitGroup
-	for i, part := range parts {
-		all.Go(func() { releases[i] = r.catalog.Prepare(ctx, part...) })
-	}
-	all.Wait()
-	return func() {
-		for _, release := range releases {
-			release()
-		}
-	}
 }
 
 // commit stores results in one transaction.
@@ -140,14 +121,14 @@ func (r *run) enqueue(ctx context.Context, u crawldb.Update, tasks []source.Task
 		return nil // another process has just done the same crawl
 	}
 	size := min(1+len(tasks)/r.options.Workers, maxBatch)
-	open, room := 0, 0
+	open, free := 0, 0
 	for _, t := range tasks {
 		data, err := json.Marshal(t)
 		if err != nil {
 			return err
 		}
 		// A batch is numbered after its first task.
-		batch, starts := open, room == 0 || t.IsPage()
+		batch, starts := open, free == 0 || t.IsPage()
 		if starts {
 			batch = u.Run.Tasks
 		}
@@ -160,9 +141,9 @@ func (r *run) enqueue(ctx context.Context, u crawldb.Update, tasks []source.Task
 			return err
 		case !added, t.IsPage():
 		case starts:
-			open, room = batch, size-1
+			open, free = batch, size-1
 		default:
-			room--
+			free--
 		}
 	}
 	return nil

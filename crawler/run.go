@@ -100,7 +100,6 @@ func (r *run) seed(targets int) func(context.Context) error {
 						return err
 					}
 				}
-				defer r.prepare(ctx, result.Observations)()
 				return r.commit(ctx, []delivery{{result: result}})
 			})
 			if err != nil {

@@ -69,7 +69,6 @@ func (w *worker) do(ctx context.Context, task source.Task) (result source.Result
 
 // deliver waits until the result is stored, so that a kill costs each worker one task at most.
 func (w *worker) deliver(ctx context.Context, task source.Task, result source.Result) error {
-	defer w.run.catalog.Prepare(ctx, result.Observations...)()
 	d := delivery{task: &task, result: result, stored: make(chan struct{})}
 	select {
 	case w.run.results <- d:

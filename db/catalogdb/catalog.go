@@ -10,14 +10,12 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/internal/index"
 	"github.com/toolward/toolward/internal/index/identity"
-	"github.com/toolward/toolward/internal/index/search"
 )
 
 //go:embed migrations
@@ -35,7 +33,6 @@ type Catalog struct {
 	db         *db.DB
 	classifier Classifier
 	now        func() time.Time
-	prepared   sync.Map // catalog.Digest to *preparedTool; see [Catalog.Prepare]
 }
 
 // Open opens the catalog at location, creating it if need be. With a classifier, it also repairs what a migration has marked.
@@ -69,13 +66,12 @@ func (c *Catalog) DB() *db.DB { return c.db }
 type writer struct {
 	tx         *db.Tx
 	classifier Classifier
-	words      func(catalog.Tool) search.ToolWords
 	now        time.Time
 	tallies    map[tallyKey]int            // added to the running totals at the end
 	parsed     map[int64]catalog.Tool      // definitions by id that need not be read back
 	placed     map[int64][]identity.Member // likewise, the listings of the servers that were last regrouped
 	claimed    []string                    // repositories whose confirmed servers have changed
-	revised []index.Revision // the listings that the observations in hand have replaced
+	revised    []index.Revision            // the listings that the observations in hand have replaced
 	unindexed  []int64                     // servers whose search entries are not in the index yet
 }
 
@@ -85,7 +81,7 @@ func (c *Catalog) write(ctx context.Context, f func(*writer) error) error {
 
 func (c *Catalog) writeIn(ctx context.Context, tx *db.Tx, f func(*writer) error) error {
 	w := &writer{
-		tx: tx, classifier: c.preparedClassifier(), words: c.preparedWords, now: c.now().UTC().Truncate(time.Second),
+		tx: tx, classifier: c.classifier, now: c.now().UTC().Truncate(time.Second),
 		tallies: map[tallyKey]int{}, parsed: map[int64]catalog.Tool{},
 	}
 	if err := f(w); err != nil {

@@ -27,7 +27,7 @@ func entryID(kind search.Kind, rank int, row int64) int64 {
 // index brings the search index from one state of a server to the next.
 // Either may be unlisted, and stored also holds former tools, which are unlisted.
 func (w *writer) index(ctx context.Context, stored, next state) error {
-	entries := w.searchEntries(next)
+	entries := searchEntries(next)
 	if stored.listed {
 		if same, err := w.unindexUnlessSame(ctx, stored.id, entries); same || err != nil {
 			return err
@@ -44,7 +44,7 @@ func (w *writer) index(ctx context.Context, stored, next state) error {
 }
 
 // searchEntries returns the terms of a server and its tools, by the ids of their entries.
-func (w *writer) searchEntries(s state) map[int64]string {
+func searchEntries(s state) map[int64]string {
 	if !s.listed {
 		return nil
 	}
@@ -53,7 +53,7 @@ func (w *writer) searchEntries(s state) map[int64]string {
 	toolEntry := search.ToolEntries(s.summary)
 	for _, t := range s.tools {
 		if t.listed {
-			tool := toolEntry(t.Assessment, w.words(t.Tool))
+			tool := toolEntry(t.Assessment, t.Tool)
 			entries[entryID(search.Tools, tool.Rank, t.id)] = tool.Terms
 		}
 	}

@@ -115,37 +115,25 @@ func ServerEntry(server catalog.Summary) Entry {
 	return s.entry(standing(server))
 }
 
-// ToolWords are the part of a tool's entry that depends on its definition alone, and most of the work.
-type ToolWords struct {
-	terms  []string
-	length int
-}
-
-// WordsOf reads a tool's definition.
-func WordsOf(tool catalog.Tool) ToolWords {
-	s := termSet{kind: Tools}
-	name := words(plain.Clip(tool.Name, maxName), true)
-	s.add(fieldKey, key(tool.Name))
-	s.add(fieldSubject, subject(name)...)
-	s.addName(fieldName, tool.Name)
-	s.addDescription(tool.Title + " " + tool.Description)
-	// Of names that hold the same words, the shortest is the closest match.
-	length := min(len(name), 5)
-	if tool.Description == "" {
-		length += 2
-	}
-	return ToolWords{s.terms, length}
-}
-
 // ToolEntries returns a function that makes the entry of each of a server's tools.
-func ToolEntries(server catalog.Summary) func(catalog.Assessment, ToolWords) Entry {
+func ToolEntries(server catalog.Summary) func(catalog.Assessment, catalog.Tool) Entry {
 	shared := termSet{kind: Tools}
 	shared.addName(fieldOwner, server.Name)
 	shared.addFacets(server)
-	return func(a catalog.Assessment, words ToolWords) Entry {
-		s := termSet{Tools, slices.Concat(words.terms, shared.terms)}
+	return func(a catalog.Assessment, tool catalog.Tool) Entry {
+		s := termSet{Tools, slices.Clone(shared.terms)}
+		name := words(plain.Clip(tool.Name, maxName), true)
+		s.add(fieldKey, key(tool.Name))
+		s.add(fieldSubject, subject(name)...)
+		s.addName(fieldName, tool.Name)
+		s.addDescription(tool.Title + " " + tool.Description)
 		s.add(fieldFacet, Filter{Category: a.Category, Risk: a.Risk}.facets()...)
-		return s.entry(standing(server)*8 + words.length)
+		// Of names that hold the same words, the shortest is the closest match.
+		length := min(len(name), 5)
+		if tool.Description == "" {
+			length += 2
+		}
+		return s.entry(standing(server)*8 + length)
 	}
 }
 
