@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/crawler/source"
 	"github.com/toolward/toolward/db/catalogdb"
 	"github.com/toolward/toolward/db/crawldb"
@@ -26,7 +27,7 @@ var (
 type Desk struct{ store *crawldb.Store }
 
 // NewDesk returns the desk of a catalog.
-func NewDesk(catalog *catalogdb.Catalog) *Desk { return &Desk{crawldb.New(catalog.DB())} }
+func NewDesk(c *catalogdb.Catalog) *Desk { return &Desk{crawldb.New(c.DB())} }
 
 // RequestPackage queues a crawl of one package, written as for [source.ParsePackage],
 // or returns the one that is waiting already. The text may come from anyone.
@@ -40,10 +41,8 @@ func (d *Desk) RequestPackage(ctx context.Context, text string) (crawldb.Run, er
 
 // RequestSource is [Desk.RequestPackage] for the operator, who may also name a whole source at its configured address.
 func (d *Desk) RequestSource(ctx context.Context, text string) (crawldb.Run, error) {
-	for _, kind := range source.Directories() {
-		if text == string(kind) {
-			return d.request(ctx, source.Target{Kind: kind})
-		}
+	if source.IsDirectory(text) {
+		return d.request(ctx, source.Target{Kind: catalog.SourceKind(text)})
 	}
 	return d.RequestPackage(ctx, text)
 }

@@ -32,20 +32,7 @@ func newCrawlCommand() *cobra.Command {
 		Short: "Index servers and classify their tools",
 		Long: `Index servers and classify their tools. A source is one of:
 
-  starter                    ten well-known npm packages (the default)
-  npm:NAME[@VERSION]         a package, read and not run
-  pypi:NAME[@VERSION]        likewise
-  github:OWNER/REPO[@REF]    a repository, or with /FOLDER a part of one
-  registry[=URL]             the official MCP registry, or another with its API
-  npm-search[=WORDS]         npm packages by search
-  github-search[=WORDS]      repositories by search
-  docker[=URL]               Docker's MCP catalog
-  smithery                   Smithery's directory (needs --smithery-key)
-  list=URL                   a directory's page or an awesome-list
-  URL                        a remote MCP server
-  PATH                       a file of servers or tools, a saved catalog, source code or an archive
-  -- COMMAND...              a local server, which is started as it is
-
+` + source.Help() + `
 A crawl that was stopped carries on when the same command is run again.`,
 		Example: `  toolward crawl
   toolward crawl npm:@modelcontextprotocol/server-memory --probe

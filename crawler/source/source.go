@@ -1,6 +1,9 @@
 // Package source learns about servers from registries, directories, packages,
 // files and running servers. It turns a [Target] into observations and into
 // [Task] values that lead to more. It stores nothing and schedules nothing.
+// The table in sources.go lists the sources, and says how to add one.
+//
+// It is not API.
 package source
 
 import (
@@ -19,24 +22,6 @@ import (
 	"github.com/toolward/toolward/internal/netguard"
 	"github.com/toolward/toolward/internal/sandbox"
 	"github.com/toolward/toolward/internal/sandbox/npmrc"
-)
-
-// The kinds of source.
-const (
-	Starter      catalog.SourceKind = "starter"
-	NPM          catalog.SourceKind = "npm"
-	NPMSearch    catalog.SourceKind = "npm-search"
-	PyPI         catalog.SourceKind = "pypi"
-	GitHub       catalog.SourceKind = "github"
-	GitHubSearch catalog.SourceKind = "github-search"
-	Registry     catalog.SourceKind = "registry"
-	Docker       catalog.SourceKind = "docker"
-	Smithery     catalog.SourceKind = "smithery"
-	ToolHive     catalog.SourceKind = "toolhive"
-	List         catalog.SourceKind = "list"
-	Remote       catalog.SourceKind = "remote"
-	File         catalog.SourceKind = "file"
-	Command      catalog.SourceKind = "command"
 )
 
 // Config holds the operator's settings. The zero value knows no host but npm's own registry.
@@ -164,27 +149,13 @@ func (r *Reader) Start(ctx context.Context, target int, emit func(Result) error)
 	return emit(Result{Next: []Task{{Kind: t.Kind, Name: t.Name, Version: t.Version, Target: target, Named: true}}})
 }
 
-// steps holds the function that does each kind of task.
-var steps = map[catalog.SourceKind]func(*Reader, context.Context, Task) Result{
-	NPM:          (*Reader).npmPackage,
-	NPMSearch:    (*Reader).npmSearch,
-	PyPI:         (*Reader).pypiPackage,
-	GitHub:       (*Reader).githubRepository,
-	GitHubSearch: (*Reader).githubSearch,
-	Registry:     (*Reader).registryPage,
-	Docker:       (*Reader).dockerCatalog,
-	Smithery:     (*Reader).smithery,
-	List:         (*Reader).listPage,
-	Remote:       (*Reader).foundRemote,
-}
-
 // Do does one task. Doing it twice does no harm.
 func (r *Reader) Do(ctx context.Context, t Task) Result {
-	step, ok := steps[t.Kind]
-	if !ok || t.Target < 0 || t.Target >= len(r.targets) {
+	s, ok := lookUpSource(t.Kind)
+	if !ok || s.step == nil || t.Target < 0 || t.Target >= len(r.targets) {
 		return failure(fmt.Errorf("unknown kind of task %q", t.Kind))
 	}
-	result := step(r, ctx, t)
+	result := s.step(r, ctx, t)
 	if t.For != "" && len(result.Errors) > 0 && len(result.Observations) == 0 {
 		reason := "it is not there"
 		if status := fetch.Status(result.Errors[0]); status != http.StatusNotFound && status != http.StatusGone {

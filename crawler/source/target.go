@@ -26,30 +26,17 @@ type Target struct {
 	Argv    []string
 }
 
-// targetGrammar lists the ways to write a target.
-const targetGrammar = "starter, npm:NAME[@VERSION], pypi:NAME[@VERSION], github:OWNER/REPO[@REF], registry[=URL], " +
-	"npm-search[=WORDS], github-search[=WORDS], docker[=URL], smithery, list=URL, a remote MCP URL, a file or a folder"
-
-// Directories returns the sources that are named by a word alone.
-func Directories() []catalog.SourceKind {
-	return []catalog.SourceKind{Starter, Registry, NPMSearch, GitHubSearch, Docker, Smithery}
-}
-
-var keywords = append(Directories(), List)
-
 // ParseTarget reads one target of the command line. A keyword wins over a file of the same name.
 func ParseTarget(s string) (Target, error) {
 	word, value, hasValue := strings.Cut(s, "=")
-	switch kind := catalog.SourceKind(word); {
-	case kind == Starter && !hasValue:
-		return Target{Kind: kind}, nil
-	case kind == NPMSearch, kind == GitHubSearch:
-		return Target{Kind: kind, Name: value}, nil
-	case kind != Starter && slices.Contains(keywords, kind):
-		if (hasValue || kind == List) && webURL(value) == "" {
-			return Target{}, fmt.Errorf("%s=URL needs an http:// or https:// URL; a file is given by its path alone", kind)
+	switch named, _ := lookUpSource(catalog.SourceKind(word)); {
+	case named.syntax == optionalWords, named.syntax == wordAlone && !hasValue:
+		return Target{Kind: named.kind, Name: value}, nil
+	case named.syntax == optionalURL, named.syntax == requiredURL:
+		if (hasValue || named.syntax == requiredURL) && webURL(value) == "" {
+			return Target{}, fmt.Errorf("%s=URL needs an http:// or https:// URL; a file is given by its path alone", word)
 		}
-		return Target{Kind: kind, URL: value}, nil
+		return Target{Kind: named.kind, URL: value}, nil
 	}
 	switch scheme, _, _ := strings.Cut(s, ":"); strings.ToLower(scheme) {
 	case "npm", "pypi", "github":
@@ -73,12 +60,14 @@ func ParseTarget(s string) (Target, error) {
 }
 
 func unknownSource(s string) error {
-	for _, k := range keywords {
-		if levenshtein.ComputeDistance(strings.ToLower(s), string(k)) <= 2 {
-			return fmt.Errorf("unknown source %q; did you mean %q?", s, k)
+	var usages []string
+	for _, known := range sources {
+		if known.syntax != ownSyntax && levenshtein.ComputeDistance(strings.ToLower(s), string(known.kind)) <= 2 {
+			return fmt.Errorf("unknown source %q; did you mean %q?", s, known.kind)
 		}
+		usages = append(usages, known.usage)
 	}
-	return fmt.Errorf("unknown source %q: want %s", s, targetGrammar)
+	return fmt.Errorf("unknown source %q: want one of %s", s, strings.Join(usages, ", "))
 }
 
 // ParsePackage reads npm:NAME[@VERSION], pypi:NAME[@VERSION] or
