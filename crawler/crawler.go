@@ -4,6 +4,8 @@
 // A crawl is a run of tasks. A task's results, the tasks that it leads to and
 // the mark that it is done are stored in one transaction, so a crawl that is
 // killed loses nothing, and when asked for again does only what was left.
+//
+// It is not API.
 package crawler
 
 import (

@@ -8,8 +8,8 @@ import (
 	"github.com/toolward/toolward/db/crawldb"
 )
 
-// outagePatience is how long a crawl waits for its database to come back. After that it can still be resumed.
-const outagePatience = 5 * time.Minute
+// maxOutage is how long a crawl waits for its database to come back. After that it can still be resumed.
+const maxOutage = 5 * time.Minute
 
 // carryOut works on a run until it ends, resuming it whenever the database comes back from an outage.
 func (c *Crawler) carryOut(ctx context.Context, found crawldb.Run, reader *source.Reader, targets int, w Watcher) (crawldb.Run, error) {
@@ -33,7 +33,7 @@ func (c *Crawler) carryOut(ctx context.Context, found crawldb.Run, reader *sourc
 }
 
 func (c *Crawler) awaitDatabase(ctx context.Context, id int64) (crawldb.Run, error) {
-	for deadline := time.Now().Add(outagePatience); sleep(ctx, time.Second); {
+	for deadline := time.Now().Add(maxOutage); sleep(ctx, time.Second); {
 		if run, err := c.store.Run(ctx, id); !c.catalog.DB().Unreachable(err) || time.Now().After(deadline) {
 			return run, err
 		}

@@ -179,7 +179,7 @@ func (f *dataFile) readValue(v textfile.Value, start, end int) {
 		return
 	}
 	var row serverRow
-	oddity, _ := decode(data, &row) // toolfile words what is wrong with the value as a whole
+	warning, _ := decode(data, &row) // toolfile words what is wrong with the value as a whole
 	f.markForeign(row.Packages)
 	if row.MCPServers != nil || row.Servers != nil {
 		fault(errors.New("this is a client's configuration; read it with toolward scan"))
@@ -214,7 +214,7 @@ func (f *dataFile) readValue(v textfile.Value, start, end int) {
 		} else if when, err := parseDate(row.Date); err != nil {
 			fault(fmt.Errorf("%s was skipped: its date %s %w", plain.Clip(row.id(), maxLine), plain.Clip(string(row.Date), maxDate), err))
 		} else {
-			f.readServer(row, when, item, oddity, v.Line)
+			f.readServer(row, when, item, warning, v.Line)
 		}
 	}
 }
@@ -253,12 +253,12 @@ func (s serverRow) id() string {
 	return ""
 }
 
-func (f *dataFile) readServer(row serverRow, when time.Time, item toolfile.Item, oddity string, line int) {
+func (f *dataFile) readServer(row serverRow, when time.Time, item toolfile.Item, warning string, line int) {
 	l := registryServer{
 		Name: row.Name, Description: row.Description, Version: row.Version, WebsiteURL: row.Homepage,
 		Repository: row.Repository, Packages: row.Packages, Remotes: row.Remotes,
 	}.listing()
-	l.ID, l.Source, l.Licence, l.Warnings = row.id(), f.from, string(row.License), append(l.Warnings, oddity)
+	l.ID, l.Source, l.Licence, l.Warnings = row.id(), f.from, string(row.License), append(l.Warnings, warning)
 	if !strings.Contains(l.ID, ":") { // a name alone means something only within its file
 		l.Name = cmp.Or(l.Name, l.ID)
 		l.ID = "name:" + l.ID + "-" + fingerprint(f.from.Name, string(row.Repository))

@@ -14,8 +14,8 @@ import (
 )
 
 // decode reads a JSON object into v. A member of the wrong type is left empty
-// and named in oddity, so that one odd field does not cost a whole entry.
-func decode(data []byte, v any) (oddity string, err error) {
+// and named in the warning, so that one odd field does not cost a whole entry.
+func decode(data []byte, v any) (warning string, err error) {
 	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), v)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		if mismatch.Field == "" {
@@ -24,7 +24,7 @@ func decode(data []byte, v any) (oddity string, err error) {
 		field := strings.ToLower(mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:])
 		return fmt.Sprintf("Its %q has an unexpected type (%s) and was ignored.", field, mismatch.Value), nil
 	}
-	return oddity, err
+	return warning, err
 }
 
 // A looseText is a member that publishers write in several ways: a string, an

@@ -105,7 +105,7 @@ func (r *Reader) parseRegistryRow(raw json.RawMessage, from catalog.Source) (reg
 			} `json:"io.modelcontextprotocol.registry/official"`
 		} `json:"_meta"`
 	}
-	oddity, err := decode(raw, &row)
+	warning, err := decode(raw, &row)
 	if err != nil {
 		return registryRow{}, err
 	}
@@ -117,7 +117,7 @@ func (r *Reader) parseRegistryRow(raw json.RawMessage, from catalog.Source) (reg
 		r.markForeign(server.Packages)
 	}
 	l := server.listing()
-	l.Warnings = append(l.Warnings, oddity)
+	l.Warnings = append(l.Warnings, warning)
 	l.Latest = official.IsLatest != nil && *official.IsLatest
 	switch official.Status {
 	case "deleted":

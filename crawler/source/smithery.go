@@ -30,12 +30,12 @@ type smitheryServer struct {
 
 func parseSmithery(raw []byte) (catalog.Observation, error) {
 	var s smitheryServer
-	oddity, err := decode(raw, &s)
+	warning, err := decode(raw, &s)
 	if err != nil || s.QualifiedName == "" || len(s.QualifiedName) > maxID || strings.Contains(s.QualifiedName, "..") {
 		return catalog.Observation{}, cmp.Or(err, errors.New(`it has no usable "qualifiedName"`))
 	}
 	l := catalog.Listing{ID: "smithery:" + s.QualifiedName, Source: smitherySource, Facts: catalog.Facts{
-		Name: s.DisplayName, Description: s.Description, Homepage: s.Homepage, Warnings: []string{oddity},
+		Name: s.DisplayName, Description: s.Description, Homepage: s.Homepage, Warnings: []string{warning},
 		Remotes: []catalog.Remote{{Type: "streamable-http", URL: s.DeploymentURL}},
 	}}
 	for _, connection := range s.Connections {

@@ -38,13 +38,13 @@ func (r *Reader) toolhiveEntries(result *Result, target int, document map[string
 		entries := members(document[section])
 		for _, name := range slices.Sorted(maps.Keys(entries)) {
 			var entry toolhiveEntry
-			oddity, err := decode(entries[name], &entry)
+			warning, err := decode(entries[name], &entry)
 			if err != nil || len(name) > maxID {
 				skip(fmt.Errorf("entry %.80q was skipped: %w", name, cmp.Or(err, errors.New("its name is too long"))))
 				continue
 			}
 			l := entry.listing(name)
-			l.Warnings = []string{oddity}
+			l.Warnings = []string{warning}
 			r.list(result, target, catalog.Observation{Listing: l, Snapshot: parseTools(entry.Tools, "")})
 		}
 	}

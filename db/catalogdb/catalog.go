@@ -3,6 +3,8 @@
 // Listings and snapshots are the facts. A server's record is derived from them
 // by one function, refresh, which every kind of write ends with: it is the only
 // place that changes records, statistics, the search index and the change feed.
+//
+// It is not API.
 package catalogdb
 
 import (
@@ -67,7 +69,7 @@ type writer struct {
 	tx         *db.Tx
 	classifier Classifier
 	now        time.Time
-	tallies    map[tallyKey]int            // added to the running totals at the end
+	totals     map[totalKey]int            // added to the running totals at the end
 	parsed     map[int64]catalog.Tool      // definitions by id that need not be read back
 	placed     map[int64][]identity.Member // likewise, the listings of the servers that were last regrouped
 	claimed    []string                    // repositories whose confirmed servers have changed
@@ -82,7 +84,7 @@ func (c *Catalog) write(ctx context.Context, f func(*writer) error) error {
 func (c *Catalog) writeIn(ctx context.Context, tx *db.Tx, f func(*writer) error) error {
 	w := &writer{
 		tx: tx, classifier: c.classifier, now: c.now().UTC().Truncate(time.Second),
-		tallies: map[tallyKey]int{}, parsed: map[int64]catalog.Tool{},
+		totals: map[totalKey]int{}, parsed: map[int64]catalog.Tool{},
 	}
 	if err := f(w); err != nil {
 		return err
@@ -93,5 +95,5 @@ func (c *Catalog) writeIn(ctx context.Context, tx *db.Tx, f func(*writer) error)
 	if err := w.flushIndex(ctx); err != nil {
 		return err
 	}
-	return w.storeTallies(ctx)
+	return w.storeTotals(ctx)
 }

@@ -117,7 +117,7 @@ func (c *Catalog) narrow(ctx context.Context, record catalog.Record, artifact, v
 		return record, err
 	}
 	if reading != nil {
-		// What is derived replaces the record, so a request that has a heavy turn for the one needs no room for the other.
+		// What is derived replaces the record, so a request that has reserved memory for the record needs no more.
 		if err := c.reserve(ctx, weighVersion, record.Slug); err != nil && !errors.Is(err, budget.ErrTooLarge) {
 			return record, err
 		}

@@ -145,7 +145,7 @@ func (c *Catalog) reserveFeed(ctx context.Context, q FeedQuery) (limit int, err 
 	if err != nil {
 		return 0, err
 	}
-	var total, room int64
+	var total, allowed int64
 	seen := map[string]bool{}
 	for i, change := range changes {
 		if q.Records && !seen[change.server] {
@@ -156,10 +156,10 @@ func (c *Catalog) reserveFeed(ctx context.Context, q FeedQuery) (limit int, err 
 			seen[change.server], change.size = true, change.size+record
 		}
 		if i == 0 {
-			if room = budget.Light; change.size > room/2 { // a large record is not sent again for each few changes
-				room += change.size
+			if allowed = budget.Light; change.size > allowed/2 { // a large record is not sent again for each few changes
+				allowed += change.size
 			}
-		} else if total+change.size > room {
+		} else if total+change.size > allowed {
 			return i, budget.Reserve(ctx, total)
 		}
 		total += change.size

@@ -72,14 +72,14 @@ func (w *writer) regroup(ctx context.Context, fresh []catalog.Listing) (home int
 		}
 	}
 	w.placed = map[int64][]identity.Member{}
-	heirs := map[int64]int64{} // for each server, the one that took the listing that it is named after, else the first that took any
+	successors := map[int64]int64{} // for each server, the one that took the listing that it is named after, else the first that took any
 	groups := identity.Group(listings)
-	seats, err := w.seats(ctx, groups, serverOf)
+	assigned, err := w.newAssignment(ctx, groups, serverOf)
 	if err != nil {
 		return 0, nil, err
 	}
 	for i, group := range groups {
-		server, err := seats.take(ctx, i)
+		server, err := assigned.take(ctx, i)
 		if err != nil {
 			return 0, nil, err
 		}
@@ -95,8 +95,8 @@ func (w *writer) regroup(ctx context.Context, fresh []catalog.Listing) (home int
 			if err := w.move(ctx, m, server); err != nil {
 				return 0, nil, err
 			}
-			if _, known := heirs[was]; !known || seats.namesake[was] == i {
-				heirs[was] = server
+			if _, known := successors[was]; !known || assigned.namesake[was] == i {
+				successors[was] = server
 			}
 			others, serverOf[m.ID], deniedOf[m.ID] = append(others, was, server), server, m.Denied
 		}
@@ -108,7 +108,7 @@ func (w *writer) regroup(ctx context.Context, fresh []catalog.Listing) (home int
 	others = slices.DeleteFunc(slices.Compact(others), func(id int64) bool { return id == home })
 	for _, id := range append([]int64{home}, others...) {
 		if err = w.putKeys(ctx, id); err == nil && w.placed[id] == nil {
-			err = w.merge(ctx, id, heirs[id])
+			err = w.merge(ctx, id, successors[id])
 		}
 		if err != nil {
 			return 0, nil, err

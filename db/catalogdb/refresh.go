@@ -54,8 +54,8 @@ func (w *writer) refresh(ctx context.Context, server serverRow, cause *catalog.C
 		server.id, next.listed, w.classifier.Version, s.Grade, s.Auth.Posture, s.ToolCount, w.now.UnixMilli(), db.JSON(s)); err != nil {
 		return "", err
 	}
-	w.tally(stored, -1)
-	w.tally(next, +1)
+	w.count(stored, -1)
+	w.count(next, +1)
 	if err := w.index(ctx, stored, next); err != nil {
 		return "", err
 	}

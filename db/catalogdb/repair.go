@@ -139,7 +139,7 @@ func (w *writer) markUncertainImage(ctx context.Context, l listingRow, all []lis
 	if !strings.HasPrefix(l.ID, "registry:") || !slices.ContainsFunc(l.Packages, bare) || !slices.ContainsFunc(all, func(o listingRow) bool { return o.ID != l.ID }) {
 		return nil
 	}
-	l.Warnings = append(l.Warnings, identity.ImageInDoubt)
+	l.Warnings = append(l.Warnings, identity.ImageRegistryUnknown)
 	_, err := w.tx.Exec(ctx, `UPDATE listings SET listing = $2 WHERE id = $1`, l.id, db.JSON(&l.Listing))
 	return err
 }

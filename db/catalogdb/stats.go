@@ -25,14 +25,14 @@ type Stats struct {
 	Sources map[catalog.SourceKind]int `json:"sources"`
 }
 
-type tallyKey struct{ facet, label string }
+type totalKey struct{ facet, label string }
 
-// tally counts a record into the running totals, or with a sign of -1 out of them.
-func (w *writer) tally(s state, sign int) {
+// count adds a record to the running totals, or with a sign of -1 takes it out.
+func (w *writer) count(s state, sign int) {
 	if !s.listed {
 		return
 	}
-	count := func(facet, label string) { w.tallies[tallyKey{facet, label}] += sign }
+	count := func(facet, label string) { w.totals[totalKey{facet, label}] += sign }
 	count("auth", string(s.summary.Auth.Posture))
 	if s.summary.Grade != "" {
 		count("grade", string(s.summary.Grade))
@@ -58,8 +58,8 @@ func (w *writer) tally(s state, sign int) {
 	}
 }
 
-func (w *writer) storeTallies(ctx context.Context) error {
-	for key, delta := range w.tallies {
+func (w *writer) storeTotals(ctx context.Context) error {
+	for key, delta := range w.totals {
 		if delta == 0 {
 			continue
 		}
@@ -73,7 +73,7 @@ func (w *writer) storeTallies(ctx context.Context) error {
 
 // Stats returns the totals. Every category and risk is present, if only as zero.
 func (c *Catalog) Stats(ctx context.Context) (Stats, error) {
-	rows, err := db.Collect(ctx, c.db, func(row db.Scanner) (t tallyRow, err error) {
+	rows, err := db.Collect(ctx, c.db, func(row db.Scanner) (t totalRow, err error) {
 		err = row.Scan(&t.facet, &t.label, &t.total)
 		return t, err
 	}, `SELECT facet, label, total FROM tallies WHERE total > 0`)
@@ -90,13 +90,13 @@ func (c *Catalog) Stats(ctx context.Context) (Stats, error) {
 	return s, err
 }
 
-type tallyRow struct {
-	tallyKey
+type totalRow struct {
+	totalKey
 	total int
 }
 
 // facet returns one facet's counts, with a zero for each of always that has none, and their sum.
-func facet[K ~string](rows []tallyRow, name string, always ...K) (counts map[K]int, sum int) {
+func facet[K ~string](rows []totalRow, name string, always ...K) (counts map[K]int, sum int) {
 	counts = map[K]int{}
 	for _, label := range always {
 		counts[label] = 0

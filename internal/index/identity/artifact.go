@@ -46,8 +46,8 @@ func ImageHost(identifier string) string {
 	return ""
 }
 
-// ImageInDoubt is the warning of a listing whose image may be in any registry. Such an image joins nothing.
-const ImageInDoubt = "Which registry holds its image is not known until it is crawled again."
+// ImageRegistryUnknown is the warning of a listing whose image may be in any registry. Such an image joins nothing.
+const ImageRegistryUnknown = "Which registry holds its image is not known until it is crawled again."
 
 // artifacts returns the keys of all that a listing names.
 func artifacts(l catalog.Listing) []string {
@@ -70,7 +70,7 @@ func subjectOf(l catalog.Listing) string {
 		return main
 	case len(l.Remotes) > 0:
 		return AddressKey(l.Remotes[0].URL)
-	case slices.Contains(l.Warnings, ImageInDoubt):
+	case slices.Contains(l.Warnings, ImageRegistryUnknown):
 		return ""
 	}
 	return main

@@ -41,7 +41,7 @@ func Group(listings []catalog.Listing) [][]Member {
 // Names returns the ids that a group's record may be named after, best first, and those of its guests.
 // A package that can be read goes before the entry that names it, which therefore does not get to name its page.
 func Names(group []Member) (own, guests []string) {
-	s := weigh(group)
+	s := newServer(group)
 	for _, p := range s.parties {
 		first := group[slices.IndexFunc(group, func(m Member) bool { return m.ID == p.id })]
 		switch local := scheme(p.id); {
@@ -138,7 +138,7 @@ func (g *grouping) joinImages() {
 			// An entry that is a guest of one server must not bring another along.
 			host := !IsPackage(p.subject) || p.owns(p.subject) || g.byID[p.subject].confirms(p.id)
 			published := p.owns(image) || p.authority == issuer && ownsRepository(p.id, repositoryOf(curated.leading[0].Repository))
-			certain := !slices.ContainsFunc(p.leading, func(l catalog.Listing) bool { return slices.Contains(l.Warnings, ImageInDoubt) })
+			certain := !slices.ContainsFunc(p.leading, func(l catalog.Listing) bool { return slices.Contains(l.Warnings, ImageRegistryUnknown) })
 			if host && published && certain && names(p.leading, image) {
 				g.join(image, p.id)
 				break

@@ -8,7 +8,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 )
 
-// A server is one group of listings, weighed.
+// A server is one group of listings, sorted by whose word counts.
 type server struct {
 	parties  []*party
 	byID     map[string]*party
@@ -17,7 +17,7 @@ type server struct {
 	attempts []catalog.Listing
 }
 
-func weigh(members []Member) server {
+func newServer(members []Member) server {
 	listings := make([]catalog.Listing, len(members))
 	for i, m := range members {
 		listings[i] = m.Listing
@@ -81,7 +81,7 @@ func Merge(members []Member) (merged catalog.Server, home Home, exists bool) {
 	if len(members) == 0 {
 		return merged, home, false
 	}
-	s := weigh(members)
+	s := newServer(members)
 	if len(s.standing) == 0 {
 		return merged, home, false
 	}

@@ -22,7 +22,7 @@ const (
 // NotCurrent returns a test of whether a reading is of an earlier version of a package than the one that its registry calls
 // the latest, or of a later release, such as a prerelease. The operator's own reading of a later version stays current.
 func NotCurrent(members []Member) func(Reading) bool {
-	latest := latestOfEach(slices.DeleteFunc(weigh(members).standing, func(l catalog.Listing) bool { return !isRelease(l) }))
+	latest := latestOfEach(slices.DeleteFunc(newServer(members).standing, func(l catalog.Listing) bool { return !isRelease(l) }))
 	return func(r Reading) bool {
 		return r.Version != "" && slices.ContainsFunc(latest, func(l catalog.Listing) bool {
 			order := catalog.CompareVersions(r.Version, l.Version)
@@ -44,7 +44,7 @@ const (
 
 // Trusted returns the readings that count for a server or, if one is given, for one of its artifacts.
 func Trusted(members []Member, readings []Reading, artifact string) (trusted []Reading) {
-	for _, i := range weigh(members).trusted(readings, artifact) {
+	for _, i := range newServer(members).trusted(readings, artifact) {
 		trusted = append(trusted, readings[i])
 	}
 	return trusted
@@ -142,7 +142,7 @@ const (
 
 // Holds returns a server's hold on each artifact that it names.
 func Holds(members []Member, readings []Reading) map[string]Hold {
-	s, holds := weigh(members), map[string]Hold{}
+	s, holds := newServer(members), map[string]Hold{}
 	for _, l := range latestOfEach(s.standing) {
 		p := s.host(l.ID)
 		if p == nil {
@@ -175,6 +175,6 @@ func Holds(members []Member, readings []Reading) map[string]Hold {
 
 // Describes reports whether a server's facts are about an artifact, which it may otherwise only have named.
 func Describes(members []Member, artifact string) bool {
-	s := weigh(members)
+	s := newServer(members)
 	return slices.ContainsFunc(s.parties, func(p *party) bool { return s.host(p.id) != nil && (p.subject == artifact || p.owns(artifact)) })
 }

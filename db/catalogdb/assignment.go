@@ -10,9 +10,9 @@ import (
 	"github.com/toolward/toolward/internal/index/identity"
 )
 
-// seats gives each group of listings a server. A slug follows the listing that it is named
+// An assignment gives each group of listings a server. A slug follows the listing that it is named
 // after, so no record takes on a guest's slug, and a split leaves every old slug leading to its own.
-type seats struct {
+type assignment struct {
 	w           *writer
 	own, guests [][]string     // of each group; see [identity.Names]
 	former      [][]int64      // the servers that each group's listings are in, oldest first
@@ -20,8 +20,8 @@ type seats struct {
 	ofGuest     map[int64]bool // whether that is only by a guest
 }
 
-func (w *writer) seats(ctx context.Context, groups [][]identity.Member, serverOf map[string]int64) (*seats, error) {
-	s := &seats{w: w, namesake: map[int64]int{}, ofGuest: map[int64]bool{}}
+func (w *writer) newAssignment(ctx context.Context, groups [][]identity.Member, serverOf map[string]int64) (*assignment, error) {
+	s := &assignment{w: w, namesake: map[int64]int{}, ofGuest: map[int64]bool{}}
 	for _, group := range groups {
 		own, guests := identity.Names(group)
 		former := map[int64]bool{}
@@ -49,7 +49,7 @@ func (w *writer) seats(ctx context.Context, groups [][]identity.Member, serverOf
 }
 
 // take returns a group's server: the oldest that it may keep, else one of its own that was merged away, else a new one.
-func (s *seats) take(ctx context.Context, group int) (int64, error) {
+func (s *assignment) take(ctx context.Context, group int) (int64, error) {
 	server, err := s.keep(ctx, group)
 	if err != nil {
 		return 0, err
@@ -71,7 +71,7 @@ func (s *seats) take(ctx context.Context, group int) (int64, error) {
 	return server, nil
 }
 
-func (s *seats) keep(ctx context.Context, group int) (server int64, err error) {
+func (s *assignment) keep(ctx context.Context, group int) (server int64, err error) {
 	for _, former := range s.former[group] {
 		if namesake := s.namesake[former]; s.w.placed[former] == nil && (namesake < 0 || namesake == group && !s.ofGuest[former]) {
 			return former, nil
