@@ -55,6 +55,7 @@ func TestLatestIsByItsFlag(t *testing.T) {
 		r.PublishNPM("notes", v, crawltest.Source("list_notes"), object{"mcpName": "com.example/notes"})
 		rows = append(rows, crawltest.With(crawltest.Row("com.example/notes", v, crawltest.NPMPackages(v, "notes")), "isLatest", v == "1.10.0"))
 	}
+	r.PublishNPM("notes", "1.10.0", crawltest.Source("list_notes"), object{"mcpName": "com.example/notes"}) // npm's latest too
 	r.PublishRegistry(2, append(rows, crawltest.Row("com.example/beta", "1.0.0", nil), crawltest.With(crawltest.Row("com.example/beta", "2.0.0", nil), "isLatest", false))...)
 	r.expect(r.crawl("registry"), crawldb.Done, "1 read, 1 listed")
 	got := r.record("com.example/notes")

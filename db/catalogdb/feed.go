@@ -156,7 +156,8 @@ func (c *Catalog) reserveFeed(ctx context.Context, q FeedQuery) (limit int, err 
 			seen[change.server], change.size = true, change.size+record
 		}
 		if i == 0 {
-			if allowed = budget.Light; change.size > allowed/2 { // a large record is not sent again for each few changes
+			allowed = budget.Light
+			if change.size > allowed/2 { // a large record is not sent again for each few changes
 				allowed += change.size
 			}
 		} else if total+change.size > allowed {
