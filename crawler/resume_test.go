@@ -18,6 +18,7 @@ import (
 	"github.com/toolward/toolward/db/catalogdb"
 	"github.com/toolward/toolward/db/crawldb"
 	"github.com/toolward/toolward/internal/testenv/crawltest"
+	"github.com/toolward/toolward/internal/testenv/wait"
 )
 
 const killedWorkers = 4
@@ -68,7 +69,7 @@ func TestKilledCrawlLosesAndRepeatsNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer child.Process.Kill() //nolint:errcheck // for a test that fails early
-	await(t, "every worker to be in a download", func() bool { return hanging() == killedWorkers })
+	wait.Until(t, "every worker to be in a download", func() bool { return hanging() == killedWorkers })
 	if err := child.Process.Kill(); err != nil || child.Wait() == nil {
 		t.Fatalf("kill: %v", err)
 	}
@@ -92,7 +93,7 @@ func TestStoppedCrawlResumes(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	ended := make(chan error)
 	go func() { _, err := New(r.catalog, r.options).Crawl(ctx, registryTarget, nil); ended <- err }()
-	await(t, "every worker to be in a download", func() bool { return hanging() == killedWorkers })
+	wait.Until(t, "every worker to be in a download", func() bool { return hanging() == killedWorkers })
 	stop()
 	equal(t, "the error is the context's", errors.Is(<-ended, context.Canceled), true)
 	equal(t, "state", must(NewDesk(r.catalog).Runs(t.Context(), 1))(t)[0].State, crawldb.Interrupted)
@@ -141,7 +142,7 @@ func TestRequestsAreCarriedOut(t *testing.T) {
 	equal(t, "the same request again", must(desk.RequestPackage(t.Context(), " NPM:notes"))(t).ID, queued.ID)
 
 	background(t, New(r.catalog, r.options).ServeRequests)
-	await(t, "the request", func() bool { return must(desk.store.Run(t.Context(), queued.ID))(t).State == crawldb.Done })
+	wait.Until(t, "the request", func() bool { return must(desk.store.Run(t.Context(), queued.ID))(t).State == crawldb.Done })
 	equal(t, "tools", toolNames(r.record("notes")), "list_notes")
 	equal(t, "a source with no key", must(desk.store.Run(t.Context(), hopeless.ID))(t).State, crawldb.Failed)
 }
@@ -161,7 +162,7 @@ func TestScheduleKeepsTheCatalogFresh(t *testing.T) {
 	background(t, func(ctx context.Context, log *slog.Logger) {
 		New(r.catalog, r.options).CrawlEvery(ctx, 20*time.Millisecond, []source.Target{{Kind: source.NPM, Name: "notes"}}, log)
 	})
-	await(t, "the first crawl", func() bool { return r.stats().Tools == 1 })
+	wait.Until(t, "the first crawl", func() bool { return r.stats().Tools == 1 })
 	r.PublishNPM("notes", "1.1.0", crawltest.Source("a", "b"), nil)
-	await(t, "the new version", func() bool { return r.stats().Tools == 2 })
+	wait.Until(t, "the new version", func() bool { return r.stats().Tools == 2 })
 }

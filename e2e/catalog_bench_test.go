@@ -24,6 +24,7 @@ import (
 	"github.com/toolward/toolward/e2e/internal/e2etest"
 	"github.com/toolward/toolward/internal/testenv/corpus"
 	"github.com/toolward/toolward/internal/testenv/dbtest"
+	"github.com/toolward/toolward/internal/testenv/wait"
 )
 
 var (
@@ -153,11 +154,7 @@ func compareCatalogs(b *testing.B, small, large string, originals []original, fi
 	var crawl *e2etest.Process
 	if file != "" {
 		crawl = e2etest.Start(b, sites[1].in.Command("crawl", file))
-		for deadline := time.Now().Add(time.Minute); countCatalog(b, sites[1].url) == before; time.Sleep(200 * time.Millisecond) {
-			if time.Now().After(deadline) {
-				b.Fatal("the crawl wrote nothing")
-			}
-		}
+		wait.Until(b, "the crawl writes", func() bool { return countCatalog(b, sites[1].url) != before })
 	}
 	for i := range requestsOfEachKind {
 		for _, kind := range kindsOfRequest {
