@@ -16,7 +16,7 @@ import (
 )
 
 // Version changes whenever the same source may give another result.
-const Version = "10"
+const Version = "11"
 
 // ErrNotArchive is the error for a file that is no archive of a known format.
 var ErrNotArchive = archive.ErrFormat
@@ -53,7 +53,8 @@ func Tools(ctx context.Context, fsys fs.FS) (result Result, err error) {
 	}
 	size := 0
 	for _, found := range report.Tools {
-		if size += len(found.Body); size > maxSize {
+		size += len(found.Body)
+		if size > maxSize {
 			report.CutShort = true
 			break
 		}
@@ -62,16 +63,18 @@ func Tools(ctx context.Context, fsys fs.FS) (result Result, err error) {
 			source.Problems = append(source.Problems, fmt.Sprintf("A definition was left out: %v.", err))
 			continue
 		}
-		if result.Tools = append(result.Tools, tool); found.Conditional {
+		result.Tools = append(result.Tools, tool)
+		if found.Conditional {
 			result.Conditional = append(result.Conditional, tool.Name)
 		}
 	}
-	if result.Texts = report.Texts.Found; report.Texts.Constructed && !report.Texts.Doubtful {
+	result.Texts = report.Texts.Found
+	if report.Texts.Constructed && !report.Texts.Uncertain {
 		result.TextsRead = []catalog.TextKind{catalog.Instructions}
 	}
-	doubts := doubtsAbout(report, source)
-	result.Complete = len(result.Tools) > 0 && len(doubts) == 0
-	result.Notes = slices.Concat(remarksOn(result, report, source), doubts)
+	reasons := whyIncomplete(report, source)
+	result.Complete = len(result.Tools) > 0 && len(reasons) == 0
+	result.Notes = slices.Concat(remarksOn(result, report, source), reasons)
 	return result, nil
 }
 

@@ -11,11 +11,11 @@ import (
 	"github.com/toolward/toolward/internal/text/plain"
 )
 
-// doubtsAbout returns the reasons to think that there are more tools than were found.
-func doubtsAbout(report eval.Report, source *project.Project) (doubts []string) {
+// whyIncomplete returns the reasons to think that there are more tools than were found.
+func whyIncomplete(report eval.Report, source *project.Project) (reasons []string) {
 	add := func(format string, places []string) {
 		if len(places) > 0 {
-			doubts = append(doubts, fmt.Sprintf(format, some(places, 3)))
+			reasons = append(reasons, fmt.Sprintf(format, some(places, 3)))
 		}
 	}
 	add("Tools are registered at %s under names that only running the server would show.", report.Nameless)
@@ -24,18 +24,18 @@ func doubtsAbout(report eval.Report, source *project.Project) (doubts []string) 
 	add("Code that was not read shares the server, and may register more tools, at %s.", report.Shared)
 	add("Some of %s could not be parsed.", report.Damaged)
 	if report.Presumed > 0 {
-		doubts = append(doubts, fmt.Sprintf("For %s the definition was found, but not followed to its registration.", plain.Count(report.Presumed, "tool")))
+		reasons = append(reasons, fmt.Sprintf("For %s the definition was found, but not followed to its registration.", plain.Count(report.Presumed, "tool")))
 	}
 	if manyLeftOut(report) {
 		add(leftOut, report.Unregistered)
 	}
 	if report.CutShort {
-		doubts = append(doubts, "The source was not read to its end: it met a limit of time, memory or depth.")
+		reasons = append(reasons, "The source was not read to its end: it met a limit of time, memory or depth.")
 	}
-	return append(doubts, source.Problems[:min(len(source.Problems), 5)]...)
+	return append(reasons, source.Problems[:min(len(source.Problems), 5)]...)
 }
 
-// remarksOn returns the notes that cast no doubt on the tools that were found.
+// remarksOn returns the notes that do not make the list incomplete.
 func remarksOn(result Result, report eval.Report, source *project.Project) (remarks []string) {
 	if len(result.Tools) == 0 && len(report.Nameless)+len(report.Generated) == 0 {
 		remarks = append(remarks, whyNoTools(source))

@@ -37,7 +37,7 @@ var (
 // told from the content. If everything lies in one top folder, that folder is the root.
 // Links and devices are left out. Of two entries with one name the last is kept, as installers do.
 func Read(data []byte) (fs.FS, error) {
-	u := unpacker{root: newFolder("."), room: MaxSize}
+	u := unpacker{root: newFolder("."), bytesLeft: MaxSize}
 	if err := u.unpack(data); err != nil {
 		return nil, err
 	}
@@ -53,9 +53,9 @@ func Read(data []byte) (fs.FS, error) {
 
 // An unpacker builds the tree and keeps count against the limits.
 type unpacker struct {
-	root    *entry
-	room    int64
-	entries int
+	root      *entry
+	bytesLeft int64
+	entries   int
 }
 
 func (u *unpacker) unpack(data []byte) error {
@@ -147,7 +147,8 @@ func (u *unpacker) add(name string, size int64, content io.Reader) error {
 	if size > MaxFileSize {
 		return fmt.Errorf("%w: %q is over %d MiB", ErrTooLarge, name, MaxFileSize>>20)
 	}
-	if u.room -= size; u.room < 0 {
+	u.bytesLeft -= size
+	if u.bytesLeft < 0 {
 		return errSize()
 	}
 	// The declared size is a claim, so memory is taken only as the bytes arrive.

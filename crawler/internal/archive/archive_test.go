@@ -117,7 +117,7 @@ func TestReadRefusesWhatIsTooLarge(t *testing.T) {
 		t.Errorf("many folders gave %v", err)
 	}
 	for kind, pack := range packers {
-		u := unpacker{root: newFolder("."), room: 5}
+		u := unpacker{root: newFolder("."), bytesLeft: 5}
 		if err := u.unpack(pack(t, member{name: "a", content: "123"}, member{name: "b", content: "456"})); !errors.Is(err, ErrTooLarge) {
 			t.Errorf("%s: files that are too large together gave %v", kind, err)
 		}

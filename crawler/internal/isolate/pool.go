@@ -66,7 +66,7 @@ func (p *Pool[Job, Reply]) doIn(ctx context.Context, worker *process, job Job) (
 	if err := worker.exchange(ctx, job, &a); err != nil {
 		return reply, err
 	}
-	if a.Resident > p.limits.Memory/4 { // the next job should have the room to itself
+	if a.Resident > p.limits.Memory/4 { // the next job should have all of the memory
 		worker.end()
 	} else {
 		p.idle <- worker

@@ -21,9 +21,7 @@ func (m *machine) bind(target *syntax.Node, v value, s, into *scope) {
 	case syntax.Member:
 		m.setMember(m.eval(target.X, s), str(target.Text), v)
 	case syntax.Index:
-		if isToolTable(target.X) && is[*term](settle(m.eval(target.X.X, s))) {
-			m.registerStored(target, v, s)
-		} else {
+		if m.observer.noticeIndexed(target, v, s) == nil {
 			m.setMember(m.eval(target.X, s), m.eval(target.Y, s), v)
 		}
 	case syntax.TypeOf: // *p = v

@@ -17,7 +17,7 @@ func (o *object) isBundledZod() bool {
 var bundledZodName = regexp.MustCompile(`^_?(string|number|boolean|object|array|enum|literal|union|record|any|unknown)\d*$`)
 
 // bundledZodFunction returns the term for one of zod's constructors that a bundler has set free, or nil.
-func (m *machine) bundledZodFunction(f *function) *term {
+func bundledZodFunction(m *machine, f *function) *term {
 	if name := f.code.Name; len(name) > 10 || len(name) < 3 || f.scope.module.language != syntax.JavaScript || f.scope.holder("ZodString") == nil {
 		return nil
 	}

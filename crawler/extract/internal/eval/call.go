@@ -8,12 +8,12 @@ import (
 
 // A call is the arguments of one call, and where it is written.
 type call struct {
-	this  value
-	args  []value
-	odds  []odds // of each argument, if some were spread
-	named *object
-	node  *syntax.Node
-	scope *scope
+	this       value
+	args       []value
+	likelihood []likelihood // of each argument, if some were spread
+	named      *object
+	node       *syntax.Node
+	scope      *scope
 }
 
 // arg returns a positional argument, or undefined.
@@ -36,8 +36,8 @@ func (c call) param(i int, name string) value {
 func (c call) rest(i int) (items []item) {
 	for ; i < len(c.args); i++ {
 		it := item{c.args[i], always}
-		if behind := len(c.args) - i; behind <= len(c.odds) { // arguments may have been put in front
-			it.odds = c.odds[len(c.odds)-behind]
+		if behind := len(c.args) - i; behind <= len(c.likelihood) { // arguments may have been put in front
+			it.likelihood = c.likelihood[len(c.likelihood)-behind]
 		}
 		items = append(items, it)
 	}
@@ -50,9 +50,9 @@ func (m *machine) evalArguments(n *syntax.Node, s *scope) call {
 	c := call{node: n, scope: s}
 	items := m.evalItems(n.List, s)
 	c.args = values(items)
-	if slices.ContainsFunc(items, func(it item) bool { return it.odds != always }) {
+	if slices.ContainsFunc(items, func(it item) bool { return it.likelihood != always }) {
 		for _, it := range items {
-			c.odds = append(c.odds, it.odds)
+			c.likelihood = append(c.likelihood, it.likelihood)
 		}
 	}
 	for _, argument := range n.List {
@@ -75,8 +75,8 @@ func (m *machine) evalCall(n *syntax.Node, s *scope) value {
 	switch {
 	case n.X.Is(syntax.Name) && n.X.Text == "super":
 		return m.callSuper(m.evalArguments(n, s))
-	case n.X.Is(syntax.Name) && compilerHelpers[n.X.Text] != nil:
-		return compilerHelpers[n.X.Text](m, m.evalArguments(n, s))
+	case n.X.Is(syntax.Name) && m.library.compilerHelpers[n.X.Text] != nil:
+		return m.library.compilerHelpers[n.X.Text](m, m.evalArguments(n, s))
 	case n.Kind == syntax.New:
 		return m.construct(m.eval(n.X, s), m.evalArguments(n, s))
 	case !n.X.Is(syntax.Member):
@@ -130,7 +130,7 @@ func (m *machine) call(callee value, c call) value {
 	case *term:
 		return m.callTerm(callee, c)
 	case *object:
-		if callee.class != nil && m.inherited(callee.class, "__call__", false) != nil {
+		if callee.class != nil && callee.class.inherited("__call__", false) != nil {
 			return m.callMethod(callee, "__call__", c)
 		}
 	}
@@ -144,21 +144,31 @@ func (m *machine) callTerm(t *term, c call) value {
 			return v
 		}
 	}
-	m.noticeRewrite(t, c)
-	m.noticeText(t, c)
-	if v := m.intercept(t, c); v != nil {
+	if m.language() == syntax.JavaScript && !t.isCall && t.parent != nil && t.parent.parent != nil {
+		switch t.name { // as in server.tool.bind(server)
+		case "bind":
+			return t.parent
+		case "call":
+			c.args = values(c.rest(1))
+			return m.call(t.parent, c)
+		case "apply":
+			c.args = values(m.items(c.arg(1)))
+			return m.call(t.parent, c)
+		}
+	}
+	if v := m.observer.noticeCall(t, c); v != nil {
 		return v
 	}
-	if v := m.callOptionParser(t, c); v != nil {
+	if v := callOptionParser(m, t, c); v != nil {
 		return v
 	}
-	if v := m.parseWithZod(t, c); v != nil {
+	if v := m.schemas.parseWithZod(t, c); v != nil {
 		return v
 	}
 	if t.isZod() {
 		return m.callResult(t, c)
 	}
-	m.noticeHandover(t, c)
+	m.observer.noticeHandover(t, c)
 	for _, argument := range c.args {
 		m.escape(argument, 2)
 	}
@@ -176,8 +186,7 @@ func (m *machine) callResult(t *term, c call) *term {
 		return unknown
 	}
 	result := &term{parent: t, name: t.name, origin: t.origin, isCall: true, args: c.args, named: c.named, guard: m.guard, distance: t.distance + 1}
-	m.noticeTerm(result, c)
-	m.noticeInstructions(result)
+	m.observer.noticeResult(result, c)
 	return result
 }
 
@@ -211,7 +220,7 @@ func (m *machine) newFunction(code *syntax.Function, s *scope) *function {
 
 // apply calls a function of the source, unless that has proved fruitless or endless.
 func (m *machine) apply(f *function, c call) value {
-	if t := m.bundledZodFunction(f); t != nil {
+	if t := bundledZodFunction(m, f); t != nil {
 		return m.callResult(t, c)
 	}
 	if class := bundledZodClass(c); class != nil {
@@ -322,7 +331,7 @@ func (m *machine) decorate(n *syntax.Node, s *scope) value {
 	decorator, subject := m.eval(n.X, s), m.eval(n.Y, s)
 	c := call{args: []value{subject}, node: n, scope: s}
 	if s.module.language == syntax.JavaScript {
-		m.registerDecorated(decorator, c)
+		m.observer.noticeDecorator(decorator, c)
 		return subject
 	}
 	result := m.call(decorator, c)

@@ -6,17 +6,17 @@ import "slices"
 const maxOptions = 96
 
 // join returns a value that stands for any of the given ones. Lists become one list.
-func (m *machine) join(alternatives ...item) value {
+func (h *heap) join(alternatives ...item) value {
 	var all []item
 	for _, alternative := range alternatives {
-		if alternative.value == nil || alternative.odds == never {
+		if alternative.value == nil || alternative.likelihood == never {
 			continue
 		}
 		for _, option := range options(alternative.value) {
-			m.work(1 + len(all)/8)
-			option.odds = max(option.odds, alternative.odds)
+			h.work(1 + len(all)/8)
+			option.likelihood = max(option.likelihood, alternative.likelihood)
 			if i := slices.IndexFunc(all, func(old item) bool { return alike(old.value, option.value) }); i >= 0 {
-				all[i].odds = min(all[i].odds, option.odds)
+				all[i].likelihood = min(all[i].likelihood, option.likelihood)
 			} else if len(all) < maxOptions {
 				all = append(all, option)
 			} else {
@@ -24,10 +24,10 @@ func (m *machine) join(alternatives ...item) value {
 			}
 		}
 	}
-	switch all = m.mergeLists(all); {
+	switch all = h.mergeLists(all); {
 	case len(all) == 1:
 		return all[0].value
-	case len(all) == 0 || !m.allocate(itemSize*len(all)):
+	case len(all) == 0 || !h.allocate(itemSize*len(all)):
 		return unknown
 	}
 	return &choice{all}
@@ -40,33 +40,33 @@ func alike(x, y value) bool {
 	return x == y || aIsTerm && bIsTerm && a.origin == "" && b.origin == "" && a.parent != nil && b.parent != nil
 }
 
-func (m *machine) mergeLists(all []item) []item {
+func (h *heap) mergeLists(all []item) []item {
 	var lists, rest []item
 	for _, option := range all {
 		if is[*list](option.value) {
 			lists = append(lists, option)
 		}
 	}
-	if len(lists) < 2 || !m.descend() {
+	if len(lists) < 2 || !h.descend() {
 		return all
 	}
-	defer m.ascend()
+	defer h.ascend()
 	best := never
 	for _, option := range all {
 		if is[*list](option.value) {
-			best = min(best, option.odds)
+			best = min(best, option.likelihood)
 		} else {
 			rest = append(rest, option)
 		}
 	}
-	if tuple := m.mergeTuples(lists); tuple != nil {
+	if tuple := h.mergeTuples(lists); tuple != nil {
 		return append(rest, item{tuple, best})
 	}
-	return append(rest, item{m.union(lists), best})
+	return append(rest, item{h.union(lists), best})
 }
 
 // mergeTuples joins tuples of one length place by place, or returns nil.
-func (m *machine) mergeTuples(tuples []item) *list {
+func (h *heap) mergeTuples(tuples []item) *list {
 	size := len(tuples[0].value.(*list).items)
 	for _, t := range tuples {
 		if l := t.value.(*list); !l.tuple || len(l.items) != size {
@@ -77,38 +77,38 @@ func (m *machine) mergeTuples(tuples []item) *list {
 	for i := range places {
 		alternatives := make([]item, len(tuples))
 		for j, t := range tuples {
-			alternatives[j] = item{t.value.(*list).items[i].value, t.odds}
+			alternatives[j] = item{t.value.(*list).items[i].value, t.likelihood}
 		}
-		if places[i] = unknown; m.work(1) {
-			places[i] = m.join(alternatives...)
+		if places[i] = unknown; h.work(1) {
+			places[i] = h.join(alternatives...)
 		}
 	}
-	return m.newTuple(places...)
+	return h.newTuple(places...)
 }
 
 // union lists each item once. One that is in all the lists is as sure as it was.
-func (m *machine) union(lists []item) *list {
-	type tally struct {
+func (h *heap) union(lists []item) *list {
+	type occurrence struct {
 		place, lists, last int
-		worst              odds
+		worst              likelihood
 	}
-	merged, tallies := m.newList(), map[value]*tally{}
+	merged, occurrences := h.newList(), map[value]*occurrence{}
 	for n, l := range lists {
 		merged.set = merged.set || l.value.(*list).set
 		for _, it := range l.value.(*list).items {
-			t := tallies[it.value]
-			if !m.work(1) || t == nil && !m.allocate(itemSize) {
+			t := occurrences[it.value]
+			if !h.work(1) || t == nil && !h.allocate(itemSize) {
 				return merged
 			} else if t == nil {
-				t = &tally{place: len(merged.items), last: -1}
-				tallies[it.value], merged.items = t, append(merged.items, item{it.value, never})
+				t = &occurrence{place: len(merged.items), last: -1}
+				occurrences[it.value], merged.items = t, append(merged.items, item{it.value, never})
 			}
 			if t.last != n {
-				t.lists, t.last, t.worst = t.lists+1, n, max(t.worst, it.odds)
+				t.lists, t.last, t.worst = t.lists+1, n, max(t.worst, it.likelihood)
 			}
 			place := &merged.items[t.place]
-			if place.odds = min(place.odds, max(it.odds, l.odds, usually)); t.lists == len(lists) {
-				place.odds = min(place.odds, t.worst)
+			if place.likelihood = min(place.likelihood, max(it.likelihood, l.likelihood, usually)); t.lists == len(lists) {
+				place.likelihood = min(place.likelihood, t.worst)
 			}
 		}
 	}
@@ -116,18 +116,18 @@ func (m *machine) union(lists []item) *list {
 }
 
 // across applies f to each option of v, and joins the results. A nil result is unknown.
-func (m *machine) across(v value, f func(value) value) value {
+func (h *heap) across(v value, f func(value) value) value {
 	c, ok := v.(*choice)
 	if !ok {
 		return orUnknown(f(v))
 	}
 	results := make([]item, 0, len(c.options))
 	for _, option := range c.options {
-		if m.work(1) {
-			m.under(option.odds, func() { results = append(results, item{orUnknown(f(option.value)), option.odds}) })
+		if h.work(1) {
+			h.under(option.likelihood, func() { results = append(results, item{orUnknown(f(option.value)), option.likelihood}) })
 		}
 	}
-	return m.join(results...)
+	return h.join(results...)
 }
 
 // isOneOfNamed reports whether v is one of several objects with different names.
@@ -146,34 +146,34 @@ func isOneOfNamed(v value) bool {
 }
 
 // apart replaces each item that is one of several named objects with all of them.
-func (m *machine) apart(items []item) []item {
+func (h *heap) apart(items []item) []item {
 	if !slices.ContainsFunc(items, func(it item) bool { return isOneOfNamed(it.value) }) {
 		return items
 	}
 	var all []item
 	for _, it := range items {
-		if !isOneOfNamed(it.value) || !m.allocate(itemSize*len(options(it.value))) {
+		if !isOneOfNamed(it.value) || !h.allocate(itemSize*len(options(it.value))) {
 			all = append(all, it)
 			continue
 		}
-		for _, option := range options(m.present(it.value)) {
-			all = append(all, item{option.value, max(it.odds, option.odds)})
+		for _, option := range options(h.present(it.value)) {
+			all = append(all, item{option.value, max(it.likelihood, option.likelihood)})
 		}
 	}
 	return all
 }
 
 // present drops the options of v that could not be used without failing.
-func (m *machine) present(v value) value {
+func (h *heap) present(v value) value {
 	c, ok := v.(*choice)
 	if !ok {
 		return v
 	}
-	return m.join(slices.DeleteFunc(slices.Clone(c.options), func(option item) bool { return missing(option.value) })...)
+	return h.join(slices.DeleteFunc(slices.Clone(c.options), func(option item) bool { return missing(option.value) })...)
 }
 
-// oddsOver returns the odds that a test holds for v.
-func oddsOver(v value, test func(value) odds) odds {
+// likelihoodOver returns the likelihood that a test holds for v.
+func likelihoodOver(v value, test func(value) likelihood) likelihood {
 	c, ok := v.(*choice)
 	if !ok {
 		return test(v)
@@ -181,7 +181,7 @@ func oddsOver(v value, test func(value) odds) odds {
 	holds, fails := never, never
 	for _, option := range c.options {
 		o := test(option.value)
-		holds, fails = min(holds, max(o, option.odds)), min(fails, max(o.not(), option.odds))
+		holds, fails = min(holds, max(o, option.likelihood)), min(fails, max(o.not(), option.likelihood))
 	}
 	switch {
 	case fails == never:
@@ -197,8 +197,8 @@ func oddsOver(v value, test func(value) odds) odds {
 }
 
 // setting is a value that is fallback unless the user sets it.
-func (m *machine) setting(fallback value) value {
-	return m.join(item{fallback, usually}, item{unknown, rarely})
+func (h *heap) setting(fallback value) value {
+	return h.join(item{fallback, usually}, item{unknown, rarely})
 }
 
 func orUnknown(v value) value {
@@ -206,4 +206,17 @@ func orUnknown(v value) value {
 		return unknown
 	}
 	return v
+}
+
+// maxPairs bounds the combinations that an operation on two choices is tried for.
+const maxPairs = 128
+
+func (h *heap) pairwise(x, y value, f func(x, y value) value) value {
+	if !is[*choice](x) && !is[*choice](y) {
+		return orUnknown(f(x, y))
+	}
+	if len(options(x))*len(options(y)) > maxPairs {
+		return h.join(item{f(settle(x), settle(y)), maybe}, item{unknown, maybe})
+	}
+	return h.across(x, func(x value) value { return h.across(y, func(y value) value { return orUnknown(f(x, y)) }) })
 }

@@ -42,11 +42,12 @@ func (m *machine) newClass(n *syntax.Node, s *scope) value {
 	}
 	m.inherit(c, m.evalItems(n.X.List, s))
 	m.defineMembers(c)
-	if m.classes = append(m.classes, c); c.base != nil && c.base.name == "MCPTool" && c.base.isServer() {
-		m.registerClass(c)
+	m.classes = append(m.classes, c)
+	if c.base != nil {
+		m.observer.noticeClass(c)
 	}
 	if s.module.language == syntax.Python && len(c.lineage) > 1 {
-		if hook, ok := m.inherited(c.lineage[1], "__init_subclass__", true).(*function); ok {
+		if hook, ok := c.lineage[1].inherited("__init_subclass__", true).(*function); ok {
 			m.apply(hook, with(c))
 		}
 	}
@@ -104,12 +105,8 @@ func (m *machine) enumValues(c *class) []item {
 }
 
 // inherited finds a member in a class or its ancestors, or returns nil.
-func (m *machine) inherited(c *class, name string, static bool) value {
-	return findIn(c.lineage, name, static)
-}
-
-func findIn(lineage []*class, name string, static bool) value {
-	for _, c := range lineage {
+func (c *class) inherited(name string, static bool) value {
+	for _, c := range c.lineage {
 		members := c.methods
 		if static {
 			members = c.statics
@@ -151,7 +148,7 @@ func (m *machine) bindMethod(v, receiver value) value {
 
 // instanceMember returns what an instance has from its class, or nil.
 func (m *machine) instanceMember(o *object, name string) value {
-	if v := m.inherited(o.class, name, false); v != nil {
+	if v := o.class.inherited(name, false); v != nil {
 		if v = m.bindMethod(fieldDefault(v), o); o.open && isSettable(v) {
 			return m.setting(v)
 		}
@@ -184,7 +181,7 @@ func fieldDefault(v value) value {
 }
 
 func (m *machine) classMember(c *class, name string) value {
-	if v := m.inherited(c, name, true); v != nil {
+	if v := c.inherited(name, true); v != nil {
 		return m.bindMethod(v, c)
 	}
 	switch name {
@@ -200,7 +197,7 @@ func (m *machine) classMember(c *class, name string) value {
 		return c.methods
 	case "model_json_schema", "schema":
 		if m.language() == syntax.Python {
-			return &native{func(m *machine, _ call) value { return m.hintSchema(c, c.scope, 0) }}
+			return &native{func(m *machine, _ call) value { return m.schemas.hintSchema(c, c.scope, 0) }}
 		}
 	case "model_validate", "parse_obj":
 		return &native{func(m *machine, given call) value { return m.instantiate(c, call{named: m.clone(given.arg(0))}) }}

@@ -117,7 +117,7 @@ func (m *machine) evalLiteral(n *syntax.Node, s *scope) value {
 	case syntax.Undefined:
 		return undefined
 	case syntax.Regexp:
-		return m.compile(n.Text, n.X.Text)
+		return compile(m, n.Text, n.X.Text)
 	case syntax.Template:
 		var text value = str("")
 		for _, part := range n.List {
@@ -138,8 +138,10 @@ func (m *machine) evalLiteral(n *syntax.Node, s *scope) value {
 		return m.newFunction(n.Func, s)
 	case syntax.Class:
 		return m.newClass(n, s)
+	case syntax.Lookup, syntax.Assert, syntax.Failed, syntax.Tagged:
+		return &native{m.library.operations[n.Kind]}
 	case syntax.Embed:
-		return m.readFile(path.Join(path.Dir(s.file), n.Text))
+		return readFile(m, path.Join(path.Dir(s.file), n.Text))
 	}
 	return unknown
 }
@@ -181,7 +183,7 @@ func (m *machine) evalObject(n *syntax.Node, s *scope) value {
 			m.copyInto(o, m.eval(member.X, s))
 		}
 	}
-	m.noticeObject(o, n, s)
+	m.observer.noticeObject(o, n, s)
 	return o
 }
 
@@ -213,7 +215,7 @@ func (m *machine) ternary(n *syntax.Node, s *scope) value {
 }
 
 func (m *machine) logical(n *syntax.Node, s *scope) value {
-	enough := func(v value) odds { // the odds that the left side is the result
+	enough := func(v value) likelihood { // the likelihood that the left side is the result
 		switch n.Text {
 		case "&&":
 			return m.truth(v).not()
@@ -223,14 +225,14 @@ func (m *machine) logical(n *syntax.Node, s *scope) value {
 		return m.equal(v, null, false).not()
 	}
 	left := m.eval(n.X, s)
-	chance := oddsOver(left, enough)
+	chance := likelihoodOver(left, enough)
 	if chance == always {
 		return left
 	}
 	if t, ok := left.(*term); ok && n.Text == "??" && chance == maybe && t.origin == "" {
 		chance = rarely // a fallback for something unknown is its default
 	}
-	results := []item{{odds: chance.not()}}
+	results := []item{{likelihood: chance.not()}}
 	m.perhaps(chance.not(), func() { results[0].value = m.eval(n.Y, s) })
 	for _, option := range options(left) {
 		if enough(option.value) == never {
@@ -238,13 +240,13 @@ func (m *machine) logical(n *syntax.Node, s *scope) value {
 		} else if n.Text == "&&" && is[*term](option.value) {
 			option.value = boolean(false)
 		}
-		results = append(results, item{option.value, max(option.odds, chance)})
+		results = append(results, item{option.value, max(option.likelihood, chance)})
 	}
 	return m.join(results...)
 }
 
-// truth returns the odds that v counts as true.
-func (m *machine) truth(v value) odds {
+// truth returns the likelihood that v counts as true.
+func (m *machine) truth(v value) likelihood {
 	switch v := v.(type) {
 	case nothing:
 		return never
@@ -255,7 +257,7 @@ func (m *machine) truth(v value) odds {
 	case num:
 		return certainty(v != 0)
 	case *choice:
-		return oddsOver(v, m.truth)
+		return likelihoodOver(v, m.truth)
 	case *term:
 		if v.isOption() {
 			return rarely
@@ -276,17 +278,6 @@ func (m *machine) truth(v value) odds {
 
 // isOption reports whether t is a member of something unknown: an option that nobody is known to have set.
 func (t *term) isOption() bool { return t.origin == "" && t.parent != nil && !t.isCall }
-
-// anyOf returns the odds that at least one of the items is there.
-func (m *machine) anyOf(items []item) odds {
-	best := never
-	for _, it := range items {
-		if best = min(best, it.odds); best == always || !m.work(1) {
-			break
-		}
-	}
-	return best
-}
 
 // exists reports whether t is surely an object: a module, a class, an instance or a schema.
 func (m *machine) exists(t *term) bool {

@@ -91,7 +91,7 @@ func (m *machine) composite(n *syntax.Node, s *scope) value {
 			m.setMember(o, m.eval(element.X, s), m.eval(element.Y, s))
 		}
 	}
-	m.noticeStruct(o, n, s)
+	m.observer.noticeObject(o, n, s)
 	return o
 }
 
@@ -154,10 +154,10 @@ func (m *machine) structMember(o *object, name string) value {
 
 // libraryField returns an unset field, or a method, of a struct whose type is a library's.
 func (m *machine) libraryField(o *object, name string) value {
-	if run := builderMethods[name]; run != nil && (o.kind.name == "Builder" || o.kind.name == "Buffer") {
+	if run := m.library.builderMethods[name]; run != nil && (o.kind.name == "Builder" || o.kind.name == "Buffer") {
 		return m.method(run, o)
 	}
-	if run := atomicMethods[name]; run != nil && o.kind.origin == "sync/atomic" {
+	if run := m.library.atomicMethods[name]; run != nil && o.kind.origin == "sync/atomic" {
 		return m.method(run, o)
 	}
 	if o.kind.name == "Once" && name == "Do" {

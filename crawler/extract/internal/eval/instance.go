@@ -34,16 +34,16 @@ func (m *machine) instantiate(c *class, args call) value {
 	}
 	if c.base != nil {
 		o.base, o.open = m.callResult(c.base, call{}), strings.Contains(c.base.name, "Settings")
-		m.noticeSubclass(c)
+		m.observer.noticeInstance(c)
 	}
 	if language == syntax.JavaScript {
 		m.initialize(c.lineage, o, args)
-	} else if initializer := m.inherited(c, "__init__", false); initializer != nil {
+	} else if initializer := c.inherited("__init__", false); initializer != nil {
 		m.call(m.bindMethod(initializer, o), args)
 	} else {
 		m.fillFields(o, args)
-		if o.base != nil && m.knownServer(o.base) {
-			m.noticeOptions(args)
+		if o.base != nil {
+			m.observer.noticeBase(o.base, args)
 		}
 	}
 	return o
@@ -98,7 +98,7 @@ func (m *machine) fillFields(o *object, args call) {
 	if args.named != nil {
 		m.copyInto(o, args.named)
 	}
-	if hook := m.inherited(o.class, "__post_init__", false); hook != nil {
+	if hook := o.class.inherited("__post_init__", false); hook != nil {
 		m.call(m.bindMethod(hook, o), call{})
 	}
 }
@@ -135,13 +135,10 @@ func (m *machine) parentView(s *scope) value {
 	if s.module.language == syntax.Python && view.get("__init__") == nil {
 		m.put(view, "__init__", &native{func(m *machine, c call) value {
 			if o.base != nil {
-				m.noticeInstructions(&term{name: o.base.name, origin: o.base.origin, args: c.args, named: c.named})
+				m.observer.noticeBase(o.base, c)
 			}
 			if c.named != nil {
 				m.copyInto(o, c.named)
-			}
-			if o.base != nil && m.knownServer(o.base) {
-				m.noticeOptions(c)
 			}
 			return null
 		}})
@@ -149,7 +146,7 @@ func (m *machine) parentView(s *scope) value {
 	return view
 }
 
-func (m *machine) instanceOf(v, of value) odds {
+func (m *machine) instanceOf(v, of value) likelihood {
 	if l, ok := of.(*list); ok {
 		best := never
 		for _, it := range l.items[:min(len(l.items), maxOptions)] {
@@ -159,7 +156,7 @@ func (m *machine) instanceOf(v, of value) odds {
 		}
 		return best
 	}
-	return oddsOver(v, func(v value) odds {
+	return likelihoodOver(v, func(v value) likelihood {
 		o, isObject := v.(*object)
 		switch of := of.(type) {
 		case *class:
@@ -173,7 +170,7 @@ func (m *machine) instanceOf(v, of value) odds {
 	})
 }
 
-func instanceOfLibrary(v value, of *term) odds {
+func instanceOfLibrary(v value, of *term) likelihood {
 	var names []string
 	switch v := v.(type) {
 	case str, partial:

@@ -19,7 +19,7 @@ func (m *machine) items(v value) []item {
 		return slices.Clone(v.items)
 	case *object:
 		if v.isMap {
-			return m.entries(v, m.keyAndValue)
+			return m.entries(v, keyAndValue)
 		} else if v.class == nil {
 			return m.entries(v, keyOnly)
 		}
@@ -48,18 +48,20 @@ func (m *machine) gather(c *choice, of func(value) []item) (all []item) {
 			return append(all, item{unknown, maybe})
 		}
 		for _, it := range of(option.value) {
-			all = append(all, item{it.value, max(it.odds, option.odds)})
+			all = append(all, item{it.value, max(it.likelihood, option.likelihood)})
 		}
 	}
 	return all
 }
 
-func keyOnly(key, _ value) value                  { return key }
-func valueOnly(_, v value) value                  { return v }
-func (m *machine) keyAndValue(key, v value) value { return m.newTuple(key, v) }
+type view = func(m *machine, key, v value) value
+
+func keyOnly(_ *machine, key, _ value) value     { return key }
+func valueOnly(_ *machine, _, v value) value     { return v }
+func keyAndValue(m *machine, key, v value) value { return m.newTuple(key, v) }
 
 // entries returns a view of each member of v.
-func (m *machine) entries(v value, view func(key, v value) value) (all []item) {
+func (m *machine) entries(v value, view view) (all []item) {
 	switch v := v.(type) {
 	case nothing:
 		return nil
@@ -69,7 +71,7 @@ func (m *machine) entries(v value, view func(key, v value) value) (all []item) {
 		return m.entries(m.namespace(v), view)
 	case *list:
 		for i, it := range m.items(v) {
-			all = append(all, item{view(num(i), it.value), it.odds})
+			all = append(all, item{view(m, num(i), it.value), it.likelihood})
 		}
 		return all
 	case *object:
@@ -78,12 +80,12 @@ func (m *machine) entries(v value, view func(key, v value) value) (all []item) {
 				return all
 			}
 			if key != "__esModule" {
-				all = append(all, item{view(keyValue(key), m.read(c.value, v)), c.odds})
+				all = append(all, item{view(m, keyValue(key), m.read(c.value, v)), c.likelihood})
 			}
 		}
 		if !v.open {
 			return all
 		}
 	}
-	return append(all, item{view(unknown, unknown), maybe})
+	return append(all, item{view(m, unknown, unknown), maybe})
 }

@@ -12,13 +12,21 @@ type libraryFunction = func(m *machine, c call) value
 
 type library = map[string]libraryFunction
 
-// The tables are filled by init functions, because their entries lead back to them.
-var (
-	libraries                                                    = map[syntax.Language]library{}
-	textMethods, listMethods, mapMethods                         library
-	patternMethods, functionMethods, builderMethods, pathMethods library
-	compilerHelpers, atomicMethods                               library
-)
+// A standardLibrary is all that the machine knows of the languages' own functions and methods.
+// The machine holds it, because the entries lead back to the machine's methods.
+type standardLibrary struct {
+	functions                                                             map[syntax.Language]library // by import path
+	operations                                                            map[syntax.Kind]libraryFunction
+	textMethods, listMethods, mapMethods, patternMethods, functionMethods library
+	builderMethods, pathMethods, atomicMethods, compilerHelpers           library
+}
+
+var standard = standardLibrary{
+	functions:   map[syntax.Language]library{syntax.JavaScript: scriptFunctions, syntax.Python: pythonFunctions, syntax.Go: goFunctions},
+	operations:  map[syntax.Kind]libraryFunction{syntax.Lookup: lookupOK, syntax.Assert: assertType, syntax.Failed: failed, syntax.Tagged: tagged},
+	textMethods: textMethods, listMethods: listMethods, mapMethods: mapMethods, patternMethods: patternMethods, functionMethods: functionMethods,
+	builderMethods: builderMethods, pathMethods: pathMethods, atomicMethods: atomicMethods, compilerHelpers: compilerHelpers,
+}
 
 // aliased spreads keys such as "push append" into an entry for each name.
 func aliased(table library) library {
@@ -36,17 +44,17 @@ func (m *machine) libraryFunction(t *term) libraryFunction {
 		return nil
 	}
 	language := m.language()
-	if run := libraries[language][t.path]; run != nil {
+	if run := m.library.functions[language][t.path]; run != nil {
 		return run
 	}
 	if t.origin == "tslib" {
-		return compilerHelpers[t.name]
+		return m.library.compilerHelpers[t.name]
 	}
-	return libraries[language]["*."+t.name]
+	return m.library.functions[language]["*."+t.name]
 }
 
 // knownMember returns the value of a library's variable, or nil.
-func (m *machine) knownMember(path string) value {
+func knownMember(m *machine, path string) value {
 	file := rooted(m.frame.scope.file)
 	switch path {
 	case "import.meta.url", "import.meta.filename":
@@ -54,9 +62,9 @@ func (m *machine) knownMember(path string) value {
 	case "import.meta.dirname":
 		return m.global(m.frame.scope, "__dirname")
 	case "process.argv":
-		return m.commandLine(2)
+		return commandLine(m, 2)
 	case "sys.argv":
-		return m.commandLine(1)
+		return commandLine(m, 1)
 	case "typing.TYPE_CHECKING":
 		return boolean(false)
 	case "path.sep", "os.sep":
@@ -109,7 +117,7 @@ func unrooted(name string) string {
 	return path.Join("..", name)
 }
 
-func (m *machine) readFile(name string) value {
+func readFile(m *machine, name string) value {
 	if !m.work(10+len(name)/16) || !m.project.IsFile(unrooted(name)) {
 		return unknown
 	}
@@ -138,7 +146,7 @@ var (
 	basename = onPath(func(_ *machine, name string, c call) value {
 		return str(strings.TrimSuffix(path.Base(name), textOf(c.arg(1))))
 	})
-	readText = onPath(func(m *machine, name string, _ call) value { return m.readFile(name) })
+	readText = onPath(func(m *machine, name string, _ call) value { return readFile(m, name) })
 )
 
 // fileExists leaves open whether a file outside the project will be there. One inside is not, unless the user adds it.
@@ -165,7 +173,7 @@ func isFile(m *machine, name string, c call) value {
 }
 
 // listFolder returns a view of each name in a folder that keep accepts.
-func (m *machine) listFolder(folder string, view func(name string) value) value {
+func listFolder(m *machine, folder string, view func(name string) value) value {
 	names, ok := m.project.Folder(unrooted(folder))
 	if !ok {
 		return nil

@@ -1,73 +1,67 @@
 package eval
 
 import (
-	"path"
 	"strconv"
-	"strings"
 
 	"github.com/toolward/toolward/crawler/extract/internal/syntax"
 )
 
-func init() {
-	libraries[syntax.Go] = aliased(library{
-		"len":    lengthOf,
-		"append": appendTo,
-		"copy":   copyItems,
-		"delete": deleteKey,
-		"string int int32 int64 uint float32 float64": first,
-		"any <iota>": first,
-		"*.Ptr *.To *.ToPtr *.ToBoolPtr *.BoolPtr":   first,
-		"slices.Values slices.Collect slices.Sorted": newListOf,
-		"slices.Clone slices.Compact":                newListOf,
-		"slices.Concat":                              func(m *machine, c call) value { return m.flatten(c.rest(0)) },
-		"slices.Contains":                            func(m *machine, c call) value { return m.contains(c.arg(0), c.arg(1)).value() },
-		"slices.ContainsFunc":                        asFunction("some"),
-		"slices.Sort slices.SortFunc sort.Slice sort.SliceStable sort.Strings": constant(null),
-		"slices.DeleteFunc": deleteMatching,
-		"cmp.Or":            firstSet,
-		"sync.OnceValue sync.OnceValues sync.OnceFunc": first,
-		"strconv.ParseBool":                            parseBool,
-		"strings.EqualFold":                            equalFold,
-		"maps.Keys":                                    entriesOf(func(*machine) view { return keyOnly }),
-		"maps.Values":                                  entriesOf(func(*machine) view { return valueOnly }),
-		"maps.Clone":                                   newDictionary,
-		"maps.Copy":                                    assignAll,
-		"<lookup>":                                     lookupOK,
-		"<assert>":                                     func(m *machine, c call) value { return m.newTuple(c.arg(0), usually.value()) },
-		"<failed>":                                     failed,
-		"os.Getenv":                                    environment(str("")),
-		"os.LookupEnv":                                 func(m *machine, _ call) value { return m.newTuple(m.setting(str("")), rarely.value()) },
-		"flag.String flag.Bool flag.Int":               environment(null),
-		"*.SetDefault":                                 func(m *machine, c call) value { m.setMember(m.defaults, c.arg(0), c.arg(1)); return null },
-		"*.GetString *.GetBool *.GetInt":               readSetting,
-		"encoding/json.RawMessage":                     rawMessage,
-		"*.Unmarshal":                                  unmarshal,
-		"fmt.Sprintf":                                  sprintf,
-		"fmt.Errorf errors.New":                        func(m *machine, _ call) value { return m.newObject() },
-		"strings.Join":                                 func(m *machine, c call) value { return m.joinText(c.arg(0), c.arg(1)) },
-		"strings.ToLower":                              asFunction("lower"),
-		"strings.ToUpper":                              asFunction("upper"),
-		"strings.TrimSpace strings.Trim":               asFunction("strip"),
-		"strings.TrimPrefix":                           asFunction("removeprefix"),
-		"strings.TrimSuffix":                           asFunction("removesuffix"),
-		"strings.HasPrefix":                            asFunction("startswith"),
-		"strings.HasSuffix":                            asFunction("endswith"),
-		"strings.Contains":                             asFunction("includes"),
-		"strings.Split strings.Fields":                 asFunction("split"),
-		"strings.ReplaceAll strings.Replace":           asFunction("replaceAll"),
-		"path.Join path/filepath.Join":                 joinPaths(false),
-	})
-	atomicMethods = library{
-		"Store": func(m *machine, c call) value { m.setMember(c.this, str("value"), c.arg(0)); return null },
-		"Load":  onMap(func(_ *machine, o *object, _ call) value { return o.get("value") }),
-	}
-	builderMethods = library{
-		"WriteString": onMap(func(m *machine, o *object, c call) value {
-			m.put(o, "text", m.concat(builtText(o), c.arg(0)))
-			return unknown
-		}),
-		"String": onMap(func(_ *machine, o *object, _ call) value { return builtText(o) }),
-	}
+var goFunctions = aliased(library{
+	"len":    lengthOf,
+	"append": appendTo,
+	"copy":   copyItems,
+	"delete": deleteKey,
+	"string int int32 int64 uint float32 float64 any":                      first,
+	"*.Ptr *.To *.ToPtr *.ToBoolPtr *.BoolPtr":                             first,
+	"slices.Values slices.Collect slices.Sorted":                           newListOf,
+	"slices.Clone slices.Compact":                                          newListOf,
+	"slices.Concat":                                                        func(m *machine, c call) value { return flatten(m, c.rest(0)) },
+	"slices.Contains":                                                      func(m *machine, c call) value { return m.contains(c.arg(0), c.arg(1)).value() },
+	"slices.ContainsFunc":                                                  asFunction("some"),
+	"slices.Sort slices.SortFunc sort.Slice sort.SliceStable sort.Strings": constant(null),
+	"slices.DeleteFunc":                                                    deleteMatching,
+	"cmp.Or":                                                               firstSet,
+	"sync.OnceValue sync.OnceValues sync.OnceFunc":                         first,
+	"strconv.ParseBool":                                                    parseBool,
+	"strings.EqualFold":                                                    equalFold,
+	"maps.Keys":                                                            entriesOf(keyOnly),
+	"maps.Values":                                                          entriesOf(valueOnly),
+	"maps.Clone":                                                           newDictionary,
+	"maps.Copy":                                                            assignAll,
+	"os.Getenv":                                                            environment(str("")),
+	"os.LookupEnv":                                                         func(m *machine, _ call) value { return m.newTuple(m.setting(str("")), rarely.value()) },
+	"flag.String flag.Bool flag.Int":                                       environment(null),
+	"*.SetDefault":                                                         func(m *machine, c call) value { m.setMember(m.defaults, c.arg(0), c.arg(1)); return null },
+	"*.GetString *.GetBool *.GetInt":                                       readSetting,
+	"encoding/json.RawMessage":                                             rawMessage,
+	"*.Unmarshal":                                                          unmarshal,
+	"fmt.Sprintf":                                                          goSprintf,
+	"fmt.Errorf errors.New":                                                func(m *machine, _ call) value { return m.newObject() },
+	"strings.Join":                                                         func(m *machine, c call) value { return joinText(m, c.arg(0), c.arg(1)) },
+	"strings.ToLower":                                                      asFunction("lower"),
+	"strings.ToUpper":                                                      asFunction("upper"),
+	"strings.TrimSpace strings.Trim":                                       asFunction("strip"),
+	"strings.TrimPrefix":                                                   asFunction("removeprefix"),
+	"strings.TrimSuffix":                                                   asFunction("removesuffix"),
+	"strings.HasPrefix":                                                    asFunction("startswith"),
+	"strings.HasSuffix":                                                    asFunction("endswith"),
+	"strings.Contains":                                                     asFunction("includes"),
+	"strings.Split strings.Fields":                                         asFunction("split"),
+	"strings.ReplaceAll strings.Replace":                                   asFunction("replaceAll"),
+	"path.Join path/filepath.Join":                                         joinPaths(false),
+})
+
+var atomicMethods = library{
+	"Store": func(m *machine, c call) value { m.setMember(c.this, str("value"), c.arg(0)); return null },
+	"Load":  onMap(func(_ *machine, o *object, _ call) value { return o.get("value") }),
+}
+
+var builderMethods = library{
+	"WriteString": onMap(func(m *machine, o *object, c call) value {
+		m.put(o, "text", m.concat(builtText(o), c.arg(0)))
+		return unknown
+	}),
+	"String": onMap(func(_ *machine, o *object, _ call) value { return builtText(o) }),
 }
 
 func builtText(o *object) value {
@@ -99,7 +93,7 @@ func lookupOK(m *machine, c call) value {
 
 // failed is err != nil. An error of which nothing is known is a rare one.
 func failed(_ *machine, c call) value {
-	return oddsOver(c.arg(0), func(err value) odds {
+	return likelihoodOver(c.arg(0), func(err value) likelihood {
 		if is[*term](err) {
 			return rarely
 		}
@@ -107,18 +101,13 @@ func failed(_ *machine, c call) value {
 	}).value()
 }
 
-func sprintf(m *machine, c call) value {
+func goSprintf(m *machine, c call) value {
 	return m.across(c.arg(0), func(v value) value {
 		if template, ok := v.(str); ok {
-			return m.sprintf(string(template), c.args[1:])
+			return sprintf(m, string(template), c.args[1:])
 		}
 		return nil
 	})
-}
-
-// isGoSDK reports whether an import is a library for MCP.
-func isGoSDK(origin string) bool {
-	return strings.Contains(origin, "mcp") || strings.Contains(path.Dir(origin), "modelcontextprotocol")
 }
 
 // readSetting reads from a store of settings, such as viper's.
@@ -131,7 +120,7 @@ func readSetting(m *machine, c call) value {
 
 func rawMessage(m *machine, c call) value {
 	if is[str](c.arg(0)) {
-		return m.parseData(c.arg(0))
+		return parseData(m, c.arg(0))
 	}
 	return c.arg(0)
 }
@@ -142,7 +131,7 @@ func unmarshal(m *machine, c call) value {
 	if c.node == nil || len(c.node.List) != 2 || !c.node.List[1].Is(syntax.Unary) || !is[str](c.arg(0)) || isObject && target.class != nil {
 		return nil
 	}
-	m.bind(c.node.List[1].X, m.parseData(c.arg(0)), c.scope, nil)
+	m.bind(c.node.List[1].X, parseData(m, c.arg(0)), c.scope, nil)
 	return null
 }
 
@@ -164,3 +153,5 @@ func equalFold(m *machine, c call) value {
 	lower := asFunction("lower")
 	return m.equal(lower(m, with(c.arg(0))), lower(m, with(c.arg(1))), true).value()
 }
+
+func assertType(m *machine, c call) value { return m.newTuple(c.arg(0), usually.value()) }

@@ -3,81 +3,78 @@ package eval
 import (
 	"path"
 	"strings"
-
-	"github.com/toolward/toolward/crawler/extract/internal/syntax"
 )
 
-func init() {
-	libraries[syntax.JavaScript] = aliased(library{
-		"require import":       importDynamically,
-		"module.createRequire": constant(&native{importDynamically}),
-		"Object.keys Object.getOwnPropertyNames Reflect.ownKeys": entriesOf(func(*machine) view { return keyOnly }),
-		"Object.values":         entriesOf(func(*machine) view { return valueOnly }),
-		"Object.entries":        entriesOf(func(m *machine) view { return m.keyAndValue }),
-		"Object.fromEntries":    newDictionary,
-		"Object.assign":         assignAll,
-		"Object.create":         func(m *machine, c call) value { return m.clone(c.arg(0)) },
-		"Object.getPrototypeOf": prototypeOf,
-		"Object.defineProperty": defineProperty,
-		"Object.hasOwn Object.prototype.hasOwnProperty.call":                    func(m *machine, c call) value { return m.contains(c.arg(0), c.arg(1)).value() },
-		"Object.freeze Object.seal structuredClone Promise.resolve Promise.all": first,
-		"url.fileURLToPath url.pathToFileURL path.normalize fs.realpathSync":    first,
-		"Array.from": arrayFrom,
-		"Array.isArray": func(m *machine, c call) value {
-			return m.instanceOf(c.arg(0), m.external("Array", globalOrigin)).value()
-		},
-		"Set":                                newSet,
-		"Map WeakMap":                        newMap,
-		"String":                             toText,
-		"Boolean":                            toBoolean,
-		"Number parseInt parseFloat":         toNumber,
-		"RegExp":                             newPattern,
-		"URL":                                newURL,
-		"JSON.parse yaml.parse js-yaml.load": func(m *machine, c call) value { return m.parseData(c.arg(0)) },
-		"JSON.stringify":                     constant(unknown),
-		"console.log console.error console.warn console.info console.debug": constant(undefined),
-		"process.cwd":                      constant(str(root)),
-		"path.join":                        joinPaths(false),
-		"path.resolve":                     joinPaths(true),
-		"path.dirname":                     dirname,
-		"path.basename":                    basename,
-		"path.extname":                     extname,
-		"fs.readFileSync fs.readFile":      readText,
-		"fs.existsSync":                    onPath(fileExists),
-		"fs.readdirSync fs.readdir":        onPath(readFolder),
-		"fs.statSync fs.stat fs.lstatSync": onPath(func(m *machine, name string, _ call) value { return m.folderEntry(name) }),
-		"*.zodToJsonSchema *.toJSONSchema *.toJsonSchemaCompat zod-to-json-schema": convertZod,
-		"minimist":       func(m *machine, _ call) value { return m.fresh() },
-		"Deno.env.get":   environment(undefined),
-		"util.parseArgs": parseArguments,
-		"dedent":         dedent,
-		"<tagged>":       tagged,
-	})
-	functionMethods = library{
-		"call": func(m *machine, c call) value { return m.call(c.this, call{this: c.arg(0), args: values(c.rest(1))}) },
-		"apply": func(m *machine, c call) value {
-			return m.call(c.this, call{this: c.arg(0), args: values(m.items(c.arg(1)))})
-		},
-		"bind": bindFunction,
-	}
-	// Compilers and bundlers write these into their output. Their own code is all reflection.
-	compilerHelpers = aliased(library{
-		"__importStar __toESM __toCommonJS _interopRequireWildcard": first,
-		"__importDefault _interopRequireDefault":                    importDefault,
-		"__exportStar":                                              func(m *machine, c call) value { m.exportAll(c.arg(0), c.arg(1)); return undefined },
-		"__reExport":                                                func(m *machine, c call) value { m.exportAll(c.arg(1), c.arg(0)); return undefined },
-		"__require":                                                 importDynamically,
-		"__name":                                                    first,
-		"__publicField":                                             func(m *machine, c call) value { m.setMember(c.arg(0), c.arg(1), c.arg(2)); return c.arg(2) },
-		"__assign __spreadValues __spreadProps":                     assignAll,
-		"__awaiter":                                                 await(3),
-		"__async":                                                   await(2),
-		"__decorate":                                                decorateCompiled,
-	})
+var scriptFunctions = aliased(library{
+	"require import":       importDynamically,
+	"module.createRequire": constant(&native{importDynamically}),
+	"Object.keys Object.getOwnPropertyNames Reflect.ownKeys": entriesOf(keyOnly),
+	"Object.values":         entriesOf(valueOnly),
+	"Object.entries":        entriesOf(keyAndValue),
+	"Object.fromEntries":    newDictionary,
+	"Object.assign":         assignAll,
+	"Object.create":         func(m *machine, c call) value { return m.clone(c.arg(0)) },
+	"Object.getPrototypeOf": prototypeOf,
+	"Object.defineProperty": defineProperty,
+	"Object.hasOwn Object.prototype.hasOwnProperty.call":                    func(m *machine, c call) value { return m.contains(c.arg(0), c.arg(1)).value() },
+	"Object.freeze Object.seal structuredClone Promise.resolve Promise.all": first,
+	"url.fileURLToPath url.pathToFileURL path.normalize fs.realpathSync":    first,
+	"Array.from": arrayFrom,
+	"Array.isArray": func(m *machine, c call) value {
+		return m.instanceOf(c.arg(0), m.external("Array", globalOrigin)).value()
+	},
+	"Set":                                newSet,
+	"Map WeakMap":                        newMap,
+	"String":                             toText,
+	"Boolean":                            toBoolean,
+	"Number parseInt parseFloat":         toNumber,
+	"RegExp":                             newPattern,
+	"URL":                                newURL,
+	"JSON.parse yaml.parse js-yaml.load": func(m *machine, c call) value { return parseData(m, c.arg(0)) },
+	"JSON.stringify":                     constant(unknown),
+	"console.log console.error console.warn console.info console.debug": constant(undefined),
+	"process.cwd":                      constant(str(root)),
+	"path.join":                        joinPaths(false),
+	"path.resolve":                     joinPaths(true),
+	"path.dirname":                     dirname,
+	"path.basename":                    basename,
+	"path.extname":                     extname,
+	"fs.readFileSync fs.readFile":      readText,
+	"fs.existsSync":                    onPath(fileExists),
+	"fs.readdirSync fs.readdir":        onPath(readFolder),
+	"fs.statSync fs.stat fs.lstatSync": onPath(func(m *machine, name string, _ call) value { return folderEntry(m, name) }),
+	"*.zodToJsonSchema *.toJSONSchema *.toJsonSchemaCompat zod-to-json-schema": convertZod,
+	"minimist":       func(m *machine, _ call) value { return m.fresh() },
+	"Deno.env.get":   environment(undefined),
+	"util.parseArgs": parseArguments,
+	"dedent":         dedent,
+})
+
+var functionMethods = library{
+	"call": func(m *machine, c call) value { return m.call(c.this, call{this: c.arg(0), args: values(c.rest(1))}) },
+	"apply": func(m *machine, c call) value {
+		return m.call(c.this, call{this: c.arg(0), args: values(m.items(c.arg(1)))})
+	},
+	"bind": bindFunction,
 }
 
-func entriesOf(pick func(*machine) view) libraryFunction {
-	return func(m *machine, c call) value { return m.listOf(m.entries(c.arg(0), pick(m))) }
+// Compilers and bundlers write these into their output. Their own code is all reflection.
+var compilerHelpers = aliased(library{
+	"__importStar __toESM __toCommonJS _interopRequireWildcard": first,
+	"__importDefault _interopRequireDefault":                    importDefault,
+	"__exportStar":                                              func(m *machine, c call) value { m.exportAll(c.arg(0), c.arg(1)); return undefined },
+	"__reExport":                                                func(m *machine, c call) value { m.exportAll(c.arg(1), c.arg(0)); return undefined },
+	"__require":                                                 importDynamically,
+	"__name":                                                    first,
+	"__publicField":                                             func(m *machine, c call) value { m.setMember(c.arg(0), c.arg(1), c.arg(2)); return c.arg(2) },
+	"__assign __spreadValues __spreadProps":                     assignAll,
+	"__awaiter":                                                 await(3),
+	"__async":                                                   await(2),
+	"__decorate":                                                decorateCompiled,
+})
+
+func entriesOf(pick view) libraryFunction {
+	return func(m *machine, c call) value { return m.listOf(m.entries(c.arg(0), pick)) }
 }
 
 func assignAll(m *machine, c call) value {
@@ -116,7 +113,7 @@ func arrayFrom(m *machine, c call) value {
 	if c.arg(1) == undefined {
 		return newListOf(m, c)
 	}
-	return m.listOf(m.mapItems(m.items(c.arg(0)), c.arg(1)))
+	return m.listOf(mapItems(m, m.items(c.arg(0)), c.arg(1)))
 }
 
 func newMap(m *machine, c call) value {
@@ -127,7 +124,7 @@ func newMap(m *machine, c call) value {
 
 func newPattern(m *machine, c call) value {
 	if source, ok := c.arg(0).(str); ok {
-		return m.compile(string(source), textOf(c.arg(1)))
+		return compile(m, string(source), textOf(c.arg(1)))
 	}
 	return nil
 }
@@ -143,15 +140,15 @@ func newURL(m *machine, c call) value {
 
 func readFolder(m *machine, folder string, c call) value {
 	withTypes := m.member(c.arg(1), "withFileTypes") == boolean(true)
-	return m.listFolder(folder, func(name string) value {
+	return listFolder(m, folder, func(name string) value {
 		if withTypes {
-			return m.folderEntry(path.Join(folder, name))
+			return folderEntry(m, path.Join(folder, name))
 		}
 		return str(name)
 	})
 }
 
-func (m *machine) folderEntry(name string) value {
+func folderEntry(m *machine, name string) value {
 	entry := m.record("name", str(path.Base(name)))
 	m.put(entry, "isDirectory", &native{constant(isFolder(m, name, call{}))})
 	m.put(entry, "isFile", &native{constant(isFile(m, name, call{}))})
@@ -202,16 +199,16 @@ func await(place int) libraryFunction {
 func decorateCompiled(m *machine, c call) value {
 	if key, ok := c.arg(2).(str); ok {
 		for _, decorator := range m.items(c.arg(0)) {
-			m.registerDecorated(decorator.value, call{args: []value{m.member(c.arg(1), string(key))}, node: c.node, scope: c.scope})
+			m.observer.noticeDecorator(decorator.value, call{args: []value{m.member(c.arg(1), string(key))}, node: c.node, scope: c.scope})
 		}
 	}
 	return c.arg(1)
 }
 
-// defaultExport gives "default" its meaning for a CommonJS module: the module itself.
-func (m *machine) defaultExport(n *syntax.Node, v value) value {
-	if o, ok := v.(*object); ok && o.get("default") != nil || is[*term](v) {
-		return m.member(v, n.Text)
+// convertZod stands in for the libraries that make JSON Schema of a zod expression.
+func convertZod(m *machine, c call) value {
+	if t, ok := settle(c.arg(0)).(*term); ok && t.isZod() {
+		return m.schemas.zodSchema(t, 0)
 	}
-	return v
+	return nil
 }

@@ -2,88 +2,86 @@ package eval
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/toolward/toolward/crawler/extract/internal/syntax"
 )
 
-func init() {
-	libraries[syntax.Python] = aliased(library{
-		"importlib.import_module __import__":                       importDynamically,
-		"pkgutil.iter_modules pkgutil.walk_packages":               iterModules,
-		"importlib.resources.files":                                packageFiles,
-		"os.getenv os.environ.get":                                 environment(null),
-		"argparse.ArgumentParser":                                  newArgumentParser,
-		"docstring_parser.parse":                                   parseDocstring,
-		"mcp.server.fastmcp.utilities.func_metadata.func_metadata": functionMetadata,
-		"zip":                             zip,
-		"filter":                          filterBy,
-		"next":                            firstItem,
-		"itertools.chain.from_iterable":   func(m *machine, c call) value { return m.flatten(m.items(c.arg(0))) },
-		"dict.fromkeys":                   fromKeys,
-		"collections.defaultdict":         newDefaultDictionary,
-		"collections.namedtuple":          newNamedTuple,
-		"click.option":                    clickOption,
-		"len":                             lengthOf,
-		"str":                             toText,
-		"bool":                            toBoolean,
-		"int float":                       toNumber,
-		"list tuple sorted reversed iter": newListOf,
-		"set frozenset":                   newSet,
-		"dict collections.OrderedDict":    newDictionary,
-		"range":                           newRange,
-		"enumerate":                       func(m *machine, c call) value { return m.listOf(m.enumerate(m.items(c.arg(0)))) },
-		"map":                             func(m *machine, c call) value { return m.listOf(m.mapItems(m.items(c.arg(1)), c.arg(0))) },
-		"itertools.chain":                 func(m *machine, c call) value { return m.flatten(c.rest(0)) },
-		"all":                             func(m *machine, c call) value { return m.allTrue(m.items(c.arg(0))).value() },
-		"any":                             anyTrue,
-		"isinstance":                      func(m *machine, c call) value { return m.instanceOf(c.arg(0), c.arg(1)).value() },
-		"issubclass":                      isSubclass,
-		"callable inspect.isfunction inspect.ismethod inspect.isroutine": isKind[*function],
-		"inspect.isclass":                    isKind[*class],
-		"type":                               func(m *machine, c call) value { return m.member(c.arg(0), "__class__") },
-		"getattr":                            getAttribute,
-		"hasattr":                            hasAttribute,
-		"setattr":                            func(m *machine, c call) value { m.setMember(c.arg(0), c.arg(1), c.arg(2)); return null },
-		"dir":                                func(m *machine, c call) value { return m.listOf(m.entries(m.attributes(c.arg(0)), keyOnly)) },
-		"vars":                               func(m *machine, c call) value { return m.attributes(c.arg(0)) },
-		"globals":                            func(m *machine, _ call) value { return m.frame.scope.module.scope.variables },
-		"inspect.getmembers":                 getMembers,
-		"inspect.getdoc":                     func(m *machine, c call) value { return m.member(c.arg(0), "__doc__") },
-		"staticmethod":                       withRole(staticMethod),
-		"classmethod":                        withRole(classMethod),
-		"property functools.cached_property": withRole(property),
-		"functools.wraps":                    wraps,
-		"functools.update_wrapper":           func(m *machine, c call) value { return m.call(wraps(m, with(c.arg(1))), c) },
-		"functools.partial":                  bindArguments,
-		"typing.cast":                        func(_ *machine, c call) value { return c.arg(1) },
-		"asyncio.run copy.deepcopy copy.copy abc.abstractmethod":       first,
-		"os.path.abspath os.path.realpath open types.MappingProxyType": first,
-		"print":                            constant(null),
-		"textwrap.dedent inspect.cleandoc": dedent,
-		"json.loads yaml.safe_load":        parseTextOrFile,
-		"json.load":                        func(m *machine, c call) value { return m.parseData(readText(m, with(c.arg(0)))) },
-		"re.compile":                       newPattern,
-		"re.sub":                           substitutePattern,
-		"pathlib.Path os.path.join":        joinPaths(true),
-		"os.path.dirname":                  dirname,
-		"os.path.basename":                 basename,
-		"os.path.exists":                   onPath(fileExists),
-		"os.path.isdir":                    onPath(isFolder),
-		"os.path.isfile":                   onPath(isFile),
-		"os.listdir":                       onPath(readFolder),
-	})
-	pathMethods = aliased(library{
-		"resolve absolute open as_posix": receiver,
-		"read_text read":                 readText,
-		"exists":                         onPath(fileExists),
-		"is_dir":                         onPath(isFolder),
-		"is_file":                        onPath(isFile),
-		"glob iterdir":                   onPath(glob),
-		"joinpath":                       func(m *machine, c call) value { return joinPaths(true)(m, with(append([]value{c.this}, c.args...)...)) },
-	})
-}
+var pythonFunctions = aliased(library{
+	"importlib.import_module __import__":                       importDynamically,
+	"pkgutil.iter_modules pkgutil.walk_packages":               iterModules,
+	"importlib.resources.files":                                packageFiles,
+	"os.getenv os.environ.get":                                 environment(null),
+	"argparse.ArgumentParser":                                  newArgumentParser,
+	"docstring_parser.parse":                                   parseDocstring,
+	"mcp.server.fastmcp.utilities.func_metadata.func_metadata": functionMetadata,
+	"zip":                             zip,
+	"filter":                          filterBy,
+	"next":                            firstItem,
+	"itertools.chain.from_iterable":   func(m *machine, c call) value { return flatten(m, m.items(c.arg(0))) },
+	"dict.fromkeys":                   fromKeys,
+	"collections.defaultdict":         newDefaultDictionary,
+	"collections.namedtuple":          newNamedTuple,
+	"click.option":                    clickOption,
+	"len":                             lengthOf,
+	"str":                             toText,
+	"bool":                            toBoolean,
+	"int float":                       toNumber,
+	"list tuple sorted reversed iter": newListOf,
+	"set frozenset":                   newSet,
+	"dict collections.OrderedDict":    newDictionary,
+	"range":                           newRange,
+	"enumerate":                       func(m *machine, c call) value { return m.listOf(m.enumerate(m.items(c.arg(0)))) },
+	"map":                             func(m *machine, c call) value { return m.listOf(mapItems(m, m.items(c.arg(1)), c.arg(0))) },
+	"itertools.chain":                 func(m *machine, c call) value { return flatten(m, c.rest(0)) },
+	"all":                             func(m *machine, c call) value { return allTrue(m, m.items(c.arg(0))).value() },
+	"any":                             anyTrue,
+	"isinstance":                      func(m *machine, c call) value { return m.instanceOf(c.arg(0), c.arg(1)).value() },
+	"issubclass":                      isSubclass,
+	"callable inspect.isfunction inspect.ismethod inspect.isroutine": isKind[*function],
+	"inspect.isclass":                    isKind[*class],
+	"type":                               func(m *machine, c call) value { return m.member(c.arg(0), "__class__") },
+	"getattr":                            getAttribute,
+	"hasattr":                            hasAttribute,
+	"setattr":                            func(m *machine, c call) value { m.setMember(c.arg(0), c.arg(1), c.arg(2)); return null },
+	"dir":                                func(m *machine, c call) value { return m.listOf(m.entries(attributes(m, c.arg(0)), keyOnly)) },
+	"vars":                               func(m *machine, c call) value { return attributes(m, c.arg(0)) },
+	"globals":                            func(m *machine, _ call) value { return m.frame.scope.module.scope.variables },
+	"inspect.getmembers":                 getMembers,
+	"inspect.getdoc":                     func(m *machine, c call) value { return m.member(c.arg(0), "__doc__") },
+	"staticmethod":                       withRole(staticMethod),
+	"classmethod":                        withRole(classMethod),
+	"property functools.cached_property": withRole(property),
+	"functools.wraps":                    wraps,
+	"functools.update_wrapper":           func(m *machine, c call) value { return m.call(wraps(m, with(c.arg(1))), c) },
+	"functools.partial":                  bindArguments,
+	"typing.cast":                        func(_ *machine, c call) value { return c.arg(1) },
+	"asyncio.run copy.deepcopy copy.copy abc.abstractmethod":       first,
+	"os.path.abspath os.path.realpath open types.MappingProxyType": first,
+	"print":                            constant(null),
+	"textwrap.dedent inspect.cleandoc": dedent,
+	"json.loads yaml.safe_load":        parseTextOrFile,
+	"json.load":                        func(m *machine, c call) value { return parseData(m, readText(m, with(c.arg(0)))) },
+	"re.compile":                       newPattern,
+	"re.sub":                           substitutePattern,
+	"pathlib.Path os.path.join":        joinPaths(true),
+	"os.path.dirname":                  dirname,
+	"os.path.basename":                 basename,
+	"os.path.exists":                   onPath(fileExists),
+	"os.path.isdir":                    onPath(isFolder),
+	"os.path.isfile":                   onPath(isFile),
+	"os.listdir":                       onPath(readFolder),
+})
+
+var pathMethods = aliased(library{
+	"resolve absolute open as_posix": receiver,
+	"read_text read":                 readText,
+	"exists":                         onPath(fileExists),
+	"is_dir":                         onPath(isFolder),
+	"is_file":                        onPath(isFile),
+	"glob iterdir":                   onPath(glob),
+	"joinpath":                       func(m *machine, c call) value { return joinPaths(true)(m, with(append([]value{c.this}, c.args...)...)) },
+})
 
 func newRange(m *machine, c call) value {
 	from, fromKnown := c.arg(0).(num)
@@ -103,11 +101,11 @@ func newRange(m *machine, c call) value {
 }
 
 func anyTrue(m *machine, c call) value {
-	return m.anyOf(m.filter(m.items(c.arg(0)), &native{first})).value()
+	return m.anyOf(filter(m, m.items(c.arg(0)), &native{first})).value()
 }
 
 func isKind[T value](_ *machine, c call) value {
-	return oddsOver(c.arg(0), func(v value) odds {
+	return likelihoodOver(c.arg(0), func(v value) likelihood {
 		if is[*term](v) {
 			return maybe
 		}
@@ -137,7 +135,7 @@ func getAttribute(m *machine, c call) value {
 }
 
 func hasAttribute(m *machine, c call) value {
-	return oddsOver(getAttribute(m, with(c.arg(0), c.arg(1))), func(v value) odds {
+	return likelihoodOver(getAttribute(m, with(c.arg(0), c.arg(1))), func(v value) likelihood {
 		if is[*term](v) {
 			return maybe
 		}
@@ -146,7 +144,7 @@ func hasAttribute(m *machine, c call) value {
 }
 
 // attributes returns what dir() lists, with the values.
-func (m *machine) attributes(v value) value {
+func attributes(m *machine, v value) value {
 	var lineage []*class
 	all := m.newObject()
 	switch v := v.(type) {
@@ -170,9 +168,9 @@ func (m *machine) attributes(v value) value {
 }
 
 func getMembers(m *machine, c call) value {
-	members := m.entries(m.attributes(c.arg(0)), m.keyAndValue)
+	members := m.entries(attributes(m, c.arg(0)), keyAndValue)
 	if test := c.param(1, "predicate"); !missing(test) {
-		members = m.filter(members, &native{func(m *machine, c call) value { return m.call(test, with(m.index(c.arg(0), num(1)))) }})
+		members = filter(m, members, &native{func(m *machine, c call) value { return m.call(test, with(m.index(c.arg(0), num(1)))) }})
 	}
 	return m.listOf(members)
 }
@@ -211,14 +209,14 @@ func bindArguments(m *machine, c call) value {
 // parseTextOrFile allows for an open file, which is known by its path.
 func parseTextOrFile(m *machine, c call) value {
 	if content := readText(m, with(c.arg(0))); content != unknown {
-		return m.parseData(content)
+		return parseData(m, content)
 	}
-	return m.parseData(c.arg(0))
+	return parseData(m, c.arg(0))
 }
 
 func substitutePattern(m *machine, c call) value {
 	if p := newPattern(m, with(c.arg(0))); p != nil {
-		return m.replace(call{this: c.arg(2), args: []value{p, c.arg(1)}}, true)
+		return replace(m, call{this: c.arg(2), args: []value{p, c.arg(1)}}, true)
 	}
 	return nil
 }
@@ -238,13 +236,13 @@ func iterModules(m *machine, c call) value {
 	if folder == "" {
 		return nil
 	}
-	return m.listFolder(folder, func(name string) value {
+	return listFolder(m, folder, func(name string) value {
 		stem, isSource := strings.CutSuffix(name, ".py")
 		if stem == "__init__" || !isSource && !m.project.IsFile(unrooted(path.Join(folder, name, "__init__.py"))) {
 			return nil
 		}
 		module, isPackage := m.newText(prefix+stem), boolean(!isSource) // a named tuple
-		return m.assemble([]value{num(0), unknown, num(1), module, num(2), isPackage, str("name"), module, str("ispkg"), isPackage}, true)
+		return assemble(m, []value{num(0), unknown, num(1), module, num(2), isPackage, str("name"), module, str("ispkg"), isPackage}, true)
 	})
 }
 
@@ -253,7 +251,7 @@ func glob(m *machine, folder string, c call) value {
 	if strings.Contains(string(wanted), "/") || len(wanted) > maxPattern {
 		return nil
 	}
-	return m.listFolder(folder, func(name string) value {
+	return listFolder(m, folder, func(name string) value {
 		if matches, _ := path.Match(string(wanted), name); isText && !matches { // a bad pattern matches nothing
 			return nil
 		}
@@ -264,7 +262,7 @@ func glob(m *machine, folder string, c call) value {
 func fromKeys(m *machine, c call) value {
 	o := m.newObject()
 	for _, key := range m.items(c.arg(0)) {
-		m.under(key.odds, func() { m.setMember(o, key.value, c.arg(1)) })
+		m.under(key.likelihood, func() { m.setMember(o, key.value, c.arg(1)) })
 	}
 	return o
 }
@@ -287,6 +285,35 @@ func newNamedTuple(m *machine, c call) value {
 			v := c.param(i, textOf(field.value))
 			parts = append(parts, num(i), v, field.value, v)
 		}
-		return m.assemble(parts, true)
+		return assemble(m, parts, true)
 	}}
+}
+
+// functionMetadata is the SDK's func_metadata(fn, skip_names), as far as the schema of the arguments.
+func functionMetadata(m *machine, c call) value {
+	f, ok := likeliest[*function](c.arg(0))
+	if !ok {
+		return nil
+	}
+	rest := *f
+	rest.boundNames = m.newObject()
+	for _, skipped := range m.items(c.param(1, "skip_names")) {
+		m.setMember(rest.boundNames, skipped.value, null)
+	}
+	schema := &native{func(m *machine, _ call) value { return m.schemas.signatureSchema(&rest) }}
+	return m.record("arg_model", m.record("model_json_schema", schema))
+}
+
+var docSection = regexp.MustCompile(`(?m)^\s*(:\w+[^:\n]*:|(Args|Arguments|Parameters|Returns|Raises):)`)
+
+// parseDocstring is docstring_parser.parse, as far as the prose before the sections.
+func parseDocstring(m *machine, c call) value {
+	doc, ok := settle(c.arg(0)).(str)
+	if !ok || !m.work(len(doc)/4) {
+		return nil
+	}
+	parsed := m.record("description", str(strings.TrimSpace(docSection.Split(string(doc), 2)[0])))
+	m.put(parsed, "returns", null)
+	parsed.open = true
+	return parsed
 }

@@ -1,8 +1,3 @@
-// Package eval follows a program as far as its source decides, and notes the tools that it would register.
-//
-// It is a partial evaluator. What the source cannot tell (a library's result, the environment,
-// a request) is an unknown value; at a condition on one, both sides are followed and merged.
-// It has no access to anything but the project's files, and its time and memory are bounded.
 package eval
 
 import (
@@ -12,49 +7,19 @@ import (
 	"github.com/toolward/toolward/crawler/extract/internal/syntax"
 )
 
-// Limits of one evaluation.
-const (
-	maxSteps     = 30_000_000
-	maxMemory    = 768 << 20 // bytes allocated in all, by the estimates below
-	maxNesting   = 5000      // of expressions, statements and calls together
-	maxCalls     = 120       // in progress at once
-	maxRounds    = 5000      // of a while loop
-	maxIdleSteps = 3_000_000 // spent in one function that registers nothing
-	patience     = 200_000   // steps for a callback that registers nothing, once something else has
-	cheapCall    = 20_000    // steps more for each of its calls
-	maxItems     = 100_000   // of a list
-	maxText      = 16 << 20
-)
-
-// Rough sizes in bytes.
-const (
-	itemSize   = 24
-	cellSize   = 96
-	objectSize = 96
-	termSize   = 160
-)
-
+// A machine is the interpreter. It knows nothing of MCP, and tells its observer what the program does with libraries.
 type machine struct {
-	ctx     context.Context
-	project *project.Project
-
-	steps, stepLimit int // the limit is that of the call in progress
-	deadline         int // the step at which a callback that registers nothing is given up; 0 for none
-	nextCheck        int // of ctx
-	memory, nesting  int
-	halted           bool // for good
-	cutShort         bool // some limit was met
-
-	guard              *guard
-	branchGuard        *guard // at the start of the innermost branch
-	epoch, branchEpoch int
-	trail              []change
+	heap
+	project  *project.Project
+	library  *standardLibrary
+	schemas  schemaReader
+	observer observer
 
 	frame  *frame
 	calls  int
 	usage  map[*syntax.Function]*usage
 	queue  []callback
-	listed bool // inside the answer to a tools/list that is written by hand
+	listed bool // inside a branch for which the observer's answersList holds
 
 	modules    map[string]*module
 	loaded     []*module
@@ -65,61 +30,37 @@ type machine struct {
 	classes    []*class
 	defaults   *object                  // of settings
 	flags      *object                  // the options of commander and yargs
-	usesSDK    map[syntax.Language]bool // languages in which a library for MCP servers is imported
 	importing  map[syntax.Language]bool // languages in which an import could not be followed
-
-	registry
 }
 
-func newMachine(ctx context.Context, p *project.Project) *machine {
-	return &machine{
-		ctx: ctx, project: p, stepLimit: maxSteps, frame: &frame{scope: &scope{module: &module{}}},
+// An observer is told what a program does with values from outside its source.
+type observer interface {
+	noticeImport(origin string)
+	noticeCall(callee *term, c call) value // a result other than nil stands for the call's
+	noticeHandover(callee *term, c call)   // a call that nothing here understands
+	noticeResult(result *term, c call)
+	noticeObject(o *object, n *syntax.Node, s *scope)
+	noticeClass(c *class)        // one with a library's class among its ancestors
+	noticeInstance(c *class)     // of such a class
+	noticeBase(of *term, c call) // the arguments that reach the constructor of such an ancestor
+	noticeDecorator(decorator value, c call)
+	noticeSet(target, key value)
+	noticeIndexed(target *syntax.Node, v value, s *scope) value // a result other than nil stands for the assignment
+	answersList(condition *syntax.Node) bool
+	registersThrough(method string) bool
+	hasFound() bool
+}
+
+func newMachine(ctx context.Context, p *project.Project, o observer) *machine {
+	m := &machine{
+		project: p, library: &standard, observer: o, frame: &frame{scope: &scope{module: &module{}}},
 		usage: map[*syntax.Function]*usage{}, modules: map[string]*module{}, externals: map[string]*term{},
 		patterns: map[string]*pattern{}, enumNames: map[value]string{}, importing: map[syntax.Language]bool{},
-		identities: map[value]string{}, defaults: &object{}, flags: &object{base: &term{}}, usesSDK: map[syntax.Language]bool{},
-		registry: registry{sites: map[*syntax.Node]*site{}, servers: map[*term]bool{}, meddled: map[meddling]bool{}},
+		identities: map[value]string{}, defaults: &object{}, flags: &object{base: &term{}},
 	}
+	m.ctx, m.stepLimit, m.schemas = ctx, maxSteps, schemaReader{m}
+	return m
 }
-
-// work counts n steps, and reports whether to go on.
-func (m *machine) work(n int) bool {
-	if m.steps += n; m.steps >= m.nextCheck {
-		m.nextCheck = m.steps + 256
-		m.halted = m.halted || m.ctx.Err() != nil
-	}
-	if m.halted || m.steps > m.stepLimit {
-		m.cutShort = true
-		return false
-	}
-	return m.deadline == 0 || m.steps <= max(m.deadline, m.progress+patience)
-}
-
-// allocate counts bytes, and reports whether they may be taken.
-func (m *machine) allocate(bytes int) bool {
-	if bytes > maxText || m.halted {
-		m.cutShort = true
-		return false
-	}
-	m.memory += bytes
-	m.steps += bytes / 48
-	m.halted = m.memory > maxMemory
-	return !m.halted
-}
-
-// descend counts a step and a level of nesting. If it returns true, ascend must follow.
-func (m *machine) descend() bool {
-	if m.nesting >= maxNesting {
-		m.cutShort = true
-		return false
-	}
-	if !m.work(1) {
-		return false
-	}
-	m.nesting++
-	return true
-}
-
-func (m *machine) ascend() { m.nesting-- }
 
 // A frame is a call in progress, or the body of a module.
 type frame struct {
@@ -210,7 +151,7 @@ func (m *machine) atTop(s *scope, f func()) {
 	m.deadline = 0 // others will need the module whole
 	f()
 	if m.deadline = deadline; deadline > 0 {
-		m.deadline = max(deadline, m.progress+patience) + m.steps - start
+		m.deadline = max(deadline, m.progress+callbackSteps) + m.steps - start
 	}
 	m.frame, m.guard, m.branchEpoch, m.listed = outer, guard, epoch, listed
 }

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -31,9 +32,9 @@ func (m *machine) member(v value, name string) value {
 		if name == "length" {
 			return m.length(v)
 		}
-		return m.method(listMethods[name], v)
+		return m.method(m.library.listMethods[name], v)
 	case *pattern:
-		return m.method(patternMethods[name], v)
+		return m.method(m.library.patternMethods[name], v)
 	case str, partial, num:
 		return m.scalarMember(v, name)
 	}
@@ -56,11 +57,11 @@ func (m *machine) objectMember(o *object, name string) value {
 	if o.isMap || language == syntax.Python && o.class == nil && !o.open && o.kind == nil {
 		if name == "size" {
 			return m.length(o)
-		} else if run := mapMethods[name]; run != nil || o.isMap {
+		} else if run := m.library.mapMethods[name]; run != nil || o.isMap {
 			return m.method(run, o)
 		}
-	} else if language == syntax.Python && o.class == nil && mapMethods[name] != nil {
-		return m.method(mapMethods[name], o)
+	} else if language == syntax.Python && o.class == nil && m.library.mapMethods[name] != nil {
+		return m.method(m.library.mapMethods[name], o)
 	}
 	if o.isBundledZod() {
 		return m.termMember(m.external("zod", "zod"), name)
@@ -82,7 +83,7 @@ func (m *machine) objectMember(o *object, name string) value {
 	case o.kind != nil && language == syntax.Go:
 		return m.libraryField(o, name)
 	case name == "hasOwnProperty":
-		return m.method(mapMethods["has"], o)
+		return m.method(m.library.mapMethods["has"], o)
 	case o.open || language == syntax.Go:
 		return unknown
 	}
@@ -124,8 +125,8 @@ func (m *machine) functionMember(f *function, name string) value {
 	case name == "prototype":
 		m.setMember(f, str(name), m.newObject())
 		return orUnknown(f.attributes.get(name))
-	case m.language() == syntax.JavaScript && functionMethods[name] != nil:
-		return m.method(functionMethods[name], f)
+	case m.language() == syntax.JavaScript && m.library.functionMethods[name] != nil:
+		return m.method(m.library.functionMethods[name], f)
 	}
 	return undefined
 }
@@ -148,7 +149,7 @@ func (m *machine) termMember(t *term, name string) value {
 	case t.path == "process.env":
 		return m.setting(undefined)
 	case name == "shape" && t.isZod():
-		if shape := m.zodShape(t); shape != nil {
+		if shape := m.schemas.zodShape(t); shape != nil {
 			return shape
 		}
 	case name == "options" && t.isZod() && t.name == "enum":
@@ -158,7 +159,7 @@ func (m *machine) termMember(t *term, name string) value {
 	if t.path != "" && len(t.path)+len(name) < 200 {
 		child.path = t.path + "." + name
 	}
-	if v := m.knownMember(child.path); v != nil {
+	if v := knownMember(m, child.path); v != nil {
 		return v
 	}
 	m.remember(t, name, child)
@@ -251,7 +252,7 @@ func (m *machine) anyValue(items []item) value {
 		if isScalar(it.value) { // an unknown pick among words is no better than unknown
 			it.value = unknown
 		}
-		alternatives = append(alternatives, item{it.value, max(it.odds, maybe)})
+		alternatives = append(alternatives, item{it.value, max(it.likelihood, maybe)})
 	}
 	if len(items) == 0 { // a library may have filled it
 		return unknown
@@ -317,8 +318,8 @@ func (m *machine) setMember(target, key, v value) {
 	case *choice:
 		m.across(m.present(target), func(target value) value { m.setMember(target, key, v); return nil })
 	case *object:
-		if target.base != nil && target.class != nil && listingMethods.MatchString(name) {
-			m.noticeWrite(target.base, key, call{})
+		if target.base != nil && target.class != nil {
+			m.observer.noticeSet(target, key)
 		}
 		if !known { // keep the value for those who list the values
 			name, target.open = fmt.Sprint(identityKey, len(target.keys)), target.open || target.class != nil || isScalar(v)
@@ -340,12 +341,12 @@ func (m *machine) setMember(target, key, v value) {
 	case *module:
 		m.define(target.scope, name, v)
 	case *term:
-		m.noticeWrite(target, key, call{})
+		m.observer.noticeSet(target, key)
 		if target.path != "process.env" && known {
 			chance := m.guard.since(target.guard) // no branch undoes this
 			m.remember(target, name, m.join(item{v, chance}, item{m.termMember(target, name), chance.not()}))
 		}
-		if !slices.Contains(registeringNames[m.language()], name) { // the source itself calls those
+		if !m.observer.registersThrough(name) { // the source itself calls those
 			m.escape(v, 1)
 		}
 	}
@@ -368,21 +369,101 @@ func (m *machine) length(v value) value {
 
 // count is the number of the items: by default that of the usual ones.
 func (m *machine) count(items []item) value {
-	var tally [never + 1]int
+	var counts [never + 1]int
 	for _, it := range items {
-		tally[it.odds]++
+		counts[it.likelihood]++
 	}
 	switch {
-	case tally[always] == len(items):
+	case counts[always] == len(items):
 		return num(len(items))
-	case tally[maybe] > 0 && (len(items) == 1 || slices.ContainsFunc(items, isUnknownStretch)):
+	case counts[maybe] > 0 && (len(items) == 1 || slices.ContainsFunc(items, isUnknownStretch)):
 		return unknown
 	}
-	return m.join(item{num(len(items) - tally[rarely]), usually}, item{num(len(items)), rarely}, item{num(tally[always]), rarely})
+	return m.join(item{num(len(items) - counts[rarely]), usually}, item{num(len(items)), rarely}, item{num(counts[always]), rarely})
 }
 
 // isUnknownStretch reports whether an item stands for any number of them.
 func isUnknownStretch(it item) bool {
 	t, ok := it.value.(*term)
-	return ok && t.origin == "" && it.odds == maybe
+	return ok && t.origin == "" && it.likelihood == maybe
+}
+
+// copyInto spreads the members of from into o.
+func (m *machine) copyInto(o *object, from value) {
+	for _, option := range options(from) {
+		if t, ok := option.value.(*term); ok && t.named != nil {
+			option.value = t.named
+		} else if mod, ok := option.value.(*module); ok {
+			option.value = mod.scope.variables
+		}
+		source, ok := option.value.(*object)
+		if !ok {
+			o.open = o.open || is[*term](option.value)
+			continue
+		}
+		o.open = o.open || source.open
+		for key, c := range source.all() {
+			if !m.work(1) {
+				return
+			}
+			v, chance := m.read(c.value, source), max(option.likelihood, c.likelihood)
+			if old := o.get(key); old != nil && chance != always {
+				v = m.join(item{v, chance}, item{old, chance.not()})
+			}
+			m.under(chance, func() { m.put(o, key, v) })
+		}
+	}
+}
+
+func (m *machine) clone(from value) *object {
+	o := m.newObject()
+	m.copyInto(o, from)
+	return o
+}
+
+// field returns the first of the named members that v is known to have, or nil.
+func (m *machine) field(v value, names ...string) value {
+	for _, name := range names {
+		var found value
+		switch v := v.(type) {
+		case *term:
+			found = v.named.get(name)
+		case *object:
+			if found = v.get(name); found != nil {
+				found = m.read(found, v)
+			} else if v.class != nil {
+				found = m.instanceMember(v, name)
+			}
+		}
+		if !missing(found) && found != str("") {
+			return found
+		}
+	}
+	return nil
+}
+
+func (m *machine) scalarMember(v value, name string) value {
+	if run := m.library.textMethods[name]; run != nil {
+		return m.method(run, v)
+	}
+	s, isText := v.(str)
+	switch {
+	case name == "length":
+		return m.length(v)
+	case name == "value", name == "href", name == "pathname": // of an enum's member; of a URL
+		return v
+	case name == "name" && m.enumNames[v] != "":
+		return str(m.enumNames[v])
+	case !isText || m.language() != syntax.Python || !m.work(len(s)/16):
+		return unknown
+	case name == "parent":
+		return str(path.Dir(string(s)))
+	case name == "name":
+		return str(path.Base(string(s)))
+	case name == "suffix":
+		return str(path.Ext(string(s)))
+	case name == "stem":
+		return str(strings.TrimSuffix(path.Base(string(s)), path.Ext(string(s))))
+	}
+	return m.method(m.library.pathMethods[name], v)
 }

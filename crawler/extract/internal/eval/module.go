@@ -29,9 +29,7 @@ func (m *machine) external(name, origin string) *term {
 		m.allocate(termSize + len(key))
 		t = &term{name: name, path: name, origin: origin}
 		m.externals[key] = t
-		if origin != globalOrigin && serverLibrary.MatchString(origin) && !strings.Contains(origin, "client") {
-			m.usesSDK[m.language()] = true
-		}
+		m.observer.noticeImport(origin)
 	}
 	return t
 }
@@ -97,9 +95,9 @@ func (m *machine) importModule(s *scope, specifier string) value {
 func (m *machine) importData(s *scope, name string) value {
 	key := "data " + name
 	if m.modules[key] == nil {
-		v := m.readFile(name)
+		v := readFile(m, name)
 		if path.Ext(name) == ".json" {
-			v = m.parseData(v)
+			v = parseData(m, v)
 		}
 		m.modules[key] = &module{scope: &scope{this: v, module: s.module}}
 	}
@@ -266,4 +264,12 @@ func (m *machine) namespace(mod *module) *object {
 	}
 	m.copyInto(names, mod)
 	return names
+}
+
+// defaultExport gives "default" its meaning for a CommonJS module: the module itself.
+func (m *machine) defaultExport(n *syntax.Node, v value) value {
+	if o, ok := v.(*object); ok && o.get("default") != nil || is[*term](v) {
+		return m.member(v, n.Text)
+	}
+	return v
 }

@@ -58,19 +58,6 @@ func typeName(v value) value {
 	return str("object")
 }
 
-// maxPairs bounds the combinations that an operation on two choices is tried for.
-const maxPairs = 128
-
-func (m *machine) pairwise(x, y value, f func(x, y value) value) value {
-	if !is[*choice](x) && !is[*choice](y) {
-		return orUnknown(f(x, y))
-	}
-	if len(options(x))*len(options(y)) > maxPairs {
-		return m.join(item{f(settle(x), settle(y)), maybe}, item{unknown, maybe})
-	}
-	return m.across(x, func(x value) value { return m.across(y, func(y value) value { return orUnknown(f(x, y)) }) })
-}
-
 func (m *machine) binary(op string, x, y value) value {
 	switch op {
 	case "==", "===":
@@ -100,7 +87,7 @@ func (m *machine) operate(op string, x, y value) value {
 		case "+", "|":
 			return m.listOf(append(m.items(x), m.items(y)...))
 		case "-", "&":
-			return m.sift(x, y, op == "&")
+			return sift(m, x, y, op == "&")
 		}
 	case *object:
 		if op == "|" {
@@ -125,9 +112,9 @@ func (m *machine) operateOnText(op string, x str, y value) value {
 	switch {
 	case op == "%":
 		if l, ok := y.(*list); ok && l.tuple {
-			return m.sprintf(string(x), values(l.items))
+			return sprintf(m, string(x), values(l.items))
 		}
-		return m.sprintf(string(x), []value{y})
+		return sprintf(m, string(x), []value{y})
 	case op == "/" && isText: // pathlib
 		return m.newText(path.Join(string(x), string(other)))
 	case isText && op != "+":
@@ -167,13 +154,15 @@ func arithmetic(op string, x, y num) value {
 	return unknown
 }
 
-// equal returns the odds that two values are equal. Only a strict test tells null from undefined.
-func (m *machine) equal(x, y value, strict bool) odds {
+// equal returns the likelihood that two values are equal. Only a strict test tells null from undefined.
+func (m *machine) equal(x, y value, strict bool) likelihood {
 	if is[*choice](x) || is[*choice](y) {
 		if !m.work(len(options(x)) * len(options(y))) {
 			return maybe
 		}
-		return oddsOver(x, func(x value) odds { return oddsOver(y, func(y value) odds { return m.equal(x, y, strict) }) })
+		return likelihoodOver(x, func(x value) likelihood {
+			return likelihoodOver(y, func(y value) likelihood { return m.equal(x, y, strict) })
+		})
 	}
 	if missing(x) || is[*term](y) && !is[*term](x) && !missing(y) {
 		x, y = y, x
@@ -206,9 +195,9 @@ func (m *machine) equal(x, y value, strict bool) odds {
 	return certainty(x == y)
 }
 
-// contains returns the odds that a list has an item, an object a key, or a text a part.
-func (m *machine) contains(container, sought value) odds {
-	return oddsOver(container, func(container value) odds {
+// contains returns the likelihood that a list has an item, an object a key, or a text a part.
+func (m *machine) contains(container, sought value) likelihood {
+	return likelihoodOver(container, func(container value) likelihood {
 		switch container := container.(type) {
 		case nothing:
 			return never
@@ -219,7 +208,7 @@ func (m *machine) contains(container, sought value) odds {
 		case *list:
 			best := never
 			for _, it := range m.items(container) {
-				best = min(best, max(it.odds, m.equal(it.value, sought, true)))
+				best = min(best, max(it.likelihood, m.equal(it.value, sought, true)))
 			}
 			m.work(len(container.items))
 			return best
@@ -228,13 +217,13 @@ func (m *machine) contains(container, sought value) odds {
 				return rarely
 			}
 		case *object:
-			return oddsOver(sought, func(sought value) odds { return m.hasKey(container, sought) })
+			return likelihoodOver(sought, func(sought value) likelihood { return m.hasKey(container, sought) })
 		}
 		return maybe
 	})
 }
 
-func (m *machine) hasKey(o *object, sought value) odds {
+func (m *machine) hasKey(o *object, sought value) likelihood {
 	key, known := m.keyOf(sought)
 	switch {
 	case !known && len(o.keys) == 0 && !o.open:
@@ -242,8 +231,8 @@ func (m *machine) hasKey(o *object, sought value) odds {
 	case !known:
 		return maybe
 	case o.get(key) != nil:
-		return o.cells[key].odds
-	case o.class != nil && m.inherited(o.class, key, false) != nil:
+		return o.cells[key].likelihood
+	case o.class != nil && o.class.inherited(key, false) != nil:
 		return always
 	case o.open || o.base != nil:
 		return maybe

@@ -14,30 +14,13 @@ const (
 	maxName  = 256
 )
 
-// A registry is what the program has told MCP libraries so far.
-type registry struct {
-	tools    []registration
-	defined  []candidate // values that look like tools, registered or not
-	sites    map[*syntax.Node]*site
-	order    []*site
-	listers  []lister
-	mounts   []mount
-	disabled map[string]odds
-	texts    Texts
-	progress int // the step at which any of the above last grew
-
-	servers   map[*term]bool // the values that were given tools
-	meddlings []meddling
-	meddled   map[meddling]bool
-}
-
 // A registration is one tool given to one server.
 type registration struct {
-	name     string
-	body     []byte
-	odds     odds
-	server   *term
-	language syntax.Language
+	name       string
+	body       []byte
+	likelihood likelihood
+	server     *term
+	language   syntax.Language
 }
 
 type candidate struct {
@@ -68,23 +51,23 @@ type mount struct {
 	prefix        string
 }
 
-func (m *machine) siteOf(c call) *site {
-	s := m.sites[c.node]
+func (r *recognizer) siteOf(c call) *site {
+	s := r.sites[c.node]
 	if s == nil {
 		s = &site{}
 		if c.node != nil && c.scope != nil {
 			s.file, s.line = c.scope.file, c.node.Line
 		}
-		m.sites[c.node], m.order = s, append(m.order, s)
+		r.sites[c.node], r.order = s, append(r.order, s)
 	}
 	return s
 }
 
 // register notes a tool under each name that it may have by default.
-func (m *machine) register(d definition, server *term, c call) {
-	m.progress = m.steps
-	m.noticeServer(server, c)
-	at, chance := m.siteOf(c), max(m.guard.since(server.guard), m.visibility(d))
+func (r *recognizer) register(d definition, server *term, c call) {
+	r.progress = r.steps
+	r.noticeServer(server, c)
+	at, chance := r.siteOf(c), max(r.guard.since(server.guard), r.visibility(d))
 	var names []item
 	for _, option := range options(orUnknown(d.name)) {
 		if name, ok := option.value.(str); ok && validName(string(name)) {
@@ -99,19 +82,20 @@ func (m *machine) register(d definition, server *term, c call) {
 		at.nameless, at.missed = at.nameless || chance != rarely, true
 		return
 	}
-	best := m.anyOf(names)
-	if len(slices.DeleteFunc(slices.Clone(names), func(name item) bool { return name.odds != best })) > 1 {
+	best := r.anyOf(names)
+	if len(slices.DeleteFunc(slices.Clone(names), func(name item) bool { return name.likelihood != best })) > 1 {
 		d = d.shared()
 	}
-	body := m.render(d)
+	body := r.render(d)
 	for _, name := range names {
-		if len(m.tools) >= 4*maxTools || body == nil {
-			m.cutShort = true
-		} else if name.odds == best {
-			if at.named = true; len(names) == 1 {
-				name.odds = always
+		if len(r.tools) >= 4*maxTools || body == nil {
+			r.cutShort = true
+		} else if name.likelihood == best {
+			at.named = true
+			if len(names) == 1 {
+				name.likelihood = always
 			}
-			m.tools = append(m.tools, registration{string(name.value.(str)), body, max(chance, name.odds), server, m.language()})
+			r.tools = append(r.tools, registration{string(name.value.(str)), body, max(chance, name.likelihood), server, r.language()})
 		}
 	}
 }
@@ -123,9 +107,9 @@ func isGuess(name item, among value) bool {
 	if is[*choice](among) && strings.Trim(text, "_-.") != text {
 		return true
 	}
-	return name.odds >= maybe && slices.ContainsFunc(options(among), func(other item) bool {
+	return name.likelihood >= maybe && slices.ContainsFunc(options(among), func(other item) bool {
 		template, ok := other.value.(partial)
-		if !ok || other.odds > name.odds || textOf(template) == "" {
+		if !ok || other.likelihood > name.likelihood || textOf(template) == "" {
 			return false
 		}
 		parts := strings.Split(string(template), gap)
@@ -138,13 +122,13 @@ func validName(name string) bool {
 }
 
 // registerAll registers whole definitions.
-func (m *machine) registerAll(tools []item, server *term, c call, extra func(definition) definition) {
+func (r *recognizer) registerAll(tools []item, server *term, c call, extra func(definition) definition) {
 	for _, tool := range tools {
 		var named, nameless []definition
 		for _, option := range options(tool.value) {
-			if missing(option.value) || !m.work(1) {
+			if missing(option.value) || !r.work(1) {
 				continue
-			} else if d := extra(m.definitionOf(option.value, 0)); textOf(d.name) != "" {
+			} else if d := extra(r.definitionOf(option.value, 0)); textOf(d.name) != "" {
 				named = append(named, d)
 			} else {
 				nameless = append(nameless, d)
@@ -153,12 +137,12 @@ func (m *machine) registerAll(tools []item, server *term, c call, extra func(def
 		if len(named) == 0 { // beside a tool, something without a name is what a failure would leave
 			named = nameless
 		}
-		chance := tool.odds
+		chance := tool.likelihood
 		if slices.ContainsFunc(named, func(d definition) bool { return settle(d.name) != settle(named[0].name) }) {
 			chance = max(chance, maybe)
 		}
 		for _, d := range named {
-			m.under(chance, func() { m.register(d, server, c) })
+			r.under(chance, func() { r.register(d, server, c) })
 		}
 	}
 }
@@ -180,24 +164,6 @@ func (t *term) isServer() bool {
 	return false
 }
 
-// intercept acts on a call of an MCP library. It returns nil for any other.
-func (m *machine) intercept(t *term, c call) value {
-	server := t.parent
-	if t.isCall {
-		server = t.parent.parent
-	}
-	if server == nil {
-		server = unknown
-	}
-	switch m.language() {
-	case syntax.JavaScript:
-		return m.interceptScript(t, server, c)
-	case syntax.Python:
-		return m.interceptPython(t, server, c)
-	}
-	return m.interceptGo(t, server, c)
-}
-
 func serverIn(v value) *term {
 	switch v := settle(v).(type) {
 	case *term:
@@ -211,67 +177,65 @@ func serverIn(v value) *term {
 }
 
 // disable notes that a tool is turned off with some chance, until something turns it on.
-func (m *machine) disable(name value, chance odds) {
-	if known, ok := name.(str); ok && m.allocate(cellSize) {
-		if m.disabled == nil {
-			m.disabled = map[string]odds{}
-		}
-		m.disabled[string(known)] = max(m.disabled[string(known)], min(chance.not(), rarely))
+func (r *recognizer) disable(name value, chance likelihood) {
+	if known, ok := name.(str); ok && r.allocate(cellSize) {
+		r.disabled[string(known)] = max(r.disabled[string(known)], min(chance.not(), rarely))
 	}
 }
 
 // remove notes that the server is told to forget a tool, which it may be given again later.
-func (m *machine) remove(name value, server *term) {
+func (r *recognizer) remove(name value, server *term) {
 	known, ok := name.(str)
-	if !ok || !m.work(len(m.tools)/8) {
+	if !ok || !r.work(len(r.tools)/8) {
 		return
 	}
-	left := kept(m.guard.since(server.guard))
-	for i, r := range m.tools {
-		if r.name == string(known) && (r.server == server || server.origin == "") {
-			m.tools[i].odds = max(r.odds, left)
+	left := kept(r.guard.since(server.guard))
+	for i, tool := range r.tools {
+		if tool.name == string(known) && (tool.server == server || server.origin == "") {
+			r.tools[i].likelihood = max(tool.likelihood, left)
 		}
 	}
 }
 
-func (m *machine) addLister(l lister) {
-	if m.progress = m.steps; m.allocate(2 * termSize) {
-		m.listers = append(m.listers, l)
+func (r *recognizer) addLister(l lister) {
+	r.progress = r.steps
+	if r.allocate(2 * termSize) {
+		r.listers = append(r.listers, l)
 	}
 }
 
 // runListers answers tools/list with each handler.
-func (m *machine) runListers() {
-	for len(m.listers) > 0 && m.work(1) {
-		l := m.listers[0]
-		m.listers, m.guard = m.listers[1:], l.guard
+func (r *recognizer) runListers() {
+	for len(r.listers) > 0 && r.work(1) {
+		l := r.listers[0]
+		r.listers, r.guard = r.listers[1:], l.guard
 		if l.call.scope != nil {
-			m.frame = &frame{scope: l.call.scope}
+			r.frame = &frame{scope: l.call.scope}
 		}
-		m.noticeOverride(l)
+		r.noticeOverride(l)
 		var answer value = unknown
 		if f := functionIn(l.handler, 2); f != nil {
-			m.usageOf(f.code).idleSteps = 0
-			answer = m.callBlind(f)
+			r.usageOf(f.code).idleSteps = 0
+			answer = r.callBlind(f)
 		}
-		m.registerListed(answer, l.server, l.call)
-		m.guard = nil
+		r.registerListed(answer, l.server, l.call)
+		r.guard = nil
 	}
 }
 
-func (m *machine) registerListed(answer value, server *term, c call) {
-	tools := m.across(answer, func(v value) value {
+func (r *recognizer) registerListed(answer value, server *term, c call) {
+	tools := r.across(answer, func(v value) value {
 		if is[*list](v) || v == unknown {
 			return v
 		}
-		if tools := m.field(v, "tools", "Tools"); tools != nil || !is[*choice](answer) {
+		if tools := r.field(v, "tools", "Tools"); tools != nil || !is[*choice](answer) {
 			return tools
 		}
 		return undefined
 	})
-	if is[*list](settle(tools)) || m.language() == syntax.Python || c.arg(0) == str("tools/list") ||
+	if is[*list](settle(tools)) || r.language() == syntax.Python || c.arg(0) == str("tools/list") ||
 		c.node != nil && len(c.node.List) > 0 && len(c.node.List[0].LastName()) > 6 {
-		m.registerAll(m.items(tools), server, c, unchanged)
+		r.registerAll(r.items(tools), server, c, unchanged)
 	}
 }
 
@@ -283,18 +247,11 @@ func asksForList(n *syntax.Node) bool {
 	return n.Is(syntax.Binary) && strings.HasPrefix(n.Text, "==") && n.Y.Is(syntax.String) && n.Y.Text == "tools/list"
 }
 
-// noticeObject looks at each object that is made, for a tool or a hand-written answer to tools/list.
-func (m *machine) noticeObject(o *object, n *syntax.Node, s *scope) {
-	if tools := m.field(o, "tools", "Tools"); m.listed && tools != nil && !is[*object](tools) {
-		m.registerAll(m.items(tools), &term{guard: m.guard}, call{node: n, scope: s}, unchanged)
-	}
-	if is[str](o.get("name")) && o.get("description") != nil && m.field(o, "inputSchema", "input_schema") != nil {
-		m.consider(o, s)
+func (r *recognizer) consider(v value, s *scope) {
+	r.progress = r.steps
+	if len(r.defined) < 4*maxTools && s != nil {
+		r.defined = append(r.defined, candidate{v, s})
 	}
 }
 
-func (m *machine) consider(v value, s *scope) {
-	if m.progress = m.steps; len(m.defined) < 4*maxTools && s != nil {
-		m.defined = append(m.defined, candidate{v, s})
-	}
-}
+func isListBranch(n *syntax.Node) bool { return n.Is(syntax.If) && asksForList(n.X) }

@@ -1,75 +1,159 @@
 package eval
 
 import (
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/toolward/toolward/crawler/extract/internal/syntax"
 )
 
-func (m *machine) interceptGo(t, server *term, c call) value {
-	if tool, ok := c.arg(0).(*object); ok && t.isCall && tool.kind != nil && strings.HasPrefix(t.name, "With") {
-		m.applyOption(tool, t)
-		return null
+// readAddTool reads server.AddTool(tool, handler) and AddTool(server, tool, handler).
+func readAddTool(r *recognizer, u use) value {
+	if len(u.args) == 3 {
+		u.server, u.args = serverIn(u.args[0]), u.args[1:]
 	}
-	if t.origin != "" && !isGoSDK(t.origin) {
-		return nil
+	return readGoTool(r, u)
+}
+
+// readRegisterTool reads RegisterTool(name, description, handler) and RegisterTool(tool, handler).
+func readRegisterTool(r *recognizer, u use) value {
+	if len(u.args) != 3 || is[*object](u.arg(0)) {
+		return readGoTool(r, u)
 	}
-	switch t.name {
-	case "NewTool", "NewToolWithRawSchema", "NewServerTool":
-		return m.newGoTool(t, c)
-	case "AddTool":
-		if len(c.args) == 3 { // AddTool(server, tool, handler)
-			server, c.args = serverIn(c.args[0]), c.args[1:]
-		}
-		m.registerGoTool(server, c)
-	case "RegisterTool":
-		if len(c.args) == 3 && !is[*object](c.arg(0)) { // RegisterTool(name, description, handler)
-			m.register(definition{name: c.arg(0), description: c.arg(1), handler: c.arg(2)}, server, c)
-		} else {
-			m.registerGoTool(server, c)
-		}
-	case "AddTools", "SetTools":
-		m.registerAll(c.rest(0), server, c, unchanged)
-	case "DeleteTools", "RemoveTools":
-		for _, name := range c.rest(0) {
-			m.under(name.odds, func() { m.remove(name.value, server) })
-		}
-	case "AddPrompt", "AddResource", "AddResourceTemplate":
-	default:
-		return nil
+	r.register(definition{name: u.arg(0), description: u.arg(1), handler: u.arg(2)}, u.server, u.call)
+	return null
+}
+
+func readGoTools(r *recognizer, u use) value {
+	r.registerAll(u.rest(0), u.server, u.call, unchanged)
+	return null
+}
+
+func readGoRemoval(r *recognizer, u use) value {
+	for _, name := range u.rest(0) {
+		r.under(name.likelihood, func() { r.remove(name.value, u.server) })
 	}
 	return null
 }
 
-func (m *machine) registerGoTool(server *term, c call) {
-	m.registerAll([]item{{c.arg(0), always}}, server, c, func(d definition) definition {
+func readGoTool(r *recognizer, u use) value {
+	r.registerAll([]item{{u.arg(0), always}}, u.server, u.call, func(d definition) definition {
 		if d.handler == nil {
-			d.handler = c.arg(1)
+			d.handler = u.arg(1)
 		}
 		return d
 	})
+	return null
 }
 
-// noticeStruct looks at each struct that is made, for a tool or a callback.
-func (m *machine) noticeStruct(o *object, n *syntax.Node, s *scope) {
-	switch {
-	case o.kind == nil:
-		m.noticeObject(o, n, s)
-	case o.kind.name == "Tool" && isGoSDK(o.kind.origin):
-		m.put(o, "<handler>", m.typedHandlerAtHand())
-		m.consider(o, s)
-	case !isGoSDK(o.kind.origin):
-		m.escape(o, 1)
+func isToolStruct(n *syntax.Node) bool {
+	return n.Is(syntax.Composite) && n.Z.Is(syntax.Member) && n.Z.Text == "Tool"
+}
+
+// readToolStruct notes a tool, with any typed handler that the helper which makes it was given.
+// Such helpers derive the schema from the handler by reflection.
+func readToolStruct(r *recognizer, u use) value {
+	if i := slices.IndexFunc(r.frame.args, func(v value) bool { return is[*function](v) && r.handlerSchema(v) != nil }); i >= 0 {
+		r.handlers[u.arg(0).(*object)] = r.frame.args[i]
 	}
+	r.consider(u.arg(0), u.scope)
+	return null
 }
 
-// typedHandlerAtHand returns the handler that the helper which is making a tool was given, or nil.
-// Such helpers derive the schema from it by reflection.
-func (m *machine) typedHandlerAtHand() value {
-	for _, argument := range m.frame.args {
-		if is[*function](argument) && m.handlerSchema(argument) != nil {
-			return argument
+// isGoSDK reports whether an import is a library for MCP.
+func isGoSDK(origin string) bool {
+	return strings.Contains(origin, "mcp") || strings.Contains(path.Dir(origin), "modelcontextprotocol")
+}
+
+var (
+	optionTypes = map[string]string{
+		"WithString": "string", "WithNumber": "number", "WithInteger": "integer", "WithBoolean": "boolean",
+		"WithArray": "array", "WithObject": "object", "WithAny": "",
+	}
+	optionFields = map[string]string{
+		"WithDescription": "Description", "WithToolTitle": "Title", "WithToolAnnotation": "Annotations", "WithRawInputSchema": "RawInputSchema",
+	}
+	optionHints = map[string]string{
+		"WithTitleAnnotation": "Title", "WithReadOnlyHintAnnotation": "ReadOnlyHint", "WithDestructiveHintAnnotation": "DestructiveHint",
+		"WithIdempotentHintAnnotation": "IdempotentHint", "WithOpenWorldHintAnnotation": "OpenWorldHint",
+	}
+	propertyOptions = map[string]string{
+		"Description": "description", "Title": "title", "DefaultString": "default", "DefaultNumber": "default", "DefaultBool": "default",
+		"Min": "minimum", "Max": "maximum", "MinLength": "minLength", "MaxLength": "maxLength", "Pattern": "pattern",
+		"MinItems": "minItems", "MaxItems": "maxItems", "Items": "items", "Properties": "properties",
+	}
+)
+
+// readNewTool is NewTool(name, options...), or one of its kin that take a description second.
+func readNewTool(r *recognizer, u use) value {
+	tool := r.record("Name", u.arg(0))
+	tool.kind = r.external("Tool", u.callee.origin)
+	if textOf(u.arg(1)) != "" {
+		r.put(tool, "Description", u.arg(1))
+		if is[*object](u.arg(2)) && u.arg(2).(*object).class != nil {
+			r.put(tool, "InputSchema", r.structSchema(u.arg(2).(*object).class, 0))
+		} else if schema := r.handlerSchema(u.arg(2)); schema != nil {
+			r.put(tool, "InputSchema", schema)
+		} else {
+			r.put(tool, "RawInputSchema", u.arg(2))
+		}
+	} else {
+		for _, option := range u.rest(1) {
+			r.perhaps(option.likelihood, func() { r.call(option.value, with(tool)) })
 		}
 	}
-	return nil
+	r.noticeObject(tool, u.node, u.scope)
+	return tool
+}
+
+// readGoOption applies one of mcp-go's options to a tool.
+func readGoOption(r *recognizer, u use) value {
+	option := u.callee
+	tool, ok := u.arg(0).(*object)
+	switch kind, isProperty := optionTypes[option.name]; {
+	case !ok || tool.kind == nil:
+		return nil
+	case isProperty:
+		r.addOptionProperty(tool, kind, option)
+	case optionHints[option.name] != "":
+		annotations := r.clone(tool.get("Annotations"))
+		annotations.kind = tool.kind
+		r.put(annotations, optionHints[option.name], option.arg(0))
+		r.put(tool, "Annotations", annotations)
+	case optionFields[option.name] != "":
+		r.put(tool, optionFields[option.name], option.arg(0))
+	case option.name == "WithInputSchema":
+		r.put(tool, "InputSchema", r.typeArgumentSchema(option))
+	}
+	return null
+}
+
+func (r *recognizer) addOptionProperty(tool *object, kind string, option *term) {
+	schema, ok := tool.get("InputSchema").(*object)
+	if !ok {
+		schema = r.newSchemaBuilder().schema()
+		r.put(tool, "InputSchema", schema)
+	}
+	name, property := textOf(option.arg(0)), r.newObject()
+	if name == "" {
+		return
+	} else if kind != "" {
+		r.put(property, "type", str(kind))
+	}
+	for _, setting := range option.args[1:] {
+		t, ok := settle(setting).(*term)
+		switch {
+		case !ok || !r.work(1):
+		case t.name == "Required":
+			r.put(schema, "required", appendTo(r.machine, with(r.lookupKey(schema, str("required"), null), str(name))))
+		case t.name == "Enum":
+			r.put(property, "enum", r.newList(t.args...))
+		case t.name == "WithStringItems":
+			r.put(property, "items", r.record("type", str("string")))
+		case propertyOptions[t.name] != "":
+			r.put(property, propertyOptions[t.name], t.arg(0))
+		}
+	}
+	r.setMember(schema.get("properties"), str(name), property)
 }

@@ -1,48 +1,49 @@
 package eval
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/toolward/toolward/crawler/extract/internal/syntax"
 )
 
-// otherHandlers are the decorators whose functions serve requests, and so need not be followed.
-var otherHandlers = []string{
-	"call_tool", "prompt", "resource", "list_prompts", "get_prompt", "list_resources", "read_resource", "list_resource_templates", "custom_route",
-}
-
-func (m *machine) interceptPython(t, server *term, c call) value {
-	if !t.isServer() {
+// readPythonDecorator reads @tool, with or without options, and tool(function).
+func readPythonDecorator(r *recognizer, u use) value {
+	subject := u.param(0, "fn")
+	switch {
+	case u.server.origin == "fastmcp" && u.server.path != "" && is[*function](subject):
+		r.setMember(subject, str(toolMark), u.callee) // the decorator that belongs to no server
+		r.consider(subject, u.scope)
+	case u.callee.isCall:
+		r.register(r.decorated(subject, u.callee), u.server, u.call)
+	case functionIn(subject, 2) != nil || u.node.Is(syntax.Decorate):
+		return readPythonTool(r, u)
+	default:
 		return nil
 	}
-	subject := c.param(0, "fn")
-	switch name := t.name; {
-	case name == "tool" && server.origin == "fastmcp" && server.path != "" && is[*function](subject):
-		m.setMember(subject, str(toolMark), t) // the decorator that belongs to no server
-		m.consider(subject, c.scope)
+	return subject
+}
+
+func readPythonLister(r *recognizer, u use) value {
+	r.addLister(lister{u.param(0, "fn"), u.call, u.server, r.guard})
+	return u.param(0, "fn")
+}
+
+// skipHandler reads a decorator whose function serves requests, and so need not be followed.
+func skipHandler(_ *recognizer, u use) value {
+	if subject := u.param(0, "fn"); functionIn(subject, 1) != nil {
 		return subject
-	case name == "tool" && t.isCall:
-		m.register(m.decorated(subject, t), server, c)
-		return subject
-	case name == "tool" && (functionIn(subject, 2) != nil || c.node.Is(syntax.Decorate)), name == "add_tool" && !t.isCall:
-		m.registerPythonTool(server, c)
-		return subject
-	case name == "list_tools" && t.isCall:
-		m.addLister(lister{subject, c, server, m.guard})
-		return subject
-	case slices.Contains(otherHandlers, name) && functionIn(subject, 1) != nil:
-		return subject
-	case t.isCall:
-	case name == "mount", name == "import_server":
-		m.mountServer(server, c)
-	case name == "remove_tool":
-		m.remove(c.param(0, "name"), server)
-	case name == "from_openapi", name == "from_fastapi", name == "FastApiMCP", name == "as_proxy", name == "create_proxy":
-		m.siteOf(c).generated = true
-	default:
-		return m.constructPythonServer(t, c)
 	}
+	return nil
+}
+
+func readPythonRemoval(r *recognizer, u use) value {
+	r.remove(u.param(0, "name"), u.server)
+	return nil
+}
+
+// readGenerator reads a call that makes tools of an API or of another server.
+func readGenerator(r *recognizer, u use) value {
+	r.siteOf(u.call).generated = true
 	return nil
 }
 
@@ -50,24 +51,24 @@ func (m *machine) interceptPython(t, server *term, c call) value {
 const toolMark = "__fastmcp__"
 
 // decorated reads a function together with the call of its decorator.
-func (m *machine) decorated(subject value, decorator *term) definition {
-	d := m.complete(definition{handler: subject}, decorator)
+func (r *recognizer) decorated(subject value, decorator *term) definition {
+	d := r.complete(definition{handler: subject}, decorator)
 	if d.name == nil && !is[*function](decorator.arg(0)) {
 		d.name = decorator.arg(0)
 	}
-	return m.completeFromFunction(d)
+	return r.completeFromFunction(d)
 }
 
-func (m *machine) registerPythonTool(server *term, c call) {
-	subject := c.param(0, "fn")
+func readPythonTool(r *recognizer, u use) value {
+	subject := u.param(0, "fn")
 	if subject == undefined {
-		subject = c.param(0, "tool")
+		subject = u.param(0, "tool")
 	}
-	given := definition{name: c.arg(1)}
-	if c.named != nil {
-		given = m.complete(given, c.named)
+	given := definition{name: u.arg(1)}
+	if u.named != nil {
+		given = r.complete(given, u.named)
 	}
-	m.registerAll([]item{{subject, always}}, server, c, func(d definition) definition {
+	r.registerAll([]item{{subject, always}}, u.server, u.call, func(d definition) definition {
 		for _, part := range [][2]*value{{&d.name, &given.name}, {&d.title, &given.title}, {&d.description, &given.description}, {&d.annotations, &given.annotations}} {
 			if !missing(*part[1]) {
 				*part[0] = *part[1]
@@ -75,6 +76,7 @@ func (m *machine) registerPythonTool(server *term, c call) {
 		}
 		return d
 	})
+	return u.param(0, "fn")
 }
 
 // isToolTable reports whether n is the table in which FastMCP keeps its tools, which some servers fill themselves.
@@ -82,51 +84,61 @@ func isToolTable(n *syntax.Node) bool {
 	return n.Is(syntax.Member) && n.Text == "_tools" && n.X.Is(syntax.Member) && n.X.Text == "_tool_manager"
 }
 
-// registerStored reads server._tool_manager._tools[name] = tool.
-func (m *machine) registerStored(target *syntax.Node, tool value, s *scope) {
-	d := m.definitionOf(settle(tool), 0)
-	d.name = m.eval(target.Y, s)
-	m.register(d, serverIn(m.eval(target.X.X.X, s)), call{node: target, scope: s})
-}
-
-// constructPythonServer reads the tools, or their handler, that a server's constructor is given.
-func (m *machine) constructPythonServer(t *term, c call) value {
-	tools, handler := c.named.get("tools"), c.named.get("on_list_tools")
-	if missing(tools) && missing(handler) || t.name != "FastMCP" && t.name != "MCPServer" && t.name != "Server" {
+// readStoredTool reads server._tool_manager._tools[name] = tool.
+func readStoredTool(r *recognizer, u use) value {
+	table := u.node.X
+	if !isToolTable(table) || !is[*term](settle(r.eval(table.X, u.scope))) {
 		return nil
 	}
-	server := m.callResult(t, c)
+	d := r.definitionOf(settle(u.arg(0)), 0)
+	d.name = r.eval(u.node.Y, u.scope)
+	r.register(d, serverIn(r.eval(table.X.X, u.scope)), u.call)
+	return unknown
+}
+
+// readPythonServer reads the tools, or their handler, that a server's constructor is given.
+func readPythonServer(r *recognizer, u use) value {
+	tools, handler := u.named.get("tools"), u.named.get("on_list_tools")
+	if missing(tools) && missing(handler) {
+		return nil
+	}
+	server := r.callResult(u.callee, u.call)
 	if !missing(handler) {
-		m.addLister(lister{handler, c, server, m.guard})
+		r.addLister(lister{handler, u.call, server, r.guard})
 	} else {
-		m.registerAll(m.items(tools), server, c, unchanged)
+		r.registerAll(r.items(tools), server, u.call, unchanged)
 	}
 	return server
 }
 
-// mountServer reads mount(child, prefix), and the older mount(prefix, child).
-func (m *machine) mountServer(parent *term, c call) {
-	child, prefix := c.param(0, "server"), c.param(1, "prefix")
+// readMount reads mount(child, prefix), and the older mount(prefix, child).
+func readMount(r *recognizer, u use) value {
+	child, prefix := u.param(0, "server"), u.param(1, "prefix")
 	if is[str](child) {
 		child, prefix = prefix, child
 	}
-	if namespace := c.named.get("namespace"); namespace != nil {
+	if namespace := u.named.get("namespace"); namespace != nil {
 		prefix = namespace
 	}
-	if m.knownServer(parent) {
-		m.meddle(sharingUnlessOurs, serverIn(child), serverIn(child).origin, c)
+	if r.knownServer(u.server) {
+		r.noteInterference(sharingUnlessOurs, serverIn(child), serverIn(child).origin, u.call)
 	}
-	if !missing(c.named.get("tool_names")) {
-		m.meddle(rewriting, parent, "", c)
+	if !missing(u.named.get("tool_names")) {
+		r.noteInterference(rewriting, u.server, "", u.call)
 	}
-	if server := serverIn(child); server != unknown && len(m.mounts) < maxMatches {
-		m.mounts = append(m.mounts, mount{parent, server, strings.Trim(textOf(prefix), "/")})
+	if server := serverIn(child); server != unknown && len(r.mounts) < maxMatches {
+		r.mounts = append(r.mounts, mount{u.server, server, strings.Trim(textOf(prefix), "/")})
 	}
+	return nil
 }
 
-// noticeTerm looks at each call of a library, for the definition of a tool.
-func (m *machine) noticeTerm(t *term, c call) {
-	if t.name == "Tool" && t.named.get("name") != nil && t.isServer() {
-		m.consider(t, c.scope)
+func readPythonDefinition(r *recognizer, u use) value {
+	if u.callee.named.get("name") != nil {
+		r.consider(u.callee, u.scope)
 	}
+	return nil
+}
+
+func isToolTableWrite(n *syntax.Node) bool {
+	return (n.Is(syntax.Assign) || n.Is(syntax.Declare)) && n.X.Is(syntax.Index) && isToolTable(n.X.X)
 }

@@ -30,28 +30,28 @@ type Report struct {
 	CutShort     bool     // a limit was met
 }
 
-func (m *machine) report(o *outlines, suspects []string) Report {
-	r := Report{Tools: m.resolve(), Texts: m.texts}
-	r.CutShort = m.halted || m.steps > maxSteps*9/10 || m.cutShort && len(m.tools) == 0 || len(m.tools) >= 4*maxTools
-	r.Rewritten, r.Shared = m.meddlers()
-	for _, s := range m.order {
+func (e *explorer) report() Report {
+	r := Report{Tools: e.resolve(), Texts: e.texts}
+	r.CutShort = e.halted || e.steps > maxSteps*9/10 || e.cutShort && len(e.tools) == 0 || len(e.tools) >= 4*maxTools
+	r.Rewritten, r.Shared = e.interferencePlaces()
+	for _, s := range e.order {
 		if place := fmt.Sprintf("%s:%d", s.file, s.line); s.generated {
 			r.Generated = append(r.Generated, place)
 		} else if s.nameless || s.missed && !s.named {
 			r.Nameless = append(r.Nameless, place)
 		}
 	}
-	for _, mod := range m.loaded {
+	for _, mod := range e.loaded {
 		for _, file := range mod.files {
-			if file.Damaged && slices.Contains(suspects, file.Path) {
+			if file.Damaged && slices.Contains(e.suspects, file.Path) {
 				r.Damaged = append(r.Damaged, file.Path)
 			}
 		}
 	}
 	// Where something unknown is registered, or a framework does the registering, it is most likely what was defined.
-	defined := m.unregistered()
-	r.weigh(defined, len(defined) > len(r.Tools) && (len(r.Nameless) > 0 || len(r.Tools) == 0 && len(m.usesSDK) > 0))
-	r.weigh(m.unused(o, suspects, r.Tools), false)
+	defined := e.unregistered()
+	r.weigh(defined, len(defined) > len(r.Tools) && (len(r.Nameless) > 0 || len(r.Tools) == 0 && len(e.usesSDK) > 0))
+	r.weigh(e.unused(r.Tools), false)
 	if len(r.Tools) > maxTools {
 		r.Tools, r.CutShort = r.Tools[:maxTools], true
 	}
@@ -70,58 +70,58 @@ func (r *Report) weigh(tools []Tool, presume bool) {
 }
 
 // unused returns the other tools that files which nothing imports, and functions that nothing calls, would register.
-func (m *machine) unused(o *outlines, suspects []string, known []Tool) []Tool {
+func (e *explorer) unused(known []Tool) []Tool {
 	seen := map[string]bool{}
 	for _, tool := range known {
 		seen[tool.Name] = true
 	}
-	for _, r := range m.tools {
+	for _, r := range e.tools {
 		seen[r.name] = true
 	}
-	m.tools = m.tools[:min(len(m.tools), 1)] // one tells that this is a server
-	for _, name := range m.unloaded(suspects) {
-		m.start(project.Entry{Language: syntax.LanguageOf(name), Path: moduleOf(name)})
+	e.tools = e.tools[:min(len(e.tools), 1)] // one tells that this is a server
+	for _, name := range e.unloaded(e.suspects) {
+		e.start(project.Entry{Language: syntax.LanguageOf(name), Path: moduleOf(name)})
 	}
-	m.callUnreached(o, true)
-	return slices.DeleteFunc(m.resolve(), func(tool Tool) bool { return seen[tool.Name] })
+	e.callUnreached(true)
+	return slices.DeleteFunc(e.resolve(), func(tool Tool) bool { return seen[tool.Name] })
 }
 
 // resolve gives each tool its mounted name, and lists it once.
-func (m *machine) resolve() []Tool {
+func (e *explorer) resolve() []Tool {
 	var all []registration
 	places, usual := map[string]int{}, never
-	throughSDK := slices.ContainsFunc(m.tools, func(r registration) bool { return m.usesSDK[r.language] })
-	for _, r := range m.tools {
-		if throughSDK && !m.usesSDK[r.language] {
+	throughSDK := slices.ContainsFunc(e.tools, func(r registration) bool { return e.usesSDK[r.language] })
+	for _, r := range e.tools {
+		if throughSDK && !e.usesSDK[r.language] {
 			continue // a plug-in for some other host, beside the server
 		}
-		r.odds = max(r.odds, m.disabled[r.name])
-		for _, prefix := range m.prefixes(r.server, 0) {
+		r.likelihood = max(r.likelihood, e.disabled[r.name])
+		for _, prefix := range e.prefixes(r.server, 0) {
 			named := r
-			named.name, usual = prefix+r.name, min(usual, r.odds)
+			named.name, usual = prefix+r.name, min(usual, r.likelihood)
 			if at, seen := places[named.name]; !seen {
 				places[named.name], all = len(all), append(all, named)
-			} else if old := &all[at]; r.odds < old.odds || r.odds == old.odds && len(r.body) > len(old.body) {
+			} else if old := &all[at]; r.likelihood < old.likelihood || r.likelihood == old.likelihood && len(r.body) > len(old.body) {
 				*old = named
 			}
 		}
 	}
 	var tools []Tool
 	for _, r := range all {
-		if r.odds != never { // a condition on all of the tools is one on the server
-			tools = append(tools, Tool{r.name, r.body, r.odds > max(usual, usually)})
+		if r.likelihood != never { // a condition on all of the tools is one on the server
+			tools = append(tools, Tool{r.name, r.body, r.likelihood > max(usual, usually)})
 		}
 	}
 	return tools
 }
 
 // prefixes returns what mounting puts before the names of a server's tools.
-func (m *machine) prefixes(server *term, depth int) (all []string) {
-	for _, mounted := range m.mounts {
-		if mounted.child != server || depth > 3 || len(all) > 8 || !m.work(len(m.mounts)) {
+func (e *explorer) prefixes(server *term, depth int) (all []string) {
+	for _, mounted := range e.mounts {
+		if mounted.child != server || depth > 3 || len(all) > 8 || !e.work(len(e.mounts)) {
 			continue
 		}
-		for _, outer := range m.prefixes(mounted.parent, depth+1) {
+		for _, outer := range e.prefixes(mounted.parent, depth+1) {
 			if mounted.prefix != "" && len(mounted.prefix) <= maxName {
 				outer += mounted.prefix + "_"
 			}
@@ -135,21 +135,21 @@ func (m *machine) prefixes(server *term, depth int) (all []string) {
 }
 
 // unregistered returns the tools that were defined but not seen to be registered.
-func (m *machine) unregistered() (tools []Tool) {
+func (e *explorer) unregistered() (tools []Tool) {
 	seen := map[string]bool{}
-	for _, r := range m.tools {
+	for _, r := range e.tools {
 		for at, c := range " " + r.name { // a definition's name may have been given a prefix
 			if strings.ContainsRune(" _-.:/", c) {
 				seen[r.name[at:]] = true
 			}
 		}
 	}
-	m.halted, m.memory, m.stepLimit = false, min(m.memory, maxMemory*3/4), m.steps+maxSteps/10
-	for _, c := range m.defined {
-		m.frame = &frame{scope: c.scope}
-		d := m.definitionOf(c.value, 0)
+	e.halted, e.memory, e.stepLimit = false, min(e.memory, maxMemory*3/4), e.steps+maxSteps/10
+	for _, c := range e.defined {
+		e.frame = &frame{scope: c.scope}
+		d := e.definitionOf(c.value, 0)
 		if name, ok := settle(d.name).(str); ok && validName(string(name)) && !seen[string(name)] {
-			if body := m.render(d); body != nil {
+			if body := e.render(d); body != nil {
 				seen[string(name)], tools = true, append(tools, Tool{Name: string(name), Body: body})
 			}
 		}

@@ -67,7 +67,7 @@ func (m *machine) execAll(statements []*syntax.Node, s *scope) flow {
 func (m *machine) execIf(n *syntax.Node, s *scope) flow {
 	return m.fork(m.truth(m.eval(n.X, s)),
 		func() flow {
-			if asksForList(n.X) {
+			if m.observer.answersList(n.X) {
 				m.listed = true
 				defer func() { m.listed = false }()
 			}
@@ -136,7 +136,7 @@ func (m *machine) round(body func() flow) (f flow, unsure bool) {
 func (m *machine) execEach(n *syntax.Node, s *scope) flow {
 	for _, it := range m.apart(m.loopItems(n.Text, m.eval(n.Y, s))) {
 		f, _ := m.round(func() flow {
-			return m.fork(it.odds, func() flow {
+			return m.fork(it.likelihood, func() flow {
 				inner := m.newBlock(s)
 				m.bind(n.X, it.value, inner, inner)
 				return m.exec(n.Z, inner)
@@ -163,17 +163,7 @@ func (m *machine) loopItems(kind string, v value) []item {
 		}
 		return m.enumerate(l.items)
 	}
-	return m.entries(v, m.keyAndValue)
-}
-
-func (m *machine) enumerate(items []item) []item {
-	pairs := make([]item, 0, len(items))
-	for i, it := range items {
-		if m.work(1) {
-			pairs = append(pairs, item{m.newTuple(num(i), it.value), it.odds})
-		}
-	}
-	return pairs
+	return m.entries(v, keyAndValue)
 }
 
 // execWhile follows a loop while its condition is known, and then once more.

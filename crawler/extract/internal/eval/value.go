@@ -26,10 +26,10 @@ const (
 // gap stands for the unknown parts of a text.
 const gap = "…"
 
-// An item is a value with the odds that it is there.
+// An item is a value with the likelihood that it is there.
 type item struct {
-	value value
-	odds  odds
+	value      value
+	likelihood likelihood
 }
 
 // A choice is one of several values, none of them a choice itself.
@@ -65,6 +65,8 @@ type function struct {
 	bound      []value // leading arguments
 	boundNames *object
 	attributes *object
+	command    *term   // the library's call that makes it a command of a command line
+	options    *object // the values of that command's options
 	wraps      *function
 	role       role
 }
@@ -148,10 +150,10 @@ func likeliest[T value](v value) (best T, found bool) {
 		best, found = v.(T)
 		return best, found
 	}
-	bestOdds := never
+	bestChance := never
 	for _, option := range c.options {
-		if t, ok := option.value.(T); ok && option.odds < bestOdds {
-			best, bestOdds, found = t, option.odds, true
+		if t, ok := option.value.(T); ok && option.likelihood < bestChance {
+			best, bestChance, found = t, option.likelihood, true
 		}
 	}
 	return best, found
@@ -168,11 +170,11 @@ func settle(v value) value {
 		case option.value == unknown:
 			return 30
 		case missing(option.value), option.value == str(""):
-			return 20 + int(option.odds)
+			return 20 + int(option.likelihood)
 		case is[*term](option.value), is[partial](option.value):
-			return 10 + int(option.odds)
+			return 10 + int(option.likelihood)
 		}
-		return int(option.odds)
+		return int(option.likelihood)
 	}
 	best := c.options[0]
 	for _, option := range c.options {
@@ -194,66 +196,6 @@ func textOf(v value) string {
 		}
 	}
 	return ""
-}
-
-func (m *machine) newObject() *object {
-	m.allocate(objectSize)
-	return &object{guard: m.guard, born: m.epoch}
-}
-
-func (m *machine) newList(values ...value) *list {
-	m.allocate(objectSize + itemSize*len(values))
-	l := &list{guard: m.guard, items: make([]item, len(values))}
-	for i, v := range values {
-		l.items[i].value = v
-	}
-	return l
-}
-
-func (m *machine) listOf(items []item) *list {
-	l := m.newList()
-	if len(items) <= maxItems && m.allocate(itemSize*len(items)) {
-		l.items = append(l.items, items...)
-	} else {
-		l.items = []item{{unknown, maybe}}
-	}
-	return l
-}
-
-func (m *machine) newTuple(values ...value) *list {
-	l := m.newList(values...)
-	l.tuple = true
-	return l
-}
-
-// push adds to a list, with the odds of getting here from where the list was made.
-func (m *machine) push(l *list, added item) {
-	added.odds = max(added.odds, m.guard.since(l.guard))
-	if l.set {
-		m.work(len(l.items) / 8)
-		for i, old := range l.items {
-			if old.value == added.value {
-				l.items[i].odds = min(old.odds, added.odds)
-				return
-			}
-		}
-	}
-	if len(l.items) >= maxItems {
-		l.items[maxItems-1] = item{unknown, maybe}
-	} else if m.allocate(2 * itemSize) {
-		l.items = append(l.items, added)
-	}
-}
-
-// exact reports whether the length of l, and the place of each item, is known.
-func (m *machine) exact(l *list) bool {
-	m.work(len(l.items) / 16)
-	for _, it := range l.items {
-		if it.odds != always {
-			return false
-		}
-	}
-	return true
 }
 
 // get returns an object's own member, or nil. o may be nil.
@@ -280,81 +222,25 @@ func (o *object) all() iter.Seq2[string, *cell] {
 	}
 }
 
-// put sets a member; a nil value removes it.
-func (m *machine) put(o *object, key string, v value) {
-	m.work(len(key) / 64)
-	c := o.cells[key]
-	if c == nil {
-		if v == nil || !m.allocate(cellSize) {
-			return
-		}
-		if o.cells == nil {
-			o.cells = map[string]*cell{}
-		}
-		c = &cell{born: o.born, odds: never}
-		o.cells[key], o.keys = c, append(o.keys, key)
-	}
-	c.odds = min(c.odds, m.guard.since(o.guard))
-	m.store(c, v)
-}
-
-// copyInto spreads the members of from into o.
-func (m *machine) copyInto(o *object, from value) {
-	for _, option := range options(from) {
-		if t, ok := option.value.(*term); ok && t.named != nil {
-			option.value = t.named
-		} else if mod, ok := option.value.(*module); ok {
-			option.value = mod.scope.variables
-		}
-		source, ok := option.value.(*object)
-		if !ok {
-			o.open = o.open || is[*term](option.value)
-			continue
-		}
-		o.open = o.open || source.open
-		for key, c := range source.all() {
-			if !m.work(1) {
-				return
-			}
-			v, chance := m.read(c.value, source), max(option.odds, c.odds)
-			if old := o.get(key); old != nil && chance != always {
-				v = m.join(item{v, chance}, item{old, chance.not()})
-			}
-			m.under(chance, func() { m.put(o, key, v) })
-		}
-	}
-}
-
-func (m *machine) clone(from value) *object {
-	o := m.newObject()
-	m.copyInto(o, from)
-	return o
-}
-
-// record makes an object of one member.
-func (m *machine) record(key string, v value) *object {
-	o := m.newObject()
-	m.put(o, key, v)
-	return o
-}
-
-func (m *machine) newText(s string) value {
-	if !m.allocate(len(s)) {
-		return unknown
-	}
-	return str(s)
-}
-
-// fresh returns an unknown value with an identity of its own.
-func (m *machine) fresh() *term {
-	m.allocate(termSize)
-	return &term{guard: m.guard}
-}
-
 // arg returns a call term's positional argument, or nil.
 func (t *term) arg(i int) value {
 	if i < len(t.args) {
 		return t.args[i]
+	}
+	return nil
+}
+
+// functionIn returns v, or the function that a library wrapped to make v, or nil.
+func functionIn(v value, depth int) *function {
+	switch v := settle(v).(type) {
+	case *function:
+		return v
+	case *term:
+		for _, argument := range v.args[:min(len(v.args), 4*depth)] {
+			if f := functionIn(argument, depth-1); f != nil {
+				return f
+			}
+		}
 	}
 	return nil
 }

@@ -1,5 +1,5 @@
 // Package project knows how a body of source is laid out: which files are the product's,
-// where its programs start, and which file an import means.
+// where its programs start, and which file an import means. It is not API.
 package project
 
 import (

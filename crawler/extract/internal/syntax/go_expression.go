@@ -62,7 +62,7 @@ func (g *goFile) expression(e ast.Expr) *Node {
 	case *ast.BinaryExpr:
 		n := binary(g.expression(e.X), e.Op.String(), g.expression(e.Y))
 		if e.Op == token.NEQ && n.Y.Is(Null) && strings.HasSuffix(strings.ToLower(n.X.LastName()), "err") {
-			return call(name("<failed>"), n.X)
+			return call(&Node{Kind: Failed}, n.X)
 		}
 		return n
 	}

@@ -62,7 +62,7 @@ func (g *goFile) genDecl(d *ast.GenDecl, top bool) (nodes []*Node) {
 			for j, variable := range spec.Names {
 				value := g.initialValue(d, spec, j)
 				if d.Tok == token.CONST && (len(spec.Values) == 0 || value.Is(Name) && value.Text == "iota") {
-					value = call(name("<iota>"), &Node{Kind: Number, Text: strconv.Itoa(i)})
+					value = &Node{Kind: Number, Text: strconv.Itoa(i)}
 				}
 				if top {
 					value = lazy(value)
@@ -207,9 +207,9 @@ func (g *goFile) assignment(s *ast.AssignStmt) *Node {
 	target, value := g.tuple(s.Lhs), g.tuple(s.Rhs)
 	if len(s.Lhs) == 2 && len(s.Rhs) == 1 {
 		if _, asserts := s.Rhs[0].(*ast.TypeAssertExpr); asserts {
-			value = call(name("<assert>"), value)
+			value = call(&Node{Kind: Assert}, value)
 		} else if value.Is(Index) {
-			value = call(name("<lookup>"), value.X, value.Y)
+			value = call(&Node{Kind: Lookup}, value.X, value.Y)
 		}
 	}
 	switch s.Tok {

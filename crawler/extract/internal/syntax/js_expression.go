@@ -115,7 +115,7 @@ func jsCall(t *tree) *Node {
 		callee = callee.List[1]
 	}
 	if arguments.is("template_string") { // a tag mostly tidies its text
-		return call(name("<tagged>"), jsTemplate(arguments), text(callee.LastName()))
+		return call(&Node{Kind: Tagged}, jsTemplate(arguments), text(callee.LastName()))
 	}
 	if callee.LastName() == "exit" && callee.X.LastName() == "process" {
 		return &Node{Kind: Throw}

@@ -1,5 +1,5 @@
 // Package syntax parses JavaScript, TypeScript, Python and Go into one small tree,
-// so that a single evaluator serves them all. What it does not know becomes [Unknown].
+// so that a single evaluator serves them all. What it does not know becomes [Unknown]. It is not API.
 package syntax
 
 import "iter"
@@ -44,6 +44,10 @@ const (
 	Yield                 // X
 	Embed                 // the content of the file Text
 	Default               // in a pattern: X, or Y if the value is missing
+	Lookup                // as a callee: Go's v, ok := m[key]
+	Assert                // as a callee: Go's v, ok := x.(T)
+	Failed                // as a callee: Go's err != nil
+	Tagged                // as a callee: JavaScript's tag`text`
 	TypeOf                // Go's slice of X (Text "[]"), map to X ("map") or pointer to X ("*")
 )
 

@@ -3,7 +3,7 @@
 //	go run ./crawler/internal/cmd/score declared-tools.jsonl CHECKOUTS
 //
 // Each line of the file has "repo", "commit", "subdir" and "tools". CHECKOUTS holds each
-// repository, at that commit, in the folder OWNER/NAME. Nothing is fetched, built or run.
+// repository, at that commit, in the folder OWNER/NAME. Nothing is fetched, built or run. It is not API.
 package main
 
 import (
@@ -31,8 +31,8 @@ type server struct {
 	Tools        []string
 }
 
-// A tally counts names.
-type tally struct{ declared, found, right int }
+// A score counts names.
+type score struct{ declared, found, right int }
 
 func main() {
 	if len(os.Args) != 3 {
@@ -53,7 +53,7 @@ func run(ctx context.Context, out io.Writer, declared, checkouts string) error {
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "SERVER\tDECLARED\tFOUND\tRIGHT\tDIFFERENCES")
-	var total tally
+	var total score
 	for _, s := range servers {
 		name := path.Join(s.Repo, s.Subdir)
 		found, err := namesIn(ctx, filepath.Join(checkouts, filepath.FromSlash(name)))
@@ -62,7 +62,7 @@ func run(ctx context.Context, out io.Writer, declared, checkouts string) error {
 		}
 		missed, invented := without(s.Tools, found, "-"), without(found, s.Tools, "+")
 		right := len(found) - len(invented)
-		total = tally{total.declared + len(s.Tools), total.found + len(found), total.right + right}
+		total = score{total.declared + len(s.Tools), total.found + len(found), total.right + right}
 		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%s\n", plain.Line(name), len(s.Tools), len(found), right, plain.Line(strings.Join(append(missed, invented...), " ")))
 	}
 	fmt.Fprintf(table, "all\t%d\t%d\t%d\trecall %.1f%%, precision %.1f%%\n",

@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"path"
 	"regexp"
 	"strings"
 	"unicode"
@@ -9,79 +8,52 @@ import (
 	"github.com/toolward/toolward/crawler/extract/internal/syntax"
 )
 
-func init() {
-	textMethods = aliased(library{
-		"toLowerCase lower toLocaleLowerCase casefold": mapText(strings.ToLower),
-		"toUpperCase upper":                            mapText(strings.ToUpper),
-		"capitalize":                                   mapText(capitalize),
-		"title":                                        mapText(titleCase),
-		"isupper":                                      hasCase(strings.ToUpper, strings.ToLower),
-		"islower":                                      hasCase(strings.ToLower, strings.ToUpper),
-		"trim strip":                                   trimming(strings.Trim),
-		"trimStart lstrip":                             trimming(strings.TrimLeft),
-		"trimEnd rstrip":                               trimming(strings.TrimRight),
-		"removeprefix":                                 trimming(strings.TrimPrefix),
-		"removesuffix":                                 trimming(strings.TrimSuffix),
-		"startsWith startswith":                        testText(strings.HasPrefix),
-		"endsWith endswith":                            testText(strings.HasSuffix),
-		"includes":                                     testText(strings.Contains),
-		"toString String decode encode normalize": receiver,
-		"slice substring":                         func(m *machine, c call) value { return m.slice(c.this, c.arg(0), c.arg(1)) },
-		"charAt":                                  func(m *machine, c call) value { return m.index(c.this, c.arg(0)) },
-		"indexOf find":                            findText,
-		"match":                                   matchText,
-		"rsplit":                                  splitFromEnd,
-		"split":                                   split,
-		"replace":                                 func(m *machine, c call) value { return m.replace(c, m.language() != syntax.JavaScript) },
-		"replaceAll":                              func(m *machine, c call) value { return m.replace(c, true) },
-		"format":                                  format,
-		"join":                                    func(m *machine, c call) value { return m.joinText(c.arg(0), c.this) },
-		"concat": func(m *machine, c call) value {
-			return m.joinText(m.newList(append([]value{c.this}, c.args...)...), str(""))
-		},
-	})
-	patternMethods = library{
-		"test": func(m *machine, c call) value {
-			p := c.this.(*pattern)
-			if s, ok := c.arg(0).(str); ok && m.afford(p, string(s)) {
-				return boolean(p.MatchString(string(s)))
-			}
-			return nil
-		},
-		"sub": func(m *machine, c call) value {
-			return m.replace(call{this: c.arg(1), args: []value{c.this, c.arg(0)}}, true)
-		},
-	}
-}
+var textMethods = aliased(library{
+	"toLowerCase lower toLocaleLowerCase casefold": mapText(strings.ToLower),
+	"toUpperCase upper":                            mapText(strings.ToUpper),
+	"capitalize":                                   mapText(capitalize),
+	"title":                                        mapText(titleCase),
+	"isupper":                                      hasCase(strings.ToUpper, strings.ToLower),
+	"islower":                                      hasCase(strings.ToLower, strings.ToUpper),
+	"trim strip":                                   trimming(strings.Trim),
+	"trimStart lstrip":                             trimming(strings.TrimLeft),
+	"trimEnd rstrip":                               trimming(strings.TrimRight),
+	"removeprefix":                                 trimming(strings.TrimPrefix),
+	"removesuffix":                                 trimming(strings.TrimSuffix),
+	"startsWith startswith":                        testText(strings.HasPrefix),
+	"endsWith endswith":                            testText(strings.HasSuffix),
+	"includes":                                     testText(strings.Contains),
+	"toString String decode encode normalize": receiver,
+	"slice substring":                         func(m *machine, c call) value { return m.slice(c.this, c.arg(0), c.arg(1)) },
+	"charAt":                                  func(m *machine, c call) value { return m.index(c.this, c.arg(0)) },
+	"indexOf find":                            findText,
+	"match":                                   matchText,
+	"rsplit":                                  splitFromEnd,
+	"split":                                   split,
+	"replace":                                 func(m *machine, c call) value { return replace(m, c, m.language() != syntax.JavaScript) },
+	"replaceAll":                              func(m *machine, c call) value { return replace(m, c, true) },
+	"format":                                  format,
+	"join":                                    func(m *machine, c call) value { return joinText(m, c.arg(0), c.this) },
+	"concat": func(m *machine, c call) value {
+		return joinText(m, m.newList(append([]value{c.this}, c.args...)...), str(""))
+	},
+})
 
-func (m *machine) scalarMember(v value, name string) value {
-	if run := textMethods[name]; run != nil {
-		return m.method(run, v)
-	}
-	s, isText := v.(str)
-	switch {
-	case name == "length":
-		return m.length(v)
-	case name == "value", name == "href", name == "pathname": // of an enum's member; of a URL
-		return v
-	case name == "name" && m.enumNames[v] != "":
-		return str(m.enumNames[v])
-	case !isText || m.language() != syntax.Python || !m.work(len(s)/16):
-		return unknown
-	case name == "parent":
-		return str(path.Dir(string(s)))
-	case name == "name":
-		return str(path.Base(string(s)))
-	case name == "suffix":
-		return str(path.Ext(string(s)))
-	case name == "stem":
-		return str(strings.TrimSuffix(path.Base(string(s)), path.Ext(string(s))))
-	}
-	return m.method(pathMethods[name], v)
+var patternMethods = library{
+	"test": func(m *machine, c call) value {
+		p := c.this.(*pattern)
+		if s, ok := c.arg(0).(str); ok && afford(m, p, string(s)) {
+			return boolean(p.MatchString(string(s)))
+		}
+		return nil
+	},
+	"sub": func(m *machine, c call) value {
+		return replace(m, call{this: c.arg(1), args: []value{c.this, c.arg(0)}}, true)
+	},
 }
 
 // rewrite applies f to a text, with or without gaps.
-func (m *machine) rewrite(v value, f func(string) string) value {
+func rewrite(m *machine, v value, f func(string) string) value {
 	s, known := m.show(v)
 	if !known && !is[partial](v) || !m.allocate(len(s)) {
 		return unknown
@@ -93,12 +65,12 @@ func (m *machine) rewrite(v value, f func(string) string) value {
 }
 
 func mapText(f func(string) string) libraryFunction {
-	return func(m *machine, c call) value { return m.rewrite(c.this, f) }
+	return func(m *machine, c call) value { return rewrite(m, c.this, f) }
 }
 
 // dedent is textwrap.dedent and its kin.
 func dedent(m *machine, c call) value {
-	return m.across(c.arg(0), func(v value) value { return m.rewrite(v, syntax.Dedent) })
+	return m.across(c.arg(0), func(v value) value { return rewrite(m, v, syntax.Dedent) })
 }
 
 func capitalize(s string) string {
@@ -127,7 +99,7 @@ func trimming(trim func(s, cut string) string) libraryFunction {
 		} else if !ok {
 			cut = " \t\r\n"
 		}
-		return m.rewrite(c.this, func(s string) string { return trim(s, string(cut)) })
+		return rewrite(m, c.this, func(s string) string { return trim(s, string(cut)) })
 	}
 }
 
@@ -167,7 +139,7 @@ func split(m *machine, c call) value {
 		}
 		parts = strings.SplitN(string(s), string(separator), limit)
 	case *pattern:
-		if !m.afford(separator, string(s)) {
+		if !afford(m, separator, string(s)) {
 			return nil
 		}
 		parts = separator.Split(string(s), maxMatches)
@@ -187,7 +159,7 @@ func splitFromEnd(m *machine, c call) value {
 	}
 	if n, limited := c.arg(1).(num); limited && n >= 0 && n < num(len(parts.items)) {
 		head := len(parts.items) - int(n)
-		return m.listOf(append([]item{{m.joinText(m.listOf(parts.items[:head]), separator), always}}, parts.items[head:]...))
+		return m.listOf(append([]item{{joinText(m, m.listOf(parts.items[:head]), separator), always}}, parts.items[head:]...))
 	}
 	return parts
 }
@@ -208,7 +180,7 @@ func findText(m *machine, c call) value {
 func matchText(m *machine, c call) value {
 	s, isText := c.this.(str)
 	p, ok := c.arg(0).(*pattern)
-	if !isText || !ok || !m.afford(p, string(s)) {
+	if !isText || !ok || !afford(m, p, string(s)) {
 		return nil
 	}
 	switch groups := p.FindStringSubmatch(string(s)); {
@@ -220,20 +192,12 @@ func matchText(m *machine, c call) value {
 	return nil
 }
 
-func (m *machine) textList(texts []string) *list {
-	l := m.newList()
-	for _, s := range texts {
-		m.push(l, item{str(s), always})
-	}
-	return l
-}
-
-func (m *machine) joinText(parts, separator value) value {
+func joinText(m *machine, parts, separator value) value {
 	glue, known := m.show(settle(separator))
 	var b strings.Builder
 	for i, it := range m.items(parts) {
 		s, isKnown := m.show(settle(it.value))
-		if it.odds == rarely {
+		if it.likelihood == rarely {
 			continue
 		} else if !m.allocate(len(s)+len(glue)) || b.Len() > maxText {
 			return unknown
@@ -241,7 +205,7 @@ func (m *machine) joinText(parts, separator value) value {
 			b.WriteString(glue)
 		}
 		b.WriteString(s)
-		known = known && isKnown && it.odds != maybe
+		known = known && isKnown && it.likelihood != maybe
 	}
 	if !known {
 		return partial(b.String())
@@ -255,7 +219,7 @@ var (
 )
 
 // substitute replaces each match of re in a template with a value.
-func (m *machine) substitute(re *regexp.Regexp, template string, fill func(match string) value) value {
+func substitute(m *machine, re *regexp.Regexp, template string, fill func(match string) value) value {
 	if !m.work(len(template) / 4) {
 		return unknown
 	}
@@ -267,9 +231,9 @@ func (m *machine) substitute(re *regexp.Regexp, template string, fill func(match
 	return m.concat(result, str(template[end:]))
 }
 
-func (m *machine) sprintf(template string, args []value) value {
+func sprintf(m *machine, template string, args []value) value {
 	used := 0
-	return m.substitute(printfVerb, template, func(verb string) value {
+	return substitute(m, printfVerb, template, func(verb string) value {
 		if verb == "%%" {
 			return str("%")
 		}
@@ -287,7 +251,7 @@ func format(m *machine, c call) value {
 		return c.this
 	}
 	used := 0
-	return m.substitute(formatField, string(template), func(field string) value {
+	return substitute(m, formatField, string(template), func(field string) value {
 		if field == "{{" || field == "}}" {
 			return str(field[:1])
 		}

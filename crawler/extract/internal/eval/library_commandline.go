@@ -15,7 +15,7 @@ import (
 const programPath = partial("/" + gap)
 
 // commandLine is the list of a program's arguments, of which the first few are always there.
-func (m *machine) commandLine(fixed int) value {
+func commandLine(m *machine, fixed int) value {
 	l := m.newList(slices.Repeat([]value{programPath}, fixed)...)
 	l.items = append(l.items, item{unknown, rarely})
 	return l
@@ -35,7 +35,7 @@ func optionName(names []value) (variable string) {
 }
 
 // optionDefault returns the value of an option of argparse or click.
-func (m *machine) optionDefault(c call) value {
+func optionDefault(m *machine, c call) value {
 	action := textOf(c.named.get("action"))
 	switch fallback := c.named.get("default"); {
 	case c.named.get("required") == boolean(true), is[*function](fallback):
@@ -65,7 +65,7 @@ func newArgumentParser(m *machine, _ call) value {
 				name = optionName(c.args)
 			}
 			if parsed.get(name) == nil {
-				m.put(parsed, name, m.optionDefault(c))
+				m.put(parsed, name, optionDefault(m, c))
 			}
 			return nil
 		},
@@ -77,7 +77,7 @@ func newArgumentParser(m *machine, _ call) value {
 		},
 		"add_argument_group add_mutually_exclusive_group": constant(parser),
 		"parse_args":       constant(parsed),
-		"parse_known_args": func(m *machine, _ call) value { return m.newTuple(parsed, m.commandLine(0)) },
+		"parse_known_args": func(m *machine, _ call) value { return m.newTuple(parsed, commandLine(m, 0)) },
 	})
 	for _, name := range slices.Sorted(maps.Keys(methods)) {
 		m.put(parser, name, &native{methods[name]})
@@ -85,28 +85,25 @@ func newArgumentParser(m *machine, _ call) value {
 	return parser
 }
 
-// optionMark starts the attributes in which a function keeps the values of its options.
-const optionMark = "<option>"
-
-// commandMark is the attribute of a function that a command line runs. It holds the library's call.
-const commandMark = "<command>"
-
 // clickOption is the decorator click.option.
 func clickOption(m *machine, option call) value {
 	return &native{func(m *machine, c call) value {
 		if f, ok := c.arg(0).(*function); ok {
-			m.setMember(f, str(optionMark+optionName(option.args)), m.optionDefault(option))
+			if f.options == nil {
+				f.options = m.newObject()
+			}
+			m.put(f.options, optionName(option.args), optionDefault(m, option))
 		}
 		return c.arg(0)
 	}}
 }
 
 // blindArgument is what a library is taken to pass for a parameter.
-func (m *machine) blindArgument(f *function, p syntax.Param) value {
-	if v := f.attributes.get(optionMark + p.Name()); v != nil {
+func blindArgument(m *machine, f *function, p syntax.Param) value {
+	if v := f.options.get(p.Name()); v != nil {
 		return v
 	}
-	if library, ok := f.attributes.get(commandMark).(*term); ok && library.origin == "typer" && p.Default != nil {
+	if f.command != nil && f.command.origin == "typer" && p.Default != nil {
 		fallback := m.eval(p.Default, f.scope)
 		if t, ok := fallback.(*term); ok && t.origin == "typer" {
 			fallback = call{args: t.args, named: t.named}.param(0, "default")
@@ -119,16 +116,16 @@ func (m *machine) blindArgument(f *function, p syntax.Param) value {
 }
 
 // callOptionParser acts on a method of commander, yargs, click, typer or pflag. It returns nil where the library's own result will do.
-func (m *machine) callOptionParser(t *term, c call) value {
+func callOptionParser(m *machine, t *term, c call) value {
 	switch isScript := t.origin == "commander" || t.origin == "yargs" || t.origin == "yargs/yargs"; {
 	case is[*function](c.arg(0)) && (t.origin == "typer" || t.origin == "click" && t.name == "command" || isScript && t.name == "action"):
-		m.setMember(c.arg(0), str(commandMark), t)
+		c.arg(0).(*function).command = t
 	case t.isCall:
 	case isScript && t.name == "option":
-		m.defineOption(t.origin == "commander", c)
+		defineOption(m, t.origin == "commander", c)
 	case isScript && t.name == "options":
-		for _, option := range m.entries(c.arg(0), m.keyAndValue) {
-			m.defineOption(false, with(values(m.items(option.value))...))
+		for _, option := range m.entries(c.arg(0), keyAndValue) {
+			defineOption(m, false, with(values(m.items(option.value))...))
 		}
 	case isScript && (t.name == "opts" || t.name == "parseSync"):
 		return m.flags
@@ -143,7 +140,7 @@ func (m *machine) callOptionParser(t *term, c call) value {
 var longOption = regexp.MustCompile(`(?:^|--)(no-)?(\w[\w-]*)`)
 
 // defineOption reads commander's option("-r, --read-only", help, default) or yargs's option("read-only", {default}).
-func (m *machine) defineOption(commander bool, c call) {
+func defineOption(m *machine, commander bool, c call) {
 	match := longOption.FindStringSubmatch(textOf(c.arg(0)))
 	if match == nil {
 		return

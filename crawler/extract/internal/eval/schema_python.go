@@ -21,65 +21,65 @@ var (
 )
 
 // hintSchema returns the JSON Schema of a Python type hint.
-func (m *machine) hintSchema(hint value, s *scope, depth int) *object {
-	if depth > maxSchemaDepth || !m.work(2) {
-		return m.newObject()
+func (sr schemaReader) hintSchema(hint value, s *scope, depth int) *object {
+	if depth > maxSchemaDepth || !sr.work(2) {
+		return sr.newObject()
 	}
 	switch hint := settle(hint).(type) {
 	case nothing:
 		if hint == null {
-			return m.record("type", str("null"))
+			return sr.record("type", str("null"))
 		}
 	case str: // a forward reference
-		return m.hintSchema(m.lookup(s, string(hint)), s, depth+1)
+		return sr.hintSchema(sr.lookup(s, string(hint)), s, depth+1)
 	case *class:
 		if hint.isEnum {
-			return m.enumSchema(m.enumValues(hint))
+			return sr.enumSchema(sr.enumValues(hint))
 		}
-		return m.modelSchema(hint, depth+2)
+		return sr.modelSchema(hint, depth+2)
 	case *term:
-		return m.genericSchema(hint, s, depth+1)
+		return sr.genericSchema(hint, s, depth+1)
 	}
-	return m.newObject()
+	return sr.newObject()
 }
 
-func (m *machine) genericSchema(t *term, s *scope, depth int) *object {
+func (sr schemaReader) genericSchema(t *term, s *scope, depth int) *object {
 	switch t.name {
 	case "Optional", "Required", "NotRequired":
-		return m.hintSchema(t.arg(0), s, depth)
+		return sr.hintSchema(t.arg(0), s, depth)
 	case "Annotated":
-		schema := m.hintSchema(t.arg(0), s, depth)
+		schema := sr.hintSchema(t.arg(0), s, depth)
 		for _, note := range with(t.args...).rest(1) {
-			m.applyField(schema, note.value)
+			sr.applyField(schema, note.value)
 		}
 		return schema
 	case "Literal":
-		return m.enumSchema(with(t.args...).rest(0))
+		return sr.enumSchema(with(t.args...).rest(0))
 	case "Union":
 		var alternatives []value
 		for _, alternative := range t.args {
 			if alternative != null {
-				alternatives = append(alternatives, m.hintSchema(alternative, s, depth))
+				alternatives = append(alternatives, sr.hintSchema(alternative, s, depth))
 			}
 		}
 		if len(alternatives) == 1 {
 			return alternatives[0].(*object)
 		}
-		return m.record("anyOf", m.newList(alternatives...))
+		return sr.record("anyOf", sr.newList(alternatives...))
 	}
 	switch kind := pythonTypes[strings.ToLower(t.name)]; {
 	case kind == "array" && len(t.args) == 1:
-		return m.arraySchema(m.hintSchema(t.args[0], s, depth))
+		return sr.arraySchema(sr.hintSchema(t.args[0], s, depth))
 	case kind != "":
-		return m.record("type", str(kind))
+		return sr.record("type", str(kind))
 	}
-	return m.newObject()
+	return sr.newObject()
 }
 
 // applyField adds what a Field(...), or a text in Annotated[...], says.
-func (m *machine) applyField(schema *object, note value) {
+func (sr schemaReader) applyField(schema *object, note value) {
 	if text := textOf(note); text != "" {
-		m.put(schema, "description", str(text))
+		sr.put(schema, "description", str(text))
 	}
 	if t, ok := note.(*term); ok {
 		for _, keyword := range fieldKeywords {
@@ -88,7 +88,7 @@ func (m *machine) applyField(schema *object, note value) {
 				name = strings.Replace(name, "Length", "Items", 1)
 			}
 			if v := t.named.get(keyword[0]); v != nil {
-				m.put(schema, name, v)
+				sr.put(schema, name, v)
 			}
 		}
 	}
@@ -96,10 +96,10 @@ func (m *machine) applyField(schema *object, note value) {
 
 // addHinted adds a parameter or a field, given its hint and what follows its "=".
 func (b schemaBuilder) addHinted(name string, hint, initial value, s *scope, depth int) *object {
-	schema, fallback := b.m.hintSchema(hint, s, depth), fieldDefault(initial)
+	schema, fallback := b.hintSchema(hint, s, depth), fieldDefault(initial)
 	required := fallback == undefined
 	if t, ok := initial.(*term); ok && t.isCall && strings.EqualFold(t.name, "field") {
-		b.m.applyField(schema, t)
+		b.applyField(schema, t)
 		required = fallback == initial && t.named.get("default_factory") == nil
 		if alias := textOf(t.named.get("alias")); alias != "" {
 			name = alias
@@ -111,45 +111,45 @@ func (b schemaBuilder) addHinted(name string, hint, initial value, s *scope, dep
 		required, fallback = false, fieldDefault(t.args[1])
 	}
 	if !missing(fallback) && !is[*term](fallback) {
-		b.m.put(schema, "default", fallback)
+		b.put(schema, "default", fallback)
 	}
 	b.add(name, schema, required)
 	return schema
 }
 
 // modelSchema returns the schema of a pydantic model, a dataclass or a TypedDict.
-func (m *machine) modelSchema(model *class, depth int) *object {
-	b := m.newSchemaBuilder()
+func (sr schemaReader) modelSchema(model *class, depth int) *object {
+	b := sr.newSchemaBuilder()
 	for _, c := range slices.Backward(model.lineage) {
 		for _, field := range c.node.List {
-			if !m.work(1) || field.Z == nil || strings.HasPrefix(field.X.Text, "_") || field.X.Text == "model_config" {
+			if !sr.work(1) || field.Z == nil || strings.HasPrefix(field.X.Text, "_") || field.X.Text == "model_config" {
 				continue
 			}
 			var initial value = undefined
 			if v := c.statics.get(field.X.Text); v != nil {
 				initial = v
 			}
-			b.addHinted(field.X.Text, m.eval(field.Z, c.scope), initial, c.scope, depth)
+			b.addHinted(field.X.Text, sr.eval(field.Z, c.scope), initial, c.scope, depth)
 		}
 	}
 	schema := b.schema()
 	if model.doc != "" {
-		m.put(schema, "description", str(model.doc))
+		sr.put(schema, "description", str(model.doc))
 	}
 	return schema
 }
 
 // signatureSchema returns the schema that the SDKs derive from a function's parameters.
-func (m *machine) signatureSchema(f *function) *object {
+func (sr schemaReader) signatureSchema(f *function) *object {
 	skip, fixed := len(f.bound), f.boundNames
 	for i := 0; f.wraps != nil && i < maxLineage; i++ {
 		f = f.wraps
 		skip += len(f.bound)
 	}
-	b, documented := m.newSchemaBuilder(), documentedParams(f.code.Doc)
-	m.work(len(f.code.Doc) / 4)
+	b, documented := sr.newSchemaBuilder(), documentedParams(f.code.Doc)
+	sr.work(len(f.code.Doc) / 4)
 	for _, p := range f.code.Params[min(skip, len(f.code.Params)):] {
-		name, hint, initial := p.Name(), m.eval(p.Type, f.scope), m.eval(p.Default, f.scope)
+		name, hint, initial := p.Name(), sr.eval(p.Type, f.scope), sr.eval(p.Default, f.scope)
 		if t, ok := initial.(*term); ok && (t.name == "Depends" || strings.HasPrefix(t.name, "Current")) {
 			continue
 		}
@@ -157,7 +157,7 @@ func (m *machine) signatureSchema(f *function) *object {
 			continue
 		}
 		if schema := b.addHinted(name, hint, initial, f.scope, 0); schema.get("description") == nil && documented[name] != "" {
-			m.put(schema, "description", str(documented[name]))
+			sr.put(schema, "description", str(documented[name]))
 		}
 	}
 	return b.schema()
@@ -185,33 +185,4 @@ func documentedParams(doc string) map[string]string {
 		}
 	}
 	return described
-}
-
-// functionMetadata is the SDK's func_metadata(fn, skip_names), as far as the schema of the arguments.
-func functionMetadata(m *machine, c call) value {
-	f, ok := likeliest[*function](c.arg(0))
-	if !ok {
-		return nil
-	}
-	rest := *f
-	rest.boundNames = m.newObject()
-	for _, skipped := range m.items(c.param(1, "skip_names")) {
-		m.setMember(rest.boundNames, skipped.value, null)
-	}
-	schema := &native{func(m *machine, _ call) value { return m.signatureSchema(&rest) }}
-	return m.record("arg_model", m.record("model_json_schema", schema))
-}
-
-var docSection = regexp.MustCompile(`(?m)^\s*(:\w+[^:\n]*:|(Args|Arguments|Parameters|Returns|Raises):)`)
-
-// parseDocstring is docstring_parser.parse, as far as the prose before the sections.
-func parseDocstring(m *machine, c call) value {
-	doc, ok := settle(c.arg(0)).(str)
-	if !ok || !m.work(len(doc)/4) {
-		return nil
-	}
-	parsed := m.record("description", str(strings.TrimSpace(docSection.Split(string(doc), 2)[0])))
-	m.put(parsed, "returns", null)
-	parsed.open = true
-	return parsed
 }

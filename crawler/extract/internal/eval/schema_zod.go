@@ -5,8 +5,6 @@ import (
 	"strings"
 )
 
-const maxSchemaDepth = 12
-
 // isZod reports whether t comes from zod, or from a library that is written like it.
 func (t *term) isZod() bool {
 	switch {
@@ -49,107 +47,92 @@ var (
 )
 
 // zodSchema returns the JSON Schema of a zod expression, as far as it is known.
-func (m *machine) zodSchema(v value, depth int) *object {
+func (sr schemaReader) zodSchema(v value, depth int) *object {
 	t, ok := settle(v).(*term)
-	if !ok || !t.isCall || depth > maxSchemaDepth || !m.work(2) {
-		return m.newObject()
+	if !ok || !t.isCall || depth > maxSchemaDepth || !sr.work(2) {
+		return sr.newObject()
 	}
 	subject := t.subject()
 	if subject == nil {
-		return m.zodConstructor(t, depth)
+		return sr.zodConstructor(t, depth)
 	}
 	switch t.name {
 	case "extend", "safeExtend", "merge", "pick", "omit", "partial", "and":
-		if shape := m.zodShape(t); shape != nil {
-			return m.shapeSchema(shape, depth)
+		if shape := sr.zodShape(t); shape != nil {
+			return sr.shapeSchema(shape, depth)
 		}
 	case "array":
-		return m.arraySchema(m.zodSchema(subject, depth+1))
+		return sr.arraySchema(sr.zodSchema(subject, depth+1))
 	case "or":
-		return m.record("anyOf", m.newList(m.zodSchema(subject, depth+1), m.zodSchema(t.arg(0), depth+1)))
+		return sr.record("anyOf", sr.newList(sr.zodSchema(subject, depth+1), sr.zodSchema(t.arg(0), depth+1)))
 	}
-	schema := m.zodSchema(subject, depth)
-	m.zodModify(schema, t)
+	schema := sr.zodSchema(subject, depth)
+	sr.zodModify(schema, t)
 	return schema
 }
 
-func (m *machine) arraySchema(items value) *object {
-	schema := m.record("type", str("array"))
-	m.put(schema, "items", items)
-	return schema
-}
-
-func (m *machine) zodConstructor(t *term, depth int) *object {
-	schema := m.newObject()
+func (sr schemaReader) zodConstructor(t *term, depth int) *object {
+	schema := sr.newObject()
 	switch t.name {
 	case "object", "strictObject", "looseObject", "intersection":
-		return m.shapeSchema(m.zodShape(t), depth)
+		return sr.shapeSchema(sr.zodShape(t), depth)
 	case "array", "set":
-		return m.arraySchema(m.zodSchema(t.arg(0), depth+1))
+		return sr.arraySchema(sr.zodSchema(t.arg(0), depth+1))
 	case "optional", "nullable", "nullish", "readonly":
-		return m.zodSchema(t.arg(0), depth+1)
+		return sr.zodSchema(t.arg(0), depth+1)
 	case "preprocess":
-		return m.zodSchema(t.arg(1), depth+1)
+		return sr.zodSchema(t.arg(1), depth+1)
 	case "lazy":
-		return m.zodSchema(m.call(orUnknown(t.arg(0)), call{}), depth+4)
+		return sr.zodSchema(sr.call(orUnknown(t.arg(0)), call{}), depth+4)
 	case "enum", "nativeEnum":
-		return m.enumSchema(m.entries(orUnknown(t.arg(0)), valueOnly))
+		return sr.enumSchema(sr.entries(orUnknown(t.arg(0)), valueOnly))
 	case "literal":
-		m.put(schema, "type", typeName(orUnknown(t.arg(0))))
-		m.put(schema, "const", t.arg(0))
+		sr.put(schema, "type", typeName(orUnknown(t.arg(0))))
+		sr.put(schema, "const", t.arg(0))
 	case "union", "discriminatedUnion":
-		alternatives := m.newList()
-		for _, it := range m.items(with(t.args...).arg(max(len(t.args)-1, 0))) {
-			m.push(alternatives, item{m.zodSchema(it.value, depth+1), always})
+		alternatives := sr.newList()
+		for _, it := range sr.items(with(t.args...).arg(max(len(t.args)-1, 0))) {
+			sr.push(alternatives, item{sr.zodSchema(it.value, depth+1), always})
 		}
-		m.put(schema, "anyOf", alternatives)
+		sr.put(schema, "anyOf", alternatives)
 	default:
 		if kind := zodTypes[t.name]; kind != "" {
-			m.put(schema, "type", str(kind))
+			sr.put(schema, "type", str(kind))
 		} else if format := zodFormats[t.name]; format != "" {
-			m.put(schema, "type", str("string"))
-			m.put(schema, "format", str(format))
+			sr.put(schema, "type", str("string"))
+			sr.put(schema, "format", str(format))
 		}
 	}
-	if description := m.member(orUnknown(t.arg(0)), "description"); textOf(description) != "" {
-		m.put(schema, "description", description)
+	if description := sr.member(orUnknown(t.arg(0)), "description"); textOf(description) != "" {
+		sr.put(schema, "description", description)
 	}
 	return schema
 }
 
-func (m *machine) enumSchema(members []item) *object {
-	schema := m.newObject()
-	if len(members) > 0 && !is[num](members[0].value) && !is[boolean](members[0].value) {
-		m.put(schema, "type", str("string"))
-	}
-	m.put(schema, "enum", m.listOf(members))
-	return schema
-}
-
-func (m *machine) zodModify(schema *object, t *term) {
+func (sr schemaReader) zodModify(schema *object, t *term) {
 	kind := textOf(schema.get("type"))
 	switch t.name {
 	case "describe":
-		m.put(schema, "description", t.arg(0))
+		sr.put(schema, "description", t.arg(0))
 	case "meta", "openapi":
-		m.copyInto(schema, t.arg(0))
+		sr.copyInto(schema, t.arg(0))
 	case "default", "prefault":
-		m.put(schema, "default", t.arg(0))
+		sr.put(schema, "default", t.arg(0))
 	case "int":
-		m.put(schema, "type", str("integer"))
+		sr.put(schema, "type", str("integer"))
 	case "positive":
-		m.put(schema, "exclusiveMinimum", num(0))
+		sr.put(schema, "exclusiveMinimum", num(0))
 	case "nonnegative":
-		m.put(schema, "minimum", num(0))
+		sr.put(schema, "minimum", num(0))
 	case "regex":
 		if p, ok := t.arg(0).(*pattern); ok {
-			m.put(schema, "pattern", str(p.source))
+			sr.put(schema, "pattern", str(p.source))
 		}
 	default:
 		if bound := zodBounds[t.name][kind]; bound != "" {
-			m.put(schema, bound, t.arg(0))
+			sr.put(schema, bound, t.arg(0))
 		} else if format := zodFormats[t.name]; format != "" {
-			m.put(schema, "format", str(format))
+			sr.put(schema, "format", str(format))
 		}
 	}
 }
@@ -173,91 +156,56 @@ func zodOptional(v value) bool {
 }
 
 // zodShape returns the properties of an object's schema, each a zod expression, or nil.
-func (m *machine) zodShape(v value) *object {
+func (sr schemaReader) zodShape(v value) *object {
 	if o, ok := settle(v).(*object); ok {
-		return m.clone(o)
+		return sr.clone(o)
 	}
 	t, ok := settle(v).(*term)
-	if !ok || !t.isCall || !m.descend() {
+	if !ok || !t.isCall || !sr.descend() {
 		return nil
 	}
-	defer m.ascend()
+	defer sr.ascend()
 	var shape *object
 	switch subject := t.subject(); {
 	case subject != nil:
-		shape = m.zodShape(subject)
+		shape = sr.zodShape(subject)
 	case t.name == "preprocess":
-		return m.zodShape(t.arg(1))
+		return sr.zodShape(t.arg(1))
 	case t.name == "intersection":
-		return m.reshape(m.zodShape(t.arg(0)), "merge", t.arg(1))
+		return sr.reshape(sr.zodShape(t.arg(0)), "merge", t.arg(1))
 	case zodTypes[t.name] == "object" && t.name != "record", t.name == "optional":
-		return m.zodShape(t.arg(0))
+		return sr.zodShape(t.arg(0))
 	}
-	return m.reshape(shape, t.name, t.arg(0))
+	return sr.reshape(shape, t.name, t.arg(0))
 }
 
-func (m *machine) reshape(shape *object, method string, argument value) *object {
+func (sr schemaReader) reshape(shape *object, method string, argument value) *object {
 	if shape == nil {
 		return nil
 	}
 	mask, _ := argument.(*object)
 	for key, c := range shape.all() {
-		m.work(1)
+		sr.work(1)
 		if listed := mask.get(key) != nil; method == "pick" && !listed || method == "omit" && listed {
-			m.put(shape, key, nil)
+			sr.put(shape, key, nil)
 		} else if method == "partial" && (listed || mask == nil) {
-			m.put(shape, key, m.callMethod(c.value, "optional", call{}))
+			sr.put(shape, key, sr.callMethod(c.value, "optional", call{}))
 		}
 	}
-	if slices.Contains([]string{"extend", "safeExtend", "merge", "and"}, method) {
-		if more := m.zodShape(argument); more != nil {
-			m.copyInto(shape, more)
+	if slices.Contains(zodExtenders, method) {
+		if more := sr.zodShape(argument); more != nil {
+			sr.copyInto(shape, more)
 		}
 	}
 	return shape
 }
 
-func (m *machine) shapeSchema(shape *object, depth int) *object {
-	b := m.newSchemaBuilder()
+func (sr schemaReader) shapeSchema(shape *object, depth int) *object {
+	b := sr.newSchemaBuilder()
 	for name, c := range shape.all() {
-		if v := m.read(c.value, shape); !missing(v) && m.work(1) {
-			b.add(name, m.zodSchema(v, depth+1), !zodOptional(v) && c.odds == always)
+		if v := sr.read(c.value, shape); !missing(v) && sr.work(1) {
+			b.add(name, sr.zodSchema(v, depth+1), !zodOptional(v) && c.likelihood == always)
 		}
 	}
 	return b.schema()
-}
-
-// A schemaBuilder makes the schema of an object.
-type schemaBuilder struct {
-	m          *machine
-	properties *object
-	required   *list
-}
-
-func (m *machine) newSchemaBuilder() schemaBuilder {
-	b := schemaBuilder{m, m.newObject(), m.newList()}
-	b.required.set = true
-	return b
-}
-
-func (b schemaBuilder) add(name string, schema *object, required bool) {
-	if b.m.put(b.properties, name, schema); required {
-		b.m.push(b.required, item{str(name), always})
-	}
-}
-
-func (b schemaBuilder) schema() *object {
-	schema := b.m.record("type", str("object"))
-	if b.m.put(schema, "properties", b.properties); len(b.required.items) > 0 {
-		b.m.put(schema, "required", b.required)
-	}
-	return schema
-}
-
-// convertZod stands in for the libraries that make JSON Schema of a zod expression.
-func convertZod(m *machine, c call) value {
-	if t, ok := settle(c.arg(0)).(*term); ok && t.isZod() {
-		return m.zodSchema(t, 0)
-	}
-	return nil
 }

@@ -20,7 +20,7 @@ const (
 	maxMatches = 1000
 )
 
-func (m *machine) compile(source, flags string) value {
+func compile(m *machine, source, flags string) value {
 	if len(source)+len(flags) > maxPattern {
 		return unknown
 	}
@@ -33,7 +33,7 @@ func (m *machine) compile(source, flags string) value {
 }
 
 // afford counts the work of running p over s, and reports whether it can be done.
-func (m *machine) afford(p *pattern, s string) bool {
+func afford(m *machine, p *pattern, s string) bool {
 	if p.size == 0 {
 		source := p.source
 		for _, mode := range "ims" {
@@ -63,13 +63,13 @@ func programSize(re *resyntax.Regexp) int {
 var groupReference = regexp.MustCompile(`[$\\](\d)`)
 
 // replace is c.this.replace(sought, replacement).
-func (m *machine) replace(c call, all bool) value {
+func replace(m *machine, c call, all bool) value {
 	s, known := m.show(c.this)
 	p, isPattern := c.arg(0).(*pattern)
 	if sought, ok := c.arg(0).(str); ok {
-		p, _ = m.compile(regexp.QuoteMeta(string(sought)), "").(*pattern)
+		p, _ = compile(m, regexp.QuoteMeta(string(sought)), "").(*pattern)
 	}
-	if p == nil || !known && !is[partial](c.this) || !m.afford(p, s) {
+	if p == nil || !known && !is[partial](c.this) || !afford(m, p, s) {
 		return nil
 	}
 	limit := 1
@@ -78,16 +78,16 @@ func (m *machine) replace(c call, all bool) value {
 	}
 	parts, end := m.newList(), 0
 	for _, match := range p.FindAllStringSubmatchIndex(s, limit) {
-		replacement := m.replacement(c.arg(1), isPattern, s, match)
+		replacement := replacement(m, c.arg(1), isPattern, s, match)
 		parts.items, end = append(parts.items, item{str(s[end:match[0]]), always}, item{replacement, always}), match[1]
 	}
 	if parts.items = append(parts.items, item{str(s[end:]), always}); !known {
 		parts.items = append(parts.items, item{partial(""), always})
 	}
-	return m.joinText(parts, str(""))
+	return joinText(m, parts, str(""))
 }
 
-func (m *machine) replacement(by value, expand bool, s string, match []int) value {
+func replacement(m *machine, by value, expand bool, s string, match []int) value {
 	var groups []value
 	for i := 0; i < len(match); i += 2 {
 		groups = append(groups, str(s[max(match[i], 0):max(match[i+1], 0)]))
