@@ -11,7 +11,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
 	"github.com/toolward/toolward/classify/internal/training"
-	"github.com/toolward/toolward/internal/mcp/toolfile"
+	"github.com/toolward/toolward/internal/mcp/tooldef"
 	"github.com/toolward/toolward/internal/testenv/corpus"
 )
 
@@ -178,7 +178,7 @@ func TestVersionIsCurrent(t *testing.T) {
 }
 
 func corpusTools(tb testing.TB) []catalog.Tool {
-	tools, err := toolfile.ReadFile(corpus.Path(tb, "corpus/servers.jsonl"))
+	tools, err := tooldef.ReadFile(corpus.Path(tb, "corpus/servers.jsonl"))
 	if err != nil {
 		tb.Fatal(err)
 	}

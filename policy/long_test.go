@@ -8,13 +8,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/toolward/toolward/internal/mcp/toolfile"
+	"github.com/toolward/toolward/internal/mcp/tooldef"
 	"github.com/toolward/toolward/internal/testenv/corpus"
 	"github.com/toolward/toolward/policy"
 )
 
 func TestCorpusSchemasCompile(t *testing.T) {
-	tools, _ := toolfile.ReadFile(corpus.Path(t, "corpus/servers.jsonl")) // a few are no tools at all
+	tools, _ := tooldef.ReadFile(corpus.Path(t, "corpus/servers.jsonl")) // a few are no tools at all
 	seen, partial := map[string]bool{}, 0
 	for _, tool := range tools {
 		if seen[string(tool.InputSchema)] || tool.InputSchema == nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tailscale/hujson"
 
-	"github.com/toolward/toolward/internal/text/suggest"
+	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/internal/text/textfile"
 )
 
@@ -86,7 +86,7 @@ func (r *reader) object(n node, known fields, required ...string) {
 	r.members(n, func(name string, key, value node) {
 		read, ok := known[name]
 		if !ok {
-			r.failf(key, "unknown key %s; %s", quote(name), suggest.Fix(name, slices.Sorted(maps.Keys(known))))
+			r.failf(key, "unknown key %s; %s", quote(name), plain.Suggest(name, slices.Sorted(maps.Keys(known))))
 			return
 		}
 		required = slices.DeleteFunc(required, func(s string) bool { return s == name })
@@ -139,7 +139,7 @@ func keyword[K ~string](r *reader, known ...K) func(node) K {
 				return k
 			}
 		}
-		r.failf(n, "%s cannot be %s; %s", n.key, quote(word), suggest.Fix(word, names))
+		r.failf(n, "%s cannot be %s; %s", n.key, quote(word), plain.Suggest(word, names))
 		return ""
 	}
 }

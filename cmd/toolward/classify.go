@@ -14,7 +14,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
-	"github.com/toolward/toolward/internal/mcp/toolfile"
+	"github.com/toolward/toolward/internal/mcp/tooldef"
 	"github.com/toolward/toolward/internal/text/plain"
 )
 
@@ -89,12 +89,12 @@ func readToolsToClassify(cmd *cobra.Command, args []string) (catalog.Snapshot, e
 			return catalog.Snapshot{}, err
 		}
 		defer file.Close()
-		return toolfile.ReadAll(file, args[0])
+		return tooldef.ReadAll(file, args[0])
 	}
 	if stdin, ok := cmd.InOrStdin().(*os.File); ok && len(args) == 0 && term.IsTerminal(int(stdin.Fd())) {
 		return catalog.Snapshot{}, usageErrorf("give a file of tools, or pipe one in")
 	}
-	return toolfile.ReadAll(cmd.InOrStdin(), "standard input")
+	return tooldef.ReadAll(cmd.InOrStdin(), "standard input")
 }
 
 func countAtOrAbove(threshold catalog.Risk, assessments []catalog.Assessment) (n int) {

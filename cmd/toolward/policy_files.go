@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/mcp/toolfile"
+	"github.com/toolward/toolward/internal/mcp/tooldef"
 	"github.com/toolward/toolward/policy"
 )
 
@@ -60,7 +60,7 @@ func readPolicyTools(cmd *cobra.Command, path string) ([]catalog.Tool, error) {
 		return nil, err
 	}
 	defer in.Close()
-	return toolfile.Read(in, path)
+	return tooldef.Read(in, path)
 }
 
 func printPolicyDocument(cmd *cobra.Command, doc *policy.Document) error {

@@ -15,7 +15,6 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/internal/text/plain"
-	"github.com/toolward/toolward/internal/text/suggest"
 	"github.com/toolward/toolward/policy"
 	"github.com/toolward/toolward/policy/recommend"
 )
@@ -151,7 +150,7 @@ func chooseTools(entries []catalog.Entry, names []string) ([]catalog.Entry, erro
 		if slices.Contains(known, name) {
 			continue
 		}
-		if nearest, ok := suggest.Nearest(name, known); ok {
+		if nearest, ok := plain.Nearest(name, known); ok {
 			return nil, fmt.Errorf("there is no tool %q; did you mean %q?", name, nearest)
 		}
 		return nil, fmt.Errorf("there is no tool %q", name)

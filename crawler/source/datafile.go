@@ -16,7 +16,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/crawler/internal/fetch"
 	"github.com/toolward/toolward/internal/index/identity"
-	"github.com/toolward/toolward/internal/mcp/toolfile"
+	"github.com/toolward/toolward/internal/mcp/tooldef"
 	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/internal/text/rawjson"
 	"github.com/toolward/toolward/internal/text/textfile"
@@ -44,7 +44,7 @@ type dataFile struct {
 	emitted  int            // results so far
 	found    bool           // something in it was understood
 	loose    []catalog.Tool // tools that belong to no named server
-	words    toolfile.Item  // the texts that belong with them
+	words    tooldef.Item   // the texts that belong with them
 	faulty   bool           // a part of it could not be read
 	previous map[string]int // the line of each undated server so far
 }
@@ -179,7 +179,7 @@ func (f *dataFile) readValue(v textfile.Value, start, end int) {
 		return
 	}
 	var row serverRow
-	warning, _ := decode(data, &row) // toolfile words what is wrong with the value as a whole
+	warning, _ := decode(data, &row) // tooldef words what is wrong with the value as a whole
 	f.markForeign(row.Packages)
 	if row.MCPServers != nil || row.Servers != nil {
 		fault(errors.New("this is a client's configuration; read it with toolward scan"))
@@ -189,10 +189,10 @@ func (f *dataFile) readValue(v textfile.Value, start, end int) {
 		fault(errors.New("this is a package's manifest; crawl the folder that holds it"))
 		return
 	}
-	for item, err := range toolfile.Items(bytes.NewReader(data)) {
+	for item, err := range tooldef.Items(bytes.NewReader(data)) {
 		isServer := row.id() != "" && row.InputSchema == nil && (item.Holder != nil || strings.Contains(row.id(), ":") && row.ID != "")
 		if isServer && item.Holder == nil {
-			item = toolfile.Item{} // a server that lists no tools
+			item = tooldef.Item{} // a server that lists no tools
 		}
 		for _, e := range append(item.Faults, err) {
 			if place, ok := errors.AsType[*textfile.Error](e); ok {
@@ -253,7 +253,7 @@ func (s serverRow) id() string {
 	return ""
 }
 
-func (f *dataFile) readServer(row serverRow, when time.Time, item toolfile.Item, warning string, line int) {
+func (f *dataFile) readServer(row serverRow, when time.Time, item tooldef.Item, warning string, line int) {
 	l := registryServer{
 		Name: row.Name, Description: row.Description, Version: row.Version, WebsiteURL: row.Homepage,
 		Repository: row.Repository, Packages: row.Packages, Remotes: row.Remotes,

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/mcp/oddschema"
+	"github.com/toolward/toolward/internal/mcp/tooldef"
 )
 
 // A Task is one step of a crawl: a page, a package or a remote server. It is
@@ -138,7 +138,7 @@ func (r *Result) warn(format string, args ...any) {
 func (r *Result) observe(l catalog.Listing, s *catalog.Snapshot) {
 	r.Observations = append(r.Observations, catalog.Observation{Listing: tidy(l), Snapshot: s})
 	if s != nil && s.Method != catalog.Static { // an inferred schema is not the server's fault
-		if faults := oddschema.Summary(s.Tools); faults != "" {
+		if faults := tooldef.SchemaFaults(s.Tools); faults != "" {
 			r.warn("%s: %s", l.ID, faults)
 		}
 	}

@@ -5,11 +5,11 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
-	"github.com/toolward/toolward/internal/mcp/toolfile"
+	"github.com/toolward/toolward/internal/mcp/tooldef"
 )
 
 // addListedTexts gives a snapshot the texts that a part of a file holds.
-func addListedTexts(s *catalog.Snapshot, item toolfile.Item) {
+func addListedTexts(s *catalog.Snapshot, item tooldef.Item) {
 	s.Texts = append(s.Texts, item.Texts...)
 	for _, kind := range item.TextsRead {
 		if !slices.Contains(s.TextsRead, kind) {

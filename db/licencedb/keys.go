@@ -35,7 +35,7 @@ func (l *Store) Issue(ctx context.Context, terms licence.Terms, now time.Time) (
 	}
 	key, secret = licence.NewKey(terms, now)
 	if _, err := l.db.ExecSynced(ctx, `INSERT INTO licence_keys (id, hash, name, plan, rate, quota, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-		key.ID, licence.Hash(secret), db.Text(key.Name), key.Plan, key.Rate, key.Quota, db.MillisOf(key.Created), db.MillisOf(key.Expires)); err != nil {
+		key.ID, vault.Hash(secret), db.Text(key.Name), key.Plan, key.Rate, key.Quota, db.MillisOf(key.Created), db.MillisOf(key.Expires)); err != nil {
 		return licence.Key{}, "", fmt.Errorf("store licence key: %w", err)
 	}
 	return key, secret, nil
@@ -53,7 +53,7 @@ func (l *Store) Key(ctx context.Context, id string) (licence.Key, error) {
 
 // KeyBySecret returns the key with this secret, whatever its status, or [db.ErrNotFound].
 func (l *Store) KeyBySecret(ctx context.Context, secret string) (licence.Key, error) {
-	return scanLicenceKey(l.db.QueryRow(ctx, selectLicenceKeys+` WHERE hash = $1`, licence.Hash(secret)))
+	return scanLicenceKey(l.db.QueryRow(ctx, selectLicenceKeys+` WHERE hash = $1`, vault.Hash(secret)))
 }
 
 // SetTerms changes a key's terms from its next request on. Its secret stays the same.

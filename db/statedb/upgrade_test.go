@@ -51,7 +51,7 @@ func TestUpgradeEndsTokensThatOutlivedAPasswordOrARemoval(t *testing.T) {
 			(3, 60, 'other', 'boss@example.com', 'member.remove', 'Removed v@example.com, and revoked their grants.')`,
 	}
 	for secret, created := range map[string]int{"ended": 10, "barred": 30, "whole": 50} {
-		statements = append(statements, fmt.Sprintf("INSERT INTO tokens VALUES ('%s', '%s', 'twp', 'u', '', '', '', '', %d, 0, 0)", team.Hash(secret), secret, created))
+		statements = append(statements, fmt.Sprintf("INSERT INTO tokens VALUES ('%s', '%s', 'twp', 'u', '', '', '', '', %d, 0, 0)", vault.Hash(secret), secret, created))
 	}
 	s, _ := upgraded(t, statements...)
 	if _, err := s.Teams().Token(t.Context(), team.ForScripts, "ended"); !errors.Is(err, db.ErrNotFound) {

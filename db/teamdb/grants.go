@@ -5,6 +5,7 @@ import (
 
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/internal/team"
+	"github.com/toolward/toolward/internal/vault"
 )
 
 const selectVersions = "SELECT name, version, text, author, note, created FROM policy_versions v WHERE server = $1 "
@@ -71,7 +72,7 @@ func (t *Store) IssueGrant(ctx context.Context, g *team.Grant) (token string, er
 	g.Serial = g.ID
 	return token, t.touch(ctx, team.ErrTaken, `INSERT INTO grants (id, hash, server, name, policy, holder, observe, created, expires, revoked, serial)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0, $1) ON CONFLICT DO NOTHING`,
-		g.ID, team.Hash(token), g.Server, g.Name, g.Policy, g.Holder, g.Observe, db.MillisOf(g.Created), db.MillisOf(g.Expires))
+		g.ID, vault.Hash(token), g.Server, g.Name, g.Policy, g.Holder, g.Observe, db.MillisOf(g.Created), db.MillisOf(g.Expires))
 }
 
 // RotateGrant gives a grant a new token, which ends the old one.
@@ -80,7 +81,7 @@ func (t *Store) RotateGrant(ctx context.Context, id string) (token string, err e
 		return "", err
 	}
 	token = team.ForGrant.NewSecret()
-	return token, t.touch(ctx, db.ErrNotFound, "UPDATE grants SET hash = $2 WHERE id = $1", id, team.Hash(token))
+	return token, t.touch(ctx, db.ErrNotFound, "UPDATE grants SET hash = $2 WHERE id = $1", id, vault.Hash(token))
 }
 
 // UpdateGrant stores a grant's policy, mode, expiry and revocation.
@@ -110,7 +111,7 @@ func (t *Store) Grant(ctx context.Context, server, idOrName string) (team.Grant,
 
 // GrantByToken returns the grant that has a token, whatever its status.
 func (t *Store) GrantByToken(ctx context.Context, token string) (team.Grant, error) {
-	return scanGrant(t.q.QueryRow(ctx, selectGrants+"WHERE hash = $1", team.Hash(token)))
+	return scanGrant(t.q.QueryRow(ctx, selectGrants+"WHERE hash = $1", vault.Hash(token)))
 }
 
 // Grants returns a server's grants by name, with the revoked ones last.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/internal/team"
+	"github.com/toolward/toolward/internal/vault"
 )
 
 // selectTokens takes the time and a purpose, and leaves out what has expired.
@@ -30,13 +31,13 @@ func (t *Store) IssueToken(ctx context.Context, k *team.Token) (secret string, e
 func (t *Store) AddToken(ctx context.Context, k *team.Token, secret string) error {
 	k.ID, k.Created = team.NewID(), t.stamp().Time()
 	return t.exec(ctx, `INSERT INTO tokens (hash, id, purpose, user_id, organization, name, role, data, created, used, expires, barred)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0, $10, $11)`, team.Hash(secret), k.ID, string(k.Purpose), k.User, k.Organization,
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0, $10, $11)`, vault.Hash(secret), k.ID, string(k.Purpose), k.User, k.Organization,
 		db.Text(k.Name), string(k.Role), k.Data, db.MillisOf(k.Created), db.MillisOf(k.Expires), strings.Join(k.Barred, " "))
 }
 
 // Token returns the token that has this secret and purpose, unless it has expired.
 func (t *Store) Token(ctx context.Context, purpose team.Purpose, secret string) (team.Token, error) {
-	return scanToken(t.q.QueryRow(ctx, selectTokens+"AND hash = $3", t.stamp(), string(purpose), team.Hash(secret)))
+	return scanToken(t.q.QueryRow(ctx, selectTokens+"AND hash = $3", t.stamp(), string(purpose), vault.Hash(secret)))
 }
 
 // Reread returns a token as it is now, or [db.ErrNotFound] if it has ended.
@@ -84,19 +85,19 @@ func (t *Store) CountAttempt(ctx context.Context, key string, window time.Durati
 	now := t.now()
 	var ends time.Time
 	err = t.write(ctx, func(tx *Store) error {
-		if err := tx.exec(ctx, "DELETE FROM sign_in_attempts WHERE key = $1 AND expires <= $2", team.Hash(key), db.MillisOf(now)); err != nil {
+		if err := tx.exec(ctx, "DELETE FROM sign_in_attempts WHERE key = $1 AND expires <= $2", vault.Hash(key), db.MillisOf(now)); err != nil {
 			return err
 		}
 		return tx.q.QueryRow(ctx, `INSERT INTO sign_in_attempts (key, attempts, expires) VALUES ($1, 1, $2)
 			ON CONFLICT (key) DO UPDATE SET attempts = sign_in_attempts.attempts + 1 RETURNING attempts, expires`,
-			team.Hash(key), db.MillisOf(now.Add(window))).Scan(&n, db.ScanMillis(&ends))
+			vault.Hash(key), db.MillisOf(now.Add(window))).Scan(&n, db.ScanMillis(&ends))
 	})
 	return n, ends.Sub(now), err
 }
 
 // UncountAttempt takes back one CountAttempt, for a sign-in that succeeded.
 func (t *Store) UncountAttempt(ctx context.Context, key string) error {
-	return t.exec(ctx, "UPDATE sign_in_attempts SET attempts = attempts - 1 WHERE key = $1 AND attempts > 0", team.Hash(key))
+	return t.exec(ctx, "UPDATE sign_in_attempts SET attempts = attempts - 1 WHERE key = $1 AND attempts > 0", vault.Hash(key))
 }
 
 // Prune deletes the tokens, the receipts for laptops' records and the counts of sign-ins that have expired.

@@ -2,8 +2,6 @@ package licence
 
 import (
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"strconv"
@@ -74,12 +72,6 @@ func (k Key) Status(now time.Time) Status {
 func NewKey(terms Terms, now time.Time) (key Key, secret string) {
 	key = Key{ID: newID("twk_"), Terms: terms, Created: now.UTC().Truncate(time.Second)}
 	return key, key.ID + "_" + strings.ToLower(rand.Text())
-}
-
-// Hash is what is stored of a secret. Its 128 random bits make a slow hash needless.
-func Hash(secret string) string {
-	sum := sha256.Sum256([]byte(secret))
-	return hex.EncodeToString(sum[:])
 }
 
 func newID(prefix string) string { return prefix + strings.ToLower(rand.Text()[:10]) }

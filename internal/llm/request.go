@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/sashabaranov/go-openai"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/netguard"
 	"github.com/toolward/toolward/internal/text/plain"
 )
 
@@ -42,8 +41,11 @@ func (r *Reviewer) ask(ctx context.Context, t catalog.Tool) (string, error) {
 			return answer(response.Choices[0])
 		}
 		status, err := describe(err)
-		wait := retryAfter(response.Header().Get("Retry-After"), attempt)
-		if !passing(status) || attempt == maxAttempts || wait > maxWait {
+		wait, asked := netguard.RetryAfter(response.Header(), time.Now())
+		if !asked {
+			wait = time.Second / 4 << attempt
+		}
+		if !transient(status) || attempt == maxAttempts || wait > maxWait {
 			return "", r.outage(status, wait, err)
 		}
 		if err := r.sleep(ctx, wait); err != nil {
@@ -100,7 +102,7 @@ func describe(err error) (int, error) {
 	return 0, fmt.Errorf("ask the model: %w", err)
 }
 
-func passing(status int) bool {
+func transient(status int) bool {
 	return status == 0 || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
 }
 
@@ -116,17 +118,6 @@ func (r *Reviewer) outage(status int, wait time.Duration, err error) error {
 		return r.stopped
 	}
 	return err
-}
-
-// retryAfter reads a Retry-After header, in seconds or as a date. Without one, the wait doubles with each attempt.
-func retryAfter(header string, attempt int) time.Duration {
-	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds >= 0 {
-		return time.Duration(math.Min(seconds, 1e6) * float64(time.Second))
-	}
-	if date, err := http.ParseTime(header); err == nil {
-		return max(time.Until(date), 0)
-	}
-	return time.Second / 4 << attempt
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

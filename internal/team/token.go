@@ -2,8 +2,6 @@ package team
 
 import (
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"strings"
 	"time"
 )
@@ -37,12 +35,6 @@ func (p Purpose) NewSecret() string { return string(p) + "_" + rand.Text() }
 
 // Marks reports whether a secret looks like one for this purpose.
 func (p Purpose) Marks(secret string) bool { return strings.HasPrefix(secret, string(p)+"_") }
-
-// Hash is what is stored of a secret. Its 128 random bits make a slow hash needless.
-func Hash(secret string) string {
-	sum := sha256.Sum256([]byte(secret))
-	return hex.EncodeToString(sum[:])
-}
 
 // NewID returns a public identifier.
 func NewID() string { return strings.ToLower(rand.Text()[:16]) }

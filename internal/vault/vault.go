@@ -1,4 +1,5 @@
-// Package vault encrypts the secrets that have to be read back, under a key kept outside the database.
+// Package vault keeps secrets out of the database. It encrypts those that have to be read back,
+// under a key that is kept elsewhere, and hashes those that only have to be recognised.
 package vault
 
 import (

@@ -12,7 +12,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
-	"github.com/toolward/toolward/internal/mcp/toolfile"
+	"github.com/toolward/toolward/internal/mcp/tooldef"
 	"github.com/toolward/toolward/internal/testenv/corpus"
 	"github.com/toolward/toolward/policy"
 	"github.com/toolward/toolward/policy/recommend"
@@ -25,7 +25,7 @@ func TestCorpusPoliciesLoadAndRestrict(t *testing.T) {
 	}
 	defer file.Close()
 	dangerous := 0
-	for item, err := range toolfile.Items(file) {
+	for item, err := range tooldef.Items(file) {
 		if err != nil {
 			t.Fatal(err)
 		}

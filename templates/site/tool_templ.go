@@ -17,7 +17,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/authoring/attack"
 	"github.com/toolward/toolward/internal/index/search"
-	"github.com/toolward/toolward/internal/mcp/oddschema"
+	"github.com/toolward/toolward/internal/mcp/tooldef"
 	"github.com/toolward/toolward/internal/text/plain"
 	ui "github.com/toolward/toolward/templates"
 )
@@ -872,7 +872,7 @@ func (p Tool) parameters() templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if fault := oddschema.Fault(p.Entry.Tool); fault != "" && p.Server.Observed != nil && p.Server.Observed.Method != catalog.Static {
+		if fault := tooldef.SchemaFault(p.Entry.Tool); fault != "" && p.Server.Observed != nil && p.Server.Observed.Method != catalog.Static {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 71, "<p class=\"small muted\">As we obtained it, its input schema ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -104,12 +104,8 @@ func pauseAsked(status int, h http.Header, now time.Time) (until time.Time, limi
 	if status != http.StatusTooManyRequests && status != http.StatusServiceUnavailable && status != http.StatusForbidden {
 		return time.Time{}, false
 	}
-	after := strings.TrimSpace(h.Get("Retry-After"))
-	if seconds, err := strconv.ParseUint(after, 10, 31); err == nil {
-		return now.Add(time.Duration(seconds) * time.Second), true
-	}
-	if date, err := http.ParseTime(after); err == nil {
-		return date, true
+	if wait, asked := netguard.RetryAfter(h, now); asked {
+		return now.Add(wait), true
 	}
 	// GitHub reports its limit this way, often with 403.
 	if h.Get("X-Ratelimit-Remaining") == "0" {

@@ -12,7 +12,7 @@ import (
 	"github.com/shopspring/decimal"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/toolward/toolward/internal/text/suggest"
+	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/internal/text/textfile"
 )
 
@@ -93,7 +93,7 @@ func reword(err error, source []byte) error {
 	var faults []error
 	for _, text := range typeErr.Errors {
 		if m := unknownKey.FindStringSubmatch(text); m != nil {
-			text = strings.Replace(text, m[0], fmt.Sprintf("unknown key %q; %s", m[1], suggest.Fix(m[1], knownKeys[m[2]])), 1)
+			text = strings.Replace(text, m[0], fmt.Sprintf("unknown key %q; %s", m[1], plain.Suggest(m[1], knownKeys[m[2]])), 1)
 		} else if m := wrongType.FindStringSubmatch(text); m != nil {
 			want := "a single value"
 			if strings.HasPrefix(m[2], "[]") {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/toolward/toolward/internal/text/suggest"
+	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/internal/text/textfile"
 	"github.com/toolward/toolward/policy"
 )
@@ -143,7 +143,7 @@ func readMembers(object []byte, targets map[string]any) error {
 		case err != nil:
 			return err
 		case targets[key] == nil:
-			return fmt.Errorf("unknown key %q; %s", key, suggest.Fix(key, slices.Sorted(maps.Keys(targets))))
+			return fmt.Errorf("unknown key %q; %s", key, plain.Suggest(key, slices.Sorted(maps.Keys(targets))))
 		case seen[key]:
 			return fmt.Errorf("%q appears twice", key)
 		}

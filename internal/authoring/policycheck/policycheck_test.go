@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/toolward/toolward/internal/mcp/toolfile"
+	"github.com/toolward/toolward/internal/mcp/tooldef"
 	"github.com/toolward/toolward/policy"
 )
 
@@ -19,7 +19,7 @@ func load(t *testing.T, members string) *policy.Policy {
 }
 
 func TestWarnings(t *testing.T) {
-	tools, err := toolfile.Read(strings.NewReader(`[{"name":"send","inputSchema":{"properties":{"amount":{"type":"number"},"meta":{"type":"object"},
+	tools, err := tooldef.Read(strings.NewReader(`[{"name":"send","inputSchema":{"properties":{"amount":{"type":"number"},"meta":{"type":"object"},
 		"to":{"type":"array","items":{"type":"string"}},"rows":{"type":"array","items":{"properties":{"sku":{}}}}}}},
 		{"name":"odd","inputSchema":{"properties":[]}}]`), "tools")
 	if err != nil {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/text/suggest"
+	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/policy"
 )
 
@@ -56,7 +56,7 @@ func hidesAny(entry string, names []string) bool {
 }
 
 func didYouMean(word string, known []string) string {
-	if nearest, ok := suggest.Nearest(word, known); ok {
+	if nearest, ok := plain.Nearest(word, known); ok {
 		return fmt.Sprintf("; did you mean %q?", nearest)
 	}
 	return ""

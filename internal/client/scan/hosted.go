@@ -9,18 +9,18 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/index/lookup"
+	"github.com/toolward/toolward/internal/netguard"
 )
 
 const (
 	maxRecord    = 64 << 20
 	maxRateWaits = 3
-	longestWait  = 65 // seconds
+	longestWait  = 65 * time.Second
 )
 
 // Hosted is the [Catalog] of a Toolward site. It is sent a server's identifier and version, and nothing else.
@@ -77,8 +77,8 @@ func (h Hosted) get(ctx context.Context, address string) (record catalog.Record,
 	case status == http.StatusConflict:
 		return record, 0, new(lookup.AmbiguousError)
 	case status == http.StatusTooManyRequests:
-		if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil && seconds <= longestWait {
-			wait = time.Duration(max(seconds, 1)) * time.Second
+		if asked, ok := netguard.RetryAfter(response.Header, time.Now()); ok && asked <= longestWait {
+			wait = max(asked, time.Second)
 		}
 	}
 	return record, wait, fmt.Errorf("HTTP %d %s", response.StatusCode, http.StatusText(response.StatusCode))

@@ -12,7 +12,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/client/clientconfig"
 	"github.com/toolward/toolward/internal/client/launch"
-	"github.com/toolward/toolward/internal/mcp/oddschema"
+	"github.com/toolward/toolward/internal/mcp/tooldef"
 	"github.com/toolward/toolward/policy"
 )
 
@@ -175,7 +175,7 @@ func (s *Server) noteOddSchemas() {
 	for _, e := range s.Entries {
 		tools = append(tools, e.Tool)
 	}
-	if faults := oddschema.Summary(tools); faults != "" {
+	if faults := tooldef.SchemaFaults(tools); faults != "" {
 		s.Notes = append(s.Notes, faults)
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
+	"github.com/toolward/toolward/internal/localfs/atomicfile"
 	"github.com/toolward/toolward/internal/netguard"
 )
 
@@ -49,18 +50,15 @@ func (s FileStore) Load(context.Context) (Credentials, error) {
 
 // Save implements [Store]. A reader sees the old credentials or the new, never a part.
 func (s FileStore) Save(_ context.Context, c Credentials) error {
-	if err := os.MkdirAll(filepath.Dir(s.path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(filepath.Dir(s.path), ".saving-")
+	data, err := json.Marshal(c)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(json.NewEncoder(file).Encode(c), file.Sync(), file.Close()); err != nil {
+	// A replaced file keeps its permissions, so any that were widened are narrowed first.
+	if err := os.Chmod(s.path, 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return os.Rename(file.Name(), s.path)
+	return atomicfile.Write(s.path, data)
 }
 
 // Remove forgets the credentials. It returns an error that wraps fs.ErrNotExist if there were none.

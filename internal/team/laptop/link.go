@@ -19,8 +19,8 @@ import (
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/audit"
-	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/text/plain"
+	"github.com/toolward/toolward/internal/vault"
 	"github.com/toolward/toolward/policy"
 )
 
@@ -65,7 +65,7 @@ type Link struct {
 // Connect gets the grant's terms from the console or, if that is out of reach, from the last time that it was not.
 func Connect(ctx context.Context, o Options) (*Link, error) {
 	o.URL = strings.TrimSuffix(strings.TrimRight(o.URL, "/"), "/console")
-	l := &Link{Options: o, kept: o.State.Outbox(team.Hash(o.URL + " " + o.Token))}
+	l := &Link{Options: o, kept: o.State.Outbox(vault.Hash(o.URL + " " + o.Token))}
 	l.client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	l.standing.Store(new(standing))
 	var err error
@@ -82,7 +82,7 @@ func Connect(ctx context.Context, o Options) (*Link, error) {
 	}
 	l.outbox = l.kept
 	if id := l.standing.Load().GrantID; id != "" {
-		l.outbox = o.State.Outbox(team.Hash(o.URL + " " + id))
+		l.outbox = o.State.Outbox(vault.Hash(o.URL + " " + id))
 	}
 	return l, l.outbox.Adopt(ctx, l.kept)
 }

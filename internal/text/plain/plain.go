@@ -1,4 +1,5 @@
-// Package plain keeps other people's text inert where it is shown.
+// Package plain words text for people to read. It keeps other people's text inert where it is shown,
+// writes counts, and suggests what a mistyped word was meant to be.
 package plain
 
 import (

@@ -15,6 +15,7 @@ import (
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/internal/licence"
 	"github.com/toolward/toolward/internal/netguard"
+	"github.com/toolward/toolward/internal/vault"
 )
 
 func TestFreeLookupsAreLimitedByAddress(t *testing.T) {
@@ -44,7 +45,7 @@ func TestKeyedRoutesRefuseWhatIsNoActiveKey(t *testing.T) {
 
 	for _, r := range routes() {
 		for secret, words := range map[string]string{
-			"": "needs a licence key", revokedSecret: "revoked", expiredSecret: "expired", revoked.ID: "not known", licence.Hash(s.key): "not known",
+			"": "needs a licence key", revokedSecret: "revoked", expiredSecret: "expired", revoked.ID: "not known", vault.Hash(s.key): "not known",
 		} {
 			if r.needsKey() || r.access == free && secret != "" {
 				reply := s.do(r.method+" "+placeholder.ReplaceAllString(r.path, "x"), secret, "")
@@ -68,7 +69,7 @@ func TestSecretIsNotStored(t *testing.T) {
 			stored = append(stored, must(os.ReadFile(path))(t)...)
 		}
 	}
-	if !bytes.Contains(stored, []byte(licence.Hash(s.key))) || bytes.Contains(stored, []byte(s.key[len(s.key)-20:])) {
+	if !bytes.Contains(stored, []byte(vault.Hash(s.key))) || bytes.Contains(stored, []byte(s.key[len(s.key)-20:])) {
 		t.Error("want the hash in the files, and not the secret")
 	}
 }

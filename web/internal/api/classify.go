@@ -7,7 +7,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
-	"github.com/toolward/toolward/internal/mcp/toolfile"
+	"github.com/toolward/toolward/internal/mcp/tooldef"
 	"github.com/toolward/toolward/internal/text/plain"
 )
 
@@ -27,7 +27,7 @@ func (s *server) classify(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	input, err := toolfile.ReadAll(bytes.NewReader(body), "body")
+	input, err := tooldef.ReadAll(bytes.NewReader(body), "body")
 	if err != nil {
 		return badRequest.errorf("%s", plain.Clip(err.Error(), 1000))
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/internal/ops/service"
 	"github.com/toolward/toolward/internal/team"
+	"github.com/toolward/toolward/internal/vault"
 	"github.com/toolward/toolward/web/internal/ratelimit"
 )
 
@@ -136,7 +137,7 @@ func (r *request) enter(organization string, needs team.Role) error {
 }
 
 // formToken is what a form must repeat. Only someone who has the cookie can know it.
-func formToken(cookie string) string { return team.Hash("form " + cookie) }
+func formToken(cookie string) string { return vault.Hash("form " + cookie) }
 
 func (r *request) checkForm() error {
 	if err := r.Request().ParseForm(); err != nil {

@@ -1,4 +1,4 @@
-package toolfile
+package tooldef
 
 import (
 	"encoding/json"

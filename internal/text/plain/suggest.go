@@ -1,5 +1,4 @@
-// Package suggest guesses what a mistyped word was meant to be.
-package suggest
+package plain
 
 import (
 	"fmt"
@@ -26,8 +25,8 @@ func Nearest(word string, known []string) (nearest string, ok bool) {
 	return nearest, ok
 }
 
-// Fix words the advice for an unknown word: the nearest known one, or else all of them.
-func Fix(word string, known []string) string {
+// Suggest words the advice for an unknown word: the nearest known one, or else all of them.
+func Suggest(word string, known []string) string {
 	if nearest, ok := Nearest(word, known); ok {
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}

@@ -1,7 +1,8 @@
-// Package toolfile reads files of tool definitions: a tools/list reply or
-// result, an array, or JSON Lines, of tools or of servers with their tools.
+// Package tooldef reads files of tool definitions, and notices input schemas that strict clients refuse.
+//
+// A file is a tools/list reply or result, an array, or JSON Lines, of tools or of servers with their tools.
 // Instructions, prompts and resources may stand beside the tools, or in results of their own.
-package toolfile
+package tooldef
 
 import (
 	"encoding/json"

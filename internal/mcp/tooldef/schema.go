@@ -1,6 +1,4 @@
-// Package oddschema notices input schemas that strict clients and validators refuse.
-// It compiles nothing, so it is cheap enough to run on every tool of a crawl.
-package oddschema
+package tooldef
 
 import (
 	"bytes"
@@ -15,8 +13,9 @@ import (
 // maxNamed is how many tools a summary names.
 const maxNamed = 5
 
-// Fault completes the sentence "Its input schema ...". It is empty if the schema is sound or is not known.
-func Fault(tool catalog.Tool) string {
+// SchemaFault says why strict clients would refuse a tool, by completing the sentence "Its input schema ...".
+// It is empty if the schema is sound or is not known. It compiles nothing, so it is cheap enough for a crawl.
+func SchemaFault(tool catalog.Tool) string {
 	if tool.InputSchema == nil {
 		return ""
 	}
@@ -45,12 +44,12 @@ func hasBooleanBound(schema []byte) bool {
 	return false
 }
 
-// Summary is one sentence on the faults of a server's tools, or nothing.
-func Summary(tools []catalog.Tool) string {
+// SchemaFaults is one sentence on the faults of a server's tools, or nothing.
+func SchemaFaults(tools []catalog.Tool) string {
 	var named []string
 	count := 0
 	for _, tool := range tools {
-		if fault := Fault(tool); fault != "" {
+		if fault := SchemaFault(tool); fault != "" {
 			if count++; count <= maxNamed {
 				named = append(named, fmt.Sprintf("that of %s %s", plain.Line(plain.Clip(tool.Name, 80)), fault))
 			}
