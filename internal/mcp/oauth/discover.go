@@ -9,9 +9,10 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
 	"github.com/toolward/toolward/internal/netguard"
 	"github.com/toolward/toolward/internal/netguard/addr"
@@ -21,27 +22,13 @@ import (
 // ErrNotOffered is wrapped by the error for a server that publishes no OAuth metadata.
 var ErrNotOffered = errors.New("the server does not offer an OAuth sign-in")
 
-// maxDocument is the largest metadata document or registration that is read.
+// maxDocument is the largest metadata document that is read.
 const maxDocument = 1 << 20
 
-// resourceMetadata is what a server says of itself (RFC 9728).
-type resourceMetadata struct {
-	Resource string   `json:"resource"`
-	Issuers  []string `json:"authorization_servers"`
-	Scopes   []string `json:"scopes_supported"`
-}
-
-// issuerMetadata is what an authorization server says of itself (RFC 8414).
-type issuerMetadata struct {
-	Issuer           string   `json:"issuer"`
-	AuthURL          string   `json:"authorization_endpoint"`
-	TokenURL         string   `json:"token_endpoint"`
-	RegistrationURL  string   `json:"registration_endpoint"`
-	Scopes           []string `json:"scopes_supported"`
-	ChallengeMethods []string `json:"code_challenge_methods_supported"`
-	AuthMethods      []string `json:"token_endpoint_auth_methods_supported"`
-	NamesItself      bool     `json:"authorization_response_iss_parameter_supported"`
-}
+type (
+	resourceMetadata = oauthex.ProtectedResourceMetadata // what a server says of itself (RFC 9728)
+	issuerMetadata   = oauthex.AuthServerMeta            // what an authorization server says of itself (RFC 8414)
+)
 
 // Offered reports whether a server that answered 401 with the given header signs its callers in with OAuth.
 func Offered(ctx context.Context, client *http.Client, address string, refusal http.Header) bool {
@@ -61,27 +48,27 @@ func Offered(ctx context.Context, client *http.Client, address string, refusal h
 
 // discover finds the authorization server for an MCP server, and the resource and scopes to ask it for.
 func discover(ctx context.Context, client *http.Client, server *url.URL) (resourceMetadata, issuerMetadata, error) {
-	refusal, err := knock(ctx, client, server)
+	refusal, err := askWithoutToken(ctx, client, server)
 	if err != nil {
 		return resourceMetadata{}, issuerMetadata{}, err
 	}
 	resource, err := findResource(ctx, client, server, refusal)
 	if err != nil {
 		// Before revision 2025-06-18 a server was its own issuer, and published nothing else.
-		resource = resourceMetadata{Resource: rootOf(server) + server.EscapedPath(), Issuers: []string{rootOf(server)}}
+		resource = resourceMetadata{Resource: rootOf(server) + server.EscapedPath(), AuthorizationServers: []string{rootOf(server)}}
 	}
-	issuer, issuerErr := findIssuer(ctx, client, resource.Issuers[0])
+	issuer, issuerErr := findIssuer(ctx, client, resource.AuthorizationServers[0])
 	if issuerErr != nil && err != nil {
 		return resource, issuer, fmt.Errorf("%w: %w", ErrNotOffered, err)
 	}
 	if scope := challenge(refusal, "scope"); scope != "" {
-		resource.Scopes = strings.Fields(scope)
+		resource.ScopesSupported = strings.Fields(scope)
 	}
-	return resource, issuer, cmp.Or(issuerErr, checkResource(resource.Resource, server), issuer.check())
+	return resource, issuer, cmp.Or(issuerErr, checkResource(resource.Resource, server), checkIssuer(issuer))
 }
 
-// knock makes a request with no token, and returns the header of the answer.
-func knock(ctx context.Context, client *http.Client, server *url.URL) (http.Header, error) {
+// askWithoutToken makes a request with no token, and returns the header of the answer.
+func askWithoutToken(ctx context.Context, client *http.Client, server *url.URL) (http.Header, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, server.String(), strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`))
 	if err != nil {
 		return nil, err
@@ -95,13 +82,14 @@ func knock(ctx context.Context, client *http.Client, server *url.URL) (http.Head
 	return resp.Header, resp.Body.Close()
 }
 
-var challengeParameter = regexp.MustCompile(`([\w-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*))`)
-
 // challenge returns a parameter of WWW-Authenticate, or "".
 func challenge(header http.Header, name string) string {
-	for _, match := range challengeParameter.FindAllStringSubmatch(strings.Join(header.Values("WWW-Authenticate"), ","), -1) {
-		if strings.EqualFold(match[1], name) {
-			return strings.ReplaceAll(match[2], `\`, "") + match[3]
+	for _, line := range header.Values("WWW-Authenticate") {
+		challenges, _ := oauthex.ParseWWWAuthenticate([]string{line}) // a malformed line hides no other
+		for _, c := range challenges {
+			if value := c.Params[name]; value != "" {
+				return value
+			}
 		}
 	}
 	return ""
@@ -112,7 +100,7 @@ func findResource(ctx context.Context, client *http.Client, server *url.URL, ref
 	root := rootOf(server) + "/.well-known/oauth-protected-resource"
 	places := []string{challenge(refusal, "resource_metadata"), root + strings.TrimRight(server.EscapedPath(), "/"), root}
 	return firstDocument(ctx, client, places, func(m resourceMetadata) error {
-		if len(m.Issuers) == 0 {
+		if len(m.AuthorizationServers) == 0 {
 			return errors.New("it names no authorization server")
 		}
 		return nil
@@ -145,7 +133,7 @@ func firstDocument[T any](ctx context.Context, client *http.Client, places []str
 			continue
 		}
 		var found T
-		err := exchangeJSON(ctx, client, place, nil, &found)
+		err := getJSON(ctx, client, place, &found)
 		if err == nil {
 			if err = accept(found); err == nil {
 				return found, nil
@@ -157,32 +145,23 @@ func firstDocument[T any](ctx context.Context, client *http.Client, places []str
 	return document, failure
 }
 
-// exchangeJSON gets a document, or posts a body if there is one, and decodes the answer into reply.
-func exchangeJSON(ctx context.Context, client *http.Client, address string, body io.Reader, reply any) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, body)
+// getJSON reads a metadata document. The getters of oauthex cannot do it: they refuse the private addresses
+// that an operator has allowed, and a resource that is the server's origin or a parent of its path.
+func getJSON(ctx context.Context, client *http.Client, address string, document any) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return err
 	}
 	req.Header.Set("Accept", "application/json")
-	if body != nil {
-		req.Method = http.MethodPost
-		req.Header.Set("Content-Type", "application/json")
-	}
 	resp, err := client.Do(req)
 	if err != nil {
 		return errors.Unwrap(err)
 	}
 	defer resp.Body.Close()
-	decoder := json.NewDecoder(io.LimitReader(resp.Body, maxDocument))
 	if resp.StatusCode/100 != 2 {
-		var problem struct {
-			Code        string `json:"error"`
-			Description string `json:"error_description"`
-		}
-		_ = decoder.Decode(&problem) // the status alone will do
-		return errors.New(describe(fmt.Sprint("status ", resp.StatusCode), problem.Code, problem.Description))
+		return fmt.Errorf("status %d", resp.StatusCode)
 	}
-	if err := decoder.Decode(reply); err != nil {
+	if err := json.NewDecoder(io.LimitReader(resp.Body, maxDocument)).Decode(document); err != nil {
 		return fmt.Errorf("not a JSON document of the right form, within 1 MiB: %w", err)
 	}
 	return nil
@@ -204,13 +183,13 @@ func checkResource(resource string, server *url.URL) error {
 	return nil
 }
 
-func (m issuerMetadata) check() error {
-	for _, endpoint := range []string{m.AuthURL, m.TokenURL, cmp.Or(m.RegistrationURL, m.TokenURL)} {
+func checkIssuer(m issuerMetadata) error {
+	for _, endpoint := range []string{m.AuthorizationEndpoint, m.TokenEndpoint, cmp.Or(m.RegistrationEndpoint, m.TokenEndpoint)} {
 		if _, err := secureURL(endpoint); err != nil {
 			return fmt.Errorf("an endpoint of the authorization server: %w", err)
 		}
 	}
-	if !slices.Contains(m.ChallengeMethods, "S256") {
+	if !slices.Contains(m.CodeChallengeMethodsSupported, "S256") {
 		return errors.New("the authorization server does not declare PKCE with S256, which MCP requires")
 	}
 	return nil

@@ -7,19 +7,19 @@
 package oauth
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
 )
 
@@ -60,19 +60,19 @@ func Begin(ctx context.Context, client *http.Client, r Request) (Login, error) {
 	}
 	scopes := r.Scopes
 	if len(scopes) == 0 {
-		scopes = resource.Scopes
+		scopes = resource.ScopesSupported
 		// Some issuers give a refresh token only for this scope.
-		if len(scopes) > 0 && slices.Contains(issuer.Scopes, "offline_access") && !slices.Contains(scopes, "offline_access") {
+		if len(scopes) > 0 && slices.Contains(issuer.ScopesSupported, "offline_access") && !slices.Contains(scopes, "offline_access") {
 			scopes = append(scopes, "offline_access")
 		}
 	}
-	l := Login{State: rand.Text(), Verifier: oauth2.GenerateVerifier(), RedirectURL: r.RedirectURL, NamesIssuer: issuer.NamesItself}
-	l.Pending = Credentials{Resource: resource.Resource, Issuer: issuer.Issuer, TokenURL: issuer.TokenURL}
+	l := Login{State: rand.Text(), Verifier: oauth2.GenerateVerifier(), RedirectURL: r.RedirectURL, NamesIssuer: issuer.AuthorizationResponseIssParameterSupported}
+	l.Pending = Credentials{Resource: resource.Resource, Issuer: issuer.Issuer, TokenURL: issuer.TokenEndpoint}
 	if l.Pending.Client, err = register(ctx, client, issuer, r); err != nil {
 		return Login{}, err
 	}
 	config := l.Pending.config()
-	config.Endpoint.AuthURL, config.RedirectURL, config.Scopes = issuer.AuthURL, r.RedirectURL, scopes
+	config.Endpoint.AuthURL, config.RedirectURL, config.Scopes = issuer.AuthorizationEndpoint, r.RedirectURL, scopes
 	l.URL = config.AuthCodeURL(l.State, oauth2.S256ChallengeOption(l.Verifier), oauth2.SetAuthURLParam("resource", resource.Resource))
 	return l, nil
 }
@@ -106,36 +106,37 @@ func (l Login) Finish(ctx context.Context, client *http.Client, query url.Values
 // register returns the client that was given, or registers one (RFC 7591).
 func register(ctx context.Context, client *http.Client, issuer issuerMetadata, r Request) (Client, error) {
 	method := "client_secret_basic" // the standard's default
-	if !slices.Contains(issuer.AuthMethods, method) && slices.Contains(issuer.AuthMethods, "client_secret_post") {
+	if !slices.Contains(issuer.TokenEndpointAuthMethodsSupported, method) && slices.Contains(issuer.TokenEndpointAuthMethodsSupported, "client_secret_post") {
 		method = "client_secret_post"
 	}
 	if r.ClientID != "" {
 		return Client{ID: r.ClientID, Secret: r.ClientSecret, AuthMethod: method}, nil
 	}
-	if issuer.RegistrationURL == "" {
+	if issuer.RegistrationEndpoint == "" {
 		return Client{}, fmt.Errorf("the authorization server does not register clients by itself; "+
 			"register one there with the redirect URL %s, and give its client ID", r.RedirectURL)
 	}
-	if len(issuer.AuthMethods) == 0 || slices.Contains(issuer.AuthMethods, "none") {
+	if len(issuer.TokenEndpointAuthMethodsSupported) == 0 || slices.Contains(issuer.TokenEndpointAuthMethodsSupported, "none") {
 		method = "none"
 	}
-	body, err := json.Marshal(struct {
-		Name          string   `json:"client_name"`
-		RedirectURLs  []string `json:"redirect_uris"`
-		GrantTypes    []string `json:"grant_types"`
-		ResponseTypes []string `json:"response_types"`
-		AuthMethod    string   `json:"token_endpoint_auth_method"`
-	}{"Toolward", []string{r.RedirectURL}, []string{"authorization_code", "refresh_token"}, []string{"code"}, method})
-	var registered Client
-	if err == nil {
-		err = exchangeJSON(ctx, client, issuer.RegistrationURL, bytes.NewReader(body), &registered)
-	}
-	if err == nil && registered.ID == "" {
-		err = errors.New("the answer has no client_id")
-	}
+	registered, err := oauthex.RegisterClient(ctx, issuer.RegistrationEndpoint, &oauthex.ClientRegistrationMetadata{
+		ClientName: "Toolward", RedirectURIs: []string{r.RedirectURL}, TokenEndpointAuthMethod: method,
+		GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
+	}, client)
 	if err != nil {
-		return Client{}, fmt.Errorf("register with the authorization server: %w", err)
+		return Client{}, fmt.Errorf("register with the authorization server: %w", registrationError(err))
 	}
-	registered.AuthMethod = cmp.Or(registered.AuthMethod, method)
-	return registered, nil
+	return Client{ID: registered.ClientID, Secret: registered.ClientSecret, AuthMethod: cmp.Or(registered.TokenEndpointAuthMethod, method)}, nil
+}
+
+// registrationError makes an error of oauthex fit to show. After a colon it may quote a whole reply, with a secret.
+func registrationError(err error) error {
+	if refusal, ok := errors.AsType[*oauthex.ClientRegistrationError](err); ok {
+		return errors.New(describe("status 400", refusal.ErrorCode, refusal.ErrorDescription))
+	}
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return failure.Err
+	}
+	summary, _, _ := strings.Cut(err.Error(), ":")
+	return errors.New(describe(summary))
 }

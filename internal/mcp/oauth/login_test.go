@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
 	"github.com/toolward/toolward/internal/netguard"
 	"github.com/toolward/toolward/internal/testenv/oauthtest"
 )
@@ -135,16 +137,47 @@ func TestSignInOnLoopbackIgnoresStrayVisits(t *testing.T) {
 	}
 }
 
-func FuzzChallenge(f *testing.F) {
-	f.Add("tools read", "x")
-	f.Add("a,b", `scope="wrong"`)
-	f.Fuzz(func(t *testing.T, scope, realm string) {
-		if strings.ContainsAny(scope, `\"`) {
-			t.Skip("a scope has no quotes")
+func TestChallengeParameters(t *testing.T) {
+	header := http.Header{"Www-Authenticate": {`Basic realm="broken`, `Bearer realm="scope=\"wrong\"", Scope="a,b c"`}}
+	if got := challenge(header, "scope"); got != "a,b c" {
+		t.Errorf("got %q", got)
+	}
+}
+
+// These cases are why metadata is not fetched with oauthex. The private address is only named, never dialled.
+func TestMetadataThatOauthexRefusesIsAccepted(t *testing.T) {
+	server := oauthtest.New(t, echo, oauthtest.Options{Edit: func(resource, issuer map[string]any) {
+		resource["resource"] = strings.TrimSuffix(resource["resource"].(string), "/v2/mcp")
+		issuer["authorization_endpoint"] = "https://10.0.0.5/authorize"
+	}})
+	if _, err := begin(t, server); err != nil {
+		t.Error(err)
+	}
+	client := clientFor(t, server.Origin)
+	_, resourceErr := oauthex.GetProtectedResourceMetadata(t.Context(), server.Origin+oauthtest.AtPointer, server.URL, client)
+	_, issuerErr := oauthex.GetAuthServerMeta(t.Context(), server.Origin+"/.well-known/oauth-authorization-server/tenant", server.Origin+"/tenant", client)
+	if resourceErr == nil || issuerErr == nil {
+		t.Errorf("oauthex can now fetch the metadata: %v, %v", resourceErr, issuerErr)
+	}
+}
+
+func TestFailedRegistrationShowsNoSecret(t *testing.T) {
+	for _, c := range []struct {
+		status     int
+		body, want string
+	}{
+		{http.StatusCreated, `{"client_id":7,"client_secret":"hunter2"}`, "decode"},
+		{http.StatusBadRequest, `{"error":"invalid_redirect_uri","error_description":"no\u001b"}`, "invalid_redirect_uri: no<U+001B>"},
+		{http.StatusForbidden, "hunter2", "403"},
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(c.status)
+			_, _ = io.WriteString(w, c.body)
+		}))
+		_, err := register(t.Context(), clientFor(t, server.URL), issuerMetadata{RegistrationEndpoint: server.URL}, Request{})
+		server.Close()
+		if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("status %d: got %v, want %q", c.status, err, c.want)
 		}
-		header := http.Header{"Www-Authenticate": {fmt.Sprintf(`Bearer realm=%q, Scope="%s"`, realm, scope)}}
-		if got := challenge(header, "scope"); got != scope {
-			t.Errorf("got %q from %s", got, header)
-		}
-	})
+	}
 }
