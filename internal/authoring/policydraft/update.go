@@ -1,15 +1,14 @@
 package policydraft
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/authoring/policyedit"
 	"github.com/toolward/toolward/internal/guard/review"
-	"github.com/toolward/toolward/internal/text/document"
 	"github.com/toolward/toolward/policy"
 	"github.com/toolward/toolward/policy/recommend"
 )
@@ -46,8 +45,8 @@ type Proposal struct {
 
 	withheld bool // by the gateway, as it has changed for the worse
 	hide     bool
-	pin      string           // the key under "pins", for a text
-	rules    []document.Field // to set on the tool
+	pin      string      // the key under "pins", for a text
+	tool     policy.Tool // its entry in the policy, once accepted
 }
 
 // Proposals returns the tools that need a decision, and the names of those in the policy that the server no longer has.
@@ -98,7 +97,7 @@ func repin(text catalog.TextEntry) Proposal {
 }
 
 func (r Review) propose(p *Proposal, doc *policy.Document) {
-	rules := doc.Tools[p.Name]
+	p.tool = doc.Tools[p.Name]
 	advised, allowed := recommend.Policy([]catalog.Entry{p.Entry}, recommend.Options{Profile: r.Profile}).Tools[p.Name]
 	riskier := p.withheld && len(p.Changes) == 0 || slices.ContainsFunc(p.Changes, func(c catalog.Change) bool { return c.Kind == catalog.RiskRaised })
 	if p.Otherwise = "stays denied"; p.withheld {
@@ -111,79 +110,58 @@ func (r Review) propose(p *Proposal, doc *policy.Document) {
 		p.hide, p.Effect = true, fmt.Sprintf("hide it, as the %s profile does", r.Profile)
 		return
 	case p.New:
-		p.Effect, p.rules = fmt.Sprintf("add it with the %s profile's rules: %s", r.Profile, compact(advised)), additions(rules, advised)
+		p.Effect, p.tool = fmt.Sprintf("add it with the %s profile's rules: %s", r.Profile, compact(advised)), tightened(p.tool, advised)
 	case riskier:
-		p.Effect, p.rules = fmt.Sprintf("keep its rules, and add those of the %s profile: %s", r.Profile, compact(advised)), additions(rules, advised)
+		p.Effect, p.tool = fmt.Sprintf("keep its rules, and add those of the %s profile: %s", r.Profile, compact(advised)), tightened(p.tool, advised)
 	default:
 		p.Effect = "keep its rules for the new definition"
 	}
 	pins := r.Profile == recommend.Supervised || slices.ContainsFunc(slices.Collect(maps.Values(doc.Tools)), func(t policy.Tool) bool { return t.Pin != "" })
-	if r.Seen.Method.Exact() && (rules.Pin != "" || p.New && pins) {
-		p.Effect, p.rules = p.Effect+", and pin it", append(p.rules, document.Field{Key: "pin", Raw: compact(p.Digest)})
+	if r.Seen.Method.Exact() && (p.tool.Pin != "" || p.New && pins) {
+		p.Effect, p.tool.Pin = p.Effect+", and pin it", p.Digest
 	}
 }
 
-// additions returns the members that give a tool what is advised on top of what it has. They never loosen it.
-func additions(has, advised policy.Tool) (fields []document.Field) {
-	if advised.Action != "" && has.Action != policy.ActionDeny {
-		fields = append(fields, document.Field{Key: "action", Raw: compact(advised.Action)})
+// tightened returns a tool's entry with what is advised on top. It never loosens it.
+func tightened(tool, advised policy.Tool) policy.Tool {
+	if advised.Action != "" && tool.Action != policy.ActionDeny {
+		tool.Action = advised.Action
 	}
-	if advised.Require != nil {
-		fields = append(fields, document.Field{Key: "require", Raw: compact(append(has.Require, advised.Require...))})
+	tool.Require, tool.DenyIf = append(tool.Require, advised.Require...), append(tool.DenyIf, advised.DenyIf...)
+	if tool.Limits == nil {
+		tool.Limits = advised.Limits
 	}
-	if advised.DenyIf != nil {
-		fields = append(fields, document.Field{Key: "deny_if", Raw: compact(append(has.DenyIf, advised.DenyIf...))})
-	}
-	if advised.Limits != nil && has.Limits == nil {
-		fields = append(fields, document.Field{Key: "limits", Raw: compact(advised.Limits)})
-	}
-	return fields
+	return tool
 }
 
-func compact(v any) string {
-	text, _ := json.Marshal(v) // the parts of a policy always can be
+func compact(tool policy.Tool) string {
+	text, _ := json.Marshal(tool) // the parts of a policy always can be
 	return string(text)
 }
 
 // Accept returns a policy file with the proposals carried out. Its comments, layout and encoding are kept.
 func Accept(file []byte, proposals []Proposal) ([]byte, error) {
-	d, err := document.Parse(file, document.JSON)
-	if err != nil {
-		return nil, err
-	}
-	for _, p := range proposals {
-		if err := p.write(d); err != nil {
-			return nil, fmt.Errorf("accept %s: %w", p.Name, err)
+	return policyedit.Rewrite(file, func(doc *policy.Document) error {
+		for _, p := range proposals {
+			switch {
+			case p.pin != "":
+				doc.Pins = withEntry(doc.Pins, p.pin, p.Digest)
+			case p.hide:
+				doc.Hide = append(doc.Hide, p.Name)
+			default:
+				doc.Tools = withEntry(doc.Tools, p.Name, p.tool)
+			}
 		}
-	}
-	updated, err := d.Bytes()
-	if err == nil && !bytes.Equal(updated, file) {
-		if _, err = policy.Load(updated); err != nil {
-			return nil, fmt.Errorf("the updated policy would not load: %w", err)
-		}
-	}
-	return updated, err
+		return nil
+	})
 }
 
-func (p Proposal) write(d *document.Document) error {
-	switch hide, tools := d.Root.Get("hide"), d.Root.Get("tools"); {
-	case p.pin != "":
-		return d.Set([]string{"pins"}, document.Field{Key: p.pin, Raw: compact(p.Digest)})
-	case p.hide && hide == nil:
-		return d.Set(nil, document.Field{Key: "hide", Raw: document.List(document.Quote(p.Name))})
-	case p.hide:
-		return d.Splice([]string{"hide"}, len(hide.Children), 0, document.Quote(p.Name))
-	case tools == nil:
-		return d.Set(nil, document.Field{Key: "tools", Raw: d.Table(document.Field{Key: p.Name, Raw: d.Table(p.rules...)})})
-	case tools.Get(p.Name) == nil:
-		return d.Set([]string{"tools"}, document.Field{Key: p.Name, Raw: d.Table(p.rules...)})
+func withEntry[V any](entries map[string]V, key string, value V) map[string]V {
+	if entries == nil {
+		entries = map[string]V{}
 	}
-	for _, field := range p.rules {
-		if err := d.Set([]string{"tools", p.Name}, field); err != nil {
-			return err
-		}
-	}
-	return nil
+	entries[key] = value
+	return entries
 }
 
 // Reviewed returns the definitions to compare with next time: the present ones, but the earlier for a change that was declined.

@@ -2,121 +2,51 @@ package policyedit
 
 import (
 	"bytes"
-	"encoding/json"
-	"maps"
-	"slices"
-	"strconv"
-	"strings"
+	"errors"
 
-	"github.com/tailscale/hujson"
-
+	"github.com/toolward/toolward/internal/text/document"
 	"github.com/toolward/toolward/policy"
 )
 
-// Rewrite lets edit change a policy's text by way of its document. If nothing changes, the text comes back
-// as it is. Otherwise comments stay, but for those inside a value that was replaced.
-func Rewrite(text string, edit func(*policy.Document) error) (string, error) {
-	doc, err := policy.Parse([]byte(text))
+// Rewrite lets edit change a policy file by way of its document. The file keeps its layout, its encoding
+// and every comment, even those of a value that goes. After an error it comes back as it was.
+func Rewrite[File string | []byte](file File, edit func(*policy.Document) error) (File, error) {
+	doc, err := policy.Parse([]byte(file))
 	if err != nil {
-		return text, err
+		return file, err
 	}
 	before, err := doc.Format()
 	if err != nil {
-		return text, err
+		return file, err
 	}
 	if err := edit(doc); err != nil {
-		return text, err
+		return file, err
 	}
-	if _, err := policy.Compile(doc); err != nil {
-		return text, err
+	want, err := policy.Compile(doc)
+	if err != nil {
+		return file, err
 	}
 	after, err := doc.Format()
 	if err != nil || bytes.Equal(before, after) {
-		return text, err
+		return file, err
 	}
-	if commented, ok := patchCommented(text, before, after); ok {
-		return commented, nil
-	}
-	return string(after), nil
-}
-
-// patchCommented applies the difference between two documents to a text, if that has comments to keep.
-func patchCommented(text string, before, after []byte) (string, bool) {
-	tree, err := hujson.Parse([]byte(text))
-	if err != nil || tree.IsStandard() {
-		return "", false
-	}
-	patch, err := json.Marshal(differences("", before, after))
-	if err != nil || tree.Patch(patch) != nil {
-		return "", false
-	}
-	tree.Format()
-	patched := tree.Pack()
-	doc, err := policy.Parse(patched)
+	patched, err := patch([]byte(file), before, after)
 	if err != nil {
-		return "", false
+		return file, err
 	}
-	says, err := doc.Format()
-	return string(patched), err == nil && sameJSON(says, after)
+	if got, err := policy.Load(patched); err != nil || got.Digest() != want.Digest() {
+		return file, errors.Join(errors.New("the policy cannot be changed in place; edit its text"), err)
+	}
+	return File(patched), nil
 }
 
-func sameJSON(a, b []byte) bool {
-	x, errX := policy.Load(a)
-	y, errY := policy.Load(b)
-	return errX == nil && errY == nil && x.Digest() == y.Digest()
-}
-
-// An operation is one step of a JSON Patch (RFC 6902).
-type operation struct {
-	Op    string          `json:"op"`
-	Path  string          `json:"path"`
-	Value json.RawMessage `json:"value,omitempty"`
-}
-
-var pointerKey = strings.NewReplacer("~", "~0", "/", "~1")
-
-func differences(path string, before, after json.RawMessage) (patch []operation) {
-	var old, current map[string]json.RawMessage
-	var oldList, currentList []json.RawMessage
-	switch {
-	case bytes.Equal(before, after):
-		return nil
-	case after == nil:
-		return []operation{{"remove", path, nil}}
-	case before == nil:
-		return []operation{{"add", path, after}}
-	case json.Unmarshal(before, &oldList) == nil && json.Unmarshal(after, &currentList) == nil:
-		return listDifferences(path, oldList, currentList)
-	case json.Unmarshal(before, &old) != nil || json.Unmarshal(after, &current) != nil:
-		return []operation{{"replace", path, after}}
+func patch(file, before, after []byte) ([]byte, error) {
+	d, err := document.Parse(file, document.JSON)
+	if err != nil {
+		return nil, err
 	}
-	all := maps.Clone(old)
-	maps.Copy(all, current)
-	for _, key := range slices.Sorted(maps.Keys(all)) {
-		patch = append(patch, differences(path+"/"+pointerKey.Replace(key), old[key], current[key])...)
+	if err := d.Patch(before, after); err != nil {
+		return nil, err
 	}
-	return patch
-}
-
-// listDifferences matches elements by their place in lists of one length, and otherwise by their text.
-func listDifferences(path string, before, after []json.RawMessage) (patch []operation) {
-	at := func(i int) string { return path + "/" + strconv.Itoa(i) }
-	if len(before) == len(after) {
-		for i := range before {
-			patch = append(patch, differences(at(i), before[i], after[i])...)
-		}
-		return patch
-	}
-	kept := 0
-	for _, element := range before {
-		if kept < len(after) && bytes.Equal(element, after[kept]) {
-			kept++
-		} else {
-			patch = append(patch, operation{"remove", at(kept), nil})
-		}
-	}
-	for _, element := range after[kept:] {
-		patch = append(patch, operation{"add", path + "/-", element})
-	}
-	return patch
+	return d.Bytes()
 }
