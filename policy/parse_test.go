@@ -61,7 +61,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		`"1"`, `1 /* one */`, `"deny"`, `"Deny"`, `"in"`, `"IN"`, `"hour"`, `3600`, `"grant"}`, "\"GRANT\",\r\n}", `a"]`, "a\", // b\r\n]",
 	).Replace(clean) + " // end"
 	little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(loose)
-	big, _ := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String(loose)
+	big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(loose)
 	for i, text := range []string{loose, "\ufeff" + loose, little, big} {
 		if load(t, text).Digest() != load(t, clean).Digest() {
 			t.Errorf("variant %d reads differently", i)

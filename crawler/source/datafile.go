@@ -80,8 +80,7 @@ func (r *Reader) dataFile(target int, path string, content *bufio.Reader, byChan
 }
 
 func looksLikeJSON(head []byte, path string) bool {
-	text, _ := io.ReadAll(textfile.NewReader(bytes.NewReader(head))) // the head may end within a character
-	text = bytes.TrimSpace(text)
+	text := bytes.TrimSpace(textfile.ToUTF8(head))
 	switch extension := strings.ToLower(filepath.Ext(path)); {
 	case len(text) == 0, extension == ".md", bytes.HasPrefix(text, []byte("[![")):
 		return false

@@ -33,10 +33,7 @@ func (r *Reader) listPage(ctx context.Context, t Task) Result {
 	from := catalog.Source{Kind: List, Name: publicURL(home)}
 	request := fetch.Request{URL: cmp.Or(withCredentialsOf(home, t.URL), home), Robots: true}
 	return r.wholeDocument(ctx, t, request, func(result *Result, resp *fetch.Response) error {
-		text, err := textfile.Decode(resp.Body)
-		if err != nil {
-			text = bytes.ToValidUTF8(resp.Body, []byte("\ufffd"))
-		}
+		text := bytes.ToValidUTF8(textfile.ToUTF8(resp.Body), []byte("\ufffd"))
 		if data, err := asJSON(text); err == nil {
 			document := document{data: data, from: from, skip: func(err error) { result.warn("%s: %v", t, err) }}
 			if r.native(result, t.Target, document) {

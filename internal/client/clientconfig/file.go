@@ -183,8 +183,7 @@ var tomlLine = regexp.MustCompile(`(?m)^[ \t]*(\[[ \t]*[A-Za-z_][^\n]*\]|[\w.-]+
 
 // syntaxOf goes by the name and, for a pasted or oddly named config, by the content.
 func syntaxOf(path string, data []byte) document.Syntax {
-	text, _ := io.ReadAll(io.LimitReader(textfile.NewReader(bytes.NewReader(data)), 64<<10)) // Parse reports a fault
-	text = bytes.TrimSpace(text)
+	text := bytes.TrimSpace(textfile.ToUTF8(data[:min(len(data), 64<<10)]))
 	startsAsJSON := bytes.HasPrefix(text, []byte("{")) || bytes.HasPrefix(text, []byte("/"))
 	if extension := strings.ToLower(filepath.Ext(path)); extension == ".toml" || extension != ".json" && !startsAsJSON && tomlLine.Match(text) {
 		return document.TOML

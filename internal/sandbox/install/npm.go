@@ -19,6 +19,7 @@ import (
 
 	"github.com/toolward/toolward/internal/sandbox"
 	"github.com/toolward/toolward/internal/text/plain"
+	"github.com/toolward/toolward/internal/text/textfile"
 )
 
 var (
@@ -153,7 +154,7 @@ func openNPM(root *os.Root, pkg, asked string) (Program, error) {
 		Version string
 		Bin     json.RawMessage
 	}
-	if err := json.Unmarshal([]byte(strings.TrimPrefix(string(data), "\ufeff")), &manifest); err != nil {
+	if err := json.Unmarshal(textfile.ToUTF8(data), &manifest); err != nil {
 		return Program{}, fmt.Errorf("read package.json: %w", err)
 	}
 	var only string

@@ -121,10 +121,7 @@ func (c *Config) readFile(path string) error {
 	} else if err != nil {
 		return err
 	}
-	if text, err := textfile.Decode(data); err == nil { // a comment in a legacy encoding does no harm
-		data = text
-	}
-	lines := strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' || r == '\r' })
+	lines := strings.FieldsFunc(string(textfile.ToUTF8(data)), func(r rune) bool { return r == '\n' || r == '\r' })
 	// Within one file the last line wins.
 	for i := len(lines) - 1; i >= 0; i-- {
 		line := strings.TrimSpace(lines[i])

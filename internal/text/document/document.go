@@ -9,6 +9,9 @@ import (
 	"errors"
 	"slices"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/toolward/toolward/internal/text/textfile"
 )
 
@@ -84,8 +87,7 @@ type Document struct {
 
 	syntax   Syntax
 	text     []byte
-	encoding textfile.Encoding
-	lossy    bool // decoding changed the text, so it cannot be written back
+	encoding encoding.Encoding // that gives back the file as it was saved; nil if none does
 	lineEnds []int
 }
 
@@ -95,13 +97,22 @@ func Parse(data []byte, syntax Syntax) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Document{syntax: syntax, encoding: textfile.Detect(data)}
+	d := &Document{syntax: syntax}
 	if err := d.load(text); err != nil {
 		return nil, err
 	}
-	again, err := d.Bytes()
-	d.lossy = err != nil || !bytes.Equal(again, data)
+	for _, e := range encodings {
+		if again, err := e.NewEncoder().Bytes(text); err == nil && bytes.Equal(again, data) {
+			d.encoding = e
+			break
+		}
+	}
 	return d, nil
+}
+
+// encodings are those that [textfile] reads.
+var encodings = []encoding.Encoding{
+	unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 }
 
 func (d *Document) load(text []byte) error {
@@ -117,14 +128,11 @@ func (d *Document) load(text []byte) error {
 }
 
 // Bytes returns the file, in the encoding that it came in.
-func (d *Document) Bytes() (data []byte, err error) {
-	if d.lossy {
+func (d *Document) Bytes() ([]byte, error) {
+	if d.encoding == nil {
 		return nil, errors.New("the file holds broken Unicode, which would not survive rewriting")
 	}
-	if data = d.text; d.encoding.Codec != nil {
-		data, err = d.encoding.Codec.NewEncoder().Bytes(data)
-	}
-	return slices.Concat(d.encoding.BOM, data), err
+	return d.encoding.NewEncoder().Bytes(d.text)
 }
 
 // Line returns the line, counted from 1, on which a member starts.

@@ -2,16 +2,13 @@
 package textfile
 
 import (
-	"bufio"
 	"bytes"
 	"fmt"
 	"io"
 	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
 
 	"github.com/toolward/toolward/internal/text/rawjson"
@@ -20,65 +17,32 @@ import (
 // MaxDepth is the deepest nesting of JSON that [Standardize] reads.
 const MaxDepth = 500
 
-// An Encoding is how a file stores its text.
-type Encoding struct {
-	BOM   []byte            // the mark that the file starts with, if any
-	Codec encoding.Encoding // of the rest; nil for UTF-8
-}
-
-// Detect tells the encoding from a file's first four bytes. Without a mark,
-// UTF-16 is known by the zero beside the first character, which is ASCII in all our formats.
-func Detect(head []byte) Encoding {
-	little, big := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	for _, e := range []Encoding{
-		{[]byte{0xEF, 0xBB, 0xBF}, nil},
-		{[]byte{0xFF, 0xFE, 0, 0}, utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)},
-		{[]byte{0, 0, 0xFE, 0xFF}, utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)},
-		{[]byte{0xFF, 0xFE}, little},
-		{[]byte{0xFE, 0xFF}, big},
-	} {
-		if bytes.HasPrefix(head, e.BOM) {
-			return e
-		}
-	}
-	switch {
-	case len(head) >= 2 && head[0] != 0 && head[1] == 0:
-		return Encoding{Codec: little}
-	case len(head) >= 2 && head[0] == 0 && head[1] != 0:
-		return Encoding{Codec: big}
-	}
-	return Encoding{}
-}
-
-// NewReader returns r's text as UTF-8, without a byte-order mark.
+// NewReader returns r's text as UTF-8, without a byte-order mark. Text is UTF-16 if its mark says so,
+// and otherwise passes as it is, with any bytes that are not UTF-8.
 func NewReader(r io.Reader) io.Reader {
-	buffered := bufio.NewReader(r)
-	head, _ := buffered.Peek(4) // a short file is fine, and a read error comes up again
-	e := Detect(head)
-	_, _ = buffered.Discard(len(e.BOM)) // those bytes are buffered
-	if e.Codec == nil {
-		return buffered
-	}
-	return transform.NewReader(buffered, e.Codec.NewDecoder())
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
-// Decode returns data as UTF-8, without a byte-order mark. Text in another encoding is an [*Error].
+// ToUTF8 is [NewReader] for bytes. It is for other people's files, in which a stray byte should cost nothing.
+func ToUTF8(data []byte) []byte {
+	text, _ := io.ReadAll(NewReader(bytes.NewReader(data))) // neither the reader nor the decoder fails
+	return text
+}
+
+// Decode is [ToUTF8] that refuses, with an [*Error], text in any other encoding.
 func Decode(data []byte) ([]byte, error) {
-	text, err := io.ReadAll(NewReader(bytes.NewReader(data)))
-	if err != nil {
-		return nil, fmt.Errorf("decode text: %w", err)
-	}
+	text := ToUTF8(data)
 	return text, checkUTF8(text)
 }
 
-// checkUTF8 returns an [*Error] at the first byte that is not UTF-8.
+// checkUTF8 returns an [*Error] at the first byte that is not UTF-8, or is zero, as no byte of a text is.
 func checkUTF8(text []byte) error {
-	if utf8.Valid(text) {
+	if utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 {
 		return nil
 	}
 	for i := 0; ; {
 		r, size := utf8.DecodeRune(text[i:])
-		if r == utf8.RuneError && size == 1 {
+		if r == 0 || r == utf8.RuneError && size == 1 {
 			return ErrorAt(text, i, fmt.Sprintf("byte 0x%02X is not UTF-8; save the file as UTF-8", text[i]))
 		}
 		i += size

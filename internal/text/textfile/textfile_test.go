@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 )
@@ -12,15 +13,29 @@ import (
 func TestEncodingsReadAlike(t *testing.T) {
 	const text = `{"a": "é 删 😀"}`
 	for _, e := range []encoding.Encoding{
-		unicode.UTF8, unicode.UTF8BOM, utf32.UTF32(utf32.LittleEndian, utf32.UseBOM),
+		unicode.UTF8, unicode.UTF8BOM,
 		unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-		unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
 	} {
 		saved, err := e.NewEncoder().Bytes([]byte(text))
 		if err != nil {
 			t.Fatal(err)
 		}
 		if got, err := Decode(saved); string(got) != text || err != nil {
+			t.Errorf("%v: got %q, %v", e, got, err)
+		}
+	}
+}
+
+func TestOtherEncodingsAreRefusedWithTheFix(t *testing.T) {
+	for _, e := range []encoding.Encoding{
+		charmap.Windows1252, utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), utf32.UTF32(utf32.BigEndian, utf32.UseBOM),
+		unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+	} {
+		saved, err := e.NewEncoder().Bytes([]byte("KEY=é"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := Decode(saved); err == nil || !strings.Contains(err.Error(), "save the file as UTF-8") {
 			t.Errorf("%v: got %q, %v", e, got, err)
 		}
 	}
