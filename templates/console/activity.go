@@ -10,6 +10,27 @@ import (
 	"github.com/toolward/toolward/templates"
 )
 
+// ApprovalsPerPage is the length of a full page of the inbox.
+const ApprovalsPerPage = 100
+
+// here is the query of this page, which is empty for the first.
+func (q Queue) here() string {
+	if q.Offset == 0 {
+		return ""
+	}
+	return "?offset=" + strconv.Itoa(q.Offset)
+}
+
+func (q Queue) neighbours() (previous, next string) {
+	if q.Offset > 0 {
+		previous = "?offset=" + strconv.Itoa(max(q.Offset-ApprovalsPerPage, 0))
+	}
+	if q.Next > 0 {
+		next = "?offset=" + strconv.Itoa(q.Next)
+	}
+	return previous, next
+}
+
 func (t Traffic) periods() (links []templates.Link) {
 	for _, period := range []string{"hour", "day", "week", "month"} {
 		links = append(links, templates.Link{Label: "Last " + period, Href: "?period=" + period, Current: period == t.Period})

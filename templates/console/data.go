@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/db/crawldb"
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/authoring/policycheck"
 	"github.com/toolward/toolward/internal/authoring/policyedit"
@@ -160,11 +159,13 @@ type Credential struct {
 	Clients []snippet.Config `json:"-"`
 }
 
-// A Queue is the calls that wait for approval.
+// A Queue is a page of the calls that wait for approval, oldest first.
 type Queue struct {
 	Approvals []Waiting `json:"approvals"`
 	Total     int       `json:"total"`
 	Webhook   bool      `json:"webhook"`
+	Offset    int       `json:"-"`
+	Next      int       `json:"next,omitzero"` // the offset of the next page
 }
 
 // Waiting is a call with what is known of its tool.
@@ -244,11 +245,4 @@ type Calls struct {
 type Chronicle struct {
 	Events []team.Event `json:"events"`
 	Before int64        `json:"before,omitzero"` // for the next page
-}
-
-// A Crawl is a run with what went wrong in it.
-type Crawl struct {
-	crawldb.Run
-	Summary string            `json:"summary"`
-	Details []crawldb.Problem `json:"details"`
 }

@@ -1,8 +1,11 @@
-// Package layout holds the test that imports run one way.
+// Package layout holds the tests of where packages are, and that imports run one way.
 package layout
 
 import (
+	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,14 +17,17 @@ const module = "github.com/toolward/toolward/"
 // rules say what a package, with those below it, must not depend on even indirectly.
 // A name that starts with "./" is ours.
 var rules = map[string][]string{
-	"catalog":      {"./policy", "./classify", "./crawler", "./db", "./gateway", "./web", "./templates", "net/http", "database/sql"},
-	"policy":       {"./classify", "./crawler", "./db", "./gateway", "./web", "./templates", "github.com/mattn/go-sqlite3"},
-	"classify":     {"./policy", "./crawler", "./db", "./gateway", "./web", "./templates"},
-	"gateway":      {"./crawler", "./db", "./web", "./templates", "github.com/mattn/go-sqlite3", "github.com/jackc", "github.com/redis"},
-	"db":           {"./web", "./templates", "github.com/labstack/echo"},
-	"crawler":      {"./gateway", "./web", "./templates"},
-	"templates":    {"./web", "github.com/labstack/echo"},
-	"cmd/toolward": {"testing", "./internal/testenv/corpus", "./e2e/internal/e2etest"},
+	"catalog":              {"./policy", "./classify", "./crawler", "./db", "./gateway", "./web", "./templates", "net/http", "database/sql"},
+	"policy":               {"./classify", "./crawler", "./db", "./gateway", "./web", "./templates", "github.com/mattn/go-sqlite3"},
+	"classify":             {"./policy", "./crawler", "./db", "./gateway", "./web", "./templates"},
+	"gateway":              {"./crawler", "./db", "./web", "./templates", "./internal/mcp/probe", "database/sql", "github.com/mattn/go-sqlite3", "github.com/jackc", "github.com/redis"},
+	"db":                   {"./crawler", "./gateway", "./web", "./templates", "github.com/labstack/echo"},
+	"crawler":              {"./gateway", "./web", "./templates"},
+	"templates":            {"./crawler", "./db", "./gateway", "./web", "github.com/labstack/echo", "github.com/mattn/go-sqlite3", "github.com/jackc"},
+	"internal/audit":       {"./crawler", "./db", "./gateway", "./web", "./templates", "database/sql"},
+	"internal/ops":         {"./crawler", "./gateway", "./web", "./templates"},
+	"internal/ops/service": {"./db"},
+	"cmd/toolward":         {"testing", "./internal/testenv/corpus", "./e2e/internal/e2etest"},
 }
 
 func within(pkg, tree string) bool {
@@ -55,5 +61,15 @@ func TestImportsRunOneWay(t *testing.T) {
 		if !found {
 			t.Errorf("there is a rule for %s, but no such package", tree)
 		}
+	}
+}
+
+func TestInternalHasFewFolders(t *testing.T) {
+	entries, err := os.ReadDir(filepath.Join(corpus.Root(t), "internal"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if folders := slices.DeleteFunc(entries, func(e os.DirEntry) bool { return !e.IsDir() }); len(folders) > 20 {
+		t.Errorf("internal has %d folders, and may have 20; group them by subject", len(folders))
 	}
 }

@@ -16,6 +16,8 @@ function keepCurrent(inbox) {
       inbox.inert = true;
       setTimeout(() => (inbox.inert = false), 600);
     }
+    const [pages, freshPages] = [document, page].map((root) => root.getElementById("pages"));
+    if (!pages.isEqualNode(freshPages)) pages.replaceWith(freshPages);
     const count = page.getElementById("waiting");
     document.title = count.hidden ? title : `(${count.textContent}) ${title}`;
     document.getElementById("waiting").replaceWith(count);

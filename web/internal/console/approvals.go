@@ -3,6 +3,7 @@ package console
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
@@ -16,14 +17,19 @@ import (
 	screens "github.com/toolward/toolward/templates/console"
 )
 
-// maxInbox is how many of the oldest waiting calls are shown.
-const maxInbox = 100
-
 func inbox(r *request) (screens.Queue, error) {
 	pending, err := r.state.Pending(r.ctx, r.org.ID)
 	out := screens.Queue{Total: len(pending), Webhook: r.org.Webhook != ""}
+	out.Offset = max(len(pending)-1, 0) / screens.ApprovalsPerPage * screens.ApprovalsPerPage // the last page, for one that has emptied
+	if offset := r.number("offset"); offset < int64(len(pending)) {
+		out.Offset = int(offset)
+	}
+	end := min(len(pending), out.Offset+screens.ApprovalsPerPage)
+	if end < len(pending) {
+		out.Next = end
+	}
 	tools := map[string]team.Tools{}
-	for _, a := range pending[:min(len(pending), maxInbox)] {
+	for _, a := range pending[out.Offset:end] {
 		if _, read := tools[a.Server]; !read {
 			tools[a.Server] = r.Hub.ToolsOf(r.ctx, r.org.ID, a.Server)
 		}
@@ -50,14 +56,19 @@ func answerApproval(r *request, in struct {
 		return answer, team.Invalid("", "The decision must be approve or deny.")
 	}
 	a, err := r.state.Deliver(r.ctx, r.org.ID, r.Param("id"), answer) // the call's audit record names the approver
+	back := url.Values{}
+	if r.number("offset") > 0 {
+		back.Set("offset", r.QueryParam("offset"))
+	}
 	switch {
 	case errors.Is(err, audit.ErrNotPending):
 		err = conflict("That call is no longer waiting: it was answered, was withdrawn or has expired.")
 	case errors.Is(err, ledgerdb.ErrGatewayGone):
 		err = conflict("That call's gateway has stopped, so the call did not run and will not. The log records it as denied.")
 	case a.Attempt == "" && status == audit.Approved:
-		r.next = r.fill(approvalsPage) + "?done=retry"
+		back.Set("done", "retry")
 	}
+	r.next = strings.TrimSuffix(r.fill(approvalsPage)+"?"+back.Encode(), "?")
 	return answer, err
 }
 

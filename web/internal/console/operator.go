@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/a-h/templ"
+
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/crawler"
 	"github.com/toolward/toolward/db"
@@ -19,7 +21,7 @@ import (
 )
 
 const (
-	maxMessages = 200
+	maxProblems = 50 // shown of one crawl
 	maxCrawls   = 30
 	maxReason   = 500 // characters
 )
@@ -66,8 +68,10 @@ func revokeKey(r *request, _ none) (none, error) {
 }
 
 func listMessages(r *request) ([]catalogdb.Message, error) {
-	return r.Catalog.Messages(r.ctx, r.number("before"), maxMessages)
+	return r.Catalog.Messages(r.ctx, r.number("before"), screens.MessagesPerPage)
 }
+
+func messageView(m catalogdb.Message) screens.Message { return screens.Message(m) }
 
 func deleteMessage(r *request, _ none) (none, error) {
 	id, _ := strconv.ParseInt(r.Param("id"), 10, 64) // no message has the id 0
@@ -78,6 +82,8 @@ func deleteMessage(r *request, _ none) (none, error) {
 }
 
 func listOverrides(r *request) ([]catalogdb.StoredOverride, error) { return r.Catalog.Overrides(r.ctx) }
+
+func overrideView(o catalogdb.StoredOverride) screens.Override { return screens.Override(o) }
 
 type override struct {
 	Server   string `json:"server"`
@@ -113,16 +119,32 @@ func clearOverride(r *request, in override) (none, error) {
 	return none{}, r.note("override.clear", fmt.Sprintf("Cleared the override of %s on %s.", in.Tool, in.Server), nil)
 }
 
-func listCrawls(r *request) ([]screens.Crawl, error) {
+// A crawl is a run with what went wrong in it.
+type crawl struct {
+	crawldb.Run
+	Summary string            `json:"summary"`
+	Details []crawldb.Problem `json:"details"`
+}
+
+func listCrawls(r *request) ([]crawl, error) {
 	desk := crawler.NewDesk(r.Catalog)
 	runs, err := desk.Runs(r.ctx, maxCrawls)
-	crawls := make([]screens.Crawl, len(runs))
+	crawls := make([]crawl, len(runs))
 	for i := 0; i < len(runs) && err == nil; i++ {
-		if crawls[i] = (screens.Crawl{Run: runs[i], Summary: crawler.Outcomes(runs[i])}); runs[i].Problems > 0 {
+		crawls[i] = crawl{Run: runs[i], Summary: crawler.Outcomes(runs[i])}
+		if runs[i].Problems > 0 {
 			crawls[i].Details, err = desk.Problems(r.ctx, runs[i].ID)
 		}
 	}
 	return crawls, err
+}
+
+func crawlView(c crawl) screens.Crawl {
+	view := screens.Crawl{Started: c.Started, Sources: c.Sources, State: string(c.State), Summary: c.Summary, Tasks: c.Tasks, TasksDone: c.TasksDone, Problems: c.Problems}
+	for _, problem := range c.Details[:min(len(c.Details), maxProblems)] {
+		view.Details = append(view.Details, problem.Message)
+	}
+	return view
 }
 
 func requestCrawl(r *request, in struct {
@@ -136,4 +158,15 @@ func requestCrawl(r *request, in struct {
 		return run, err
 	}
 	return run, r.note("crawl.request", "Asked for a crawl of "+run.Sources+".", nil)
+}
+
+// viewing lets a screen show a store's rows, which scripts get as they are.
+func viewing[Row, View any](view func(Row) View, screen func(screens.Frame, []View) templ.Component) func(screens.Frame, []Row) templ.Component {
+	return func(f screens.Frame, rows []Row) templ.Component {
+		views := make([]View, len(rows))
+		for i, row := range rows {
+			views[i] = view(row)
+		}
+		return screen(f, views)
+	}
 }

@@ -1,13 +1,19 @@
 package console
 
 import (
+	"fmt"
 	"net/http"
+	"net/url"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/PuerkitoBio/goquery"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
 	"github.com/toolward/toolward/db/catalogdb"
+	"github.com/toolward/toolward/internal/audit"
 )
 
 func TestTheOperatorManagesKeysMessagesAndOverrides(t *testing.T) {
@@ -37,4 +43,55 @@ func TestTheOperatorManagesKeysMessagesAndOverrides(t *testing.T) {
 	boss.post(200, "/operator/overrides/clear", "server", "notes", "tool", "list_notes")
 	contains(t, boss.get("/operator/changes"), "key.revoke", "message.delete", "override.clear")
 	noLeaks(t, boss, key.field("token"))
+}
+
+func TestEveryMessageCanBeReached(t *testing.T) {
+	boss := newSite(t, Options{}).setUp()
+	store, err := catalogdb.Open(t.Context(), boss.location, catalogdb.Classifier{})
+	must(t, err)
+	defer store.Close()
+	for range 205 {
+		must(t, store.AddMessage(t.Context(), catalogdb.Message{Body: "Hello"}))
+	}
+	if pages, seen := boss.turnPages("/operator/messages", "form[action*='/messages/']"); pages != 2 || seen != 205 {
+		t.Errorf("%d messages on %d pages", seen, pages)
+	}
+	if last := boss.get("/operator/messages?before=2"); strings.Count(last, `"id"`) != 1 {
+		t.Errorf("before the second: %s", last)
+	}
+}
+
+func TestEveryWaitingCallCanBeReached(t *testing.T) {
+	boss := newSite(t, Options{}).setUp()
+	for i := range 201 {
+		_, err := boss.state.Request(t.Context(), audit.Approval{
+			ID: fmt.Sprintf("call%03d", i), Organization: "acme", Tool: "delete_notes", Requested: time.Now(), Expires: time.Now().Add(time.Hour),
+		})
+		must(t, err)
+	}
+	const inbox = "/orgs/acme/approvals"
+	if pages, seen := boss.turnPages(inbox, ".approval form"); pages != 3 || seen != 201 {
+		t.Errorf("%d calls on %d pages", seen, pages)
+	}
+	contains(t, boss.get(inbox+"?offset=100"), `"total":201`, `"next":200`, "call199")
+	answered := boss.browse(http.MethodPost, inbox+"/call200?offset=200", url.Values{"decision": {"deny"}})
+	back := answered.header.Get("Location")
+	contains(t, back, inbox+"?offset=200")
+	// That page is now empty, so the one before it is shown.
+	contains(t, boss.browse(http.MethodGet, strings.TrimPrefix(back, pagePrefix), nil).body, "approval-call199", `data-live="`+pagePrefix+inbox+`?offset=100"`)
+}
+
+// turnPages follows a list's links to its end, and counts the pages and the different forms that fit the selector.
+func (p person) turnPages(path, selector string) (pages, forms int) {
+	actions := map[string]bool{}
+	for query, more := "", true; more; pages++ {
+		page, err := goquery.NewDocumentFromReader(strings.NewReader(p.browse(http.MethodGet, path+query, nil).body))
+		must(p.t, err)
+		for _, form := range page.Find(selector).EachIter() {
+			action, _, _ := strings.Cut(form.AttrOr("action", ""), "?")
+			actions[action] = true
+		}
+		query, more = page.Find("a[rel=next]").Attr("href")
+	}
+	return pages, len(actions)
 }

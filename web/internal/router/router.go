@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -101,6 +102,9 @@ func addressExtractor(proxies []string) (echo.IPExtractor, error) {
 	return echo.ExtractIPFromXFFHeader(trust...), nil
 }
 
+var plainHost = regexp.MustCompile(`^([\w.-]*|\[[\w:.]+\])(:\d*)?$`)
+
+// secure sets the security headers, and tells the templates the site's address.
 func secure(origin string) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
@@ -112,11 +116,19 @@ func secure(origin string) echo.MiddlewareFunc {
 			if strings.HasPrefix(origin, "https:") {
 				header.Set("Strict-Transport-Security", "max-age=31536000")
 			}
-			own := "http://" + request.Host
-			if c.IsTLS() {
-				own = "https://" + request.Host
+			site := origin
+			if site == "" {
+				// The sender chooses the host that links and commands are made of. No shared
+				// cache may show those to others, and no link may make a command that a shell expands.
+				header.Set("Cache-Control", "private")
+				if !plainHost.MatchString(request.Host) {
+					return echo.NewHTTPError(http.StatusBadRequest, "The address that you used is not a plain host name.")
+				}
+				if site = "http://" + request.Host; c.IsTLS() {
+					site = "https://" + request.Host
+				}
 			}
-			c.SetRequest(request.WithContext(templates.WithOrigin(request.Context(), cmp.Or(origin, own))))
+			c.SetRequest(request.WithContext(templates.WithOrigin(request.Context(), site)))
 			return next(c)
 		}
 	}

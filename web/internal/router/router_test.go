@@ -83,3 +83,20 @@ func TestOnlyTheCurrentVersionOfAFileIsCachedForEver(t *testing.T) {
 		}
 	}
 }
+
+func TestAHostCanMisleadNobodyButItsSender(t *testing.T) {
+	const public = "https://tools.example"
+	for _, c := range []struct{ publicURL, site, link, cache string }{
+		{"", "http://other.example:8080", "http://other.example:8080/", "private"},
+		{"", "http://[::1]:8080", "http://[::1]:8080/", "private"},
+		{"", "http://a$(b).localhost", "", "no-store"},
+		{"", "http://a'b;c.example", "", "no-store"},
+		{public, "http://a$(b).localhost", public + "/", ""},
+	} {
+		got := serve(t, Options{PublicURL: c.publicURL}, c.site+"/who")
+		refused := got.Code == http.StatusBadRequest && !strings.Contains(got.Body.String(), c.site)
+		if refused != (c.link == "") || !strings.HasSuffix(got.Body.String(), c.link) || got.Header().Get("Cache-Control") != c.cache {
+			t.Errorf("%+v: %d %v %.100s", c, got.Code, got.Header(), got.Body)
+		}
+	}
+}
