@@ -44,15 +44,17 @@ func newAdminRestoreCommand() *cobra.Command {
 		Short: "Check a backup and put it in place",
 		Long: `Check a backup and put it in place, at --db.
 
-Nothing is changed unless the backup is whole and this release can open it.`,
+Nothing is changed unless the backup is whole and this release can open it. Grants, tokens,
+members, passwords and licence keys that have ended in the state being replaced stay ended.`,
 		Args: cobra.ExactArgs(1),
 	}
 	replace := cmd.Flags().Bool("replace", false, "move the databases that are there into a folder beside them")
 	only := cmd.Flags().Bool("check-only", false, "try the backup in a temporary folder, and restore nothing")
+	undo := cmd.Flags().Bool("undo-revocations", false, "let what was revoked since the backup work again, as after a removal by mistake")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		r := backup.Restore{From: args[0], Location: databaseLocation(cmd), Replace: *replace, Open: tryDatabases}
 		if !*only {
-			return restore(cmd, r)
+			return restore(cmd, r, *undo)
 		}
 		m, err := r.Check(cmd.Context())
 		if err == nil {
@@ -63,7 +65,18 @@ Nothing is changed unless the backup is whole and this release can open it.`,
 	return cmd
 }
 
-func restore(cmd *cobra.Command, r backup.Restore) error {
+func restore(cmd *cobra.Command, r backup.Restore, undoRevocations bool) error {
+	ended, notCarried := 0, errors.New("you gave --undo-revocations")
+	if !undoRevocations {
+		r.Open = func(ctx context.Context, staged string) error {
+			if err := tryDatabases(ctx, staged); err != nil {
+				return err
+			}
+			// A state that cannot be read is a reason to restore, so that must not stop it.
+			ended, notCarried = backup.CarryRevocations(ctx, r.Location, staged)
+			return ctx.Err()
+		}
+	}
 	m, former, err := r.Run(cmd.Context())
 	if errors.Is(err, backup.ErrExists) {
 		return fmt.Errorf("%w; give --replace to move it aside, or another --db", err)
@@ -74,7 +87,12 @@ func restore(cmd *cobra.Command, r backup.Restore) error {
 	if former != "" {
 		fmt.Fprintf(cmd.OutOrStdout(), "What was there is now in %s.\n", former)
 	}
-	fmt.Fprintln(cmd.ErrOrStderr(), "Grants, keys and members revoked since the backup work again until you revoke them anew.")
+	if notCarried != nil {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Grants, tokens, members, passwords and licence keys that were ended since the backup work again "+
+			"until you end them anew, because %v.\n", notCarried)
+	} else {
+		fmt.Fprintf(cmd.OutOrStdout(), "What was revoked since the backup stays revoked (%s).\n", plain.Count(ended, "change"))
+	}
 	return nil
 }
 

@@ -24,9 +24,11 @@ const (
 	catalogName  = "catalog.db"
 )
 
+const stateSuffix = "-state"
+
 // suffixes set the databases apart; see [db.Beside]. The state is copied first,
 // so that the places in the change feed that it holds are not ahead of the catalog.
-var suffixes = []string{"-state", ""}
+var suffixes = []string{stateSuffix, ""}
 
 // errNotSQLite means that the location is a database server's, which has its own tools.
 var errNotSQLite = errors.New("this is for SQLite; on PostgreSQL, use pg_dump --format=custom and pg_restore")
