@@ -69,7 +69,8 @@ func (r *run) begin(ctx context.Context) error {
 		}
 	}
 	return r.update(ctx, func(u crawldb.Update) error {
-		if u.Run.State = crawldb.Running; !u.Run.Resume.Seeded {
+		u.Run.State = crawldb.Running
+		if !u.Run.Resume.Seeded {
 			clear(u.Run.Outcomes) // the sources are about to be counted again
 		}
 		if resumed {
@@ -167,7 +168,8 @@ func (r *run) finish(ctx context.Context) error {
 		if !u.Run.Resume.Transient {
 			err = u.PutNotes(ctx, u.Run.Resume.Checkpoints)
 		}
-		if u.Run.Resume.Checkpoints = nil; r.queue != nil {
+		u.Run.Resume.Checkpoints = nil
+		if r.queue != nil {
 			err = errors.Join(err, r.queue.Clear(ctx, u))
 		}
 		return errors.Join(err, u.DropTasks(ctx))

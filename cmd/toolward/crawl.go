@@ -81,7 +81,8 @@ func (c *crawlCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	began, display := time.Now(), crawler.NewDisplay(cmd.ErrOrStderr(), c.verbose)
 	run, err := crawler.New(store, options).Crawl(cmd.Context(), targets, display)
-	if display.Close(); cmd.Context().Err() != nil {
+	display.Close()
+	if cmd.Context().Err() != nil {
 		return errors.New("the crawl was stopped; run the same command to carry on")
 	} else if err != nil {
 		return err

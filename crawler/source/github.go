@@ -64,7 +64,8 @@ func (r *Reader) githubRepository(ctx context.Context, t Task) Result {
 		return failure(fmt.Errorf("GitHub: %w", err))
 	}
 	result := r.readRelease(ctx, t, rel, github{r}, false)
-	if result.note(key, rel); t.Named && r.config.Sandbox != nil {
+	result.note(key, rel)
+	if t.Named && r.config.Sandbox != nil {
 		result.warn("%s: %s", t, notProbed)
 	}
 	return result

@@ -24,7 +24,7 @@ func decode(data []byte, v any) (warning string, err error) {
 		field := strings.ToLower(mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:])
 		return fmt.Sprintf("Its %q has an unexpected type (%s) and was ignored.", field, mismatch.Value), nil
 	}
-	return warning, err
+	return "", err
 }
 
 // A looseText is a member that publishers write in several ways: a string, an

@@ -139,27 +139,10 @@ var (
 	errUnpublished = &removal{error: errors.New("it was unpublished"), declared: true}
 )
 
-func (c *npmClient) resolve(ctx context.Context, t Task, known release) (release, error) {
-	rel, err := c.lookUp(ctx, t.Name, cmp.Or(t.Version, "latest"), known)
-	if err == nil && placeholder.MatchString(rel.Listing.Version) {
-		err = errPlaceholder
-	}
-	// Anyone can list a version that never was, or the placeholder of a name that has since been given out again.
-	// The package is not gone while its latest is served.
-	if gone, ok := errors.AsType[*removal](err); ok && gone.version == "" && !t.wantsLatest() {
-		if _, whole := c.lookUp(ctx, t.Name, "latest", release{}); whole == nil {
-			err = &removal{error: gone.error, version: t.Version}
-		}
-	}
-	if err != nil {
-		return release{}, fmt.Errorf("npm registry: %w", err)
-	}
-	return rel, nil
-}
-
-// lookUp returns the release that a version, tag or range stands for. It asks
+// resolve returns the release that a version, tag or range stands for. It asks
 // for that one manifest, and only then for the packument, which can be huge.
-func (c *npmClient) lookUp(ctx context.Context, name, want string, known release) (release, error) {
+func (c *npmClient) resolve(ctx context.Context, t Task, known release) (release, error) {
+	name, want := t.Name, cmp.Or(t.Version, "latest")
 	if !validName(NPM, name) || !validVersion(want) {
 		return release{}, errors.New("not a valid name and version")
 	}
@@ -187,6 +170,8 @@ func (c *npmClient) lookUp(ctx context.Context, name, want string, known release
 	switch {
 	case err != nil:
 		return release{}, err
+	case placeholder.MatchString(m.Version):
+		return release{}, errPlaceholder
 	case m.Version == "" || m.Dist.Tarball == "":
 		return release{}, errors.New("its metadata names no version and tarball")
 	case m.Name != "" && !strings.EqualFold(m.Name, name):

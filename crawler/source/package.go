@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -18,6 +19,8 @@ type packageRegistry interface {
 	// resolve returns the release that a task stands for, or known if that is unchanged. The error may be a [*removal].
 	resolve(ctx context.Context, t Task, known release) (release, error)
 }
+
+var registryNames = map[catalog.SourceKind]string{NPM: "npm registry", PyPI: "PyPI"}
 
 // A packageReader reads the releases of one package.
 type packageReader struct {
@@ -90,7 +93,19 @@ func (p *packageReader) resolve(ctx context.Context, t Task) (release, error) {
 	if p.recall(ctx, "release "+t.String(), &known) && known.Registry != p.registry {
 		known = release{} // one registry's validator means nothing to another
 	}
-	return p.from.resolve(ctx, t, known)
+	rel, err := p.from.resolve(ctx, t, known)
+	// Anyone can pin a version that never was, or the placeholder of a name that has since been given out again.
+	// The package is not gone unless its latest is.
+	if gone, ok := errors.AsType[*removal](err); ok && gone.version == "" && !t.wantsLatest() {
+		_, errLatest := p.from.resolve(ctx, Task{Kind: t.Kind, Name: t.Name, Target: t.Target}, release{})
+		if whole, ok := errors.AsType[*removal](errLatest); !ok || whole.version != "" {
+			err = &removal{error: gone.error, version: t.Version}
+		}
+	}
+	if err != nil {
+		return release{}, fmt.Errorf("%s: %w", registryNames[t.Kind], err)
+	}
+	return rel, nil
 }
 
 func (p *packageReader) read(ctx context.Context, t Task, rel release) Result {
@@ -113,7 +128,7 @@ func (p *packageReader) recheckOthers(ctx context.Context, result *Result, t Tas
 		l.Latest = false
 		if catalog.CompareVersions(l.Version, latest) > 0 || slices.ContainsFunc(l.Advisories, isTakedown) {
 			t.Version = l.Version
-			_, err := p.from.resolve(ctx, t, release{})
+			_, err := p.resolve(ctx, t)
 			if err == nil {
 				l.Advisories = slices.DeleteFunc(slices.Clone(l.Advisories), isTakedown)
 			}

@@ -126,7 +126,8 @@ func (r *Reader) localSource(shown, place string, found contents, err error) Res
 	if r.config.Sandbox != nil {
 		result.warn("%s: %s", shown, notProbed)
 	}
-	if result.observe(l, found.snapshot(l.Version)); len(found.Tools) == 0 {
+	result.observe(l, found.snapshot(l.Version))
+	if len(found.Tools) == 0 {
 		result.count(Unknown)
 		result.warn("%s: tools unknown. %s", shown, found.unknown())
 		return result

@@ -89,23 +89,6 @@ func (r *Reader) pypiPackage(ctx context.Context, t Task) Result {
 func (p pypi) address(string) string { return p.config.URLs.PyPI }
 
 func (p pypi) resolve(ctx context.Context, t Task, known release) (release, error) {
-	rel, err := p.lookUp(ctx, t, known)
-	if absent(err) {
-		gone := &removal{error: err}
-		if !t.wantsLatest() {
-			if _, err := p.lookUp(ctx, Task{Kind: PyPI, Name: t.Name, Target: t.Target}, release{}); !absent(err) {
-				gone.version = t.Version
-			}
-		}
-		err = gone
-	}
-	if err != nil {
-		return release{}, fmt.Errorf("PyPI: %w", err)
-	}
-	return rel, nil
-}
-
-func (p pypi) lookUp(ctx context.Context, t Task, known release) (release, error) {
 	base, err := p.baseURL(t, p.config.URLs.PyPI, "--pypi-url")
 	if err != nil {
 		return release{}, err
@@ -118,6 +101,9 @@ func (p pypi) lookUp(ctx context.Context, t Task, known release) (release, error
 		address += "/" + url.PathEscape(t.Version)
 	}
 	resp, err := p.client.Get(ctx, fetch.Request{URL: address + "/json", Accept: "application/json", Since: known.Validator})
+	if absent(err) {
+		err = &removal{error: err}
+	}
 	if err != nil || resp.NotModified {
 		return known, err
 	}

@@ -100,7 +100,10 @@ func (r *Reader) readRelease(ctx context.Context, t Task, rel release, from rele
 	}
 	if len(snapshots) > 0 {
 		result.count(Read)
-	} else if result.observe(l, nil); len(result.Counts) == 0 {
+	} else {
+		result.observe(l, nil)
+	}
+	if len(result.Counts) == 0 {
 		result.count(Unchanged)
 	}
 	result.note(key, known)
@@ -136,7 +139,8 @@ func (r *Reader) extractRelease(ctx context.Context, rel release, from releaseHo
 		known.Replaced, known.Probed, known.Unprobed = true, false, ""
 	}
 	known.Extractor, known.Checksum, known.Unknown, known.Secrets = extract.Version, rel.Checksum, found.unknown(), found.secrets
-	if known.Crashed = (time.Time{}); found.crashed {
+	known.Crashed = time.Time{}
+	if found.crashed {
 		known.Crashed = time.Now()
 	}
 	known.Links = catalog.Links{BuiltFrom: cmp.Or(from.builtFrom(ctx, rel), known.Links.BuiltFrom)}

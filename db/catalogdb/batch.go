@@ -73,7 +73,8 @@ func eachRow(ctx context.Context, q db.Querier, scan func(db.Scanner) error, que
 // FTS4 writes a segment for each statement, and whenever an id is lower than the one before.
 func (w *writer) flushIndex(ctx context.Context) error {
 	servers := w.unindexed
-	if w.unindexed = nil; w.tx.IsPostgres() {
+	w.unindexed = nil
+	if w.tx.IsPostgres() {
 		return nil // its index keeps itself up to date
 	}
 	return eachIn(ctx, w.tx, `INSERT INTO search_index (docid, terms) SELECT id, terms FROM search_entries WHERE server_id`, `ORDER BY id`,

@@ -28,7 +28,8 @@ func (w *writer) storeClaims(ctx context.Context, server int64, holds map[string
 	for artifact, hold := range holds {
 		key := db.Key(artifact)
 		had, known := stale[key]
-		if delete(stale, key); known && had == hold || identity.IsPackage(key) && versioned.MatchString(key) {
+		delete(stale, key)
+		if known && had == hold || identity.IsPackage(key) && versioned.MatchString(key) {
 			continue
 		}
 		if _, err := w.tx.Exec(ctx, `INSERT INTO claims (artifact, server_id, hold) VALUES ($1, $2, $3)

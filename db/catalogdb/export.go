@@ -14,20 +14,18 @@ import (
 // exportStep is how many servers are listed at a time.
 const exportStep = 100
 
-func serversAfter(ctx context.Context, q db.Querier, slug string, limit int) ([]serverRow, error) {
-	return db.Collect(ctx, q, scanServerRow, `SELECT `+serverColumns+` FROM servers WHERE listed AND slug > $1 ORDER BY slug LIMIT $2`, db.Text(slug), limit)
-}
-
 // ListAfter returns up to limit servers whose slugs come after the given one, in order, and whether there are more.
 func (c *Catalog) ListAfter(ctx context.Context, after string, limit int, x Exclusions) (page []catalog.Summary, more bool, err error) {
 	page = []catalog.Summary{}
 	for {
-		servers, err := serversAfter(ctx, c.db, after, max(limit+1, exportStep))
+		servers, err := db.Collect(ctx, c.db, scanServerRow, `SELECT `+serverColumns+` FROM servers WHERE listed AND slug > $1 ORDER BY slug LIMIT $2`,
+			db.Text(after), max(limit+1, exportStep))
 		if err != nil || len(servers) == 0 {
 			return page, false, err
 		}
 		for _, server := range servers {
-			if after = server.slug; x.Withhold(server.summary) {
+			after = server.slug
+			if x.Withhold(server.summary) {
 				continue
 			}
 			if len(page) == limit {

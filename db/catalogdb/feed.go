@@ -80,7 +80,8 @@ func (p *FeedPage) fill(ctx context.Context, tx *db.Tx, q FeedQuery, rows []chan
 	servers := map[int64]visibility{}
 	for i, row := range rows {
 		visible, known := servers[row.server]
-		if p.More = i == q.Limit; p.More {
+		if i == q.Limit {
+			p.More = true
 			break
 		}
 		if !known {
@@ -89,7 +90,8 @@ func (p *FeedPage) fill(ctx context.Context, tx *db.Tx, q FeedQuery, rows []chan
 			}
 			servers[row.server] = visible
 		}
-		switch p.Through = row.Sequence; visible {
+		p.Through = row.Sequence
+		switch visible {
 		case shown:
 			p.Changes = append(p.Changes, row.Change)
 		case outlined:
@@ -104,7 +106,7 @@ func (p *FeedPage) fill(ctx context.Context, tx *db.Tx, q FeedQuery, rows []chan
 
 // addServer puts a server's present state on the page.
 func (p *FeedPage) addServer(ctx context.Context, tx *db.Tx, q FeedQuery, id int64) (visibility, error) {
-	server, err := scanServerRow(tx.QueryRow(ctx, `SELECT `+serverColumns+` FROM servers WHERE id = $1`, id))
+	server, err := loadServer(ctx, tx, id)
 	if err != nil {
 		return hidden, err
 	}

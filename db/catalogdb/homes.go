@@ -17,7 +17,8 @@ const maxClaimants = 500
 func (w *writer) storeHome(ctx context.Context, server serverRow, home identity.Home) error {
 	var was identity.Home
 	err := w.tx.QueryRow(ctx, `SELECT repository, owner FROM homes WHERE server_id = $1`, server.id).Scan(&was.Repository, &was.Owner)
-	if home.Repository, home.Owner = lookupTerm(home.Repository), db.Text(home.Owner); home == was {
+	home.Repository, home.Owner = lookupTerm(home.Repository), db.Text(home.Owner)
+	if home == was {
 		return nil
 	} else if err != nil && !errors.Is(err, db.ErrNotFound) {
 		return err

@@ -97,7 +97,7 @@ func (w *writer) ingest(ctx context.Context, observations []catalog.Observation)
 		err = w.refreshAll(ctx, others, nil)
 	}
 	if err == nil && len(w.revised) > 0 {
-		server, err = w.server(ctx, server.id)
+		server, err = loadServer(ctx, w.tx, server.id)
 	}
 	if err == nil {
 		err = w.storeChanges(ctx, state{serverRow: server}, index.VersionChanges(w.revised, server.summary))

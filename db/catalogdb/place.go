@@ -25,10 +25,6 @@ func (w *writer) members(ctx context.Context, server int64) ([]identity.Member, 
 	return loadMembers(ctx, w.tx, server)
 }
 
-func (w *writer) server(ctx context.Context, id int64) (serverRow, error) {
-	return scanServerRow(w.tx.QueryRow(ctx, `SELECT `+serverColumns+` FROM servers WHERE id = $1`, id))
-}
-
 // place stores the listings of observations that share an id. It returns their server, the
 // other servers that gained or lost a listing or a claim by it, and whether anything is new.
 func (w *writer) place(ctx context.Context, observations []catalog.Observation) (server serverRow, others []int64, changed bool, err error) {
@@ -54,7 +50,7 @@ func (w *writer) place(ctx context.Context, observations []catalog.Observation) 
 			return server, nil, false, err
 		}
 	}
-	server, err = w.server(ctx, home)
+	server, err = loadServer(ctx, w.tx, home)
 	return server, others, len(fresh) > 0, err
 }
 
@@ -174,8 +170,8 @@ func (w *writer) merge(ctx context.Context, fromID, intoID int64) error {
 			return err
 		}
 	}
-	from, errFrom := w.server(ctx, fromID)
-	into, errInto := w.server(ctx, intoID)
+	from, errFrom := loadServer(ctx, w.tx, fromID)
+	into, errInto := loadServer(ctx, w.tx, intoID)
 	if err := errors.Join(errFrom, errInto); err != nil {
 		return err
 	}

@@ -24,6 +24,10 @@ func scanServerRow(row db.Scanner) (s serverRow, err error) {
 	return s, err
 }
 
+func loadServer(ctx context.Context, q db.Querier, id int64) (serverRow, error) {
+	return scanServerRow(q.QueryRow(ctx, `SELECT `+serverColumns+` FROM servers WHERE id = $1`, id))
+}
+
 // findServer returns the listed server that has this slug, or into which the one that had it was merged.
 func findServer(ctx context.Context, q db.Querier, slug string) (serverRow, error) {
 	return scanServerRow(q.QueryRow(ctx, `SELECT `+serverColumns+` FROM servers

@@ -89,7 +89,8 @@ func (w *writer) derive(ctx context.Context, stored state) (next state, from bas
 	if !exists {
 		return state{serverRow: serverRow{id: stored.id, slug: stored.slug}}, from, nil
 	}
-	if from.home = home; home.Repository == "" {
+	from.home = home
+	if home.Repository == "" {
 		if err := w.checkClaim(ctx, stored.id, &facts); err != nil {
 			return next, from, err
 		}

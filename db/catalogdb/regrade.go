@@ -26,7 +26,7 @@ func (c *Catalog) Regrade(ctx context.Context) (int, error) {
 
 func (w *writer) refreshAll(ctx context.Context, ids []int64, cause *catalog.Change) error {
 	for _, id := range ids {
-		server, err := scanServerRow(w.tx.QueryRow(ctx, `SELECT `+serverColumns+` FROM servers WHERE id = $1`, id))
+		server, err := loadServer(ctx, w.tx, id)
 		if err != nil {
 			return err
 		}
@@ -40,7 +40,7 @@ func (w *writer) refreshAll(ctx context.Context, ids []int64, cause *catalog.Cha
 // Reassess replaces the assessment of one definition wherever it occurs, until the classifier's version changes.
 func (c *Catalog) Reassess(ctx context.Context, a catalog.Assessment) error {
 	return c.write(ctx, func(w *writer) error {
-		if _, err := w.putAssessment(ctx, a); err != nil {
+		if err := w.putAssessments(ctx, []*toolRow{{Entry: catalog.Entry{Tool: catalog.Tool{Digest: a.Digest}}, base: a}}); err != nil {
 			return err
 		}
 		servers, err := db.Collect(ctx, w.tx, db.Column[int64], `SELECT DISTINCT t.server_id

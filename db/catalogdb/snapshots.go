@@ -144,12 +144,9 @@ func (c *Catalog) RecordAt(ctx context.Context, slug, version string) (record ca
 		if err != nil {
 			return err
 		}
-		members, err := loadMembers(ctx, tx, server.id)
-		if err != nil {
-			return err
-		}
-		all, err := loadReadings(ctx, tx, server.id)
-		if err != nil {
+		members, errMembers := loadMembers(ctx, tx, server.id)
+		all, errReadings := loadReadings(ctx, tx, server.id)
+		if err := errors.Join(errMembers, errReadings); err != nil {
 			return err
 		}
 		facts := stored.summary.Server

@@ -85,9 +85,3 @@ func (w *writer) putAssessments(ctx context.Context, tools []*toolRow) error {
 		return err
 	})
 }
-
-func (w *writer) putAssessment(ctx context.Context, a catalog.Assessment) (id int64, err error) {
-	err = w.tx.QueryRow(ctx, `INSERT INTO assessments (digest, classifier, assessment) VALUES ($1, $2, $3) RETURNING id`,
-		a.Digest, w.classifier.Version, db.JSON(&a)).Scan(&id)
-	return id, err
-}

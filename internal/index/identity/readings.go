@@ -43,37 +43,33 @@ const (
 )
 
 // Trusted returns the readings that count for a server or, if one is given, for one of its artifacts.
-func Trusted(members []Member, readings []Reading, artifact string) (trusted []Reading) {
-	for _, i := range newServer(members).trusted(readings, artifact) {
-		trusted = append(trusted, readings[i])
-	}
-	return trusted
+func Trusted(members []Member, readings []Reading, artifact string) []Reading {
+	return newServer(members).trusted(readings, artifact)
 }
 
-func (s server) trusted(readings []Reading, artifact string) (kept []int) {
+func (s server) trusted(readings []Reading, artifact string) (kept []Reading) {
 	best := listed
-	for i, r := range readings {
+	for _, r := range readings {
 		switch v := s.trust(r); {
 		case v < best, artifact != "" && !s.isOf(r, artifact):
 		case v > best:
-			best, kept = v, []int{i}
+			best, kept = v, []Reading{r}
 		default:
-			kept = append(kept, i)
+			kept = append(kept, r)
 		}
 	}
 	if best > listed || len(kept) == 0 {
 		return kept
 	}
 	// Lists cannot be checked, so the first source to give definitions keeps its say, unless the id's issuer has some too.
-	first := readings[kept[0]]
-	for _, i := range kept {
-		r := readings[i]
+	first := kept[0]
+	for _, r := range kept {
 		if first.NamesOnly && !r.NamesOnly || r.NamesOnly == first.NamesOnly && r.ListingID == first.ListingID && string(r.Source.Kind) == scheme(r.ListingID) {
 			first = r
 		}
 	}
-	return slices.DeleteFunc(kept, func(i int) bool {
-		return readings[i].ListingID != first.ListingID || readings[i].Source.Kind != first.Source.Kind
+	return slices.DeleteFunc(kept, func(r Reading) bool {
+		return r.ListingID != first.ListingID || r.Source.Kind != first.Source.Kind
 	})
 }
 
@@ -150,7 +146,7 @@ func Holds(members []Member, readings []Reading) map[string]Hold {
 		}
 		for _, key := range artifacts(l) {
 			trusted := s.trusted(readings, key)
-			wasRead := len(trusted) > 0 && readings[trusted[0]].Method != catalog.Listed
+			wasRead := len(trusted) > 0 && trusted[0].Method != catalog.Listed
 			owned := p.owns(key) || key == l.ID && (wasRead || IsPackage(key) && p.authority > webPage)
 			hold := Claimed
 			switch {
