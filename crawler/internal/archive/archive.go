@@ -172,7 +172,8 @@ func (u *unpacker) add(name string, size int64, content io.Reader) error {
 }
 
 func (u *unpacker) count() error {
-	if u.entries++; u.entries > MaxEntries {
+	u.entries++
+	if u.entries > MaxEntries {
 		return fmt.Errorf("%w: over %d entries", ErrTooLarge, MaxEntries)
 	}
 	return nil

@@ -11,7 +11,8 @@ func (m *machine) bind(target *syntax.Node, v value, s, into *scope) {
 	switch target.Kind {
 	case syntax.Name:
 		if into == nil {
-			if into = s.holder(target.Text); into == nil {
+			into = s.holder(target.Text)
+			if into == nil {
 				into = s.module.scope
 			} else if into == s.module.scope {
 				v = m.overwrite(into.variables.get(target.Text), v, nil)

@@ -38,7 +38,8 @@ type budget struct {
 
 // work counts n steps, and reports whether to go on.
 func (b *budget) work(n int) bool {
-	if b.steps += n; b.steps >= b.nextCheck {
+	b.steps += n
+	if b.steps >= b.nextCheck {
 		b.nextCheck = b.steps + 256
 		b.halted = b.halted || b.ctx.Err() != nil
 	}

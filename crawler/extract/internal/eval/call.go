@@ -263,7 +263,8 @@ func isKnown(v value) bool {
 
 func (m *machine) enter(f *function, c call) value {
 	s := m.newScope(f.scope)
-	if s.owner = f.owner; f.this != nil {
+	s.owner = f.owner
+	if f.this != nil {
 		s.this = f.this
 	} else if !f.code.Arrow {
 		s.this = orUnknown(c.this)
@@ -279,7 +280,8 @@ func (m *machine) enter(f *function, c call) value {
 		c.named = named
 	}
 	fr := &frame{caller: m.frame, function: f, args: c.args, scope: s, guard: m.guard}
-	if m.frame = fr; f.code.Generator && f.role != property {
+	m.frame = fr
+	if f.code.Generator && f.role != property {
 		fr.yields = m.newList()
 	}
 	m.bindParams(f.code, c, s)

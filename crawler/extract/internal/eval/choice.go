@@ -24,7 +24,8 @@ func (h *heap) join(alternatives ...item) value {
 			}
 		}
 	}
-	switch all = h.mergeLists(all); {
+	all = h.mergeLists(all)
+	switch {
 	case len(all) == 1:
 		return all[0].value
 	case len(all) == 0 || !h.allocate(itemSize*len(all)):
@@ -79,7 +80,8 @@ func (h *heap) mergeTuples(tuples []item) *list {
 		for j, t := range tuples {
 			alternatives[j] = item{t.value.(*list).items[i].value, t.likelihood}
 		}
-		if places[i] = unknown; h.work(1) {
+		places[i] = unknown
+		if h.work(1) {
 			places[i] = h.join(alternatives...)
 		}
 	}
@@ -107,7 +109,8 @@ func (h *heap) union(lists []item) *list {
 				t.lists, t.last, t.worst = t.lists+1, n, max(t.worst, it.likelihood)
 			}
 			place := &merged.items[t.place]
-			if place.likelihood = min(place.likelihood, max(it.likelihood, l.likelihood, usually)); t.lists == len(lists) {
+			place.likelihood = min(place.likelihood, max(it.likelihood, l.likelihood, usually))
+			if t.lists == len(lists) {
 				place.likelihood = min(place.likelihood, t.worst)
 			}
 		}

@@ -59,7 +59,8 @@ func (m *machine) inherit(c *class, bases []item) {
 		switch base := settle(base.value).(type) {
 		case *class:
 			c.lineage, c.isEnum = append(c.lineage, base.lineage...), c.isEnum || base.isEnum
-			if c.lineage = c.lineage[:min(len(c.lineage), maxLineage)]; c.base == nil {
+			c.lineage = c.lineage[:min(len(c.lineage), maxLineage)]
+			if c.base == nil {
 				c.base = base.base
 			}
 		case *term:
@@ -94,7 +95,8 @@ func (m *machine) defineMembers(c *class) {
 		if field.Flags&syntax.Static != 0 {
 			into = c.statics
 		}
-		if m.setMember(into, key, v); c.isEnum && isScalar(v) {
+		m.setMember(into, key, v)
+		if c.isEnum && isScalar(v) {
 			m.enumNames[v] = textOf(key)
 		}
 	}
@@ -129,7 +131,8 @@ func (m *machine) bindMethod(v, receiver value) value {
 	instance, isInstance := receiver.(*object)
 	switch {
 	case f.scope.module.language == syntax.JavaScript:
-		if bound.this = receiver; f.code.Getter {
+		bound.this = receiver
+		if f.code.Getter {
 			return m.apply(&bound, call{})
 		}
 	case f.role == classMethod && isInstance:
@@ -139,7 +142,8 @@ func (m *machine) bindMethod(v, receiver value) value {
 	case f.role == staticMethod || !isInstance || len(f.bound) > 0:
 		return f
 	default:
-		if bound.bound, bound.this = []value{receiver}, receiver; f.role == property {
+		bound.bound, bound.this = []value{receiver}, receiver
+		if f.role == property {
 			return m.apply(&bound, call{})
 		}
 	}
@@ -149,7 +153,8 @@ func (m *machine) bindMethod(v, receiver value) value {
 // instanceMember returns what an instance has from its class, or nil.
 func (m *machine) instanceMember(o *object, name string) value {
 	if v := o.class.inherited(name, false); v != nil {
-		if v = m.bindMethod(fieldDefault(v), o); o.open && isSettable(v) {
+		v = m.bindMethod(fieldDefault(v), o)
+		if o.open && isSettable(v) {
 			return m.setting(v)
 		}
 		return v

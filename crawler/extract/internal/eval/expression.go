@@ -16,12 +16,12 @@ func (m *machine) eval(n *syntax.Node, s *scope) value {
 	if !m.descend() {
 		return unknown
 	}
-	v := m.evalAccess(n, s)
+	v := m.evalOperation(n, s)
 	m.ascend()
 	return orUnknown(v)
 }
 
-func (m *machine) evalAccess(n *syntax.Node, s *scope) value {
+func (m *machine) evalOperation(n *syntax.Node, s *scope) value {
 	switch n.Kind {
 	case syntax.Name:
 		return m.lookup(s, n.Text)
@@ -45,37 +45,6 @@ func (m *machine) evalAccess(n *syntax.Node, s *scope) value {
 		return &thunk{node: n.X, scope: s}
 	case syntax.TypeOf:
 		return m.eval(n.X, s)
-	}
-	return m.evalOperation(n, s)
-}
-
-func (m *machine) selectFrom(n *syntax.Node, s *scope, pick func(value) value) value {
-	from := m.eval(n.X, s)
-	if !inOptionalChain(n) {
-		return pick(from)
-	}
-	return m.across(from, func(v value) value {
-		if missing(v) {
-			return undefined
-		}
-		return pick(v)
-	})
-}
-
-func inOptionalChain(n *syntax.Node) bool {
-	for range 4 {
-		if !n.Is(syntax.Member) && !n.Is(syntax.Index) && !n.Is(syntax.Call) {
-			break
-		} else if n.Flags&syntax.Optional != 0 {
-			return true
-		}
-		n = n.X
-	}
-	return false
-}
-
-func (m *machine) evalOperation(n *syntax.Node, s *scope) value {
-	switch n.Kind {
 	case syntax.Unary:
 		return m.unary(n, s)
 	case syntax.Binary:
@@ -102,6 +71,31 @@ func (m *machine) evalOperation(n *syntax.Node, s *scope) value {
 		return last
 	}
 	return m.evalLiteral(n, s)
+}
+
+func (m *machine) selectFrom(n *syntax.Node, s *scope, pick func(value) value) value {
+	from := m.eval(n.X, s)
+	if !inOptionalChain(n) {
+		return pick(from)
+	}
+	return m.across(from, func(v value) value {
+		if missing(v) {
+			return undefined
+		}
+		return pick(v)
+	})
+}
+
+func inOptionalChain(n *syntax.Node) bool {
+	for range 4 {
+		if !n.Is(syntax.Member) && !n.Is(syntax.Index) && !n.Is(syntax.Call) {
+			break
+		} else if n.Flags&syntax.Optional != 0 {
+			return true
+		}
+		n = n.X
+	}
+	return false
 }
 
 func (m *machine) evalLiteral(n *syntax.Node, s *scope) value {

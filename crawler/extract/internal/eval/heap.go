@@ -119,7 +119,8 @@ func (h *heap) textList(texts []string) *list {
 func (h *heap) anyOf(items []item) likelihood {
 	best := never
 	for _, it := range items {
-		if best = min(best, it.likelihood); best == always || !h.work(1) {
+		best = min(best, it.likelihood)
+		if best == always || !h.work(1) {
 			break
 		}
 	}

@@ -29,7 +29,8 @@ func (m *machine) instantiate(c *class, args call) value {
 		return args.arg(0)
 	}
 	o := m.newObject()
-	if o.class = c; len(c.instances) < maxOptions {
+	o.class = c
+	if len(c.instances) < maxOptions {
 		c.instances = append(c.instances, o)
 	}
 	if c.base != nil {
@@ -184,7 +185,8 @@ func instanceOfLibrary(v value, of *term) likelihood {
 	case *class:
 		names = []string{"type"}
 	case *object:
-		if names = []string{"dict", "Mapping", "Object", "Map"}; v.class != nil && v.base != nil {
+		names = []string{"dict", "Mapping", "Object", "Map"}
+		if v.class != nil && v.base != nil {
 			return maybe
 		}
 	case nothing:

@@ -108,7 +108,8 @@ func rooted(name string) string { return path.Join(root, name) }
 
 // unrooted returns a path of the program as one of the project. One that lies outside starts with "..".
 func unrooted(name string) string {
-	if name = strings.TrimPrefix(name, "file://"); !path.IsAbs(name) {
+	name = strings.TrimPrefix(name, "file://")
+	if !path.IsAbs(name) {
 		name = rooted(name)
 	}
 	if rest, inside := strings.CutPrefix(path.Clean(name)+"/", root+"/"); inside {

@@ -10,7 +10,7 @@ var listMethods = aliased(library{
 	"push append add unshift":           onList(pushAll),
 	"insert":                            onList(func(m *machine, l *list, c call) value { return pushAll(m, l, with(c.arg(1))) }),
 	"extend update":                     onList(extend),
-	"concat union":                      onList(concatLists),
+	"concat union":                      func(m *machine, c call) value { return flatten(m, append([]item{{c.this, always}}, c.rest(0)...)) },
 	"sort reverse toSorted values keys": receiver,
 	"copy":                              func(m *machine, c call) value { return m.listOf(m.items(c.this)) },
 	"slice":                             func(m *machine, c call) value { return m.slice(c.this, c.arg(0), c.arg(1)) },
@@ -78,10 +78,6 @@ func extend(m *machine, l *list, c call) value {
 		m.push(l, it)
 	}
 	return null
-}
-
-func concatLists(m *machine, l *list, c call) value {
-	return flatten(m, append([]item{{l, always}}, c.rest(0)...))
 }
 
 func joinList(m *machine, c call) value {

@@ -147,7 +147,8 @@ func defineOption(m *machine, commander bool, c call) {
 	}
 	fallback := m.member(c.arg(1), "default")
 	if commander {
-		if fallback = c.arg(2); is[*function](fallback) {
+		fallback = c.arg(2)
+		if is[*function](fallback) {
 			fallback = c.arg(3)
 		} else if match[1] != "" {
 			fallback = boolean(true)

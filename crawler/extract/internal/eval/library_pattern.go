@@ -43,7 +43,8 @@ func afford(m *machine, p *pattern, s string) bool {
 		}
 		p.size = 1
 		if parsed, err := resyntax.Parse(source, resyntax.Perl); err == nil {
-			if p.size = programSize(parsed); m.allocate(4096 + 256*p.size) {
+			p.size = programSize(parsed)
+			if m.allocate(4096 + 256*p.size) {
 				p.Regexp, _ = regexp.Compile(source) // nil if it fails
 			}
 		}
@@ -81,7 +82,8 @@ func replace(m *machine, c call, all bool) value {
 		replacement := replacement(m, c.arg(1), isPattern, s, match)
 		parts.items, end = append(parts.items, item{str(s[end:match[0]]), always}, item{replacement, always}), match[1]
 	}
-	if parts.items = append(parts.items, item{str(s[end:]), always}); !known {
+	parts.items = append(parts.items, item{str(s[end:]), always})
+	if !known {
 		parts.items = append(parts.items, item{partial(""), always})
 	}
 	return joinText(m, parts, str(""))

@@ -153,7 +153,8 @@ func attributes(m *machine, v value) value {
 	case *class:
 		lineage = v.lineage
 	case *object:
-		if m.copyInto(all, v); v.class != nil {
+		m.copyInto(all, v)
+		if v.class != nil {
 			lineage = v.class.lineage
 		}
 	default:
@@ -188,7 +189,8 @@ func wraps(_ *machine, c call) value {
 	wrapped, _ := likeliest[*function](c.arg(0))
 	return &native{func(m *machine, c call) value {
 		if wrapper, ok := c.arg(0).(*function); ok && wrapper != wrapped {
-			if wrapper.wraps = wrapped; wrapped == nil {
+			wrapper.wraps = wrapped
+			if wrapped == nil {
 				m.setMember(wrapper, str("__name__"), unknown)
 			}
 		}

@@ -237,7 +237,8 @@ func sprintf(m *machine, template string, args []value) value {
 		if verb == "%%" {
 			return str("%")
 		}
-		if used++; verb == "%q" {
+		used++
+		if verb == "%q" {
 			return m.concat(m.concat(str(`"`), with(args...).arg(used-1)), str(`"`))
 		}
 		return with(args...).arg(used - 1)

@@ -137,7 +137,8 @@ func (m *machine) force(v value) value {
 	}
 	t.busy = true
 	m.atTop(t.scope, func() { v = m.eval(t.node, t.scope) })
-	if t.busy = false; t.scope.module.language == syntax.Go && v != unknown {
+	t.busy = false
+	if t.scope.module.language == syntax.Go && v != unknown {
 		t.value = v
 	}
 	return v
@@ -150,7 +151,8 @@ func (m *machine) atTop(s *scope, f func()) {
 	deadline, start := m.deadline, m.steps
 	m.deadline = 0 // others will need the module whole
 	f()
-	if m.deadline = deadline; deadline > 0 {
+	m.deadline = deadline
+	if deadline > 0 {
 		m.deadline = max(deadline, m.progress+callbackSteps) + m.steps - start
 	}
 	m.frame, m.guard, m.branchEpoch, m.listed = outer, guard, epoch, listed

@@ -67,7 +67,8 @@ func (m *machine) objectMember(o *object, name string) value {
 		return m.termMember(m.external("zod", "zod"), name)
 	}
 	if v := o.get(name); v != nil {
-		if v = m.read(v, o); o.open && o.class != nil && isSettable(v) {
+		v = m.read(v, o)
+		if o.open && o.class != nil && isSettable(v) {
 			return m.setting(v)
 		}
 		return v
@@ -429,7 +430,8 @@ func (m *machine) field(v value, names ...string) value {
 		case *term:
 			found = v.named.get(name)
 		case *object:
-			if found = v.get(name); found != nil {
+			found = v.get(name)
+			if found != nil {
 				found = m.read(found, v)
 			} else if v.class != nil {
 				found = m.instanceMember(v, name)

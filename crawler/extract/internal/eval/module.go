@@ -115,7 +115,8 @@ func (m *machine) load(language syntax.Language, name string, asMain bool) *modu
 		return mod
 	}
 	if language == syntax.Python && !asMain {
-		if m.loadParentPackage(name); m.modules[key] != nil {
+		m.loadParentPackage(name)
+		if m.modules[key] != nil {
 			return m.modules[key]
 		}
 	}

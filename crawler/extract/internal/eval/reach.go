@@ -78,7 +78,8 @@ func (e *explorer) walk(n *syntax.Node, in *outline, language syntax.Language, d
 func (e *explorer) measure() {
 	var near []*outline
 	for _, f := range e.outlines {
-		if f.distance = 0; f.registers {
+		f.distance = 0
+		if f.registers {
 			f.distance, near = 1, append(near, f)
 		}
 	}
@@ -126,7 +127,8 @@ func (e *explorer) live() map[*outline]bool {
 	}
 	for len(pending) > 0 {
 		f := pending[0]
-		if pending = pending[1:]; live[f] {
+		pending = pending[1:]
+		if live[f] {
 			continue
 		}
 		live[f], pending = true, append(pending, inside[f]...)

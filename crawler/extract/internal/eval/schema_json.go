@@ -70,7 +70,8 @@ func (w *jsonWriter) writeList(l *list, depth int) bool {
 		if it.likelihood == rarely {
 			continue
 		}
-		if written++; written > 1 {
+		written++
+		if written > 1 {
 			w.out.WriteByte(',')
 		}
 		if !w.write(it.value, depth+1) {
@@ -92,7 +93,8 @@ func (w *jsonWriter) writeObject(o *object, depth int) {
 		if strings.HasPrefix(key, identityKey) || seen[name] || mark > maxToolJSON {
 			continue
 		}
-		if seen[name] = true; mark > start {
+		seen[name] = true
+		if mark > start {
 			w.out.WriteByte(',')
 		}
 		w.quote(name)

@@ -127,7 +127,8 @@ func (m *machine) execTry(n *syntax.Node, s *scope) flow {
 func (m *machine) round(body func() flow) (f flow, unsure bool) {
 	guard, results := m.guard, len(m.frame.results)
 	f = body()
-	if unsure = m.guard != guard; len(m.frame.results) == results {
+	unsure = m.guard != guard
+	if len(m.frame.results) == results {
 		m.guard = guard
 	}
 	return f, unsure

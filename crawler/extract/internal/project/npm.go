@@ -212,7 +212,8 @@ func (c *tsconfig) expand(specifier string) []string {
 func (p *Project) tsconfigOf(folder string) *tsconfig {
 	config, seen := p.tsconfigs[folder]
 	if !seen {
-		if config = p.readTsconfig(path.Join(folder, "tsconfig.json")); config == nil && folder != "." {
+		config = p.readTsconfig(path.Join(folder, "tsconfig.json"))
+		if config == nil && folder != "." {
 			config = p.tsconfigOf(path.Dir(folder))
 		}
 		p.tsconfigs[folder] = config

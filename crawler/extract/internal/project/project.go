@@ -164,7 +164,8 @@ func (p *Project) readText(name string) (string, error) {
 	}
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(textfile.NewReader(file), maxFileSize+1))
-	if p.read += len(data); len(data) > maxFileSize {
+	p.read += len(data)
+	if len(data) > maxFileSize {
 		return "", fmt.Errorf("it is over %d MiB", maxFileSize>>20)
 	}
 	return lineEnds.Replace(strings.ToValidUTF8(string(data), "\ufffd")), err

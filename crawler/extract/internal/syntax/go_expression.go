@@ -138,7 +138,8 @@ func (g *goFile) composite(e *ast.CompositeLit, implied *Node) *Node {
 	defer g.ascend()
 	n := &Node{Kind: Composite, Line: g.line(e), Z: g.expression(e.Type)}
 	if n.Z == nil {
-		if n.Z = implied; implied.Is(TypeOf) && implied.Text == "*" {
+		n.Z = implied
+		if implied.Is(TypeOf) && implied.Text == "*" {
 			n.Z = implied.X
 		}
 	}

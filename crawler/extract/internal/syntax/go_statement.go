@@ -193,7 +193,8 @@ func (g *goFile) cases(body *ast.BlockStmt, compare bool) *Node {
 		case *ast.CaseClause:
 			var test *Node
 			for _, value := range c.List {
-				if test = orEqual(test, g.expression(value)); !compare {
+				test = orEqual(test, g.expression(value))
+				if !compare {
 					test = unknown()
 				}
 			}

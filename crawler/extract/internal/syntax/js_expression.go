@@ -7,16 +7,10 @@ func jsExpression(t *tree) *Node {
 	if t == nil {
 		return nil
 	}
-	if n := jsLiteral(t); n != nil {
-		return at(t, n)
-	}
-	if n := jsOperation(t); n != nil {
-		return at(t, n)
-	}
-	return at(t, jsAccess(t))
+	return at(t, jsNode(t))
 }
 
-func jsLiteral(t *tree) *Node {
+func jsNode(t *tree) *Node {
 	switch t.kind {
 	case "string":
 		return text(jsString(t))
@@ -42,12 +36,6 @@ func jsLiteral(t *tree) *Node {
 		return jsFunction(t)
 	case "class":
 		return jsClass(t)
-	}
-	return nil
-}
-
-func jsOperation(t *tree) *Node {
-	switch t.kind {
 	case "binary_expression":
 		return binary(jsExpression(t.get("left")), t.operator(), jsExpression(t.get("right")))
 	case "unary_expression":
@@ -75,16 +63,6 @@ func jsOperation(t *tree) *Node {
 			return &Node{Kind: Yield, X: &Node{Kind: Spread, X: jsExpression(t.first())}}
 		}
 		return &Node{Kind: Yield, X: jsExpression(t.first())}
-	}
-	return nil
-}
-
-func jsAccess(t *tree) *Node {
-	var flags Flags
-	if t.find("optional_chain") != nil || t.find("?.") != nil {
-		flags = Optional
-	}
-	switch t.kind {
 	case "identifier", "this", "super", "import", "shorthand_property_identifier", "shorthand_property_identifier_pattern", "type_identifier":
 		return name(t.text)
 	case "meta_property":
@@ -93,9 +71,9 @@ func jsAccess(t *tree) *Node {
 		}
 		return member(name("import"), "meta")
 	case "member_expression":
-		return &Node{Kind: Member, Flags: flags, X: jsExpression(t.get("object")), Text: t.get("property").source()}
+		return &Node{Kind: Member, Flags: jsChaining(t), X: jsExpression(t.get("object")), Text: t.get("property").source()}
 	case "subscript_expression":
-		return &Node{Kind: Index, Flags: flags, X: jsExpression(t.get("object")), Y: jsExpression(t.get("index"))}
+		return &Node{Kind: Index, Flags: jsChaining(t), X: jsExpression(t.get("object")), Y: jsExpression(t.get("index"))}
 	case "call_expression":
 		return jsCall(t)
 	case "bundled_library":
@@ -106,6 +84,13 @@ func jsAccess(t *tree) *Node {
 		return jsExpression(t.first())
 	}
 	return unknown()
+}
+
+func jsChaining(t *tree) Flags {
+	if t.find("optional_chain") != nil || t.find("?.") != nil {
+		return Optional
+	}
+	return 0
 }
 
 func jsCall(t *tree) *Node {
@@ -269,7 +254,8 @@ func jsClassMember(t *tree, derived bool) *Node {
 	switch {
 	case t.is("method_definition") && t.find("set") == nil:
 		field.Flags |= IsMethod
-		if field.Y = jsFunction(t); field.Y.Func.Name == "constructor" {
+		field.Y = jsFunction(t)
+		if field.Y.Func.Name == "constructor" {
 			jsConstructor(t, field.Y.Func, derived)
 		}
 	case t.is("class_static_block"):

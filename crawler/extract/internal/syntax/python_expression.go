@@ -7,18 +7,12 @@ func (s *pyScope) expression(t *tree) *Node {
 	if t == nil {
 		return nil
 	}
-	if n := s.literal(t); n != nil {
-		return at(t, n)
-	}
-	if n := s.operation(t); n != nil {
-		return at(t, n)
-	}
-	return at(t, s.access(t))
+	return at(t, s.node(t))
 }
 
 func (s *pyScope) expressions(t *tree) []*Node { return lowerAll(t.named(), s.expression) }
 
-func (s *pyScope) literal(t *tree) *Node {
+func (s *pyScope) node(t *tree) *Node {
 	switch t.kind {
 	case "string":
 		return s.stringLiteral(t)
@@ -51,12 +45,6 @@ func (s *pyScope) literal(t *tree) *Node {
 	case "dictionary_comprehension":
 		pair := t.get("body")
 		return call(name("dict"), s.comprehension(t, &Node{Kind: Tuple, List: s.expressions(pair)}))
-	}
-	return nil
-}
-
-func (s *pyScope) operation(t *tree) *Node {
-	switch t.kind {
 	case "binary_operator":
 		return binary(s.expression(t.get("left")), t.operator(), s.expression(t.get("right")))
 	case "boolean_operator":
@@ -85,33 +73,11 @@ func (s *pyScope) operation(t *tree) *Node {
 	case "list_splat", "list_splat_pattern", "dictionary_splat":
 		return &Node{Kind: Spread, X: s.expression(t.first())}
 	case "yield":
-		if s.generator = true; t.find("from") != nil {
+		s.generator = true
+		if t.find("from") != nil {
 			return &Node{Kind: Yield, X: &Node{Kind: Spread, X: s.expression(t.first())}}
 		}
 		return &Node{Kind: Yield, X: s.expression(t.first())}
-	}
-	return nil
-}
-
-func (s *pyScope) comparison(t *tree) *Node {
-	parts := s.expressions(t)
-	if len(parts) != 2 {
-		return unknown(parts...)
-	}
-	switch op := t.operator(); {
-	case op == "not in" || op == "not":
-		return not(binary(parts[0], "in", parts[1]))
-	case op == "is not" || op == "is" && t.find("not") != nil:
-		return binary(parts[0], "!=", parts[1])
-	case op == "is":
-		return binary(parts[0], "==", parts[1])
-	default:
-		return binary(parts[0], op, parts[1])
-	}
-}
-
-func (s *pyScope) access(t *tree) *Node {
-	switch t.kind {
 	case "identifier":
 		return name(t.text)
 	case "attribute":
@@ -136,6 +102,23 @@ func (s *pyScope) access(t *tree) *Node {
 		}
 	}
 	return unknown()
+}
+
+func (s *pyScope) comparison(t *tree) *Node {
+	parts := s.expressions(t)
+	if len(parts) != 2 {
+		return unknown(parts...)
+	}
+	switch op := t.operator(); {
+	case op == "not in" || op == "not":
+		return not(binary(parts[0], "in", parts[1]))
+	case op == "is not" || op == "is" && t.find("not") != nil:
+		return binary(parts[0], "!=", parts[1])
+	case op == "is":
+		return binary(parts[0], "==", parts[1])
+	default:
+		return binary(parts[0], op, parts[1])
+	}
 }
 
 func (s *pyScope) subscript(value *tree, keys []*tree) *Node {

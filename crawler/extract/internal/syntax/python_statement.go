@@ -181,7 +181,8 @@ func (s *pyScope) param(t *tree) Param {
 	if t.is("typed_parameter") || t.get("name") != nil {
 		t = t.first()
 	}
-	if p.Rest, p.KeywordRest = t.is("list_splat_pattern"), t.is("dictionary_splat_pattern"); p.Rest || p.KeywordRest {
+	p.Rest, p.KeywordRest = t.is("list_splat_pattern"), t.is("dictionary_splat_pattern")
+	if p.Rest || p.KeywordRest {
 		t = t.first()
 	}
 	p.Target = name(t.source())
