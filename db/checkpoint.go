@@ -8,7 +8,7 @@ import (
 // checkpoints do the write-ahead log's syncing and copying beside the writer. That leaves
 // little for the checkpoint that a commit makes, and waits for, when the log is full.
 type checkpoints struct {
-	written atomic.Int64 // since the last began, in commits of a [Direct]
+	written atomic.Int64 // since the last began, in commits of [DB.WriteDirect]
 	running sync.Mutex
 }
 

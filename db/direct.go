@@ -8,34 +8,32 @@ import (
 	"fmt"
 )
 
-// A Direct is a transaction for the path that every tool call waits on. Unlike a [Tx] it starts
+// A direct is the transaction of [DB.WriteDirect].
+type direct struct{ conn *sql.Conn }
+
+// WriteDirect is [DB.Write] on SQLite for the path that every tool call waits on. Unlike a [Tx] it starts
 // no goroutine, whose waking would cost as much as the write, and so it cannot be cancelled.
-type Direct struct {
-	// Undisturbed reports that no other process has written since this DB's previous Direct,
-	// so that what was read or written then need not be read again.
-	Undisturbed bool
-
-	conn *sql.Conn
-}
-
-// WriteDirect is [DB.Write] with a Direct. It is for SQLite alone.
-func (d *DB) WriteDirect(f func(*Direct) error) error {
+//
+// Unless othersWrote is true, no other process has written since the previous WriteDirect,
+// so what was read or written then need not be read again.
+func (d *DB) WriteDirect(f func(tx Querier, othersWrote bool) error) error {
 	ctx := context.Background()
 	conn, err := d.writer.Conn(ctx)
 	if err != nil {
 		return fmt.Errorf("begin transaction: %w", err)
 	}
 	defer conn.Close()
-	tx := &Direct{conn: conn}
+	tx := direct{conn}
 	if _, err := tx.Exec(ctx, "BEGIN IMMEDIATE"); err != nil {
 		return fmt.Errorf("begin transaction: %w", err)
 	}
+	var othersWrote bool
 	err = conn.Raw(func(raw any) (err error) {
-		tx.Undisturbed, err = raw.(*writerConn).undisturbed()
+		othersWrote, err = raw.(*writerConn).othersWrote()
 		return err
 	})
 	if err == nil {
-		err = f(tx)
+		err = f(tx, othersWrote)
 	}
 	if err == nil {
 		_, err = tx.Exec(ctx, "COMMIT")
@@ -52,7 +50,7 @@ func (d *DB) WriteDirect(f func(*Direct) error) error {
 }
 
 // Exec runs one statement. It stays prepared, so there must be few different ones.
-func (t *Direct) Exec(_ context.Context, query string, args ...any) (result sql.Result, err error) {
+func (t direct) Exec(_ context.Context, query string, args ...any) (result sql.Result, err error) {
 	err = t.conn.Raw(func(raw any) (err error) {
 		result, err = raw.(*writerConn).exec(query, args)
 		return err
@@ -61,11 +59,11 @@ func (t *Direct) Exec(_ context.Context, query string, args ...any) (result sql.
 }
 
 // Query runs a query. Close its rows before the next statement.
-func (t *Direct) Query(_ context.Context, query string, args ...any) (*sql.Rows, error) {
+func (t direct) Query(_ context.Context, query string, args ...any) (*sql.Rows, error) {
 	return t.conn.QueryContext(context.Background(), rebindForSQLite(query), args...)
 }
 
 // QueryRow runs a query for its first row.
-func (t *Direct) QueryRow(_ context.Context, query string, args ...any) Row {
+func (t direct) QueryRow(_ context.Context, query string, args ...any) Row {
 	return Row{t.conn.QueryRowContext(context.Background(), rebindForSQLite(query), args...)}
 }

@@ -37,7 +37,7 @@ type sqliteConn interface {
 	driver.Pinger
 }
 
-// A writerConn keeps the statements of [Direct] transactions prepared, and runs them without database/sql in between.
+// A writerConn keeps the statements of [DB.WriteDirect] prepared, and runs them without database/sql in between.
 type writerConn struct {
 	sqliteConn
 	prepared map[string]driver.Stmt
@@ -79,8 +79,8 @@ func (c *writerConn) exec(query string, args []any) (driver.Result, error) {
 	return statement.(driver.StmtExecContext).ExecContext(context.Background(), c.values)
 }
 
-// undisturbed reports whether no other connection has written since the last time that this was asked.
-func (c *writerConn) undisturbed() (bool, error) {
+// othersWrote reports whether another connection has written since the last time that this was asked.
+func (c *writerConn) othersWrote() (bool, error) {
 	statement, err := c.statement("PRAGMA data_version")
 	if err != nil {
 		return false, err
@@ -93,7 +93,7 @@ func (c *writerConn) undisturbed() (bool, error) {
 	if err := errors.Join(rows.Next(version), rows.Close()); err != nil {
 		return false, err
 	}
-	same := version[0] == c.version
+	changed := version[0] != c.version
 	c.version = version[0]
-	return same, nil
+	return changed, nil
 }

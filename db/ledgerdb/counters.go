@@ -2,8 +2,8 @@ package ledgerdb
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -13,150 +13,105 @@ import (
 	"github.com/toolward/toolward/internal/audit"
 )
 
-const maxCachedCounts = 4096
-
-// A count is one row of the counters table.
-type count struct {
-	key, organization string
-	stored            string // the row's buckets
-	trusted           bool   // stored is known to be what the row holds
-	window
-}
-
 func counterKey(id audit.Counter) string {
 	return db.Key(fmt.Sprintf("%q %q %s %q %q %d", id.Organization, id.Server, id.Scope, id.Holder, id.Name, id.Window/time.Second))
 }
 
-// A memory is what a store has read and written, which spares it reading again.
-type memory struct {
-	counts map[audit.Counter]*count
-	lastID int64 // of the audit log; zero if unknown
-}
+// A counterSet holds counters by their keys.
+type counterSet map[string]audit.Counter
 
-// doubt makes everything be read again, because another process has written.
-func (m *memory) doubt() {
-	m.lastID = 0
-	for _, c := range m.counts {
-		c.trusted = false
-	}
-}
-
-// A tally works on counts at one moment.
-type tally struct {
-	q   db.Querier
-	now time.Time
-	*memory
-	changed []*count
-}
-
-func (t *tally) count(ctx context.Context, id audit.Counter) (*count, error) {
-	c := t.counts[id]
-	if c == nil {
-		c = &count{key: counterKey(id), organization: id.Organization, window: window{length: id.Window.Microseconds()}}
-		if t.counts == nil {
-			t.counts = map[audit.Counter]*count{}
-		}
-		t.counts[id] = c
-	}
-	if !c.trusted {
-		var stored string
-		err := t.q.QueryRow(ctx, "SELECT buckets FROM counters WHERE key = $1", c.key).Scan(&stored)
-		if err != nil && !errors.Is(err, db.ErrNotFound) {
-			return nil, err
-		}
-		if stored != c.stored {
-			if c.window, err = decodeWindow(id.Window, stored); err != nil {
-				return nil, err
+// countersOf returns the counters that the entries charge, each once.
+func countersOf(lists ...[]*audit.Entry) (ids []audit.Counter) {
+	seen := map[audit.Counter]bool{}
+	for _, entries := range lists {
+		for _, e := range entries {
+			for _, charge := range e.Charges {
+				if id := e.Counter(charge); !seen[id] {
+					seen[id], ids = true, append(ids, id)
+				}
 			}
 		}
-		c.stored, c.trusted = stored, true
 	}
-	c.expire(t.now.UnixMicro())
-	return c, nil
+	return ids
 }
 
-func (t *tally) touch(c *count) {
-	if !slices.Contains(t.changed, c) {
-		t.changed = append(t.changed, c)
+func setOf(ids []audit.Counter) counterSet {
+	set := counterSet{}
+	for _, id := range ids {
+		set[counterKey(id)] = id
 	}
+	return set
 }
 
-// check refuses the entry if a charge does not fit, naming the one that takes longest to.
-func (t *tally) check(ctx context.Context, e *audit.Entry) error {
-	var longest time.Duration
-	for _, charge := range e.Charges {
-		c, err := t.count(ctx, e.Counter(charge))
-		if err != nil {
-			return err
-		}
-		if wait := c.wait(t.now.UnixMicro(), charge.Amount, charge.Max); wait > longest {
-			longest = wait
-			e.Refuse(charge, wait)
-		}
-	}
-	return nil
+func (set counterSet) keys() []string { return slices.Sorted(maps.Keys(set)) }
+
+// A share is one row of the counters table. A count is the sum of its shares; see shared.go.
+type share struct{ counter, key, buckets string }
+
+// lastSuffix sorts after the suffix of every share.
+const lastSuffix = " ~"
+
+func scanShare(row db.Scanner) (s share, err error) {
+	err = row.Scan(&s.counter, &s.key, &s.buckets)
+	return s, err
 }
 
-func (t *tally) reserve(ctx context.Context, e *audit.Entry) error {
-	if err := t.check(ctx, e); err != nil || e.Decision != audit.Allowed {
-		return err
+// sum adds up each counter's shares.
+func (set counterSet) sum(shares []share) (_ audit.Counts, err error) {
+	texts, counts := map[string][]string{}, audit.Counts{}
+	for _, s := range shares {
+		texts[s.counter] = append(texts[s.counter], s.buckets)
 	}
-	t.add(e)
-	return nil
-}
-
-// add charges counts that have been read.
-func (t *tally) add(e *audit.Entry) {
-	for _, charge := range e.Charges {
-		c := t.counts[e.Counter(charge)]
-		c.add(t.now.UnixMicro(), charge.Amount)
-		t.touch(c)
-		e.ChargedAt = t.now
-	}
-}
-
-func (t *tally) refund(ctx context.Context, e *audit.Entry) error {
-	for _, charge := range e.Charges {
-		c, err := t.count(ctx, e.Counter(charge))
-		if err != nil {
-			return err
-		}
-		c.refund(e.ChargedAt.UnixMicro(), charge.Amount)
-		t.touch(c)
-	}
-	return nil
-}
-
-func (t *tally) save(ctx context.Context) error {
-	for _, c := range t.changed {
-		c.stored = c.encode()
-		_, err := t.q.Exec(ctx, `INSERT INTO counters (key, organization, buckets, expires) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (key) DO UPDATE SET buckets = excluded.buckets, expires = excluded.expires`,
-			c.key, c.organization, c.stored, c.expires())
-		if err != nil {
-			return err
+	for key, id := range set {
+		if counts[id], err = audit.ParseWindow(id.Window, texts[key]...); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	return counts, nil
+}
+
+// A countRow is a share to store.
+type countRow struct {
+	key, organization string
+	window            *audit.Window
+}
+
+// readCounts returns counts as the database has them.
+func (s *Ledger) readCounts(ctx context.Context, ids ...audit.Counter) (audit.Counts, error) {
+	set := setOf(ids)
+	shares, err := s.dialect(s.db).shares(ctx, set.keys(), "")
+	if err != nil {
+		return nil, err
+	}
+	return set.sum(shares)
+}
+
+// reserve makes the refunds, and then charges or refuses each entry.
+func reserve(counts audit.Counts, refunds, entries []*audit.Entry, now time.Time) {
+	for _, e := range refunds {
+		counts.Refund(e, now)
+	}
+	for _, e := range entries {
+		counts.Check(e, now)
+		counts.Charge(e, now)
+	}
 }
 
 // Check implements audit.Ledger.
 func (s *Ledger) Check(ctx context.Context, entry *audit.Entry) error {
-	t, err := s.committed(ctx, countersOf([]*audit.Entry{entry}))
-	if err == nil {
-		err = t.check(ctx, entry)
-	}
+	counts, err := s.readCounts(ctx, countersOf([]*audit.Entry{entry})...)
 	if err != nil {
 		return fmt.Errorf("read a limit's count: %w", err)
 	}
+	counts.Check(entry, s.Now())
 	return nil
 }
 
 // Used returns how much counts against a counter now.
 func (s *Ledger) Used(ctx context.Context, counter audit.Counter) (decimal.Decimal, error) {
-	t, err := s.committed(ctx, counterSet{counterKey(counter): counter})
+	counts, err := s.readCounts(ctx, counter)
 	if err != nil {
 		return decimal.Zero, fmt.Errorf("read the count %q: %w", counter.Name, err)
 	}
-	return t.counts[counter].total, nil
+	return counts.At(counter, s.Now()).Total(), nil
 }

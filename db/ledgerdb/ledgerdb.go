@@ -18,8 +18,8 @@ type Ledger struct {
 
 	db       *db.DB
 	queue    queue
-	memory   memory   // guarded by queue.writing
-	answered sync.Map // from an approvalKey to the channel that wakes its Await
+	cache    countCache // guarded by queue.writing
+	answered sync.Map   // from an approvalKey to the channel that wakes its Await
 
 	redis *redisCounts // nil without --counters
 	share string       // what the keys of this process's shares of counts end in; see shared.go

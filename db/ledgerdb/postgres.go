@@ -13,8 +13,8 @@ import (
 // counterLocks is how many locks the counters are spread over. By default PostgreSQL has room for 6,400.
 const counterLocks = 4096
 
-// postgresBooks pass each column as an array, so that a write of any size takes the same few round trips.
-type postgresBooks struct{ q db.Querier }
+// postgresDialect passes each column as an array, so that a write of any size takes the same few round trips.
+type postgresDialect struct{ q db.Querier }
 
 func column[R, V any](rows []R, value func(R) V) []V {
 	values := make([]V, len(rows))
@@ -24,7 +24,7 @@ func column[R, V any](rows []R, value func(R) V) []V {
 	return values
 }
 
-func (b postgresBooks) settle(ctx context.Context, entries []*audit.Entry) (refunds []*audit.Entry, err error) {
+func (d postgresDialect) settle(ctx context.Context, entries []*audit.Entry) (refunds []*audit.Entry, err error) {
 	if len(entries) == 0 {
 		return nil, nil
 	}
@@ -43,7 +43,7 @@ func (b postgresBooks) settle(ctx context.Context, entries []*audit.Entry) (refu
 		}
 	}
 	// Going by ctid leaves the planner one way: a lookup for each outcome. Given a join on id, it may compare each with each.
-	unsent, err := db.Collect(ctx, b.q, func(row db.Scanner) (*audit.Entry, error) {
+	unsent, err := db.Collect(ctx, d.q, func(row db.Scanner) (*audit.Entry, error) {
 		var r record
 		err := row.Scan(&r.id, &r.organization)
 		return first[r], err
@@ -57,34 +57,33 @@ func (b postgresBooks) settle(ctx context.Context, entries []*audit.Entry) (refu
 }
 
 // lock takes its locks in order, so that no two writes wait for each other.
-func (b postgresBooks) lock(ctx context.Context, keys []string, exclusive bool) error {
+func (d postgresDialect) lock(ctx context.Context, keys []string, exclusive bool) error {
 	locks := column(keys, func(key string) int32 { return int32(crc32.ChecksumIEEE([]byte(key)) % counterLocks) })
 	slices.Sort(locks)
 	function := "pg_advisory_xact_lock_shared"
 	if exclusive {
 		function = "pg_advisory_xact_lock"
 	}
-	_, err := b.q.Exec(ctx, "SELECT "+function+"('counters'::regclass::oid::int, n) FROM unnest($1::int[]) AS n", slices.Compact(locks))
+	_, err := d.q.Exec(ctx, "SELECT "+function+"('counters'::regclass::oid::int, n) FROM unnest($1::int[]) AS n", slices.Compact(locks))
 	return err
 }
 
-func (b postgresBooks) shares(ctx context.Context, keys []string, suffix string) ([]share, error) {
+func (d postgresDialect) shares(ctx context.Context, keys []string, suffix string) ([]share, error) {
 	const join = "SELECT counter, key, buckets FROM unnest($1::text[]) AS counter JOIN counters ON "
 	if suffix == "" {
-		return db.Collect(ctx, b.q, scanShare, join+"key BETWEEN counter AND counter || $2", keys, lastSuffix)
+		return db.Collect(ctx, d.q, scanShare, join+"key BETWEEN counter AND counter || $2", keys, lastSuffix)
 	}
-	return db.Collect(ctx, b.q, scanShare, join+"key = ANY (ARRAY[counter, counter || $2])", keys, suffix)
+	return db.Collect(ctx, d.q, scanShare, join+"key = ANY (ARRAY[counter, counter || $2])", keys, suffix)
 }
 
-func (b postgresBooks) save(ctx context.Context, t *tally) error {
-	if len(t.changed) == 0 {
+func (d postgresDialect) save(ctx context.Context, rows []countRow) error {
+	if len(rows) == 0 {
 		return nil
 	}
-	_, err := b.q.Exec(ctx, `INSERT INTO counters (key, organization, buckets, expires)
-		SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::bigint[])
-		ON CONFLICT (key) DO UPDATE SET buckets = excluded.buckets, expires = excluded.expires`,
-		column(t.changed, func(c *count) string { return c.key }), column(t.changed, func(c *count) string { return c.organization }),
-		column(t.changed, (*count).encode), column(t.changed, (*count).expires))
+	_, err := d.q.Exec(ctx, `INSERT INTO counters (key, organization, buckets, expires)
+		SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::bigint[]) `+orReplaceCount,
+		column(rows, func(r countRow) string { return r.key }), column(rows, func(r countRow) string { return r.organization }),
+		column(rows, func(r countRow) string { return r.window.String() }), column(rows, func(r countRow) int64 { return r.window.Expires() }))
 	return err
 }
 
@@ -97,7 +96,7 @@ const insertRecordArrays = `WITH ids AS MATERIALIZED (SELECT audit_ids($1, $2) A
 		WITH ORDINALITY AS r (c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12, c13, c14, c15, c16, c17, c18, c19, c20, n)
 	) SELECT first_id FROM ids`
 
-func (b postgresBooks) insert(ctx context.Context, entries []*audit.Entry, now time.Time) error {
+func (d postgresDialect) insert(ctx context.Context, entries []*audit.Entry, now time.Time) error {
 	if len(entries) == 0 {
 		return nil
 	}
@@ -108,7 +107,7 @@ func (b postgresBooks) insert(ctx context.Context, entries []*audit.Entry, now t
 	text := func(field func(entry) string) []string {
 		return column(entries, func(e entry) string { return db.Text(field(e)) })
 	}
-	first, err := db.Column[int64](b.q.QueryRow(ctx, insertRecordArrays, len(entries), now.UnixMicro(),
+	first, err := db.Column[int64](d.q.QueryRow(ctx, insertRecordArrays, len(entries), now.UnixMicro(),
 		column(entries, func(e entry) int64 { return e.Time.UnixMicro() }),
 		text(func(e entry) string { return e.Organization }),
 		text(func(e entry) string { return e.Server }),

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/internal/audit"
 )
 
@@ -22,8 +21,8 @@ const (
 // A queue makes one transaction of the entries that arrive while the one before it is written.
 // The first to join a group writes it, so a lone caller waits for no other goroutine.
 type queue struct {
-	writing sync.Mutex
-	crowded bool // the last group had several members; guarded by writing
+	writing   sync.Mutex
+	contended bool // the last group had several members; guarded by writing
 
 	mu       sync.Mutex
 	open     *group
@@ -58,14 +57,14 @@ func (s *Ledger) Admit(_ context.Context, entries []*audit.Entry) error {
 	if waited {
 		q.writing.Lock()
 	}
-	if q.crowded {
+	if q.contended {
 		runtime.Gosched() // lets those that are ready to run join
 	}
 	q.mu.Lock()
 	q.open = nil
 	q.mu.Unlock()
 	g.err = s.write(g.entries, false)
-	q.crowded = waited || g.done != nil
+	q.contended = waited || g.done != nil
 	q.writing.Unlock()
 	if g.done != nil {
 		close(g.done)
@@ -115,38 +114,6 @@ func (s *Ledger) write(entries []*audit.Entry, flush bool) error {
 		return fmt.Errorf("write the audit log: %w", err)
 	}
 	return nil
-}
-
-// writeLocal writes to SQLite, and reads only what another process may have changed.
-func (s *Ledger) writeLocal(entries, settled []*audit.Entry) error {
-	ctx := context.Background()
-	err := s.db.WriteDirect(func(tx *db.Direct) error {
-		if !tx.Undisturbed {
-			s.memory.doubt()
-		}
-		// The time is read under the write lock, so that it rises from one process's write to the next.
-		t := tally{q: tx, now: s.Now(), memory: &s.memory}
-		refunds, err := settle(ctx, tx, settled)
-		for i := 0; i < len(refunds) && err == nil; i++ {
-			err = t.refund(ctx, refunds[i])
-		}
-		if err != nil {
-			return err
-		}
-		for _, e := range entries {
-			if err := t.reserve(ctx, e); err != nil {
-				return err
-			}
-		}
-		if err := t.save(ctx); err != nil {
-			return err
-		}
-		return insertRecords(ctx, &t, entries)
-	})
-	if err != nil || len(s.memory.counts) > maxCachedCounts {
-		s.memory = memory{}
-	}
-	return err
 }
 
 func (q *queue) takeSettled(all bool) (settled []*audit.Entry) {

@@ -26,13 +26,13 @@ func (w *sharedWrite) decideInRedis(ctx context.Context, shares []share) (err er
 		}
 		w.now = w.Now()
 		drafts := column(w.entries, func(e *audit.Entry) *audit.Entry { return new(*e) })
-		t, err := w.decide(ctx, shares, drafts)
+		sums, err := w.decide(shares, drafts)
 		if err != nil {
 			return err
 		}
-		if len(t.changed) > 0 || w.exclusive {
+		if len(countersOf(w.refunds, drafts)) > 0 || w.exclusive {
 			w.sent = true
-			if counts, failure = w.redis.ask(ctx, keys, w.swapArguments(keys, marks, counts, t)); failure != nil || len(counts) > 0 {
+			if counts, failure = w.redis.ask(ctx, keys, w.swapArguments(keys, marks, counts, sums)); failure != nil || len(counts) > 0 {
 				continue
 			}
 		}
@@ -74,10 +74,10 @@ func sumsAsShares(keys, marks, counts []string) ([]share, error) {
 	return shares, nil
 }
 
-func (w *sharedWrite) swapArguments(keys, marks, expected []string, t *tally) (args []any) {
+func (w *sharedWrite) swapArguments(keys, marks, expected []string, sums audit.Counts) (args []any) {
 	for i, key := range keys {
 		id := w.counters[key]
-		args = append(args, expected[i], marks[i]+t.counts[id].encode(), (id.Window + redisLinger).Milliseconds())
+		args = append(args, expected[i], marks[i]+sums.At(id, w.now).String(), (id.Window + redisLinger).Milliseconds())
 	}
 	return args
 }

@@ -5,27 +5,26 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/policy"
 )
 
-// A Runner decides a sequence of cases as a gateway would, with counts in
-// memory and a clock that moves only when a case says so.
+// A Runner decides a sequence of cases as a gateway would, with the same
+// counts, kept in memory, and a clock that moves only when a case says so.
 type Runner struct {
 	policy      *policy.Policy
 	resolve     policy.Resolver
 	definitions map[string]*policy.Definition // nil if the server's tools are not known
 	pins        map[string]policy.Tool
-	now         time.Duration
-	counts      map[countKey]*count
+	now         time.Time
+	counts      audit.Counts
 }
 
 // NewRunner starts a sequence. With no tools, every tool is taken to exist, to
 // match its pin and to accept any arguments. With no resolver, links are not followed.
 func NewRunner(p *policy.Policy, tools []catalog.Tool, resolve policy.Resolver) *Runner {
-	r := &Runner{policy: p, resolve: resolve, pins: p.Document().Tools, counts: map[countKey]*count{}}
+	r := &Runner{policy: p, resolve: resolve, pins: p.Document().Tools, now: time.Unix(0, 0), counts: audit.Counts{}}
 	if len(tools) > 0 {
 		r.definitions = map[string]*policy.Definition{}
 	}
@@ -37,7 +36,7 @@ func NewRunner(p *policy.Policy, tools []catalog.Tool, resolve policy.Resolver) 
 
 // Run decides a case, as often as it says, and returns an error if a decision is not the expected one.
 func (r *Runner) Run(c Case) (err error) {
-	r.now += c.After
+	r.now = r.now.Add(c.After)
 	for i := range c.Repeat {
 		// Every repeat is run, so that one failure does not shift the counts under later cases.
 		if miss := c.compare(r.Decide(c)); miss != nil && err == nil {
@@ -80,63 +79,11 @@ func (r *Runner) Decide(c Case) policy.Decision {
 	d := r.policy.Evaluate(policy.Call{
 		Tool: c.Tool, Arguments: policy.ParseArguments(c.Arguments), Definition: definition, Resolve: r.resolve, Approved: c.Approved,
 	})
-	for _, charge := range d.Charges {
-		if wait := r.count(c, charge).wait(charge, r.now); wait > 0 {
-			return charge.Denial(wait)
-		}
+	entry := &audit.Entry{Record: audit.Record{Grant: c.Grant, Session: c.Session}, Charges: d.Charges}
+	if charge, wait := r.counts.Exceeded(entry, r.now); wait > 0 {
+		return charge.Denial(wait)
 	}
-	if d.Outcome == policy.Allow {
-		for _, charge := range d.Charges {
-			r.count(c, charge).add(charge.Amount, r.now+charge.Window)
-		}
-	}
+	entry.Decide(d)
+	r.counts.Charge(entry, r.now)
 	return d
-}
-
-type countKey struct {
-	counter        string
-	window         time.Duration
-	scope          policy.Scope
-	grant, session string
-}
-
-func (r *Runner) count(c Case, charge policy.Charge) *count {
-	key := countKey{counter: charge.Counter, window: charge.Window, scope: charge.Scope}
-	switch charge.Scope {
-	case policy.ScopeSession:
-		key.grant, key.session = c.Grant, c.Session
-	case policy.ScopeGrant:
-		key.grant = c.Grant
-	}
-	if r.counts[key] == nil {
-		r.counts[key] = &count{}
-	}
-	return r.counts[key]
-}
-
-// A count is the amounts that are still inside a window, oldest first.
-type count struct {
-	total   decimal.Decimal
-	amounts []amount
-}
-
-type amount struct {
-	value   decimal.Decimal
-	expires time.Duration
-}
-
-func (c *count) add(value decimal.Decimal, expires time.Duration) {
-	c.total, c.amounts = c.total.Add(value), append(c.amounts, amount{value, expires})
-}
-
-// wait returns how long it is until the count has room for a charge.
-func (c *count) wait(charge policy.Charge, now time.Duration) (wait time.Duration) {
-	for len(c.amounts) > 0 && c.amounts[0].expires <= now {
-		c.total, c.amounts = c.total.Sub(c.amounts[0].value), c.amounts[1:]
-	}
-	total := c.total.Add(charge.Amount)
-	for i := 0; total.GreaterThan(charge.Max); i++ { // which ends, as no charge alone is over its maximum
-		total, wait = total.Sub(c.amounts[i].value), c.amounts[i].expires-now
-	}
-	return wait
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/toolward/toolward/internal/audit"
 )
 
-// TestRunsKeepEveryDifference writes runs of like records, of many lengths, each ended by a record
-// that differs in one field. A field added to Record is covered without a change here.
-func TestRunsKeepEveryDifference(t *testing.T) {
+// TestEveryFieldIsStored writes like records together, some of which differ in one field.
+// A field added to Record is covered without a change here.
+func TestEveryFieldIsStored(t *testing.T) {
 	contract(t, func(f *fixture) {
 		var entries []*audit.Entry
 		for i := range reflect.TypeFor[audit.Record]().NumField() {
