@@ -24,14 +24,19 @@ type Runner struct {
 // NewRunner starts a sequence. With no tools, every tool is taken to exist, to
 // match its pin and to accept any arguments. With no resolver, links are not followed.
 func NewRunner(p *policy.Policy, tools []catalog.Tool, resolve policy.Resolver) *Runner {
-	r := &Runner{policy: p, resolve: resolve, pins: p.Document().Tools, now: time.Unix(0, 0), counts: audit.Counts{}}
+	return Runner{policy: p, resolve: resolve, pins: p.Document().Tools, now: time.Unix(0, 0), counts: audit.Counts{}}.WithTools(tools)
+}
+
+// WithTools returns a runner that knows other definitions of the tools. It shares r's counts, and has a clock of its own.
+func (r Runner) WithTools(tools []catalog.Tool) *Runner {
+	r.definitions = nil
 	if len(tools) > 0 {
 		r.definitions = map[string]*policy.Definition{}
 	}
 	for _, t := range tools {
 		r.definitions[t.Name] = policy.NewDefinition(t)
 	}
-	return r
+	return &r
 }
 
 // Run decides a case, as often as it says, and returns an error if a decision is not the expected one.

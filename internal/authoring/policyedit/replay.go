@@ -79,7 +79,7 @@ func recorded(r audit.Record) string {
 	return string(r.Decision)
 }
 
-// A judge decides calls by one policy, with one set of counts for those whose values are known and one for the rest.
+// A judge decides calls by one policy, with one runner for those whose values are known and one for the rest. The two share their counts.
 type judge struct {
 	doc          *policy.Document
 	exact, blind *policycheck.Runner
@@ -93,7 +93,8 @@ func newJudge(p *policy.Policy, tools []catalog.Tool) *judge {
 	for i := range blind {
 		blind[i].InputSchema = nil // the missing values would break it
 	}
-	return &judge{p.Document(), policycheck.NewRunner(p, tools, nil), policycheck.NewRunner(p, blind, nil)}
+	exact := policycheck.NewRunner(p, tools, nil)
+	return &judge{p.Document(), exact, exact.WithTools(blind)}
 }
 
 func (j *judge) decide(c policycheck.Case, hasValues bool) (outcome, why string) {
