@@ -41,7 +41,6 @@ func consoleLinkPart(flags *pflag.FlagSet) func(context.Context, *standalone) er
 			return err
 		}
 		link.Configure(&s.config)
-		s.config.ApprovalPlace = "in the console"
 		s.tasks = append(s.tasks, func(ctx context.Context, g *gateway.Gateway) { link.Run(ctx, g.Refresh) })
 		return nil
 	}

@@ -31,7 +31,11 @@ func (s *standalone) guardFiles(f *gatewayFlags) {
 }
 
 // reviewDefinitions has changed definitions compared with those that the policy was written for, or else with the first ones seen.
+// A link to a console brings its own reviewer.
 func (s *standalone) reviewDefinitions(f *gatewayFlags) {
+	if s.config.Reviewer != nil {
+		return
+	}
 	s.config.Reviewer = &review.Reviewer{
 		Store: s.state, Server: s.config.Server, Log: s.config.Log,
 		Advice: "Run `" + suggestedCommand(s.cmd, "review") + "` in a terminal to see the change, and to accept it.",

@@ -108,7 +108,8 @@ func (s *site) sealSecrets(cmd *cobra.Command) (err error) {
 func (s *site) newHandler(cmd *cobra.Command, measured *metrics.Set) (*web.Site, error) {
 	h := s.hosted
 	h.State, h.Ledger, h.Unrecorded = s.state, measured.Ledger(s.state), measured.Unrecorded
-	h.Confine, h.URL, h.Log = newConfiner(cmd).confine, s.url, s.log
+	confiner := newConfiner(cmd)
+	h.Confine, h.Installation, h.URL, h.Log = confiner.confine, confiner.installation(), s.url, s.log
 	w := &s.web
 	w.Catalog, w.State, w.Hub, w.Log = s.catalog, s.state, hosted.New(h), s.log
 	w.Observe, w.MaxWait, w.Console.URL = measured.Requests(), s.service.StallTimeout, s.url

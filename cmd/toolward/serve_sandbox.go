@@ -24,18 +24,25 @@ import (
 
 // A confiner puts the hosted gateway's local servers in sandboxes that show them none of Toolward's own files.
 type confiner struct {
-	database, key string
-	stores        string // holds what each server writes to its home and its working folder
+	database, key, tlsKey string
+	stores                string // holds what each server writes to its home and its working folder
 }
 
 func newConfiner(cmd *cobra.Command) confiner {
-	c := confiner{databaseLocation(cmd), secretKeyOf(cmd).path(cmd), besideDatabase(cmd, "-servers")}
+	c := confiner{database: databaseLocation(cmd), key: secretKeyOf(cmd).path(cmd), stores: besideDatabase(cmd, "-servers")}
+	if flag := cmd.Flag("tls-key"); flag != nil && flag.Value.String() != "" {
+		c.tlsKey = absolutePath(flag.Value.String())
+	}
 	for _, path := range []*string{&c.database, &c.key, &c.stores} {
 		if absolute, err := filepath.Abs(*path); err == nil && !db.IsURL(*path) {
 			*path = absolute
 		}
 	}
 	return c
+}
+
+func (c confiner) installation() ownfiles.Installation {
+	return ownfiles.Installation{Machine: clientconfig.ThisMachine(), Database: c.database, Keys: []string{c.key, c.stores, c.tlsKey}}
 }
 
 // steersLauncher matches the variables that must reach the server alone, and not the programs that make its sandbox.
@@ -49,7 +56,7 @@ func (c confiner) confine(ctx context.Context, s team.Server, a hosted.Access) (
 	if err := cmp.Or(flags.Parse(a.Sandbox), c.checkPlaces()); err != nil {
 		return sandbox.Launch{}, err
 	}
-	own := ownfiles.Installation{Machine: clientconfig.ThisMachine(), Database: c.database, Keys: []string{c.key, c.stores}}
+	own := c.installation()
 	own.Machine.Dir = a.Dir
 	command, named := pathsIn(a.Argv, a.Dir)
 	server, err := options.confine(ctx, command, a.Env, own.Machine)

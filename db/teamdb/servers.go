@@ -11,7 +11,11 @@ import (
 )
 
 const selectServers = `SELECT id, organization, name, kind, address, catalog_slug, record_values, access, created,
-	login <> '', tool_count, changed, listed, problem, serial FROM team_servers `
+	login <> '', tool_count, changed + (SELECT count(*) FROM definitions d
+		WHERE d.organization = team_servers.organization AND d.server = team_servers.id AND d.kind <> 'tool' AND d.objection <> ''),
+	listed, problem, serial FROM team_servers `
+
+const definitionsOfServer = "organization = (SELECT organization FROM team_servers WHERE id = $1) AND server = $1"
 
 func scanServer(row db.Scanner) (s team.Server, err error) {
 	err = row.Scan(&s.ID, &s.Organization, &s.Name, &s.Kind, &s.Address, &s.Catalog, &s.RecordValues, &s.Access, db.ScanMillis(&s.Created),
@@ -35,9 +39,12 @@ func (t *Store) UpdateServer(ctx context.Context, s team.Server) error {
 		s.ID, db.Text(s.Address), s.Access, s.RecordValues)
 }
 
-// DeleteServer removes a server with its tools, policies and grants. Its audit records stay.
+// DeleteServer removes a server with its definitions, policies and grants. Its audit records stay.
 func (t *Store) DeleteServer(ctx context.Context, id string) error {
 	if err := t.withdrawApprovals(ctx, "s.id = $1", id); err != nil {
+		return err
+	}
+	if err := t.exec(ctx, "DELETE FROM definitions WHERE "+definitionsOfServer, id); err != nil {
 		return err
 	}
 	return t.touch(ctx, db.ErrNotFound, "DELETE FROM team_servers WHERE id = $1", id)
@@ -76,6 +83,13 @@ func (t *Store) AcceptedTools(ctx context.Context, server string) ([]catalog.Too
 		err = nil
 	}
 	return tools, err
+}
+
+// AcceptText lets a server's withheld instructions, prompt or resource reach agents, and returns its kind and name.
+func (t *Store) AcceptText(ctx context.Context, s team.Server, digest catalog.Digest) (text catalog.Text, err error) {
+	err = t.q.QueryRow(ctx, "UPDATE definitions SET objection = '' WHERE "+definitionsOfServer+" AND digest = $2 AND kind <> 'tool' AND objection <> '' RETURNING kind, name",
+		s.ID, db.Text(string(digest))).Scan(&text.Kind, &text.Name)
+	return text, err
 }
 
 // EditTools lets edit change a server's definitions and its Listed and Problem, while nobody else can.
@@ -140,8 +154,10 @@ func (t *Store) LeaseLogin(ctx context.Context, server string, length time.Durat
 	}, err
 }
 
-// ToolsSize returns how many bytes [Store.Tools] would load, without loading them.
+// ToolsSize returns how many bytes [Store.Tools] and the records of the server's gateway hold, without loading them.
 func (t *Store) ToolsSize(ctx context.Context, server string) (size int64, err error) {
-	err = t.q.QueryRow(ctx, "SELECT COALESCE(MAX(octet_length(live) + octet_length(accepted)), 0) FROM team_tools WHERE server = $1", server).Scan(&size)
+	err = t.q.QueryRow(ctx, `SELECT COALESCE(MAX(octet_length(live) + octet_length(accepted)), 0)
+		+ (SELECT COALESCE(SUM(octet_length(definition) + octet_length(was)), 0) FROM definitions WHERE `+definitionsOfServer+`)
+		FROM team_tools WHERE server = $1`, server).Scan(&size)
 	return size, err
 }

@@ -9,9 +9,10 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
+	"github.com/toolward/toolward/internal/guard/review"
 )
 
-// What one reporter, a grant or a hosted server, may have pending. No notice is dropped to make room for another.
+// What one reporter, a grant or a hosted server, may have pending. A new notice never displaces an older one.
 const (
 	maxPendingOfTool = 10
 	maxPendingBytes  = 8 << 20
@@ -41,6 +42,7 @@ type ToolChange struct {
 	New        bool           `json:"new"`
 	Diff       string         `json:"diff"`
 	ReportedBy string         `json:"reported_by,omitempty"` // the first laptop's grant
+	Withheld   string         `json:"withheld,omitempty"`    // why gateways keep it from agents
 	CanAccept  bool           `json:"can_accept"`
 	CanDismiss bool           `json:"can_dismiss"`
 }
@@ -111,7 +113,7 @@ func (t Tools) Agrees(list []catalog.Tool) bool {
 }
 
 // Note makes pending those of a list's definitions that are not accepted, and changes nothing else.
-// It reports whether the reporter had room for them all.
+// It reports whether they all fit within the reporter's limits.
 func (t *Tools) Note(list []catalog.Tool, grant string) (whole bool) {
 	known, ofTool, size := digests(t.Accepted), map[string]int{}, 0
 	for _, s := range t.Pending {
@@ -133,6 +135,34 @@ func (t *Tools) Note(list []catalog.Tool, grant string) (whole bool) {
 		}
 	}
 	return whole
+}
+
+// Start takes a first list. It is accepted, except for the definitions that a gateway withholds: those that are
+// hostile, or worse than the catalog's. They await a person like any later change.
+func (t *Tools) Start(list []catalog.Tool) {
+	earlier, baseline := t.Accepted, t.baseline(nil)
+	t.Live, t.Accepted = list, nil
+	for _, tool := range list {
+		if review.Objection(review.OfTool(tool), baseline[tool.Name]) == "" {
+			t.Accepted = append(t.Accepted, tool)
+		} else if old, known := FindTool(earlier, tool.Name); known {
+			t.Accepted = append(t.Accepted, old)
+		}
+	}
+}
+
+// baseline returns, by name, the definitions that a gateway compares a tool with.
+func (t Tools) baseline(records []review.Record) map[string][]review.Definition {
+	byName := map[string][]review.Definition{}
+	for _, tool := range t.Accepted {
+		byName[tool.Name] = append(byName[tool.Name], review.OfTool(tool))
+	}
+	for _, r := range records {
+		if r.Objection == "" {
+			byName[r.Name] = append(byName[r.Name], r.Definition)
+		}
+	}
+	return byName
 }
 
 // Replace takes a hosted server's new list. The notices about the old one stay.
@@ -164,6 +194,15 @@ func (t Tools) Changes(kind Kind, pins map[string][]catalog.Digest, limit int) [
 		}
 	}
 	return changes
+}
+
+// MarkWithheld says of each change why gateways withhold it, if they do. The records are those of the server's gateway.
+func (t Tools) MarkWithheld(changes []ToolChange, records []review.Record) {
+	baseline := t.baseline(records)
+	for i, c := range changes {
+		tool, _ := t.Definition(c.Tool, c.Digest)
+		changes[i].Withheld = review.Objection(review.OfTool(tool), baseline[c.Tool])
+	}
 }
 
 // Accept makes a definition its tool's accepted one. It reports false if a hosted server does not list it now, or no laptop's is known.

@@ -78,8 +78,9 @@ type Destination struct {
 // An Overview is a server with its tools.
 type Overview struct {
 	team.Server
-	Tools   []catalog.Entry   `json:"tools"`
-	Changes []team.ToolChange `json:"changes"`
+	Tools         []catalog.Entry     `json:"tools"`
+	Changes       []team.ToolChange   `json:"changes"`
+	WithheldTexts []team.WithheldText `json:"withheld_texts"`
 
 	HasPolicy, HasGrant bool `json:"-"`
 }

@@ -16,6 +16,8 @@ import (
 	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/audit"
+	"github.com/toolward/toolward/internal/client/clientconfig"
+	"github.com/toolward/toolward/internal/guard/ownfiles"
 	"github.com/toolward/toolward/internal/netguard"
 	"github.com/toolward/toolward/internal/sandbox"
 	"github.com/toolward/toolward/internal/team"
@@ -43,9 +45,11 @@ type Options struct {
 	Guard *netguard.Guard
 	// Confine returns how to start a server on this machine in a sandbox. Without it, none is started.
 	Confine func(context.Context, team.Server, Access) (sandbox.Launch, error)
-	URL     string // of the site, for links in notifications
-	Limits  gateway.Limits
-	Log     *slog.Logger
+	// Installation says where Toolward's own files are. No call to a server on this machine may name them.
+	Installation ownfiles.Installation
+	URL          string // of the site, for links in notifications
+	Limits       gateway.Limits
+	Log          *slog.Logger
 }
 
 // A Hub is the hosted gateway. It is safe for concurrent use.
@@ -76,6 +80,7 @@ func New(o Options) *Hub {
 	if o.Unrecorded == nil {
 		o.Unrecorded = func() {}
 	}
+	o.Installation.Machine = clientconfig.ThisMachine()
 	h := &Hub{
 		Options: o, teams: o.State.Teams(), streams: o.Guard.Transport(), client: o.Guard.Client(30 * time.Second),
 		syncing: make(chan struct{}, 1), webhooks: make(chan struct{}, maxNotifications), gateways: map[string]*running{},

@@ -11,9 +11,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/gateway"
-	"github.com/toolward/toolward/internal/localfs/realpath"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
-	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/ops/service"
 	"github.com/toolward/toolward/internal/team"
 )
@@ -119,21 +117,23 @@ func (h *Hub) gatewayFor(ctx context.Context, s team.Server) (*running, error) {
 		return nil, err
 	}
 	if h.gateways[s.ID] == nil {
-		upstream, local, err := h.dialer(s)
+		access, err := h.Access(s)
 		if err != nil {
 			return nil, err
 		}
-		h.gateways[s.ID] = &running{gateway.New(h.configure(s, upstream)), settingsOf(s), local}
+		config := h.configure(s)
+		local := h.connect(&config.Target, s, access)
+		h.gateways[s.ID] = &running{gateway.New(config), settingsOf(s), local}
 	}
 	return h.gateways[s.ID], nil
 }
 
-func (h *Hub) configure(s team.Server, upstream transport.Dialer) gateway.Config {
-	config := gateway.Config{
+func (h *Hub) configure(s team.Server) gateway.Config {
+	return gateway.Config{
 		Target: gateway.Target{
-			Server: s.Name, Upstream: upstream, RecordValues: s.RecordValues,
+			Server: s.Name, RecordValues: s.RecordValues, Reviewer: h.reviewer(s),
 			ToolsListed: func(tools []catalog.Tool) {
-				h.warn("could not store a list of tools", h.NoteTools(h.life, s.ID, tools), "server", s.Name)
+				h.warn("could not store a list of tools", h.noteTools(h.life, s.ID, tools), "server", s.Name)
 			},
 		},
 		Ledger: h.Ledger, Approvals: h.Approvals(), ApprovalPlace: "in the console",
@@ -149,10 +149,6 @@ func (h *Hub) configure(s team.Server, upstream transport.Dialer) gateway.Config
 			return pass.Caller(), nil
 		},
 	}
-	if s.Kind == team.Command {
-		config.Resolve = realpath.Resolve
-	}
-	return config
 }
 
 // retireIfChanged reads a server, and stops its gateway if it is gone or set up otherwise. The caller holds h.mu.

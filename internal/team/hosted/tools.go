@@ -7,6 +7,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
+	"github.com/toolward/toolward/internal/guard/review"
 	"github.com/toolward/toolward/internal/mcp/oauth"
 	"github.com/toolward/toolward/internal/mcp/probe"
 	"github.com/toolward/toolward/internal/team"
@@ -31,7 +32,7 @@ func (h *Hub) List(ctx context.Context, s team.Server) error {
 	var problem string
 	switch {
 	case err == nil:
-		return h.NoteTools(ctx, s.ID, result.Snapshot.Tools)
+		return h.noteSnapshot(ctx, s, *result.Snapshot)
 	case errors.Is(err, vault.ErrWrongKey):
 		return nil // it may be this process's alone, and [Hub.Problem] finds it anew
 	case errors.Is(err, oauth.ErrLoginNeeded) || result.Auth.Posture == catalog.AuthOAuth:
@@ -44,11 +45,24 @@ func (h *Hub) List(ctx context.Context, s team.Server) error {
 	return h.teams.SetProblem(ctx, s.ID, problem)
 }
 
-// NoteTools stores the whole list that a hosted server gave. The first needs no review.
-func (h *Hub) NoteTools(ctx context.Context, server string, live []catalog.Tool) error {
+// noteSnapshot reviews all that a server said, so that a change is known before a client meets it.
+func (h *Hub) noteSnapshot(ctx context.Context, s team.Server, snapshot catalog.Snapshot) error {
+	if err := h.noteTools(ctx, s.ID, snapshot.Tools); err != nil {
+		return err
+	}
+	definitions := review.AcceptedIn(catalog.Snapshot{Tools: snapshot.Tools})
+	for _, text := range snapshot.Texts {
+		definitions = append(definitions, review.OfText(text))
+	}
+	h.reviewer(s).Withheld(definitions...)
+	return nil
+}
+
+// noteTools stores the whole list that a hosted server gave.
+func (h *Hub) noteTools(ctx context.Context, server string, live []catalog.Tool) error {
 	return h.teams.EditTools(ctx, server, func(s *team.Server, tools *team.Tools) error {
 		if s.Listed.IsZero() {
-			tools.Live, tools.Accepted = live, live
+			tools.Start(live)
 		}
 		tools.Replace(live)
 		s.Listed, s.Problem = h.State.Now(), ""
@@ -61,16 +75,17 @@ func (h *Hub) NoteTools(ctx context.Context, server string, live []catalog.Tool)
 func (h *Hub) NoteReport(ctx context.Context, from *Pass, list []catalog.Tool) error {
 	whole := true
 	err := h.teams.EditTools(ctx, from.Server.ID, func(s *team.Server, tools *team.Tools) error {
+		first := len(tools.Live) == 0 && len(tools.Accepted) == 0
 		switch {
-		case len(tools.Live) == 0 && len(tools.Accepted) == 0:
-			tools.Live, tools.Accepted = list, list
+		case first:
+			tools.Start(list)
 		case from.Policy == nil:
 			return nil
 		default:
 			whole = tools.Note(list, from.Grant.Name)
 		}
 		// Policies pin the tools of a server that has been listed, so the catalog's definitions count only once a laptop has shown them to be exact.
-		if !s.Listed.IsZero() || len(list) > 0 && tools.Agrees(list) {
+		if !s.Listed.IsZero() || len(list) > 0 && (first || tools.Agrees(list)) {
 			s.Listed = h.State.Now()
 		}
 		return nil

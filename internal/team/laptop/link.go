@@ -9,6 +9,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,6 +20,8 @@ import (
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/audit"
+	"github.com/toolward/toolward/internal/guard/review"
+	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/internal/vault"
 	"github.com/toolward/toolward/policy"
@@ -42,7 +45,7 @@ type Options struct {
 	Log        *slog.Logger
 }
 
-// A Link is a gateway's connection to its console. It is a audit.Ledger and a audit.Approvals.
+// A Link is a gateway's connection to its console. It is an audit.Ledger, an audit.Approvals and a review.Store.
 type Link struct {
 	Options
 	client   *http.Client
@@ -55,6 +58,9 @@ type Link struct {
 	listed   atomic.Pointer[[]catalog.Tool] // the latest
 	saved    time.Time                      // when the terms were last written to disk
 	inFlight sync.Map                       // from a *audit.Entry to its *flight
+
+	reviewer     *review.Reviewer
+	withheldSent atomic.Bool // the console has been told of every withheld text
 
 	sending sync.Mutex // held while settlements are sent
 	mu      sync.Mutex
@@ -80,9 +86,23 @@ func Connect(ctx context.Context, o Options) (*Link, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("ask the console for the policy: %w", err)
 	}
+	terms := l.standing.Load().Terms
+	site, err := url.Parse(o.URL)
+	if err != nil {
+		return nil, err
+	}
+	site.User = nil // the advice reaches the agent
+	// The console's URL and the server's id set the records apart from those of any other server with the name.
+	l.reviewer = &review.Reviewer{
+		Store: l, Organization: site.String(), Server: terms.Server + " " + terms.ServerID, Log: o.Log,
+		Advice: team.ReviewAdvice(site.String(), terms.Organization, terms.Server),
+	}
+	if _, err := l.Definitions(ctx, l.reviewer.Organization, l.reviewer.Server); err != nil {
+		return nil, fmt.Errorf("ask the console for the accepted definitions: %w", err)
+	}
 	l.outbox = l.kept
-	if id := l.standing.Load().GrantID; id != "" {
-		l.outbox = o.State.Outbox(vault.Hash(o.URL + " " + id))
+	if terms.GrantID != "" {
+		l.outbox = o.State.Outbox(vault.Hash(o.URL + " " + terms.GrantID))
 	}
 	return l, l.outbox.Adopt(ctx, l.kept)
 }
@@ -92,6 +112,7 @@ func (l *Link) Configure(config *gateway.Config) {
 	terms := l.standing.Load().Terms
 	config.Server, config.RecordValues = terms.Server, config.RecordValues || terms.RecordValues
 	config.Authenticate, config.Ledger, config.Approvals = l.authenticate, l, l
+	config.Reviewer, config.ApprovalPlace = l.reviewer, "in the console"
 	config.ToolsListed = func(tools []catalog.Tool) {
 		l.listed.Store(&tools)
 		l.tools.Store(&tools)
@@ -112,6 +133,7 @@ func (l *Link) Run(ctx context.Context, changed func(context.Context)) {
 		differs, err := l.renew(ctx)
 		if differs {
 			l.tools.CompareAndSwap(nil, l.listed.Load()) // the console heeds no report from a grant with no policy
+			l.withheldSent.Store(false)
 			changed(ctx)
 		}
 		if err == nil {
@@ -124,7 +146,7 @@ func (l *Link) deliver(ctx context.Context) {
 	if l.offline.Load() {
 		return
 	}
-	err := errors.Join(l.sendSettlements(ctx), l.sendTools(ctx), l.sendBacklog(ctx))
+	err := errors.Join(l.sendSettlements(ctx), l.sendTools(ctx), l.sendWithheld(ctx), l.sendBacklog(ctx))
 	if err != nil && !errors.Is(err, errUnreachable) && !errors.Is(err, gateway.ErrUnauthenticated) && ctx.Err() == nil {
 		l.Log.Warn("could not report to the console", "error", err)
 	}

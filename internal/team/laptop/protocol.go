@@ -15,6 +15,8 @@ const (
 
 	PathTerms    = "/terms"    // TermsRequest gives Terms
 	PathTools    = "/tools"    // takes the server's tools
+	PathAccepted = "/accepted" // digests give the next of the accepted definitions that are not among them
+	PathWithheld = "/withheld" // takes the records of withheld instructions, prompts and resources
 	PathAdmit    = "/admit"    // entries give an Admission each
 	PathCheck    = "/check"    // an entry gives the Admission that it would get
 	PathSettle   = "/settle"   // takes Settlements
@@ -39,6 +41,8 @@ type TermsRequest struct {
 
 // Terms are what a grant allows.
 type Terms struct {
+	Organization string           `json:"organization"`
+	ServerID     string           `json:"server_id"`
 	Server       string           `json:"server"`
 	Grant        string           `json:"grant"`
 	GrantID      string           `json:"grant_id"` // it outlasts a rotation of the token

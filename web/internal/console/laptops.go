@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/audit"
+	"github.com/toolward/toolward/internal/guard/review"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/ops/service"
 	"github.com/toolward/toolward/internal/team"
@@ -26,10 +28,11 @@ import (
 
 // Bounds on what one gateway on a laptop may ask.
 const (
-	laptopRate    = 60_000 // requests a minute, for one grant
-	maxLaptopBody = jsonrpc.DefaultMaxSize + 1<<20
-	maxTools      = 20_000
-	maxWait       = 24 * time.Hour // for an approval
+	laptopRate      = 60_000 // requests a minute, for one grant
+	maxLaptopBody   = jsonrpc.DefaultMaxSize + 1<<20
+	maxAcceptedPage = 4 << 20 // bytes of definitions in one answer, past which no more are added
+	maxTools        = 20_000
+	maxWait         = 24 * time.Hour // for an approval
 )
 
 // A visit is one request from a gateway on a laptop. Nothing in its body says who it is: its token does.
@@ -42,6 +45,8 @@ type visit struct {
 func (c *console) mountLaptops(e *echo.Echo) {
 	forLaptops(e, c, laptop.PathTerms, visit.terms)
 	forLaptops(e, c, laptop.PathTools, visit.noteTools)
+	forLaptops(e, c, laptop.PathAccepted, visit.accepted)
+	forLaptops(e, c, laptop.PathWithheld, visit.noteWithheld)
 	forLaptops(e, c, laptop.PathAdmit, visit.admit)
 	forLaptops(e, c, laptop.PathCheck, visit.check)
 	forLaptops(e, c, laptop.PathSettle, visit.settle)
@@ -85,6 +90,7 @@ func (v visit) terms(in laptop.TermsRequest) (laptop.Terms, error) {
 		return laptop.Terms{}, err
 	}
 	terms := laptop.Terms{
+		Organization: v.Server.Organization, ServerID: v.Server.ID,
 		Server: v.Server.Name, Grant: v.Grant.Name, Observe: v.Caller().Observe, RecordValues: v.Server.RecordValues,
 		Expires: v.Grant.Expires, PolicyDigest: v.Policy.Digest(),
 		GrantID: v.Grant.ID, Serials: v.Caller().Serials, Sole: in.Machine != "" && machine == in.Machine,
@@ -121,6 +127,25 @@ func (v visit) noteTools(tools []catalog.Tool) (none, error) {
 		return none{}, team.Invalid("", "A server may have at most %d tools.", maxTools)
 	}
 	return none{}, v.Hub.NoteReport(v.ctx, v.Pass, tools)
+}
+
+func (v visit) accepted(known []catalog.Digest) (page []review.Definition, err error) {
+	all, err := v.Hub.Accepted(v.ctx, v.Server)
+	slices.Sort(known)
+	size := 0
+	for _, d := range all {
+		if _, has := slices.BinarySearch(known, d.Digest); !has && size < maxAcceptedPage {
+			page, size = append(page, d), size+len(d.Raw)
+		}
+	}
+	return page, err
+}
+
+func (v visit) noteWithheld(records []review.Record) (none, error) {
+	if len(records) > laptop.MaxBatch {
+		return none{}, errBatch
+	}
+	return none{}, v.Hub.NoteWithheld(v.ctx, v.Pass, records)
 }
 
 func (v visit) ask(a audit.Approval) (audit.Approval, error) {

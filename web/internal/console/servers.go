@@ -70,7 +70,7 @@ func registerServer(r *request, in registration) (s team.Server, err error) {
 			return err
 		}
 		return t.EditTools(r.ctx, s.ID, func(_ *team.Server, tools *team.Tools) error {
-			tools.Live, tools.Accepted = known, known // until a hosted server speaks for itself, or a laptop's are accepted
+			tools.Start(known) // until a hosted server speaks for itself, or a laptop's are accepted
 			return nil
 		})
 	})
@@ -102,12 +102,15 @@ func showServer(r *request) (out screens.Overview, err error) {
 	tools, toolsErr := r.toolsInTurn()
 	policies, policiesErr := r.teams.Policies(r.ctx, r.server.ID)
 	grants, grantsErr := r.teams.Grants(r.ctx, r.server.ID)
+	records, recordsErr := r.Hub.State.Definitions(r.ctx, r.org.ID, r.server.ID)
 	out = screens.Overview{
-		Server: r.server, Tools: hosted.Assess(tools.Live), Changes: tools.Changes(r.server.Kind, pinsOf(policies), maxChanges), HasPolicy: len(policies) > 0,
+		Server: r.server, Tools: hosted.Assess(tools.Live), HasPolicy: len(policies) > 0,
+		Changes: tools.Changes(r.server.Kind, pinsOf(policies), maxChanges), WithheldTexts: team.WithheldTexts(records, maxChanges),
 		HasGrant: slices.ContainsFunc(grants, func(g team.Grant) bool { return g.Active(r.now()) }),
 	}
+	tools.MarkWithheld(out.Changes, records)
 	out.Problem = r.Hub.Problem(r.ctx, r.server)
-	return out, cmp.Or(toolsErr, policiesErr, grantsErr)
+	return out, cmp.Or(toolsErr, policiesErr, grantsErr, recordsErr)
 }
 
 // pinsOf returns the digests to which policies pin each tool.
@@ -127,7 +130,7 @@ func pinsOf(policies []team.Version) map[string][]catalog.Digest {
 	return pins
 }
 
-// A definition names what a notice is about.
+// A definition names what a notice is about. Tool is empty for instructions, a prompt or a resource.
 type definition struct {
 	Tool   string `json:"tool"`
 	Digest string `json:"digest"`
@@ -149,6 +152,9 @@ func dismissChange(r *request, in definition) (none, error) {
 // The digest is the one that the person saw, so a definition that has changed again is not accepted unseen.
 func acceptChange(r *request, in definition) (none, error) {
 	digest := catalog.Digest(in.Digest)
+	if in.Tool == "" {
+		return none{}, r.acceptText(digest)
+	}
 	return none{}, r.change("server.accept", fmt.Sprintf("Accepted the definition of %s on %s (%s).", in.Tool, r.server.Name, digest), func(t *teamdb.Store) error {
 		err := t.EditTools(r.ctx, r.server.ID, func(_ *team.Server, tools *team.Tools) error {
 			if !tools.Accept(r.server.Kind, in.Tool, digest) {
@@ -160,6 +166,18 @@ func acceptChange(r *request, in definition) (none, error) {
 			return err
 		}
 		return r.movePins(t, in.Tool, digest)
+	})
+}
+
+func (r *request) acceptText(digest catalog.Digest) error {
+	event := &team.Event{Organization: r.org.ID, Actor: r.user.Email, Action: "server.accept"}
+	return r.record(event, func(t *teamdb.Store) error {
+		text, err := t.AcceptText(r.ctx, r.server, digest)
+		if errors.Is(err, db.ErrNotFound) {
+			return conflict("That text has been accepted, or has changed again. Review the current one.")
+		}
+		event.Summary = fmt.Sprintf("Accepted the %s of %s (%s).", text.Label(), r.server.Name, digest)
+		return err
 	})
 }
 
