@@ -72,7 +72,7 @@ func BenchmarkStoresLedger(b *testing.B) {
 				s, began := installOn(b, kind), make(chan struct{})
 				var calls atomic.Int64
 				var callers sync.WaitGroup
-				var over atomic.Bool
+				const total = 50_000
 				for range replicas {
 					store := must(statedb.Open(b.Context(), s.DB))
 					defer store.Close()
@@ -81,7 +81,8 @@ func BenchmarkStoresLedger(b *testing.B) {
 					}
 					for range 256 / replicas {
 						callers.Go(func() {
-							for <-began; !over.Load(); calls.Add(1) {
+							<-began
+							for calls.Add(1) <= total {
 								recordOneCall(b, store)
 							}
 						})
@@ -89,11 +90,9 @@ func BenchmarkStoresLedger(b *testing.B) {
 				}
 				start := time.Now()
 				close(began)
-				time.Sleep(3 * time.Second)
-				over.Store(true)
 				callers.Wait()
 				b.ReportMetric(0, "ns/op")
-				b.ReportMetric(float64(calls.Load())/time.Since(start).Seconds(), "calls/s")
+				b.ReportMetric(total/time.Since(start).Seconds(), "calls/s")
 			})
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/toolward/toolward/e2e/internal/e2etest"
 	"github.com/toolward/toolward/internal/testenv/crawltest"
 	"github.com/toolward/toolward/internal/testenv/dbtest"
+	"github.com/toolward/toolward/internal/testenv/wait"
 )
 
 const (
@@ -57,7 +58,7 @@ func startSharedCrawl(t *testing.T) (c *sharedCrawl, first, second *e2etest.Proc
 func (c *sharedCrawl) join(nth int) *e2etest.Process {
 	urls := crawltest.URLs(c.url)
 	p := e2etest.Start(c, c.in.Command("crawl", "--json", "--crawl-workers", fmt.Sprint(sharedWorkers), "registry="+urls.Registry, "--npm-registry", urls.NPM, "--osv-url", urls.OSV))
-	eventually(c, "every worker to be in a download", func() bool { return c.downloaded() >= nth*sharedWorkers })
+	wait.Until(c, "every worker to be in a download", func() bool { return c.downloaded() >= nth*sharedWorkers })
 	return p
 }
 
@@ -100,7 +101,7 @@ func TestStoresLoseNoJobWhenPostgresRestarts(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c, first, second := startSharedCrawl(t)
 			close(c.open)
-			eventually(t, "some progress", func() bool { return c.downloaded() > 3*sharedWorkers })
+			wait.Until(t, "some progress", func() bool { return c.downloaded() > 3*sharedWorkers })
 			end(c.postgres)
 			first.Await("waiting for the database")
 			c.postgres.Start()

@@ -18,6 +18,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/toolward/toolward/e2e/internal/e2etest"
+	"github.com/toolward/toolward/internal/testenv/wait"
 )
 
 // A countingServer is an MCP server that counts the calls that reach it. Its tools differ only in name.
@@ -186,18 +187,18 @@ func TestStoresComeBackUnderLoad(t *testing.T) {
 			go func() { callUntilLimit(t, gateways, callers, &unavailable); close(ended) }()
 			t.Cleanup(func() { <-ended })
 
-			eventually(t, "the first calls", func() bool { return upstream.calls.Load() > 200 })
+			wait.Until(t, "the first calls", func() bool { return upstream.calls.Load() > 200 })
 			if c.snapshot {
 				client := redis.NewClient(must(redis.ParseURL(s.redis.URL)))
 				must(0, client.Save(t.Context()).Err())
 				client.Close()
 			}
 			saved := upstream.calls.Load()
-			eventually(t, "more calls", func() bool { return upstream.calls.Load() > saved+200 })
+			wait.Until(t, "more calls", func() bool { return upstream.calls.Load() > saved+200 })
 			c.end(c.victim(s))
-			eventually(t, "calls to be denied", func() bool { return unavailable.Load() > 2*callers })
+			wait.Until(t, "calls to be denied", func() bool { return unavailable.Load() > 2*callers })
 			c.victim(s).Start()
-			eventually(t, "the limit to be reached", func() bool {
+			wait.Until(t, "the limit to be reached", func() bool {
 				select {
 				case <-ended:
 					return true

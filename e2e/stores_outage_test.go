@@ -17,6 +17,7 @@ import (
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/team/hosted"
+	"github.com/toolward/toolward/internal/testenv/wait"
 	"github.com/toolward/toolward/internal/vault"
 )
 
@@ -78,7 +79,7 @@ func (s *hostedSite) wantIn(text string, parts ...string) {
 
 func (s *hostedSite) awaitCallsPassing(tool string) {
 	s.t.Helper()
-	eventually(s.t, "calls to pass", func() bool { return strings.Contains(s.call(tool), "it ran") })
+	wait.Until(s.t, "calls to pass", func() bool { return strings.Contains(s.call(tool), "it ran") })
 }
 
 func TestStoresRefuseHostedCallsWhilePostgresIsFrozen(t *testing.T) {
@@ -106,7 +107,7 @@ func TestStoresKeepAnApprovalThroughAnOutage(t *testing.T) {
 	s.wantIn(s.call("echo"), "Try again later")
 	s.postgres.Start()
 	s.process.Await("the database can be read again")
-	eventually(t, "the approval to be stored", func() bool {
+	wait.Until(t, "the approval to be stored", func() bool {
 		return s.state.Answer(t.Context(), "acme", id, audit.Answer{Status: audit.Approved}) == nil
 	})
 	s.wantIn(<-reply, "it ran")

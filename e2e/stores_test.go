@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/toolward/toolward/e2e/internal/e2etest"
 	"github.com/toolward/toolward/internal/testenv/corpus"
@@ -39,15 +38,6 @@ func TestStoresKeepTheContract(t *testing.T) {
 func installOnPostgres(tb testing.TB) (*e2etest.Installation, *e2etest.Server) {
 	postgres := e2etest.StartPostgres(tb)
 	return e2etest.InstallOn(tb, postgres.URL), postgres
-}
-
-func eventually(tb testing.TB, what string, holds func() bool) {
-	tb.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			tb.Fatalf("gave up waiting for %s", what)
-		}
-	}
 }
 
 func TestStoresAreMigratedOnceByReplicasThatStartTogether(t *testing.T) {

@@ -1,4 +1,4 @@
-// Package backup copies a SQLite installation while it runs, and puts such a copy back.
+// Package backup copies a SQLite installation while it runs, and puts such a copy back. It is not API.
 //
 // A backup is a folder with a copy of each database and a manifest of their checksums.
 // The manifest is written last, so a folder without one is not a backup.
