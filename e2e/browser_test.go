@@ -17,6 +17,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/toolward/toolward/e2e/internal/e2etest"
+	"github.com/toolward/toolward/internal/testenv/wait"
 )
 
 // A browser is one tab of a headless Chromium. Its test fails if a page throws or breaks the content security policy.
@@ -26,8 +27,8 @@ type browser struct {
 	ctx context.Context
 }
 
-// browserPatience bounds each step. It only matters when a test fails.
-const browserPatience = 2 * time.Minute
+// browserTimeout bounds each step. It only matters when a test fails.
+const browserTimeout = 2 * time.Minute
 
 func newBrowser(t *testing.T) *browser {
 	t.Helper()
@@ -67,7 +68,7 @@ func newBrowser(t *testing.T) *browser {
 // browserResult runs one action and returns its result.
 func browserResult[T any](b *browser, action chromedp.Action[T]) T {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, browserPatience)
+	ctx, cancel := context.WithTimeout(b.ctx, browserTimeout)
 	defer cancel()
 	result, err := chromedp.Run(ctx, action)
 	b.check(err)
@@ -90,7 +91,7 @@ func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
 // follow runs actions that end by loading a page, and returns that page's status.
 func (b *browser) follow(steps ...chromedp.Action[chromedp.Void]) int {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, browserPatience)
+	ctx, cancel := context.WithTimeout(b.ctx, browserTimeout)
 	defer cancel()
 	response, err := chromedp.RunResponse(ctx, steps...)
 	b.check(err)
@@ -122,13 +123,12 @@ func (b *browser) download(selector, name string) []byte {
 		cdpbrowser.SetDownloadBehaviorParams{Behavior: cdpbrowser.SetDownloadBehaviorBehaviorAllow, DownloadPath: dir})
 	b.check(err)
 	b.do(chromedp.Click(chromedp.CSS(selector)))
-	for deadline := time.Now().Add(browserPatience); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-		if content, _ := os.ReadFile(filepath.Join(dir, name)); len(content) > 0 { // it gets its name once it is whole
-			return content
-		}
-	}
-	b.t.Fatalf("%s was never downloaded", name)
-	return nil
+	var content []byte
+	wait.Until(b.t, name+" is downloaded", func() bool {
+		content, _ = os.ReadFile(filepath.Join(dir, name)) // it gets its name once it is whole
+		return len(content) > 0
+	})
+	return content
 }
 
 // A view is a screen on which pages must work.

@@ -19,6 +19,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/toolward/toolward/e2e/internal/e2etest"
+	"github.com/toolward/toolward/internal/testenv/wait"
 )
 
 // A consoleUser is a browser at the console.
@@ -54,12 +55,13 @@ func (u consoleUser) press(selector, want string) {
 	browserResult(u.browser, chromedp.Evaluate[bool](`window.left = (window.confirm = () => true)()`))
 	u.click(selector)
 	var text string
-	for deadline := time.Now().Add(browserPatience); text == "" && time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+	wait.Until(u.t, "a page loads after "+selector, func() bool {
 		ctx, cancel := context.WithTimeout(u.ctx, 10*time.Second)
 		// It fails while one page gives way to the next.
 		text, _ = chromedp.Run(ctx, chromedp.Evaluate[string](`!window.left && document.readyState === "complete" ? document.querySelector("main").innerText : ""`))
 		cancel()
-	}
+		return text != ""
+	})
 	if !strings.Contains(text, want) {
 		u.t.Fatalf("after %s, want %q in:\n%s", selector, want, text)
 	}

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strconv"
 
+	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/templates"
 )
 
@@ -83,11 +84,7 @@ func (c Calls) field(name, label, kind string) templates.Field {
 }
 
 func (c Calls) serverOptions() []templates.Option {
-	all := options("", "Any")
-	for _, s := range c.Servers {
-		all = append(all, options(s.Name, s.Name)...)
-	}
-	return all
+	return append(options("", "Any"), optionsOf(c.Servers, func(s team.Server) string { return s.Name })...)
 }
 
 // indented lays JSON out, and changes none of its values. What is deep enough to swell stays as it is.

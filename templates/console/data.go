@@ -14,15 +14,15 @@ import (
 	"github.com/toolward/toolward/policy"
 )
 
-// A Door is the ways in that an installation offers.
-type Door struct {
+// SignInOptions are the ways to sign in that an installation offers.
+type SignInOptions struct {
 	Ready, OpenSignUp, OpenID bool
 	Next, Token               string
 }
 
-// An Invitation is a door into one organization.
+// An Invitation is the way to join one organization.
 type Invitation struct {
-	Door
+	SignInOptions
 	Organization, Email string
 	Role                team.Role
 	HasAccount          bool
@@ -34,11 +34,11 @@ type Profile struct {
 	Organizations []team.Membership `json:"organizations"`
 	Tokens        []team.Token      `json:"tokens"`
 
-	MayFound, OpenID bool `json:"-"`
+	MayCreateOrganization, OpenID bool `json:"-"`
 }
 
-// Shown is a secret, the one time that it can be seen.
-type Shown struct {
+// A NewSecret is a secret, the one time that it can be seen.
+type NewSecret struct {
 	ID    string `json:"id"`
 	Token string `json:"token"`
 	URL   string `json:"url,omitempty"` // a link that holds the token
@@ -46,8 +46,8 @@ type Shown struct {
 	Title, Advice, Back string `json:"-"`
 }
 
-// People are an organization's members and, for admins, its invitations.
-type People struct {
+// A MemberList is an organization's members and, for admins, its invitations.
+type MemberList struct {
 	Members     []team.Member `json:"members"`
 	Invitations []team.Token  `json:"invitations"`
 }
@@ -98,8 +98,8 @@ type Departure struct {
 	Origin string `json:"-"`
 }
 
-// A Shelf is a server's policies.
-type Shelf struct {
+// A PolicyList is a server's policies.
+type PolicyList struct {
 	Policies []team.Version `json:"policies"`
 	Reach    Reach          `json:"-"`
 }
@@ -110,8 +110,8 @@ type Revision struct {
 	Diff string `json:"diff"`
 }
 
-// A Past is the latest version of a policy, and a page of its history.
-type Past struct {
+// A PolicyHistory is the latest version of a policy, and a page of its history.
+type PolicyHistory struct {
 	team.Version
 	Versions []Revision `json:"versions"`
 	Older    int        `json:"older,omitzero"` // the value of "from" for the next page
@@ -145,8 +145,8 @@ type Trial struct {
 	Message string `json:"message,omitempty"`
 }
 
-// A Roster is a server's grants, with what a new one can be given.
-type Roster struct {
+// A GrantList is a server's grants, with what a new one can be given.
+type GrantList struct {
 	Grants   []team.Grant   `json:"grants"`
 	Policies []team.Version `json:"-"`
 	Members  []team.Member  `json:"-"`
@@ -242,8 +242,8 @@ type Calls struct {
 	Servers []team.Server `json:"-"`
 }
 
-// A Chronicle is a page of administrative changes.
-type Chronicle struct {
+// An EventList is a page of administrative changes.
+type EventList struct {
 	Events []team.Event `json:"events"`
 	Before int64        `json:"before,omitzero"` // for the next page
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/licence"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/templates"
 )
@@ -124,10 +126,20 @@ func options(pairs ...string) (all []templates.Option) {
 	return all
 }
 
+// optionsOf makes a choice of each item, which is labelled with its value.
+func optionsOf[T any](items []T, value func(T) string) (all []templates.Option) {
+	for _, item := range items {
+		all = append(all, options(value(item), value(item))...)
+	}
+	return all
+}
+
 var (
-	roleOptions   = options("viewer", "Viewer", "policy-manager", "Policy manager", "admin", "Admin")
-	expiryOptions = options("7d", "In 7 days", "30d", "In 30 days", "90d", "In 90 days", "365d", "In a year", "never", "Never")
-	kindNames     = map[team.Kind]string{team.Remote: "At a URL", team.Command: "On the console's machine", team.Laptop: "On laptops"}
+	planOptions     = optionsOf(licence.Plans(), func(p licence.Plan) string { return p.Name })
+	categoryOptions = optionsOf(catalog.Categories(), func(c catalog.Category) string { return string(c) })
+	roleOptions     = options("viewer", "Viewer", "policy-manager", "Policy manager", "admin", "Admin")
+	expiryOptions   = options("7d", "In 7 days", "30d", "In 30 days", "90d", "In 90 days", "365d", "In a year", "never", "Never")
+	kindNames       = map[team.Kind]string{team.Remote: "At a URL", team.Command: "On the console's machine", team.Laptop: "On laptops"}
 )
 
 // Key turns a tool's name into a word that a form carries unchanged. Unkey turns it back.

@@ -143,7 +143,8 @@ func settle(d licence.Delivery, cursor catalogdb.Cursor, failure error, now time
 	d.NextAttempt = now.Add(min(firstRetry<<min(d.Failures, 16), slowest))
 	d.Failures++
 	d.LastError = failure.Error()
-	if d.Paused = d.Failures >= maxFailures || errors.Is(failure, errGone); d.Paused {
+	d.Paused = d.Failures >= maxFailures || errors.Is(failure, errGone)
+	if d.Paused {
 		d.NextAttempt = time.Time{}
 	}
 	return d

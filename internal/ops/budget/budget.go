@@ -101,7 +101,8 @@ func Reserve(ctx context.Context, size int64) error {
 // again, it may keep size bytes. If too many are kept already the error is [ErrBusy], and the turn goes on.
 func Send(ctx context.Context, size int64) error {
 	return with(ctx, func(a *account) error {
-		if size = min(size, maxSending); size > Light {
+		size = min(size, maxSending)
+		if size > Light {
 			if !a.pool.sending.TryAcquire(size) {
 				return ErrBusy
 			}

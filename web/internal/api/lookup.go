@@ -25,7 +25,8 @@ func (s *server) lookup(c echo.Context) error {
 }
 
 func (s *server) find(ctx context.Context, query, version string) (catalog.Record, error) {
-	if query = strings.TrimSpace(query); query == "" {
+	query = strings.TrimSpace(query)
+	if query == "" {
 		return catalog.Record{}, badRequest.errorf("Say what to look up, as in q=npm:@scope/name.")
 	}
 	record, err := s.Catalog.LookupRecord(ctx, query, version)

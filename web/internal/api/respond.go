@@ -52,7 +52,8 @@ func unchanged(c echo.Context, version string) bool {
 	c.Response().Header().Set("ETag", "W/"+tag)
 	c.Response().Header().Set("Cache-Control", "private, no-cache")
 	for held := range strings.SplitSeq(strings.Join(c.Request().Header.Values("If-None-Match"), ","), ",") {
-		if held = strings.TrimSpace(held); held == "*" || strings.TrimPrefix(held, "W/") == tag {
+		held = strings.TrimSpace(held)
+		if held == "*" || strings.TrimPrefix(held, "W/") == tag {
 			return true
 		}
 	}

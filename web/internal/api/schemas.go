@@ -8,10 +8,11 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/licence/webhook"
 	"github.com/toolward/toolward/internal/openapi"
+	pages "github.com/toolward/toolward/templates/site"
 )
 
 func newReflector() *openapi.Reflector {
-	grade := openapi.OrNull(openapi.Keywords(grades...))
+	grade := openapi.OrNull(openapi.Keywords(pages.Grades()...))
 	grade.Description = "Null if the server's tools are unknown, which does not mean safe."
 	return &openapi.Reflector{Notes: notes, Given: map[reflect.Type]*openapi.Schema{
 		reflect.TypeFor[time.Time]():         {Type: "string", Format: "date-time"},
@@ -23,8 +24,8 @@ func newReflector() *openapi.Reflector {
 		reflect.TypeFor[catalog.Grade]():     grade,
 		reflect.TypeFor[catalog.Category]():  openapi.Keywords(catalog.Categories()...),
 		reflect.TypeFor[catalog.Risk]():      openapi.Keywords(catalog.Risks()...),
-		reflect.TypeFor[catalog.Posture]():   openapi.Keywords(postures...),
-		reflect.TypeFor[catalog.Method]():    openapi.Keywords(catalog.Live, catalog.Sandbox, catalog.Static, catalog.Listed),
+		reflect.TypeFor[catalog.Posture]():   openapi.Keywords(pages.Postures()...),
+		reflect.TypeFor[catalog.Method]():    openapi.Keywords(pages.Methods()...),
 		reflect.TypeFor[webhook.EventType](): openapi.Keywords(webhook.Changed, webhook.Reset),
 	}}
 }

@@ -9,18 +9,16 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/index/search"
+	pages "github.com/toolward/toolward/templates/site"
 )
 
 var (
-	grades   = []catalog.Grade{"A", "B", "C", "D", "F"}
-	postures = []catalog.Posture{catalog.AuthUnknown, catalog.AuthNone, catalog.AuthAPIKey, catalog.AuthOAuth}
-
 	searchLimit    = number{"limit", "The most servers, and the most tools, to return.", 1, 50, 10}
 	searchOffset   = number{"offset", "How many of each to skip.", 0, 200, 0}
 	searchCategory = choice[catalog.Category]{"category", "Only tools of this category, and servers that have one.", catalog.Categories()}
 	searchRisk     = choice[catalog.Risk]{"risk", "Only tools of this risk, and servers whose riskiest tool has it.", catalog.Risks()}
-	searchGrade    = choice[catalog.Grade]{"grade", "Only servers of this grade, and their tools.", append([]catalog.Grade{search.NoGrade}, grades...)}
-	searchAuth     = choice[catalog.Posture]{"auth", "Only servers that ask this of callers, and their tools.", postures}
+	searchGrade    = choice[catalog.Grade]{"grade", "Only servers of this grade, and their tools.", append([]catalog.Grade{search.NoGrade}, pages.Grades()...)}
+	searchAuth     = choice[catalog.Posture]{"auth", "Only servers that ask this of callers, and their tools.", pages.Postures()}
 )
 
 // A SearchResult holds the servers and the tools that fit a query, best first.

@@ -130,7 +130,8 @@ func (r *request) enter(organization string, needs team.Role) error {
 	if i < 0 {
 		return echo.ErrNotFound
 	}
-	if r.org = r.memberships[i]; !r.org.Role.Includes(needs) {
+	r.org = r.memberships[i]
+	if !r.org.Role.Includes(needs) {
 		return echo.NewHTTPError(http.StatusForbidden, "This needs the role "+string(needs)+", and yours is "+string(r.org.Role)+".")
 	}
 	return nil
@@ -172,7 +173,8 @@ func (r *request) startSession(user team.User, next string, barred ...string) (s
 	if err == nil && !r.json {
 		r.setCookie(secret)
 	}
-	if r.next = pagePrefix; strings.HasPrefix(next, pagePrefix+"/") && !strings.ContainsAny(next, "\\\r\n") {
+	r.next = pagePrefix
+	if strings.HasPrefix(next, pagePrefix+"/") && !strings.ContainsAny(next, "\\\r\n") {
 		r.next = next
 	}
 	return session{secret, token.Expires, user}, err

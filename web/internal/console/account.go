@@ -20,15 +20,10 @@ func home(r *request) (screens.Profile, error) {
 
 func account(r *request) (screens.Profile, error) {
 	tokens, err := r.teams.PersonalTokens(r.ctx, r.user.ID)
-	return screens.Profile{User: r.user, Organizations: r.memberships, Tokens: tokens, MayFound: r.mayFound(), OpenID: r.OpenID.Issuer != ""}, err
+	return screens.Profile{User: r.user, Organizations: r.memberships, Tokens: tokens, MayCreateOrganization: r.mayCreateOrganization(), OpenID: r.OpenID.Issuer != ""}, err
 }
 
-func (r *request) mayFound() bool { return r.user.Operator || r.OpenSignUp }
-
-// note is change for what belongs to no organization.
-func (r *request) note(name, summary string, f func(*teamdb.Store) error) error {
-	return r.record(&team.Event{Actor: r.user.Email, Action: name, Summary: summary}, f)
-}
+func (r *request) mayCreateOrganization() bool { return r.user.Operator || r.OpenSignUp }
 
 // changePassword ends every session and personal token, and starts a new one for the caller.
 func changePassword(r *request, in struct {
@@ -45,7 +40,7 @@ func changePassword(r *request, in struct {
 	if err != nil {
 		return session{}, err
 	}
-	if err := r.note("account.password", "Changed their password.", func(t *teamdb.Store) error { return t.SetPassword(r.ctx, r.user.ID, hash) }); err != nil {
+	if err := r.change("account.password", "Changed their password.", func(t *teamdb.Store) error { return t.SetPassword(r.ctx, r.user.ID, hash) }); err != nil {
 		return session{}, err
 	}
 	return r.startSession(r.user, pagePrefix+accountPage+"?done=password")
@@ -55,7 +50,7 @@ func createToken(r *request, in struct {
 	Name    string `json:"name"`
 	Expires string `json:"expires"`
 },
-) (out screens.Shown, err error) {
+) (out screens.NewSecret, err error) {
 	token := team.Token{Purpose: team.ForScripts, User: r.user.ID}
 	if token.Name, err = team.ParseName("name", in.Name); err != nil {
 		return out, err
@@ -66,8 +61,8 @@ func createToken(r *request, in struct {
 	if maker := r.token; maker.Purpose == team.ForScripts && !maker.Expires.IsZero() && (token.Expires.IsZero() || token.Expires.After(maker.Expires)) {
 		token.Expires = maker.Expires // or a token could renew itself for ever
 	}
-	out = screens.Shown{Title: "Your personal token", Advice: "It acts with your roles. Send it as Authorization: Bearer to " + r.absolute(jsonPrefix) + ".", Back: r.fill(accountPage)}
-	err = r.note("token.create", "Made the personal token "+token.Name+".", func(t *teamdb.Store) error {
+	out = screens.NewSecret{Title: "Your personal token", Advice: "It acts with your roles. Send it as Authorization: Bearer to " + r.absolute(jsonPrefix) + ".", Back: r.fill(accountPage)}
+	err = r.change("token.create", "Made the personal token "+token.Name+".", func(t *teamdb.Store) error {
 		maker, err := t.Reread(r.ctx, r.token) // a removal or a new password may have come meanwhile
 		if err != nil {
 			return err
@@ -80,8 +75,8 @@ func createToken(r *request, in struct {
 	return out, err
 }
 
-// named returns the token that the path names, if it is among those listed.
-func (r *request) named(tokens []team.Token, err error) (team.Token, error) {
+// findToken returns the token that the path names, if it is among those listed.
+func (r *request) findToken(tokens []team.Token, err error) (team.Token, error) {
 	i := slices.IndexFunc(tokens, func(t team.Token) bool { return t.ID == r.Param("id") })
 	if err != nil {
 		return team.Token{}, err
@@ -92,18 +87,18 @@ func (r *request) named(tokens []team.Token, err error) (team.Token, error) {
 }
 
 func revokeToken(r *request, _ none) (none, error) {
-	token, err := r.named(r.teams.PersonalTokens(r.ctx, r.user.ID))
+	token, err := r.findToken(r.teams.PersonalTokens(r.ctx, r.user.ID))
 	if err != nil {
 		return none{}, err
 	}
-	return none{}, r.note("token.revoke", "Revoked the personal token "+token.Name+".", func(t *teamdb.Store) error { return t.DeleteToken(r.ctx, token.ID) })
+	return none{}, r.change("token.revoke", "Revoked the personal token "+token.Name+".", func(t *teamdb.Store) error { return t.DeleteToken(r.ctx, token.ID) })
 }
 
 func createOrganization(r *request, in struct {
 	Name string `json:"name"`
 },
 ) (org team.Organization, err error) {
-	if !r.mayFound() {
+	if !r.mayCreateOrganization() {
 		return org, r.authorize(operator)
 	}
 	name, err := team.ParseName("name", in.Name)

@@ -128,7 +128,8 @@ func limitsOf(doc *policy.Document) (limits []policy.Limit) {
 		limits = slices.Clone(doc.AllTools.Limits)
 	}
 	for name, tool := range doc.Tools {
-		if limits = append(limits, tool.Limits...); tool.RateLimit != nil {
+		limits = append(limits, tool.Limits...)
+		if tool.RateLimit != nil {
 			l := tool.RateLimit
 			limits = append(limits, policy.Limit{Counter: "rate_limit:" + name, Window: l.Window, Max: l.Max, Scope: cmp.Or(l.Scope, policy.ScopeSession)})
 		}
@@ -139,7 +140,7 @@ func limitsOf(doc *policy.Document) (limits []policy.Limit) {
 	return limits
 }
 
-func listEvents(r *request) (out screens.Chronicle, err error) {
+func listEvents(r *request) (out screens.EventList, err error) {
 	if out.Events, err = r.teams.Events(r.ctx, r.org.ID, r.number("before"), eventsPerPage); len(out.Events) == eventsPerPage {
 		out.Before = out.Events[eventsPerPage-1].ID
 	}

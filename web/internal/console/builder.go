@@ -144,7 +144,8 @@ func draft(r *request, in edit) (screens.Draft, error) {
 		return d, err
 	}
 	d.Document, d.Tools, d.Warnings = p.Document(), hosted.Assess(tools.Live), policycheck.Warnings(p, tools.Live)
-	if d.Unapplied = editErr != nil; d.Unapplied {
+	d.Unapplied = editErr != nil
+	if d.Unapplied {
 		d.Focus, d.JSONView = in.Form.Get("focus"), in.Form.Get("view") == "json"
 	}
 	if in.Tool != "" {
@@ -164,7 +165,8 @@ func (r *request) compare(d *screens.Draft, p *policy.Policy, tools []catalog.To
 	if rebase {
 		d.Base = latest.Number
 	}
-	if d.Diff = team.Diff(latest.Text, d.Text); latest.Number != d.Base {
+	d.Diff = team.Diff(latest.Text, d.Text)
+	if latest.Number != d.Base {
 		var base team.Version
 		if d.Base > 0 {
 			base, _ = r.teams.Policy(r.ctx, r.server.ID, name, d.Base) // without it, all of theirs is shown

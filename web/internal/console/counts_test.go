@@ -9,6 +9,7 @@ import (
 
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team/laptop"
+	"github.com/toolward/toolward/internal/testenv/wait"
 )
 
 func limited(scope string, most int) string {
@@ -73,7 +74,7 @@ func TestOfflineLaptopsExceedNoCapThatTheyShare(t *testing.T) {
 			}
 			contains(t, call(t, a, "delete_notes"), "ran")
 			second.down.Store(false)
-			eventually(t, "the rest is spent", func() bool { return strings.Contains(call(t, b, "list_notes"), "ran") })
+			wait.Until(t, "the rest is spent", func() bool { return strings.Contains(call(t, b, "list_notes"), "ran") })
 			contains(t, call(t, b, "list_notes"), "is reached")
 		})
 	}
@@ -89,7 +90,7 @@ func TestOfflineCallsAreChargedEvenAfterARotation(t *testing.T) {
 	token := boss.post(200, notes+"/grants/main/rotate").field("token")
 	m.down.Store(false)
 	m.start(token)
-	eventually(t, "the calls are charged", func() bool { return strings.Contains(boss.get("/orgs/acme/activity"), `"used":2,"max":3`) })
+	wait.Until(t, "the calls are charged", func() bool { return strings.Contains(boss.get("/orgs/acme/activity"), `"used":2,"max":3`) })
 }
 
 func TestABacklogIsChargedOnceAndOnlyToTheGrantsOwnLimits(t *testing.T) {

@@ -20,11 +20,11 @@ import (
 // nobody is the holder of a grant for an agent that outlasts any member.
 const nobody = "nobody"
 
-func listGrants(r *request) (screens.Roster, error) {
+func listGrants(r *request) (screens.GrantList, error) {
 	grants, grantsErr := r.teams.Grants(r.ctx, r.server.ID)
 	policies, policiesErr := r.teams.Policies(r.ctx, r.server.ID)
 	members, membersErr := r.teams.Members(r.ctx, r.org.ID)
-	return screens.Roster{Grants: grants, Policies: policies, Members: members}, cmp.Or(grantsErr, policiesErr, membersErr)
+	return screens.GrantList{Grants: grants, Policies: policies, Members: members}, cmp.Or(grantsErr, policiesErr, membersErr)
 }
 
 func (r *request) checkPolicy(t *teamdb.Store, name string) error {

@@ -15,6 +15,7 @@ import (
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/team/hosted"
 	"github.com/toolward/toolward/internal/testenv/oauthtest"
+	"github.com/toolward/toolward/internal/testenv/wait"
 	screens "github.com/toolward/toolward/templates/console"
 )
 
@@ -115,7 +116,7 @@ func TestChangesReachAnotherProcess(t *testing.T) {
 	answers := func(want string) func() bool {
 		return func() bool { return strings.Contains(call(t, session, "list_notes"), want) }
 	}
-	eventually(t, "a call passes", answers("ran"))
+	wait.Until(t, "a call passes", answers("ran"))
 
 	addTool(server, "list_notes", "Lists the notes, newest first.")
 	var overview screens.Overview
@@ -130,12 +131,12 @@ func TestChangesReachAnotherProcess(t *testing.T) {
 	boss.post(409, notes+"/policies", "name", "main", "base", 1, "text", closed)
 	contains(t, boss.browse(http.MethodPost, notes+"/policies", url.Values{"name": {"main"}, "base": {"1"}, "view": {"json"}, "text": {"// mine\n" + closed}}).body, "// mine", "newer than your draft")
 	contains(t, boss.script(http.MethodPut, notes+"/policies/main/policy.json", "\ufeff"+closed, "If-Match", `"2"`).body, `"version":3`)
-	eventually(t, "the edit holds", answers("Denied"))
+	wait.Until(t, "the edit holds", answers("Denied"))
 	boss.post(200, notes+"/policies/main/rollback", "version", 2, "base", 3)
 	boss.post(200, notes+"/grants/main", "observe", true)
-	eventually(t, "the rollback holds", answers("ran"))
+	wait.Until(t, "the rollback holds", answers("ran"))
 	boss.post(200, "/orgs/acme/members/"+holder.ID+"/remove")
-	eventually(t, "the holder is cut off", answers("error"))
+	wait.Until(t, "the holder is cut off", answers("error"))
 	contains(t, boss.get("/orgs/acme/changes"), "member.remove", "server.accept", "Rolled back to version 2")
 }
 
@@ -177,10 +178,12 @@ func TestAShortLivedTokenIsRefreshedSilently(t *testing.T) {
 	issuer := oauthtest.New(t, handler, oauthtest.Options{Lifetime: 2 * time.Second})
 	boss := newSite(t, Options{}, issuer.Origin).setUp()
 	signInToNotes(t, boss, issuer)
-	time.Sleep(3 * time.Second)
-	if r := boss.post(200, notes+"/refresh"); r.field("problem") != "" || issuer.Refreshes() == 0 {
-		t.Errorf("after %d refreshes: %s", issuer.Refreshes(), r.body)
-	}
+	wait.Until(t, "the token is refreshed", func() bool {
+		if r := boss.post(200, notes+"/refresh"); r.field("problem") != "" {
+			t.Fatalf("after %d refreshes: %s", issuer.Refreshes(), r.body)
+		}
+		return issuer.Refreshes() > 0
+	})
 }
 
 func signInToNotes(t *testing.T, boss person, issuer *oauthtest.Server) (id string) {

@@ -18,6 +18,7 @@ import (
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/team/laptop"
+	"github.com/toolward/toolward/internal/testenv/wait"
 )
 
 // A machine is a laptop, with its own state and its own way to the console.
@@ -70,7 +71,7 @@ func TestALaptopOutlastsItsConsole(t *testing.T) {
 	session, down, options, link, config := m.start(token), &m.down, m.options, m.link, m.config
 
 	contains(t, call(t, session, "list_notes"), "ran")
-	eventually(t, "the tools are reported", func() bool { return strings.Contains(boss.get(notes), `"tool_count":2`) })
+	wait.Until(t, "the tools are reported", func() bool { return strings.Contains(boss.get(notes), `"tool_count":2`) })
 	down.Store(true)
 	contains(t, call(t, session, "list_notes"), "ran")
 	contains(t, call(t, session, "list_notes"), "Denied") // the call made while in reach still counts
@@ -82,7 +83,7 @@ func TestALaptopOutlastsItsConsole(t *testing.T) {
 		t.Error("a policy was used past its grace")
 	}
 	down.Store(false)
-	eventually(t, "the queued log arrives", func() bool {
+	wait.Until(t, "the queued log arrives", func() bool {
 		log := boss.get("/orgs/acme/log.jsonl")
 		return strings.Count(log, "\n") == 4 && strings.Count(log, `"outcome":"ok"`) == 2
 	})
@@ -94,7 +95,7 @@ func TestALaptopOutlastsItsConsole(t *testing.T) {
 		t.Error("a gateway approved its own call")
 	}
 	boss.post(200, notes+"/grants/main/rotate")
-	eventually(t, "the old token ends", func() bool {
+	wait.Until(t, "the old token ends", func() bool {
 		_, err := config.Authenticate(context.Background(), "")
 		return errors.Is(err, gateway.ErrUnauthenticated)
 	})

@@ -11,7 +11,7 @@ import (
 	screens "github.com/toolward/toolward/templates/console"
 )
 
-func listMembers(r *request) (out screens.People, err error) {
+func listMembers(r *request) (out screens.MemberList, err error) {
 	if out.Members, err = r.teams.Members(r.ctx, r.org.ID); err == nil && r.org.Role == team.Admin {
 		out.Invitations, err = r.teams.Invitations(r.ctx, r.org.ID)
 	}
@@ -64,7 +64,7 @@ func invite(r *request, in struct {
 	Email string `json:"email"`
 	Role  string `json:"role"`
 },
-) (out screens.Shown, err error) {
+) (out screens.NewSecret, err error) {
 	email, emailErr := team.ParseEmail(in.Email)
 	role, roleErr := team.ParseRole(in.Role)
 	members, err := r.teams.Members(r.ctx, r.org.ID)
@@ -74,7 +74,7 @@ func invite(r *request, in struct {
 		return out, team.Invalid("email", "This person is a member already.")
 	}
 	invitation := team.Token{Purpose: team.ForInvitation, User: r.user.ID, Organization: r.org.ID, Name: email, Role: role, Expires: r.now().Add(team.InvitationLifetime)}
-	out = screens.Shown{Title: "Invitation for " + email, Advice: "Send them this link yourself. It works once, for seven days.", Back: r.fill(membersPage)}
+	out = screens.NewSecret{Title: "Invitation for " + email, Advice: "Send them this link yourself. It works once, for seven days.", Back: r.fill(membersPage)}
 	err = r.change("invitation.create", fmt.Sprintf("Invited %s as %s.", email, role), func(t *teamdb.Store) (err error) {
 		out.Token, err = t.IssueToken(r.ctx, &invitation)
 		return err
@@ -84,7 +84,7 @@ func invite(r *request, in struct {
 }
 
 func revokeInvitation(r *request, _ none) (none, error) {
-	invitation, err := r.named(r.teams.Invitations(r.ctx, r.org.ID))
+	invitation, err := r.findToken(r.teams.Invitations(r.ctx, r.org.ID))
 	if err != nil {
 		return none{}, err
 	}

@@ -40,7 +40,7 @@ func issueKey(r *request, in struct {
 	Plan    string `json:"plan"`
 	Expires string `json:"expires"`
 },
-) (out screens.Shown, err error) {
+) (out screens.NewSecret, err error) {
 	plan, err := licence.FindPlan(cmp.Or(in.Plan, licence.Plans()[0].Name))
 	if err != nil {
 		return out, team.InvalidBecause("plan", err)
@@ -56,15 +56,15 @@ func issueKey(r *request, in struct {
 	if err != nil {
 		return out, err
 	}
-	out = screens.Shown{ID: key.ID, Token: secret, Title: "Licence key for " + key.Name, Advice: "The licensee sends it as Authorization: Bearer.", Back: r.fill(keysPage)}
-	return out, r.note("key.issue", fmt.Sprintf("Issued the licence key %s to %s, on the plan %s.", key.ID, key.Name, key.Plan), nil)
+	out = screens.NewSecret{ID: key.ID, Token: secret, Title: "Licence key for " + key.Name, Advice: "The licensee sends it as Authorization: Bearer.", Back: r.fill(keysPage)}
+	return out, r.change("key.issue", fmt.Sprintf("Issued the licence key %s to %s, on the plan %s.", key.ID, key.Name, key.Plan), nil)
 }
 
 func revokeKey(r *request, _ none) (none, error) {
 	if err := r.state.Licences().Revoke(r.ctx, r.Param("id"), r.now()); err != nil {
 		return none{}, err
 	}
-	return none{}, r.note("key.revoke", "Revoked the licence key "+r.Param("id")+".", nil)
+	return none{}, r.change("key.revoke", "Revoked the licence key "+r.Param("id")+".", nil)
 }
 
 func listMessages(r *request) ([]catalogdb.Message, error) {
@@ -78,7 +78,7 @@ func deleteMessage(r *request, _ none) (none, error) {
 	if err := r.Catalog.DeleteMessage(r.ctx, id); err != nil {
 		return none{}, err
 	}
-	return none{}, r.note("message.delete", fmt.Sprintf("Deleted the contact message %d.", id), nil)
+	return none{}, r.change("message.delete", fmt.Sprintf("Deleted the contact message %d.", id), nil)
 }
 
 func listOverrides(r *request) ([]catalogdb.StoredOverride, error) { return r.Catalog.Overrides(r.ctx) }
@@ -101,7 +101,8 @@ func setOverride(r *request, in override) (none, error) {
 	if err != nil {
 		return none{}, team.InvalidBecause("category", err)
 	}
-	if in.Reason = strings.TrimSpace(in.Reason); in.Reason == "" || utf8.RuneCountInString(in.Reason) > maxReason {
+	in.Reason = strings.TrimSpace(in.Reason)
+	if in.Reason == "" || utf8.RuneCountInString(in.Reason) > maxReason {
 		return none{}, team.Invalid("reason", "Give a reason of up to %d characters. The tool's page shows it.", maxReason)
 	}
 	if err := r.Catalog.SetOverride(r.ctx, server.Slug, strings.TrimSpace(in.Tool), category, in.Reason); errors.Is(err, db.ErrNotFound) {
@@ -109,14 +110,14 @@ func setOverride(r *request, in override) (none, error) {
 	} else if err != nil {
 		return none{}, err
 	}
-	return none{}, r.note("override.set", fmt.Sprintf("Set the category of %s on %s to %s.", in.Tool, server.Slug, category), nil)
+	return none{}, r.change("override.set", fmt.Sprintf("Set the category of %s on %s to %s.", in.Tool, server.Slug, category), nil)
 }
 
 func clearOverride(r *request, in override) (none, error) {
 	if err := r.Catalog.ClearOverride(r.ctx, in.Server, in.Tool); err != nil {
 		return none{}, team.InvalidBecause("", err)
 	}
-	return none{}, r.note("override.clear", fmt.Sprintf("Cleared the override of %s on %s.", in.Tool, in.Server), nil)
+	return none{}, r.change("override.clear", fmt.Sprintf("Cleared the override of %s on %s.", in.Tool, in.Server), nil)
 }
 
 // A crawl is a run with what went wrong in it.
@@ -157,7 +158,7 @@ func requestCrawl(r *request, in struct {
 	} else if err != nil {
 		return run, err
 	}
-	return run, r.note("crawl.request", "Asked for a crawl of "+run.Sources+".", nil)
+	return run, r.change("crawl.request", "Asked for a crawl of "+run.Sources+".", nil)
 }
 
 // viewing lets a screen show a store's rows, which scripts get as they are.

@@ -28,7 +28,7 @@ const (
 	anyBase = -1
 )
 
-func listPolicies(r *request) (out screens.Shelf, err error) {
+func listPolicies(r *request) (out screens.PolicyList, err error) {
 	if out.Reach, err = r.activeGrants(); err != nil {
 		return out, err
 	}
@@ -62,7 +62,8 @@ func (r *request) store(name, text, note string, base int) (team.Version, error)
 	if err != nil && !errors.Is(err, db.ErrNotFound) || latest.Text == text {
 		return latest, err
 	}
-	if v.Number = base + 1; base == anyBase {
+	v.Number = base + 1
+	if base == anyBase {
 		v.Number = latest.Number + 1
 	}
 	summary := fmt.Sprintf("Saved version %d of the policy %s of %s. %s", v.Number, v.Policy, r.server.Name, v.Note)
@@ -91,7 +92,7 @@ func savePolicy(r *request, in edit) (team.Version, error) {
 	return r.store(in.Name, text, in.Note, max(in.Base, 0))
 }
 
-func showHistory(r *request) (out screens.Past, err error) {
+func showHistory(r *request) (out screens.PolicyHistory, err error) {
 	latest, err := r.teams.Policy(r.ctx, r.server.ID, r.Param("policy"), 0)
 	if err != nil {
 		return out, err

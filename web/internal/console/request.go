@@ -50,9 +50,6 @@ func (r *request) now() time.Time { return r.state.Now() }
 
 func (r *request) absolute(path string) string { return templates.Absolute(r.ctx, path) }
 
-// value returns a parameter of a page, which comes from the form when that is shown again.
-func (r *request) value(name string) string { return r.FormValue(name) }
-
 func (r *request) number(name string) int64 {
 	n, _ := strconv.ParseInt(r.QueryParam(name), 10, 64) // anything else is the first page
 	return max(n, 0)
@@ -77,7 +74,8 @@ func (r *request) answer(value any) error {
 	return r.JSONBlob(r.status, append(body, '\n'))
 }
 
-// change makes an administrative change, records it, and has the hosted gateway apply it at once.
+// change makes an administrative change, records it under the organization that the path names, if any,
+// and has the hosted gateway apply it at once.
 func (r *request) change(name, summary string, f func(*teamdb.Store) error) error {
 	return r.record(&team.Event{Organization: r.org.ID, Actor: r.user.Email, Action: name, Summary: summary}, f)
 }
@@ -122,13 +120,13 @@ func (r *request) decode(in any) error {
 		return err
 	}
 	if err := json.Unmarshal(data, in, json.RejectUnknownMembers(true)); err != nil {
-		return misfit(data, err)
+		return decodeError(data, err)
 	}
 	return nil
 }
 
-// misfit says why a body is not an action's input, in the terms of JSON and not those of Go.
-func misfit(data []byte, err error) error {
+// decodeError says why a body is not an action's input, in the terms of JSON and not those of Go.
+func decodeError(data []byte, err error) error {
 	wrong, ok := errors.AsType[*json.SemanticError](err)
 	if !ok || wrong.JSONPointer == "" {
 		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {

@@ -30,7 +30,7 @@ func routes() []route {
 	return []route{
 		page("/setup", anyone, setupForm, screens.Setup).only(asPage),
 		action("/setup", anyone, "/setup", setUp),
-		page("/sign-in", anyone, door, screens.SignIn).only(asPage),
+		page("/sign-in", anyone, signInOptions, screens.SignIn).only(asPage),
 		action("/sign-in", anyone, "/sign-in", signIn),
 		page("/sign-up", anyone, signUpForm, screens.SignUp).only(asPage),
 		action("/sign-up", anyone, "/sign-up", signUp),

@@ -68,7 +68,8 @@ func onOff(on bool) string {
 // server to another origin: that would show them to whoever can enter a URL.
 func (r *request) setAccess(s *team.Server, old hosted.Access, address string, headers *string) (err error) {
 	next := old
-	if address = strings.TrimSpace(address); address != s.Address || old.URL == "" {
+	address = strings.TrimSpace(address)
+	if address != s.Address || old.URL == "" {
 		if strings.Contains(address, hosted.Hidden) {
 			return team.Invalid("url", "Give the whole URL, with the part that is shown as %s.", hosted.Hidden)
 		}

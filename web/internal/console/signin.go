@@ -21,9 +21,9 @@ import (
 
 const attemptWindow = 15 * time.Minute
 
-func door(r *request) (screens.Door, error) {
+func signInOptions(r *request) (screens.SignInOptions, error) {
 	ready, err := r.teams.HasOperator(r.ctx)
-	return screens.Door{Ready: ready, OpenSignUp: r.OpenSignUp && ready, OpenID: r.OpenID.Issuer != "", Next: r.value("next"), Token: r.value("token")}, err
+	return screens.SignInOptions{Ready: ready, OpenSignUp: r.OpenSignUp && ready, OpenID: r.OpenID.Issuer != "", Next: r.FormValue("next"), Token: r.FormValue("token")}, err
 }
 
 func signIn(r *request, in struct {
@@ -78,17 +78,17 @@ func signOut(r *request, _ none) (none, error) {
 	return none{}, r.teams.DeleteToken(r.ctx, r.token.ID)
 }
 
-// gone words the failure to find a one-time link.
-func gone(err error) error {
+// linkError words the failure to find a one-time link.
+func linkError(err error) error {
 	if errors.Is(err, db.ErrNotFound) {
 		return echo.NewHTTPError(http.StatusNotFound, "This link has been used, has expired or was withdrawn. Ask for a new one.")
 	}
 	return err
 }
 
-func resetForm(r *request) (screens.Door, error) {
-	_, err := r.teams.Token(r.ctx, team.ForReset, r.value("token"))
-	return screens.Door{Token: r.value("token")}, gone(err)
+func resetForm(r *request) (screens.SignInOptions, error) {
+	_, err := r.teams.Token(r.ctx, team.ForReset, r.FormValue("token"))
+	return screens.SignInOptions{Token: r.FormValue("token")}, linkError(err)
 }
 
 func resetPassword(r *request, in struct {
@@ -105,7 +105,7 @@ func resetPassword(r *request, in struct {
 	err = r.record(event, func(t *teamdb.Store) error {
 		link, err := t.SpendToken(r.ctx, team.ForReset, in.Token)
 		if err != nil {
-			return gone(err)
+			return linkError(err)
 		}
 		if user, err = t.User(r.ctx, link.User); err != nil {
 			return err

@@ -25,8 +25,8 @@ func SetupPath(ctx context.Context, teams *teamdb.Store) (string, error) {
 	return pagePrefix + "/setup?token=" + secret, err
 }
 
-// A newcomer is what someone enters to make an account.
-type newcomer struct {
+// A newAccount is what someone enters to make an account.
+type newAccount struct {
 	Token        string `json:"token"`
 	Name         string `json:"name"`
 	Email        string `json:"email"`
@@ -35,7 +35,7 @@ type newcomer struct {
 	Next         string `json:"next"`
 }
 
-func (n newcomer) user() (u team.User, err error) {
+func (n newAccount) user() (u team.User, err error) {
 	if u.Name, err = team.ParseName("name", n.Name); err != nil {
 		return u, err
 	}
@@ -54,8 +54,8 @@ func (r *request) addUser(t *teamdb.Store, u *team.User) error {
 	return err
 }
 
-// found makes an account and its first organization, if allowed agrees.
-func (r *request) found(in newcomer, isOperator bool, allowed func(*teamdb.Store) error) (session, error) {
+// createAccount makes an account and its first organization, if allowed agrees.
+func (r *request) createAccount(in newAccount, isOperator bool, allowed func(*teamdb.Store) error) (session, error) {
 	if err := allowed(r.teams); err != nil {
 		return session{}, err
 	}
@@ -83,18 +83,18 @@ func (r *request) found(in newcomer, isOperator bool, allowed func(*teamdb.Store
 func (r *request) maySetUp(t *teamdb.Store, token string) error {
 	ready, err := t.HasOperator(r.ctx)
 	if err == nil && ready {
-		return gone(db.ErrNotFound)
+		return linkError(db.ErrNotFound)
 	}
 	_, tokenErr := t.Token(r.ctx, team.ForSetup, token)
-	return cmp.Or(err, gone(tokenErr))
+	return cmp.Or(err, linkError(tokenErr))
 }
 
-func setupForm(r *request) (screens.Door, error) {
-	return screens.Door{Token: r.value("token")}, r.maySetUp(r.teams, r.value("token"))
+func setupForm(r *request) (screens.SignInOptions, error) {
+	return screens.SignInOptions{Token: r.FormValue("token")}, r.maySetUp(r.teams, r.FormValue("token"))
 }
 
-func setUp(r *request, in newcomer) (session, error) {
-	return r.found(in, true, func(t *teamdb.Store) error { return r.maySetUp(t, in.Token) })
+func setUp(r *request, in newAccount) (session, error) {
+	return r.createAccount(in, true, func(t *teamdb.Store) error { return r.maySetUp(t, in.Token) })
 }
 
 func (r *request) maySignUp(t *teamdb.Store) error {
@@ -105,32 +105,35 @@ func (r *request) maySignUp(t *teamdb.Store) error {
 	return err
 }
 
-func signUpForm(r *request) (screens.Door, error) {
-	d, err := door(r)
+func signUpForm(r *request) (screens.SignInOptions, error) {
+	d, err := signInOptions(r)
 	return d, cmp.Or(err, r.maySignUp(r.teams))
 }
 
-func signUp(r *request, in newcomer) (session, error) { return r.found(in, false, r.maySignUp) }
+func signUp(r *request, in newAccount) (session, error) {
+	return r.createAccount(in, false, r.maySignUp)
+}
 
 func joinForm(r *request) (screens.Invitation, error) {
-	invitation, err := r.teams.Token(r.ctx, team.ForInvitation, r.value("token"))
+	invitation, err := r.teams.Token(r.ctx, team.ForInvitation, r.FormValue("token"))
 	if err != nil {
-		return screens.Invitation{}, gone(err)
+		return screens.Invitation{}, linkError(err)
 	}
-	d, doorErr := door(r)
+	d, optionsErr := signInOptions(r)
 	org, orgErr := r.teams.Organization(r.ctx, invitation.Organization)
 	_, userErr := r.teams.UserByEmail(r.ctx, invitation.Name)
-	return screens.Invitation{Door: d, Organization: org.Name, Email: invitation.Name, Role: invitation.Role, HasAccount: userErr == nil}, cmp.Or(doorErr, orgErr)
+	return screens.Invitation{SignInOptions: d, Organization: org.Name, Email: invitation.Name, Role: invitation.Role, HasAccount: userErr == nil}, cmp.Or(optionsErr, orgErr)
 }
 
 // join accepts an invitation, for the account that is signed in or for a new one.
-func join(r *request, in newcomer) (session, error) {
+func join(r *request, in newAccount) (session, error) {
 	invitation, err := r.teams.Token(r.ctx, team.ForInvitation, in.Token)
 	if err != nil {
-		return session{}, gone(err)
+		return session{}, linkError(err)
 	}
 	user := r.user
-	if in.Email = invitation.Name; user.Email != in.Email {
+	in.Email = invitation.Name
+	if user.Email != in.Email {
 		if user, err = in.user(); err != nil {
 			return session{}, err
 		}
@@ -149,7 +152,7 @@ func (r *request) accept(secret string, user *team.User) error {
 	return r.record(event, func(t *teamdb.Store) error {
 		invitation, err := t.SpendToken(r.ctx, team.ForInvitation, secret)
 		if err != nil {
-			return gone(err)
+			return linkError(err)
 		} else if invitation.Name != user.Email {
 			return echo.NewHTTPError(http.StatusForbidden, "This invitation is for another address.")
 		}

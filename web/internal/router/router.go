@@ -124,7 +124,8 @@ func secure(origin string) echo.MiddlewareFunc {
 				if !plainHost.MatchString(request.Host) {
 					return echo.NewHTTPError(http.StatusBadRequest, "The address that you used is not a plain host name.")
 				}
-				if site = "http://" + request.Host; c.IsTLS() {
+				site = "http://" + request.Host
+				if c.IsTLS() {
 					site = "https://" + request.Host
 				}
 			}

@@ -43,7 +43,8 @@ func (s *site) receiveMessage(c echo.Context) error {
 		form.Refusal = why
 		return router.Render(c, status, pages.ContactPage(form))
 	}
-	if form.Errors = faults(form); len(form.Errors) > 0 {
+	form.Errors = fieldErrors(form)
+	if len(form.Errors) > 0 {
 		return refuse(http.StatusUnprocessableEntity, "Correct the marked fields and send it again.")
 	}
 	if s.messages.Take(ratelimit.Address(c)).Apply(c) != nil {
@@ -60,8 +61,8 @@ func (s *site) receiveMessage(c echo.Context) error {
 	return c.Redirect(http.StatusSeeOther, "/contact/sent")
 }
 
-// faults says what is wrong with each field of the form.
-func faults(form pages.Contact) map[string]string {
+// fieldErrors says what is wrong with each field of the form.
+func fieldErrors(form pages.Contact) map[string]string {
 	found := map[string]string{}
 	if !slices.ContainsFunc(pages.Topics, func(o templates.Option) bool { return o.Value == form.Topic }) {
 		found["topic"] = "Choose what your message is about."

@@ -23,7 +23,7 @@ func (s *site) home(c echo.Context) (err error) {
 	if page.Totals, err = s.totals(ctx); err != nil {
 		return err
 	}
-	shown, err := s.showcase(ctx)
+	shown, err := s.featured(ctx)
 	if err != nil {
 		return err
 	}
@@ -38,14 +38,14 @@ func (s *site) home(c echo.Context) (err error) {
 	return router.Render(c, http.StatusOK, pages.HomePage(page))
 }
 
-// A showcase is the servers and tools on the home page. It takes five searches and seldom changes, so it is kept a while.
-type showcase struct {
+// A featured is the servers and tools on the home page. It takes five searches and seldom changes, so it is kept a while.
+type featured struct {
 	servers []catalog.Summary
 	tools   []search.Tool
 	expires time.Time
 }
 
-func (s *site) showcase(ctx context.Context) (*showcase, error) {
+func (s *site) featured(ctx context.Context) (*featured, error) {
 	if kept := s.shown.Load(); kept != nil && time.Now().Before(kept.expires) {
 		return kept, nil
 	}
@@ -53,7 +53,7 @@ func (s *site) showcase(ctx context.Context) (*showcase, error) {
 	if err != nil {
 		return nil, err
 	}
-	fresh := &showcase{servers: servers.Hits, expires: time.Now().Add(10 * time.Second)}
+	fresh := &featured{servers: servers.Hits, expires: time.Now().Add(10 * time.Second)}
 	if fresh.tools, err = s.samples(ctx); err == nil && servers.More { // a catalog that is still filling is shown as it is
 		s.shown.Store(fresh)
 	}
@@ -109,7 +109,7 @@ func (s *site) risk(c echo.Context) error {
 
 func (s *site) firstPage(c echo.Context, kind string, filter search.Filter) (pages.Results, pages.Totals, error) {
 	r := pages.Results{Query: search.Query{Filter: filter}, Kind: kind, Number: 1}
-	if err := s.fill(c.Request().Context(), &r, pageSize, pageSize); err != nil {
+	if err := s.findResults(c.Request().Context(), &r, pageSize, pageSize); err != nil {
 		return r, pages.Totals{}, err
 	}
 	totals, err := s.totals(c.Request().Context())

@@ -79,7 +79,8 @@ func (p *Program) download(c echo.Context) error {
 // install says where visitors get the gateway.
 func (s *site) install() (install pages.Install, err error) {
 	install = thisBuild
-	if install.Instructions = s.InstallURL; s.Program != nil {
+	install.Instructions = s.InstallURL
+	if s.Program != nil {
 		install.Checksum, err = s.Program.checksum()
 	}
 	return install, err

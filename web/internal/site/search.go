@@ -73,7 +73,7 @@ func (s *site) search(c echo.Context) (err error) {
 			return badRequest(fmt.Errorf("the page must be a number from 1 to %d; filters narrow a longer list", lastPage))
 		}
 	}
-	if err := s.fill(ctx, &r, 5, 12); err != nil {
+	if err := s.findResults(ctx, &r, 5, 12); err != nil {
 		return err
 	}
 	stats, err := s.store.Stats(ctx)
@@ -91,18 +91,20 @@ func (s *site) search(c echo.Context) (err error) {
 	return router.Render(c, http.StatusOK, pages.SearchPage(r))
 }
 
-// fill finds a page of the kind asked for, or else so many of each.
-func (s *site) fill(ctx context.Context, r *pages.Results, servers, tools int) (err error) {
+// findResults finds a page of the kind asked for, or else so many of each.
+func (s *site) findResults(ctx context.Context, r *pages.Results, servers, tools int) (err error) {
 	q := r.Query
 	if r.Kind != "" {
 		q.Offset, servers, tools = (r.Number-1)*pageSize, pageSize, pageSize
 	}
-	if q.Limit = servers; r.Kind != pages.OnlyTools {
+	q.Limit = servers
+	if r.Kind != pages.OnlyTools {
 		if r.Servers, err = s.store.SearchServers(ctx, q); err != nil {
 			return err
 		}
 	}
-	if q.Limit = tools; r.Kind != pages.OnlyServers {
+	q.Limit = tools
+	if r.Kind != pages.OnlyServers {
 		if r.Tools, err = s.store.SearchTools(ctx, q); err != nil {
 			return err
 		}
@@ -178,7 +180,7 @@ func (s *site) suggest(c echo.Context) (err error) {
 	if r.Query, err = queryOf(c); err != nil {
 		return err
 	}
-	if err := s.fill(c.Request().Context(), &r, 3, 5); err != nil {
+	if err := s.findResults(c.Request().Context(), &r, 3, 5); err != nil {
 		return err
 	}
 	short := func(text string) string { return plain.Line(plain.Clip(text, 80)) }

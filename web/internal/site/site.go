@@ -33,7 +33,7 @@ type Options struct {
 type site struct {
 	Options
 	store *catalogdb.Catalog
-	shown atomic.Pointer[showcase]
+	shown atomic.Pointer[featured]
 
 	messages, queued, queuedByAll *ratelimit.Limiter
 }
