@@ -23,6 +23,7 @@ e2e:
 check:
 	go vet -tags e2e ./...
 	go tool -modfile .ci/lint/go.mod golangci-lint run
+	.ci/apidiff
 	go mod tidy -diff
 	go tool templ generate -check
 	go test ./internal/testenv/layout
