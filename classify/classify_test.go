@@ -171,9 +171,9 @@ func TestHintsAreWeakEvidence(t *testing.T) {
 }
 
 func TestVersionIsCurrent(t *testing.T) {
-	fingerprint, err := training.Fingerprint(os.DirFS("."))
+	fingerprint, err := training.Fingerprint(os.DirFS(".."))
 	if err != nil || !strings.HasSuffix(classify.Version, fingerprint) {
-		t.Errorf("Version is %s, but the fingerprint is %s (%v): run `make train`", classify.Version, fingerprint, err)
+		t.Errorf("Version is %s, but the fingerprint is %s (%v): run `make classify-version`", classify.Version, fingerprint, err)
 	}
 }
 

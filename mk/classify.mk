@@ -1,10 +1,14 @@
 CORPUS ?= ../shared/corpus
 
-.PHONY: train eval
+.PHONY: train classify-version eval
 
 # Refit the weights and renew classify.Version. Run it after any change under classify/.
 train:
 	go run ./classify/internal/cmd/train -corpus $(CORPUS)
+
+# Renew only classify.Version, as after a change to catalog. It needs no corpus.
+classify-version:
+	go run ./classify/internal/cmd/train -keep-weights
 
 # Cross-validate by server. MISTAKES=1 also lists the tools that were misjudged.
 eval:

@@ -9,9 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // The rules.
@@ -127,42 +126,15 @@ func (r *report) checkHints(hints catalog.Annotations, does Act) {
 // texts yields each key and string of a definition, with the top-level member that holds it.
 func texts(definition []byte) iter.Seq2[string, string] {
 	return func(yield func(field, text string) bool) {
-		// The definition is valid and compact, so brackets and quotes are all that must be followed.
-		raw, depth, field := string(definition), 0, ""
-		for i := 0; i < len(raw); i++ {
-			switch raw[i] {
-			case '{', '[':
-				depth++
-			case '}', ']':
-				depth--
-			case '"':
-				text, end := unquote(raw, i)
-				if i = end; depth == 1 && strings.HasPrefix(raw[end+1:], ":") {
-					field = text
-				}
+		for field, value := range rawjson.Members(definition) {
+			if !yield(field, field) {
+				return
+			}
+			for text := range rawjson.Strings(value) {
 				if !yield(field, text) {
 					return
 				}
 			}
 		}
 	}
-}
-
-// unquote reads the JSON string that opens at start, and returns the index of its closing quote.
-func unquote(raw string, start int) (text string, end int) {
-	escaped := false
-	for end = start + 1; end < len(raw) && raw[end] != '"'; end++ {
-		if raw[end] == '\\' {
-			escaped = true
-			end++
-		}
-	}
-	if end >= len(raw) {
-		return "", len(raw) - 1
-	}
-	if !escaped {
-		return raw[start+1 : end], end
-	}
-	decoded, _ := jsontext.AppendUnquote(nil, raw[start:end+1]) // invalid UTF-8 is replaced, as it is in the tool's fields
-	return string(decoded), end
 }

@@ -7,8 +7,8 @@ import "strings"
 type trigrams [64]uint64
 
 func trigram(s string) uint32 {
-	const odd = 0x9e3779b1
-	return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16) * odd >> 20
+	const multiplier = 0x9e3779b1
+	return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16) * multiplier >> 20
 }
 
 func trigramsOf(text string) (set trigrams) {

@@ -10,8 +10,8 @@ import (
 	"github.com/toolward/toolward/internal/text/plain"
 )
 
-// doubtful is the confidence below which a reason says so.
-const doubtful = 0.6
+// lowConfidence is the confidence below which a reason says so.
+const lowConfidence = 0.6
 
 // likelyEffects stand in when no verb of the definition gives the category.
 var likelyEffects = map[catalog.Category]string{
@@ -42,7 +42,7 @@ func explain(a *catalog.Assessment, r *reading.Reading) {
 	if a.Has(catalog.Secrets) && !strings.Contains(a.Reason, " credentials") {
 		a.Reason += " It handles credentials."
 	}
-	if a.Confidence < doubtful && a.Category != catalog.Read {
+	if a.Confidence < lowConfidence && a.Category != catalog.Read {
 		a.Reason += " The wording leaves doubt, so this is the cautious reading."
 	}
 }

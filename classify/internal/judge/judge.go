@@ -25,8 +25,8 @@ const (
 
 // A tool is not called Read while the dangerous categories together are this likely.
 const (
-	doubt       = 0.2
-	wordedDoubt = 0.03 // if one of its verbs reads as dangerous
+	dangerLimit       = 0.2
+	wordedDangerLimit = 0.03 // if one of its verbs reads as dangerous
 )
 
 // What a hint adds to a score. Servers can lie, so one that claims safety counts for least.
@@ -41,11 +41,10 @@ var lean = [model.Categories]float64{financial: 1.3, destructive: 1.2, execute: 
 // Assess judges a tool with the given model.
 func Assess(m *model.Model, t catalog.Tool) catalog.Assessment {
 	r := reading.Read(t)
-	defer r.Release()
 	scores := m.Score(r)
 	p := guarded(hinted(scores, t.Annotations), r).Probabilities()
 	chosen := choose(p, r)
-	if (chosen == read || p[chosen] < doubtful) && unreadable(m, r) {
+	if (chosen == read || p[chosen] < lowConfidence) && unreadable(m, r) {
 		chosen = other
 	}
 	a := catalog.Assessment{
@@ -115,9 +114,9 @@ func guarded(s model.Scores, r *reading.Reading) model.Scores {
 }
 
 func choose(p [model.Categories]float64, r *reading.Reading) int {
-	danger, limit := p[financial]+p[destructive]+p[execute], doubt
-	if danger >= wordedDoubt && r.MentionsDanger() {
-		limit = wordedDoubt
+	danger, limit := p[financial]+p[destructive]+p[execute], dangerLimit
+	if danger >= wordedDangerLimit && r.MentionsDanger() {
+		limit = wordedDangerLimit
 	}
 	if danger >= limit {
 		p[read] = 0

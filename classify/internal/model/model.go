@@ -51,20 +51,20 @@ type term struct {
 	value int
 }
 
-// A tally is the working space of one call of Score.
-type tally struct {
+// A scratch is the working space of one call of Score.
+type scratch struct {
 	terms []term
 	seen  [slots / 64]uint64
 }
 
-var tallies = sync.Pool{New: func() any { return new(tally) }}
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
-func (t *tally) add(f reading.Feature, value int) { t.terms = append(t.terms, term{key(f), value}) }
+func (t *scratch) add(f reading.Feature, value int) { t.terms = append(t.terms, term{key(f), value}) }
 
 // Score weighs a reading.
 func (m *Model) Score(r *reading.Reading) (scores Scores) {
-	t := tallies.Get().(*tally)
-	defer tallies.Put(t)
+	t := scratches.Get().(*scratch)
+	defer scratches.Put(t)
 	t.terms = t.terms[:0]
 	clear(t.seen[:])
 	r.Features(t.add)

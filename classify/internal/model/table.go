@@ -15,6 +15,7 @@ import (
 // A Model is a set of weights. It is safe for concurrent use.
 type Model struct {
 	// table is an open-addressed hash table, read where it lies, so that a program has nothing to load.
+	// Parsing the weights into a map would add over ten milliseconds to every start of a gateway.
 	// A slot is a feature's key and then its weights, or all zeros.
 	table string
 }
@@ -44,20 +45,20 @@ func find[T string | []byte](table T, key uint64) (slot int, found bool) {
 
 // key is never 0, and is the same on every machine.
 func key(f reading.Feature) uint64 {
-	return fold(fold(digest(f.Kind)^digest(f.A)*odd)^digest(f.B))>>8 | 1
+	return fold(fold(digest(f.Kind)^digest(f.A)*multiplier)^digest(f.B))>>8 | 1
 }
 
-const odd = 0x9e3779b97f4a7c15
+const multiplier = 0x9e3779b97f4a7c15
 
 func fold(x uint64) uint64 {
-	high, low := bits.Mul64(x, odd)
+	high, low := bits.Mul64(x, multiplier)
 	return high ^ low
 }
 
 // digest reads a string in overlapping pieces, since a loop over its bytes would take most of a score's time.
 func digest(s string) uint64 {
 	n := len(s)
-	h := uint64(n) * odd
+	h := uint64(n) * multiplier
 	switch {
 	case n >= 8:
 		for rest := s; len(rest) > 8; rest = rest[8:] {

@@ -246,6 +246,7 @@ func (f *featurizer) laterWord(w lexicon.Word) {
 }
 
 func (f *featurizer) parameters() {
+	var helpWords []lexicon.Word
 	for _, p := range f.Parameters {
 		value := faint
 		if p.Required || len(f.Parameters) <= 3 {
@@ -257,8 +258,8 @@ func (f *featurizer) parameters() {
 		f.add(value, "parameter-verdict", f.verdict, p.Words[len(p.Words)-1].Key)
 		f.addTopics(half, "parameter-topic", "", topicsOf(p.Words))
 		if value == half {
-			f.room.help = lexicon.Split(f.room.help[:0], clip(p.Description, helpStart))
-			f.help(f.room.help)
+			helpWords = lexicon.Split(helpWords[:0], clip(p.Description, helpStart))
+			f.help(helpWords)
 		}
 		f.addTopics(value, "parameter-topic", f.verdict, p.Words[len(p.Words)-1].Topics)
 	}

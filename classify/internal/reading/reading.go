@@ -5,7 +5,6 @@ package reading
 import (
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/toolward/toolward/catalog"
@@ -57,17 +56,7 @@ type Reading struct {
 	Later   []*Act // verbs that lead later sentences
 	Choices []*Act // values of a parameter such as "action"
 	Acts    []*Act // all but the purpose, the most telling first
-
-	room *room
 }
-
-// A room is memory for words, which one reading passes on to the next.
-type room struct{ name, description, help []lexicon.Word }
-
-var rooms = sync.Pool{New: func() any { return new(room) }}
-
-// Release lets later readings reuse this one's memory. It must not be used afterwards.
-func (r *Reading) Release() { rooms.Put(r.room) }
 
 // A Parameter is a top-level argument, with the words of its name.
 type Parameter struct {
@@ -77,10 +66,9 @@ type Parameter struct {
 
 // Read parses a definition. Annotations play no part, except a title that stands in for a missing description.
 func Read(t catalog.Tool) *Reading {
-	r := &Reading{Name: Text{Field: "name", Text: clip(t.Name, maxName)}, Description: describing(t), room: rooms.Get().(*room)}
-	r.Name.Words = lexicon.SplitName(r.room.name[:0], r.Name.Text)
-	r.Description.Words = lexicon.Split(r.room.description[:0], r.Description.Text)
-	r.room.name, r.room.description = r.Name.Words, r.Description.Words
+	r := &Reading{Name: Text{Field: "name", Text: clip(t.Name, maxName)}, Description: describing(t)}
+	r.Name.Words = lexicon.SplitName(nil, r.Name.Text)
+	r.Description.Words = lexicon.Split(make([]lexicon.Word, 0, len(r.Description.Text)/5), r.Description.Text)
 	r.trimDescription()
 	r.Context = topicsOf(r.Name.Words) | topicsOf(affirmed(r.Description.Words[:r.Lead]))
 	// A promise to be read-only, or a mention of saving, counts outside the first sentence too.

@@ -163,6 +163,20 @@ func Elements(array []byte) iter.Seq[[]byte] {
 	}
 }
 
+// Strings yields every key and string in value, at any depth.
+func Strings(value []byte) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for rest := value; bytes.IndexByte(rest, '"') >= 0; {
+			start := bytes.IndexByte(rest, '"')
+			end := stringEnd(rest, start)
+			if end < 0 || !yield(string(unquote(rest[start:end]))) {
+				return
+			}
+			rest = rest[end:]
+		}
+	}
+}
+
 // A member locates a key and its value in an object.
 type member struct {
 	name              []byte

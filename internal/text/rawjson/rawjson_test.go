@@ -23,6 +23,8 @@ func FuzzScan(f *testing.F) {
 		_ = Pick(data, Into("a", &picked))
 		for range Structure(data) {
 		}
+		for range Strings(data) {
+		}
 		text, _ := String(data)
 		members, elements := maps.Collect(Members(data)), slices.Collect(Elements(data))
 		set, without := SetPath(data, []byte("7"), "a", "b"), Without(data, "a")

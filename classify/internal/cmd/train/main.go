@@ -63,7 +63,7 @@ func writeTable() error {
 }
 
 func renewVersion() error {
-	fingerprint, err := training.Fingerprint(os.DirFS("classify"))
+	fingerprint, err := training.Fingerprint(os.DirFS("."))
 	if err != nil {
 		return err
 	}
