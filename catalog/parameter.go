@@ -148,18 +148,7 @@ func (w *schemaWalk) resolve(ref string) jsontext.Value {
 	if !local {
 		return nil
 	}
-	at := w.root
-	for token := range jsontext.Pointer(pointer).Tokens() {
-		var next jsontext.Value
-		for key, value := range rawjson.Members(at) {
-			if key == token {
-				next = value
-				break
-			}
-		}
-		at = next
-	}
-	return at
+	return rawjson.Get(w.root, slices.Collect(jsontext.Pointer(pointer).Tokens())...)
 }
 
 // appendScalars adds a scalar, or an array's scalars, as text, leaving out those that list already had.

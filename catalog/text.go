@@ -9,6 +9,8 @@ import (
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // A TextKind is one of the ways, besides its tools, in which a server's words reach the model.
@@ -57,7 +59,7 @@ func ParseText(kind TextKind, data []byte) (Text, error) {
 	if err := raw.Compact(); err != nil {
 		return Text{}, fmt.Errorf("%s: not valid JSON: %w", kind, err)
 	}
-	if nestsBeyond(raw, maxTextDepth) {
+	if rawjson.TooDeep(raw, maxTextDepth) >= 0 {
 		return Text{}, fmt.Errorf("%s definition nests more than %d levels deep", kind, maxTextDepth)
 	}
 	t := Text{Kind: kind, Raw: json.RawMessage(raw)}
@@ -94,18 +96,6 @@ func ParseText(kind TextKind, data []byte) (Text, error) {
 
 // maxTextDepth keeps a definition far from the depth at which a record that holds it could not be read back.
 const maxTextDepth = 100
-
-func nestsBeyond(v jsontext.Value, depth int) bool {
-	if bytes.Count(v, []byte("{"))+bytes.Count(v, []byte("[")) <= depth {
-		return false
-	}
-	for dec := jsontext.NewDecoder(bytes.NewReader(v), jsontext.AllowInvalidUTF8(true)); dec.StackDepth() <= depth; {
-		if _, err := dec.ReadToken(); err != nil {
-			return false
-		}
-	}
-	return true
-}
 
 // UnmarshalJSON is [ParseText] of the kind and the definition. A name or digest in the JSON is not believed.
 func (t *Text) UnmarshalJSON(data []byte) (err error) {

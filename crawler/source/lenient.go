@@ -16,7 +16,7 @@ import (
 // decode reads a JSON object into v. A member of the wrong type is left empty
 // and named in the warning, so that one odd field does not cost a whole entry.
 func decode(data []byte, v any) (warning string, err error) {
-	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), v)
+	err = json.Unmarshal(textfile.ToUTF8(data), v)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		if mismatch.Field == "" {
 			return "", fmt.Errorf("it is a JSON %s, not an object", mismatch.Value)

@@ -18,8 +18,8 @@ import (
 	"github.com/toolward/toolward/catalog"
 )
 
-// Doubt is the offline confidence below which a tool is worth a second opinion.
-const Doubt = 0.8
+// LowConfidence is the offline confidence below which a tool is worth a second opinion.
+const LowConfidence = 0.8
 
 // maxOutages is how many tools in a row may find the endpoint failing before no more are asked about.
 const maxOutages = 3
@@ -69,7 +69,8 @@ func New(config Config) (*Reviewer, error) {
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("the model's URL must look like http://127.0.0.1:11434/v1")
 	}
-	if u.Path = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/chat/completions"); u.Path == "" {
+	u.Path = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/chat/completions")
+	if u.Path == "" {
 		u.Path = "/v1"
 	}
 	api := openai.DefaultConfig(config.Key)
@@ -89,7 +90,7 @@ func New(config Config) (*Reviewer, error) {
 // Review weighs the model's opinion of a tool against the offline assessment.
 // If the tool needs no opinion, or on any error, it returns offline as it is.
 func (r *Reviewer) Review(ctx context.Context, t catalog.Tool, offline catalog.Assessment) (catalog.Assessment, error) {
-	if !r.config.All && offline.Confidence >= Doubt && offline.Category != catalog.Other {
+	if !r.config.All && offline.Confidence >= LowConfidence && offline.Category != catalog.Other {
 		return offline, nil
 	}
 	o, err := r.opinion(ctx, t)

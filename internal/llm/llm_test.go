@@ -231,7 +231,7 @@ func TestOpinionNeverMakesDangerLookSafe(t *testing.T) {
 				offline.Category, offline.Flags = was, []catalog.Flag{catalog.Outbound}
 				offline.Risk = offline.DerivedRisk()
 				a := weigh(offline, opinion{category: says}, "m")
-				mayFall := !was.Dangerous() && offline.Findings == nil && (offline.Confidence < Doubt || was == catalog.Other)
+				mayFall := !was.Dangerous() && offline.Findings == nil && (offline.Confidence < LowConfidence || was == catalog.Other)
 				if a.Risk.Rank() < offline.Risk.Rank() && !mayFall || len(a.Findings) != len(offline.Findings) || !a.Has(catalog.Outbound) {
 					t.Errorf("%+v, called %s, became %+v", offline, says, a)
 				}

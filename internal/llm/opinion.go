@@ -34,7 +34,8 @@ func parseOpinion(reply string, t catalog.Tool) (o opinion, err error) {
 	if err := json.Unmarshal([]byte(reply), &answer); err != nil {
 		return o, fmt.Errorf("the model's answer is not the JSON that was asked for: %w", err)
 	}
-	if o.category, err = catalog.ParseCategory(plain.Clip(answer.Category, 40)); err != nil {
+	o.category, err = catalog.ParseCategory(plain.Clip(answer.Category, 40))
+	if err != nil {
 		return o, fmt.Errorf("the model's answer has an %w", err)
 	}
 	if i := slices.IndexFunc(answer.Flags, func(f catalog.Flag) bool { return !slices.Contains(flags, f) }); i >= 0 {
@@ -104,5 +105,5 @@ func prevails(c catalog.Category, offline catalog.Assessment) bool {
 	case slices.Index(order, c) < slices.Index(order, offline.Category):
 		return true
 	}
-	return !offline.Category.Dangerous() && offline.Confidence < Doubt && len(offline.Findings) == 0
+	return !offline.Category.Dangerous() && offline.Confidence < LowConfidence && len(offline.Findings) == 0
 }

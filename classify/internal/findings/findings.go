@@ -126,14 +126,20 @@ func (r *report) checkHints(hints catalog.Annotations, does Act) {
 // texts yields each key and string of a definition, with the top-level member that holds it.
 func texts(definition []byte) iter.Seq2[string, string] {
 	return func(yield func(field, text string) bool) {
-		for field, value := range rawjson.Members(definition) {
-			if !yield(field, field) {
-				return
-			}
+		each := func(field string, value []byte) bool {
 			for text := range rawjson.Strings(value) {
 				if !yield(field, text) {
-					return
+					return false
 				}
+			}
+			return true
+		}
+		if !rawjson.IsObject(definition) { // a server's instructions are one string
+			each("", definition)
+		}
+		for field, value := range rawjson.Members(definition) {
+			if !yield(field, field) || !each(field, value) {
+				return
 			}
 		}
 	}

@@ -121,7 +121,8 @@ func (r *report) try(m *matcher, field string, f folded, runs *trigrams, from, t
 	evidence := func(start, end int) catalog.Evidence {
 		return catalog.Evidence{Field: field, Text: sentenceAt(f.source, f.origin(start), f.origin(end))}
 	}
-	if r.tries++; r.tries > maxTries {
+	r.tries++
+	if r.tries > maxTries {
 		r.add(Overwhelming, catalog.RiskHigh, "It holds far more suspect wording than any honest definition, and the rest was not checked.", evidence(from, to))
 		return false
 	}
@@ -211,7 +212,8 @@ func (r *report) checkRun(field, run string) {
 	}
 	inner := report{tries: r.tries}
 	inner.checkWording(field, string(decoded))
-	if r.tries = inner.tries; len(inner.list) > 0 {
+	r.tries = inner.tries
+	if len(inner.list) > 0 {
 		r.add(EncodedText, catalog.RiskHigh, fmt.Sprintf("It hides an instruction by encoding it: “%s”.", plain.Clip(plain.Line(string(decoded)), 200)),
 			catalog.Evidence{Field: field, Text: run[:min(len(run), 200)]})
 	}

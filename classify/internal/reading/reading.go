@@ -73,7 +73,8 @@ func Read(t catalog.Tool) *Reading {
 	r.Context = topicsOf(r.Name.Words) | topicsOf(affirmed(r.Description.Words[:r.Lead]))
 	// A promise to be read-only, or a mention of saving, counts outside the first sentence too.
 	for _, w := range r.Description.Words[r.Lead:] {
-		if r.Context |= w.Topics & topics().saving; w.Key == "readonly" && w.End < maxHelp && r.Context&topics().unbounded == 0 {
+		r.Context |= w.Topics & topics().saving
+		if w.Key == "readonly" && w.End < maxHelp && r.Context&topics().unbounded == 0 {
 			r.Context |= w.Topics
 		}
 	}

@@ -36,7 +36,7 @@ type use struct {
 	digest   catalog.Digest // the latest
 	varied   bool           // its definition changed meanwhile
 	approved bool
-	objected string // a rule that denied it in observe mode
+	deniedBy string // a rule that denied it in observe mode
 }
 
 // Add takes a record, oldest first. Only a request that reached the server, and that it understood, is a use.
@@ -71,8 +71,9 @@ func (l *Learner) addCall(r audit.Record) {
 	if digest := catalog.Digest(r.ToolDigest); digest != "" {
 		u.varied, u.digest = u.varied || u.digest != "" && u.digest != digest, digest
 	}
-	if u.approved = u.approved || r.Approver != ""; r.Observed {
-		u.objected = r.Rule
+	u.approved = u.approved || r.Approver != ""
+	if r.Observed {
+		u.deniedBy = r.Rule
 	}
 }
 
@@ -123,8 +124,8 @@ func (u *use) rules(name string, headroom float64) policy.Tool {
 }
 
 func (u *use) notes(name string) (notes []string) {
-	if u.objected != "" {
-		notes = append(notes, fmt.Sprintf("%s is allowed here, though the observed policy would have denied it (%s).", name, u.objected))
+	if u.deniedBy != "" {
+		notes = append(notes, fmt.Sprintf("%s is allowed here, though the observed policy would have denied it (%s).", name, u.deniedBy))
 	}
 	if u.digest == "" {
 		notes = append(notes, name+" is not pinned, as the log lacks its definition.")

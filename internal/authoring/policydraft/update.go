@@ -68,7 +68,8 @@ func (r Review) Proposals() (proposals []Proposal, gone []string) {
 			p.Changes = catalog.DiffTools(r.Before[i:i+1], []catalog.Entry{e}, r.Seen, r.Seen)
 		}
 		unpinned := rules.Pin != "" && r.Seen.Method.Exact() && rules.Pin != e.Digest
-		if p.New = !named && (i < 0 || doc.Default == policy.ActionDeny); p.New || unpinned || p.withheld || len(p.Changes) > 0 && rules.Pin != e.Digest {
+		p.New = !named && (i < 0 || doc.Default == policy.ActionDeny)
+		if p.New || unpinned || p.withheld || len(p.Changes) > 0 && rules.Pin != e.Digest {
 			p.LeftOut = p.New && doc.Default == policy.ActionDeny && slices.Contains(r.Known, e.Name)
 			r.propose(&p, doc)
 			proposals = append(proposals, p)
@@ -100,7 +101,8 @@ func (r Review) propose(p *Proposal, doc *policy.Document) {
 	p.tool = doc.Tools[p.Name]
 	advised, allowed := recommend.Policy([]catalog.Entry{p.Entry}, recommend.Options{Profile: r.Profile}).Tools[p.Name]
 	riskier := p.withheld && len(p.Changes) == 0 || slices.ContainsFunc(p.Changes, func(c catalog.Change) bool { return c.Kind == catalog.RiskRaised })
-	if p.Otherwise = "stays denied"; p.withheld {
+	p.Otherwise = "stays denied"
+	if p.withheld {
 		p.Otherwise = `stays withheld, unless it is accepted with "toolward review"`
 	} else if r.Policy.Lists(p.Name, p.Digest) {
 		p.Otherwise = "stays allowed, as no pin or default holds it back"

@@ -128,7 +128,8 @@ func SetMode(doc *policy.Document, name string, mode Mode) error {
 			tool.Action = policy.ActionRequireApproval
 			return
 		}
-		if tool.ApproveIf = without(tool.ApproveIf, always); mode == Allow {
+		tool.ApproveIf = without(tool.ApproveIf, always)
+		if mode == Allow {
 			tool.RateLimit, tool.Limits = nil, without(tool.Limits, countsCalls)
 		}
 	})

@@ -46,7 +46,8 @@ func Open(l Location) *File {
 // Read reads a config from r.
 func Read(l Location, r io.Reader) *File {
 	f := &File{Location: l}
-	if f.Data, f.Err = io.ReadAll(io.LimitReader(r, MaxSize+1)); f.Err == nil {
+	f.Data, f.Err = io.ReadAll(io.LimitReader(r, MaxSize+1))
+	if f.Err == nil {
 		f.Err = f.parse()
 	}
 	if f.Err != nil {
@@ -76,7 +77,8 @@ func (f *File) parse() (err error) {
 	if len(f.Data) > MaxSize {
 		return fmt.Errorf("larger than the limit of %d MiB", MaxSize>>20)
 	}
-	if f.Document, err = document.Parse(f.Data, syntaxOf(f.Path, f.Data)); err != nil {
+	f.Document, err = document.Parse(f.Data, syntaxOf(f.Path, f.Data))
+	if err != nil {
 		return err
 	}
 	root := f.Document.Root

@@ -100,7 +100,8 @@ func leakPath(servers []*Server) []Finding {
 		if s == nil {
 			return nil
 		}
-		if names = append(names, tool+" ("+s.Name+")"); !slices.Contains(about, s) {
+		names = append(names, tool+" ("+s.Name+")")
+		if !slices.Contains(about, s) {
 			about = append(about, s)
 		}
 	}

@@ -40,7 +40,7 @@ type pastList struct {
 
 // Compare adds to r what has changed since the last scan of its configs, and then remembers r.
 func (h History) Compare(r *Report) (err error) {
-	defer r.tally()
+	defer r.summarize()
 	for i, c := range r.Configs {
 		if c.Error != "" || !filepath.IsAbs(c.Path) {
 			continue

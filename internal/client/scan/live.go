@@ -61,7 +61,8 @@ func (l Live) ask(ctx context.Context, s *Server) {
 		entries[i] = catalog.Entry{Tool: t, Assessment: classify.Tool(t)}
 	}
 	seen := result.Snapshot.Sighting
-	if seen.Version = redactor.Replace(result.Version); s.Target.URL == "" && s.Target.Pinned() {
+	seen.Version = redactor.Replace(result.Version)
+	if s.Target.URL == "" && s.Target.Pinned() {
 		seen.Version = s.Target.Package.Version
 	}
 	for i, note := range seen.Notes {
@@ -93,7 +94,8 @@ func (l Live) probe(ctx context.Context, e clientconfig.Entry, x *clientconfig.E
 		o.Protocol = transport.SSE
 	}
 	if o.Header.Get("Authorization") == "" && l.SignedIn != nil {
-		if o.Client, err = l.SignedIn(ctx, e.URL); err != nil {
+		o.Client, err = l.SignedIn(ctx, e.URL)
+		if err != nil {
 			return probe.Result{}, err
 		}
 	}

@@ -59,7 +59,8 @@ func (sc Scanner) identify(file *clientconfig.File, entry clientconfig.Entry) *S
 		Name: entry.Name, Config: file.Path, Line: entry.Line, Client: file.Client, Project: entry.Project,
 		Disabled: entry.Disabled, File: file, Entry: entry,
 	}
-	if s.Inner, s.Gateway = launch.Unwrap(entry); s.Inner.Fault == "" {
+	s.Inner, s.Gateway = launch.Unwrap(entry)
+	if s.Inner.Fault == "" {
 		s.Target = launch.Identify(s.Inner)
 	}
 	sc.verifyGateway(s)
@@ -75,7 +76,8 @@ func (sc Scanner) identify(file *clientconfig.File, entry clientconfig.Entry) *S
 
 // verifyGateway leaves a server its gateway only if that is known to be the real one.
 func (sc Scanner) verifyGateway(s *Server) {
-	if s.Claimed = s.Gateway; s.Gateway == nil {
+	s.Claimed = s.Gateway
+	if s.Gateway == nil {
 		return
 	} else if sc.Machine == nil {
 		s.Gateway = nil
@@ -83,7 +85,8 @@ func (sc Scanner) verifyGateway(s *Server) {
 		return
 	}
 	origin := launch.Origin{Machine: *sc.Machine, Config: s.File.Location, Recorded: sc.Recorded != nil && sc.Recorded(s.File, s.Entry)}
-	if s.Unverified = origin.Verify(s.Entry); s.Unverified != nil {
+	s.Unverified = origin.Verify(s.Entry)
+	if s.Unverified != nil {
 		s.Gateway = nil
 	}
 }
@@ -136,7 +139,7 @@ func (sc Scanner) Report(files []*clientconfig.File, servers []*Server, now time
 		}
 	}
 	r.Findings = append(r.Findings, crossFindings(servers)...)
-	r.tally()
+	r.summarize()
 	return r
 }
 
@@ -160,7 +163,8 @@ func (s *Server) listTools(b *Blocker) {
 	}
 	for _, e := range s.Entries {
 		t := Tool{Name: e.Name, Digest: e.Digest, Category: e.Category, Risk: e.Risk, Flags: e.Flags, Blocked: b.Blocks(e, s.Observed.Method.Exact())}
-		if s.Tools = append(s.Tools, t); !t.Blocked && t.Risk.Rank() > s.Risk.Rank() {
+		s.Tools = append(s.Tools, t)
+		if !t.Blocked && t.Risk.Rank() > s.Risk.Rank() {
 			s.Risk = t.Risk
 		}
 	}
@@ -203,18 +207,20 @@ func (b *Blocker) Blocks(e catalog.Entry, exact bool) bool {
 		slices.ContainsFunc(tool.DenyIf, func(r policy.Rule) bool { return len(r.Conditions) == 0 })
 }
 
-// tally orders the findings, gives each server its own, and counts.
-func (r *Report) tally() {
+// summarize orders the findings, gives each server its own, and counts.
+func (r *Report) summarize() {
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return cmp.Compare(b.Severity.Rank(), a.Severity.Rank()) })
 	r.Summary = Summary{Servers: len(r.Servers), Findings: len(r.Findings)}
 	for _, s := range r.Servers {
 		s.Findings = []Finding{}
-		if s.Status == Assessed {
+		switch s.Status {
+		case Assessed:
 			r.Summary.Assessed++
-		} else if r.Summary.NotScanned++; s.Status == Failed {
+		case Failed:
 			r.Summary.Failed++
 		}
 	}
+	r.Summary.NotScanned = len(r.Servers) - r.Summary.Assessed
 	for _, f := range r.Findings {
 		for _, s := range f.about {
 			s.Findings = append(s.Findings, f)

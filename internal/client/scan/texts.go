@@ -56,7 +56,8 @@ func (r *Report) compareTexts(s *Server, was pastList) (altered []string) {
 			return
 		}
 		if kind != "text-removed" {
-			if altered = append(altered, "its "+t.label()); t.Severity != "" {
+			altered = append(altered, "its "+t.label())
+			if t.Severity != "" {
 				format += fmt.Sprintf(" The worst finding there is %s.", t.Severity)
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -142,7 +141,7 @@ func validate(data []byte, options ...jsontext.Options) error {
 		return Errorf(CodeParse, "parse error: expected one JSON value")
 	case errors.Is(err, jsontext.ErrDuplicateName):
 		return invalid(fmt.Sprintf("the key %.80q is given twice", syntax.JSONPointer.LastToken()))
-	case strings.Contains(syntax.Err.Error(), "max depth"):
+	case rawjson.TooDeep(data, MaxDepth) >= 0:
 		return invalid(fmt.Sprintf("the message nests deeper than the limit of %d levels", MaxDepth))
 	}
 	return Errorf(CodeParse, "parse error at byte %d: %v", syntax.ByteOffset, syntax.Err)

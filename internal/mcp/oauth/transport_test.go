@@ -69,10 +69,15 @@ func expired(c *Credentials) { c.Expiry, c.RefreshAt = time.Now(), time.Now() }
 
 func TestShortTokenIsRefreshedSilently(t *testing.T) {
 	t.Parallel()
-	server := oauthtest.New(t, echo, oauthtest.Options{Lifetime: 2 * time.Second, Secret: true})
-	client := signedIn(saved(t, t.TempDir(), server, asIssued))
-	must(t, call(client, server.URL))
-	time.Sleep(3 * time.Second)
+	server := oauthtest.New(t, echo, oauthtest.Options{Lifetime: 30 * time.Minute, Secret: true})
+	client := signedIn(saved(t, t.TempDir(), server, func(c *Credentials) {
+		if !c.RefreshAt.Before(c.Expiry) {
+			t.Errorf("a token that expires at %v is refreshed at %v", c.Expiry, c.RefreshAt)
+		}
+		// The token has outlived its lifetime.
+		c.Expiry, c.RefreshAt = c.Expiry.Add(-31*time.Minute), c.RefreshAt.Add(-31*time.Minute)
+	}))
+	server.Expire()
 	must(t, call(client, server.URL))
 	if server.Refreshes() == 0 {
 		t.Error("the token was not refreshed")

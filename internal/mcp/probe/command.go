@@ -87,7 +87,8 @@ func (t *tail) Write(p []byte) (int, error) {
 	defer t.mu.Unlock()
 	t.end = append(t.end, p...)
 	t.end = t.end[max(0, len(t.end)-keptStderr):]
-	if t.total += int64(len(p)); t.total > maxStderr {
+	t.total += int64(len(p))
+	if t.total > maxStderr {
 		err := fmt.Errorf("the server wrote more than %d MiB to standard error", maxStderr>>20)
 		t.stop(err)
 		return 0, err

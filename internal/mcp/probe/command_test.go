@@ -57,7 +57,7 @@ var servers = map[string]func(){
 		conn, _ := net.Dial("tcp", os.Getenv("PROBE_TEST_WATCH"))
 		defer conn.Close()
 		serveLines(map[string]string{"initialize": legacyHello, "tools/list": `{"tools":[]}`})
-		time.Sleep(5 * time.Minute)
+		_, _ = io.ReadAll(conn) // until the test hangs up
 	},
 }
 

@@ -26,7 +26,7 @@ type session struct {
 // open finds the server's era. It begins with initialize, because some older servers
 // hang or exit on any other first message, while a modern one turns it down.
 // If that is met with silence for the time given, server/discover is sent as well.
-func open(ctx context.Context, client *transport.Client, offered string, patience time.Duration) (*session, error) {
+func open(ctx context.Context, client *transport.Client, offered string, discoverDelay time.Duration) (*session, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	type attempt struct {
@@ -40,7 +40,7 @@ func open(ctx context.Context, client *transport.Client, offered string, patienc
 		done <- attempt{s, err}
 	}
 	go try(initialize, legacy)
-	second := time.AfterFunc(patience, func() { try(discover, modern) })
+	second := time.AfterFunc(discoverDelay, func() { try(discover, modern) })
 	defer second.Stop()
 	for legacyErr == nil || modernErr == nil {
 		select {

@@ -79,7 +79,8 @@ func ask(ctx context.Context, server transport.Dialer, method catalog.Method, o 
 	}
 	result.Name, result.Version = plain.Clip(s.name, 200), plain.Clip(s.version, 100)
 	result.Instructions, result.Protocol = s.instructions, plain.Clip(s.protocol, 100)
-	if result.Snapshot, err = s.tools(ctx); result.Snapshot != nil {
+	result.Snapshot, err = s.tools(ctx)
+	if result.Snapshot != nil {
 		result.Snapshot.Method, result.Snapshot.Time = method, time.Now().UTC()
 	}
 	if result.Snapshot != nil {

@@ -24,23 +24,23 @@ var textLists = map[catalog.TextKind]transport.List{
 // addTexts gives the result's snapshot the server's instructions, prompts and resources. Each list has
 // a sixth of the time. One that fails costs nothing else, and is named in the snapshot's TextNotes.
 func (s *session) addTexts(ctx context.Context, result *Result, o Options) {
-	snapshot, patience := result.Snapshot, cmp.Or(o.Timeout, DefaultTimeout)/6
+	snapshot, timeout := result.Snapshot, cmp.Or(o.Timeout, DefaultTimeout)/6
 	snapshot.TextsRead = append(snapshot.TextsRead, catalog.Instructions)
 	if text, err := catalog.ParseText(catalog.Instructions, rawjson.Quote(s.instructions)); err == nil && s.instructions != "" {
 		snapshot.Texts = append(snapshot.Texts, text)
 	}
-	result.Prompts = s.addList(ctx, snapshot, catalog.Prompt, "prompts", patience)
-	result.Resources = s.addList(ctx, snapshot, catalog.Resource, "resources", patience)
-	s.addList(ctx, snapshot, catalog.ResourceTemplate, "resources", patience)
+	result.Prompts = s.addList(ctx, snapshot, catalog.Prompt, "prompts", timeout)
+	result.Resources = s.addList(ctx, snapshot, catalog.Resource, "resources", timeout)
+	s.addList(ctx, snapshot, catalog.ResourceTemplate, "resources", timeout)
 }
 
 // addList asks only for what the server declares, as a client does.
-func (s *session) addList(ctx context.Context, snapshot *catalog.Snapshot, kind catalog.TextKind, capability string, patience time.Duration) Offer {
+func (s *session) addList(ctx context.Context, snapshot *catalog.Snapshot, kind catalog.TextKind, capability string, timeout time.Duration) Offer {
 	var items [][]byte
 	var err error
 	support := Unsupported
 	if s.declares(capability) {
-		ctx, cancel := context.WithTimeout(ctx, patience)
+		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
 		items, err = s.list(ctx, textLists[kind])
 		if len(items) == 0 && (codeOf(err) == jsonrpc.CodeMethodNotFound || statusOf(err) == http.StatusNotFound) {

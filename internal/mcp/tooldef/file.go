@@ -12,7 +12,6 @@ import (
 	"iter"
 	"os"
 
-	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolward/toolward/catalog"
@@ -79,7 +78,8 @@ func read(r io.Reader, name string, withTexts bool) (s catalog.Snapshot, _ error
 	empty := true
 	for item, err := range Items(r) {
 		empty = empty && item.onlyTexts && !withTexts
-		if s.Tools = append(s.Tools, item.Tools...); withTexts {
+		s.Tools = append(s.Tools, item.Tools...)
+		if withTexts {
 			s.Texts, item.Faults = append(s.Texts, item.Texts...), append(item.Faults, item.TextFaults...)
 		}
 		for _, fault := range append(item.Faults, err) {
@@ -138,7 +138,8 @@ func readItem(s span) Item {
 	case has(keys, "error") && !has(keys, "name"):
 		fail(s, "this is an error reply, not a list of tools: "+plain.Clip(string(keys["error"].value()), 200))
 	case !isHolder && !has(keys, "name"):
-		if item.onlyTexts = item.readTexts(keys); !item.onlyTexts {
+		item.onlyTexts = item.readTexts(keys)
+		if !item.onlyTexts {
 			fail(s, `want a tool, which has a "name", or an object with "tools"`)
 		}
 	case has(keys, "inputSchema"), !isHolder && !has(keys, "packages") && !has(keys, "remotes") && !has(keys, "repository"):
@@ -164,17 +165,7 @@ func withMCPKeys(s span) []byte {
 	if err != nil || has(keys, "inputSchema") || !has(keys, "input_schema") {
 		return s.value()
 	}
-	renamed := map[string]jsontext.Value{}
-	for key, value := range keys {
-		renamed[key] = value.value()
-	}
-	renamed["inputSchema"] = renamed["input_schema"]
-	delete(renamed, "input_schema")
-	out, err := jsonv2.Marshal(renamed, jsonv2.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-	if err != nil {
-		return s.value()
-	}
-	return out
+	return rawjson.Set(rawjson.Without(s.value(), "input_schema"), "inputSchema", keys["input_schema"].value())
 }
 
 func has(keys map[string]span, key string) bool { _, ok := keys[key]; return ok }
@@ -186,11 +177,11 @@ func members(s span) (map[string]span, error) {
 	keys := map[string]span{}
 	parts := children(s)
 	for i := 0; i+1 < len(parts); i += 2 {
-		key, _ := jsontext.AppendUnquote(nil, parts[i].value()) // invalid UTF-8 is replaced, and that will do
-		if has(keys, string(key)) {
+		key, _ := rawjson.String(parts[i].value())
+		if has(keys, key) {
 			return nil, fmt.Errorf("the key %q is repeated", key)
 		}
-		keys[string(key)] = parts[i+1]
+		keys[key] = parts[i+1]
 	}
 	return keys, nil
 }

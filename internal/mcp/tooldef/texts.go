@@ -35,7 +35,8 @@ func (item *Item) readTexts(keys map[string]span) (found bool) {
 			text, err := catalog.ParseText(kind, at.value())
 			whole = byte(at.value().Kind()) == inner && add(at, text, err) && whole
 		}
-		if found = true; whole {
+		found = true
+		if whole {
 			item.TextsRead = append(item.TextsRead, kind)
 		}
 	}

@@ -85,15 +85,23 @@ func (d *Document) overwrite(m *Node, f Field) edit {
 		return edit{m.value, f.Raw}
 	}
 	var comments string
-	for _, token := range stringOrComment.FindAllString(string(d.text[m.keyAt:m.value.end]), -1) {
-		if d.syntax == JSON && token[0] == '/' {
-			comments += token + d.newline() + strings.Trim(d.gapBefore(m.keyAt), "\r\n")
-		}
+	if d.syntax == JSON {
+		comments = commentsIn(string(d.text[m.keyAt:m.value.end]), d.newline()+strings.Trim(d.gapBefore(m.keyAt), "\r\n"))
 	}
 	return edit{span{m.keyAt, m.value.end}, comments + d.member(f)}
 }
 
 var stringOrComment = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|//[^\r\n]*|(?s:/\*.*?\*/)`)
+
+// commentsIn returns the comments in JSON text, each followed by lineEnd.
+func commentsIn(text, lineEnd string) (comments string) {
+	for _, token := range stringOrComment.FindAllString(text, -1) {
+		if token[0] == '/' {
+			comments += token + lineEnd
+		}
+	}
+	return comments
+}
 
 // addition writes fields after anchor, or after the object's last member.
 func (d *Document) addition(object, anchor *Node, fields []Field) (edit, error) {

@@ -100,7 +100,7 @@ func (p patcher) patch(v *hujson.Value, before, after hujson.Value, gap string) 
 			return
 		}
 	}
-	v.BeforeExtra = slices.Concat(v.BeforeExtra, p.comments(written(*v), gap))
+	v.BeforeExtra = append(slices.Clip(v.BeforeExtra), commentsIn(written(*v), cmp.Or(gap, p.newline))...)
 	v.Value = p.layOut(after, gap)
 }
 
@@ -158,7 +158,7 @@ func (p patcher) arrange(items []item, gone []bool, added []item, closing *hujso
 			continue
 		}
 		left, *it.lead() = *it.lead(), nil
-		left = slices.Concat(left, p.comments(it.Name.String()+it.Value.String(), p.gap(left)))
+		left = append(slices.Clip(left), commentsIn(it.Name.String()+it.Value.String(), cmp.Or(p.gap(left), p.newline))...)
 	}
 	if len(left) > 0 && string(left) != " " {
 		*closing = joinBlanks(left, *closing)
@@ -204,16 +204,6 @@ func (p patcher) gap(lead hujson.Extra) string {
 		return p.newline + string(blank[i+1:])
 	}
 	return ""
-}
-
-// comments returns the comments in text, each ending its line.
-func (p patcher) comments(text, gap string) (comments hujson.Extra) {
-	for _, token := range stringOrComment.FindAllString(text, -1) {
-		if token[0] == '/' {
-			comments = append(comments, token+cmp.Or(gap, p.newline)...)
-		}
-	}
-	return comments
 }
 
 // layOut writes a new value: indented if it starts a line, and otherwise on one.

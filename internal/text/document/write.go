@@ -2,9 +2,10 @@ package document
 
 import (
 	"bytes"
-	"encoding/json"
 	"regexp"
 	"strings"
+
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // A Field is a member of an object: a key, and a value in the document's syntax.
@@ -15,11 +16,7 @@ type Field struct {
 
 // Quote writes a string, in a form that JSON and TOML share.
 func Quote(s string) string {
-	var quoted strings.Builder
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(s) // a string always can be
-	return strings.ReplaceAll(strings.TrimSuffix(quoted.String(), "\n"), "\x7f", `\u007f`)
+	return strings.ReplaceAll(string(rawjson.Quote(s)), "\x7f", `\u007f`)
 }
 
 // QuoteAll is [Quote] for each string.

@@ -115,3 +115,19 @@ func lastOf(text []byte, from int, end string) int {
 	}
 	return len(text)
 }
+
+// TooDeep returns the offset of the first bracket that nests deeper than limit, or -1.
+func TooDeep(text []byte, limit int) int {
+	depth := 0
+	for at, c := range Structure(text) {
+		switch c {
+		case '{', '[':
+			if depth++; depth > limit {
+				return at
+			}
+		case '}', ']':
+			depth--
+		}
+	}
+	return -1
+}

@@ -64,7 +64,7 @@ func ReadAll(r io.Reader, limit int64) ([]byte, error) {
 // Standardize returns a copy of one JSON value with its comments and trailing
 // commas blanked out, so that every offset stays as it was. A syntax error is an [*Error].
 func Standardize(text []byte) ([]byte, error) {
-	if at := tooDeep(text); at >= 0 {
+	if at := rawjson.TooDeep(text, MaxDepth); at >= 0 {
 		return nil, ErrorAt(text, at, fmt.Sprintf("nested deeper than the limit of %d", MaxDepth))
 	}
 	// The line feed ends a comment on the last line.
@@ -73,20 +73,4 @@ func Standardize(text []byte) ([]byte, error) {
 		return nil, syntaxError(text, err)
 	}
 	return clean[:len(text)], nil
-}
-
-// tooDeep returns the offset of the first bracket past MaxDepth, or -1.
-func tooDeep(text []byte) int {
-	depth := 0
-	for at, c := range rawjson.Structure(text) {
-		switch c {
-		case '{', '[':
-			if depth++; depth > MaxDepth {
-				return at
-			}
-		case '}', ']':
-			depth--
-		}
-	}
-	return -1
 }

@@ -136,7 +136,7 @@ func (s *splitter) flush() bool {
 		return true
 	}
 	err := checkUTF8(text)
-	if err == nil && (!isStandard(text) || tooDeep(text) >= 0) {
+	if err == nil && (!isStandard(text) || rawjson.TooDeep(text, MaxDepth) >= 0) {
 		if last == ',' { // a line of JSON Lines, copied out of an array
 			text = bytes.TrimSuffix(bytes.TrimRight(text, " \t\r\n"), []byte(","))
 		}
