@@ -177,9 +177,10 @@ The --sandbox-* flags replace those that it had. Its variables, policies and gra
 		event := &team.Event{Organization: s.Organization, Actor: commandLine, Action: "server.sandbox", Summary: "Changed what the local command " + s.Name + " may reach."}
 		err = state.Teams().Change(ctx, event, func(t *teamdb.Store) error {
 			current, err := t.Server(ctx, s.ID)
-			if current.Access = s.Access; err != nil {
+			if err != nil {
 				return err
 			}
+			current.Access = s.Access
 			return t.UpdateServer(ctx, current)
 		})
 		if err != nil {

@@ -55,16 +55,21 @@ func newLocalFleet(t *testing.T) *gatewayFleet {
 	return f
 }
 
-// wantLocalAnswer starts the site, calls a server through it, and stops it.
-func (f *gatewayFleet) wantLocalAnswer(id, want string) {
-	f.Helper()
-	var token string
+// grantAll returns the token of a new grant that may call all of a server's tools.
+func (f *gatewayFleet) grantAll(id string) (token string) {
 	f.withState(func(state *statedb.Store) (err error) {
 		name := team.NewID()
 		f.must(state.Teams().AddVersion(f.Context(), id, &team.Version{Policy: name, Number: 1, Text: `{"version":"1","default":"allow"}`}))
 		token, err = state.Teams().IssueGrant(f.Context(), &team.Grant{Server: id, Name: name, Policy: name})
 		return err
 	})
+	return token
+}
+
+// wantLocalAnswer starts the site, calls a server through it, and stops it.
+func (f *gatewayFleet) wantLocalAnswer(id, want string) {
+	f.Helper()
+	token := f.grantAll(id)
 	process, site := f.serve()
 	var session, got string
 	for _, request := range []string{
@@ -99,6 +104,14 @@ func TestALocalServerIsSandboxedAndKeepsItsHome(t *testing.T) {
 	f.wantLocalAnswer(id, `"calls=xxx token=abc env= doc=."`)
 	f.must(os.Remove(filepath.Join(f.dir, "docs")))
 	f.wantLocalAnswer(id, "could not be started in a sandbox")
+}
+
+func TestNoCallToALocalServerNamesTheKeyOrTheState(t *testing.T) {
+	f := newLocalFleet(t)
+	id := f.succeed("admin", "servers", "add", "example", "local", "--", "./server.sh", "./docs")
+	token := f.grantAll(id)
+	_, site := f.serve()
+	f.wantOwnFilesGuarded(site+hosted.Prefix+id, token)
 }
 
 func TestAServerRegisteredWithoutASandboxGetsOne(t *testing.T) {

@@ -17,12 +17,12 @@ const rescueJobs = `UPDATE river_job SET state = 'available', scheduled_at = now
 	WHERE queue = $1 AND state = 'running' AND attempted_by[cardinality(attempted_by)] <> $2
 	AND pg_try_advisory_xact_lock_shared(hashtextextended(attempted_by[cardinality(attempted_by)], 0))`
 
-// attend makes this worker present, and has it rescue the jobs of absent ones, until leave is called.
-func (q *Queue) attend(ctx context.Context) (leave func(), err error) {
+// keepAlive holds this worker's lock, and requeues the jobs of dead workers, until release is called.
+func (q *Queue) keepAlive(ctx context.Context) (release func(), err error) {
 	if !q.db.IsPostgres() {
 		return func() {}, nil
 	}
-	conn, err := q.appear(ctx)
+	conn, err := q.lockWorker(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +32,7 @@ func (q *Queue) attend(ctx context.Context) (leave func(), err error) {
 	running.Go(func() {
 		for {
 			if conn == nil {
-				conn, _ = q.appear(ctx) // while the database is away, the crawl reports that
+				conn, _ = q.lockWorker(ctx) // while the database is away, the crawl reports that
 			} else if _, err := conn.ExecContext(ctx, rescueJobs, q.name, q.client.ID()); err != nil {
 				conn = discard(conn)
 			}
@@ -47,7 +47,7 @@ func (q *Queue) attend(ctx context.Context) (leave func(), err error) {
 	return func() { cancel(); running.Wait() }, nil
 }
 
-func (q *Queue) appear(ctx context.Context) (*sql.Conn, error) {
+func (q *Queue) lockWorker(ctx context.Context) (*sql.Conn, error) {
 	conn, err := q.db.Writer().Conn(ctx)
 	if err != nil {
 		return nil, err

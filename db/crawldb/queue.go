@@ -88,7 +88,7 @@ func (q *Queue) Add(ctx context.Context, u Update, batch int, urgent bool) error
 
 // Refill gives each batch that is not done a job that is due. River would leave the jobs of a killed
 // process alone for an hour. On SQLite, if that process is in fact alive, a task may be done twice,
-// but [Update.FinishTask] stores it once. On PostgreSQL running jobs are left to [Queue.attend].
+// but [Update.FinishTask] stores it once. On PostgreSQL running jobs are left to [Queue.keepAlive].
 func (q *Queue) Refill(ctx context.Context, u Update) error {
 	if _, err := u.Tx.Exec(ctx, `DELETE FROM river_job WHERE queue = $1 AND (state <> 'running' OR $2)`, q.name, !q.db.IsPostgres()); err != nil {
 		return err
@@ -109,19 +109,19 @@ func (q *Queue) Clear(ctx context.Context, u Update) error {
 
 // Start hands out jobs until ctx ends. The function that it returns ends it, and waits for the workers.
 func (q *Queue) Start(ctx context.Context) (stop func(), err error) {
-	leave, err := q.attend(ctx)
+	release, err := q.keepAlive(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("start the job queue: %w", err)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	if err := q.client.Start(ctx); err != nil {
 		cancel()
-		leave()
+		release()
 		return nil, fmt.Errorf("start the job queue: %w", err)
 	}
 	return func() {
 		cancel()
 		<-q.client.Stopped()
-		leave()
+		release()
 	}, nil
 }

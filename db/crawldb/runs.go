@@ -1,5 +1,5 @@
 // Package crawldb stores the crawler's runs, tasks and notes, and holds its job
-// queue. All of it lives in the catalog's database and shares its transactions.
+// queue. All of it lives in the catalog's database and shares its transactions. It is not API.
 package crawldb
 
 import (
@@ -76,7 +76,8 @@ const selectRuns = `SELECT id, run_key, request, updated_at, run FROM crawl_runs
 func scanRun(row db.Scanner) (r Run, err error) {
 	var id, updated int64
 	err = row.Scan(&id, &r.Key, &r.Request, &updated, db.JSON(&storedRun{&r, &r.Resume}))
-	if r.ID = id; r.State == Running && time.Since(time.UnixMilli(updated)) > silentAfter {
+	r.ID = id
+	if r.State == Running && time.Since(time.UnixMilli(updated)) > silentAfter {
 		r.State = Interrupted
 	}
 	if r.Outcomes == nil {

@@ -102,7 +102,8 @@ func (sh *shield) cover(m mount, g Guarded) error {
 		way = append(way, dir)
 	}
 	for _, dir := range slices.Backward(way) {
-		if sh.show(m, dir); !enterable(dir) {
+		sh.show(m, dir)
+		if !enterable(dir) {
 			return nil
 		}
 	}

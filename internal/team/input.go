@@ -67,14 +67,14 @@ func ParseName(field, text string) (string, error) {
 	if name == "" || utf8.RuneCountInString(name) > 100 || !utf8.ValidString(name) {
 		return "", Invalid(field, "Give a name of up to 100 characters.")
 	}
-	if strings.ContainsFunc(name, disguises) {
+	if strings.ContainsFunc(name, isControl) {
 		return "", Invalid(field, "Leave control characters out of the name: %s.", plain.Line(name))
 	}
 	return name, nil
 }
 
-// disguises reports whether r acts on a display. The joiners that some scripts and emoji need do not.
-func disguises(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }
+// isControl reports whether r acts on a display. The joiners that some scripts and emoji need do not.
+func isControl(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }
 
 // ParseEmail reads an address, and returns it in lower case.
 func ParseEmail(text string) (string, error) {

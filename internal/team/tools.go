@@ -94,12 +94,13 @@ func (t Tools) Unreviewed() []Sighting {
 	})
 }
 
-// gravestFirst puts hostile definitions first, and then the riskiest.
-func gravestFirst(list []Sighting) {
+// sortByRisk puts hostile definitions first, and then the riskiest.
+func sortByRisk(list []Sighting) {
 	ranks := map[catalog.Digest]int{}
 	for _, s := range list {
 		assessment := classify.Tool(s.Tool)
-		if ranks[s.Tool.Digest] = assessment.Risk.Rank(); assessment.Hostile() {
+		ranks[s.Tool.Digest] = assessment.Risk.Rank()
+		if assessment.Hostile() {
 			ranks[s.Tool.Digest] += catalog.RiskCritical.Rank()
 		}
 	}
@@ -117,7 +118,8 @@ func (t Tools) Agrees(list []catalog.Tool) bool {
 func (t *Tools) Note(list []catalog.Tool, grant string) (whole bool) {
 	known, ofTool, size := digests(t.Accepted), map[string]int{}, 0
 	for _, s := range t.Pending {
-		if known[s.Tool.Digest] = true; s.Grant == grant {
+		known[s.Tool.Digest] = true
+		if s.Grant == grant {
 			ofTool[s.Tool.Name]++
 			size += len(s.Tool.Raw)
 		}
@@ -177,7 +179,7 @@ func (t *Tools) Replace(live []catalog.Tool) {
 func (t Tools) Changes(kind Kind, pins map[string][]catalog.Digest, limit int) []ToolChange {
 	unreviewed, live := t.Unreviewed(), digests(t.Live)
 	if len(unreviewed) > limit {
-		gravestFirst(unreviewed)
+		sortByRisk(unreviewed)
 	}
 	var changes []ToolChange
 	for _, s := range unreviewed[:min(limit, len(unreviewed))] {
@@ -213,9 +215,9 @@ func (t *Tools) Accept(kind Kind, name string, digest catalog.Digest) bool {
 	}
 	if kind == Laptop {
 		t.Note(t.Live, "")
-		t.Live = with(t.Live, tool)
+		t.Live = replaceTool(t.Live, tool)
 	}
-	t.Accepted = with(t.Accepted, tool)
+	t.Accepted = replaceTool(t.Accepted, tool)
 	t.forget(digest)
 	return true
 }
@@ -228,7 +230,7 @@ func (t *Tools) Dismiss(kind Kind, name string, digest catalog.Digest) bool {
 		return false
 	}
 	if accepted, ok := FindTool(t.Accepted, name); live && ok {
-		t.Live = with(t.Live, accepted)
+		t.Live = replaceTool(t.Live, accepted)
 	}
 	t.Live = slices.DeleteFunc(slices.Clone(t.Live), func(tool catalog.Tool) bool { return tool.Digest == digest })
 	t.forget(digest)
@@ -239,8 +241,8 @@ func (t *Tools) forget(digest catalog.Digest) {
 	t.Pending = slices.DeleteFunc(slices.Clone(t.Pending), func(s Sighting) bool { return s.Tool.Digest == digest })
 }
 
-// with returns a copy of a list in which tool takes the place of those with its name.
-func with(list []catalog.Tool, tool catalog.Tool) []catalog.Tool {
+// replaceTool returns a copy of a list in which tool takes the place of those with its name.
+func replaceTool(list []catalog.Tool, tool catalog.Tool) []catalog.Tool {
 	named := func(other catalog.Tool) bool { return other.Name == tool.Name }
 	i := slices.IndexFunc(list, named)
 	if i < 0 {

@@ -12,8 +12,8 @@ import (
 	"github.com/toolward/toolward/internal/team"
 )
 
-// unsettled is the problem of a local server whose operator has not said what it may reach.
-const unsettled = `This server runs in a sandbox with no network and a home folder of its own. The operator gives it what it needs with "toolward admin servers sandbox".`
+// sandboxNotConfigured is the problem of a local server whose operator has not said what it may reach.
+const sandboxNotConfigured = `This server runs in a sandbox with no network and a home folder of its own. The operator gives it what it needs with "toolward admin servers sandbox".`
 
 // A local starts the processes of a server on this machine. There is no way to start one outside a sandbox.
 type local struct {

@@ -35,7 +35,7 @@ func (h *Hub) FinishLogin(ctx context.Context, s team.Server, login oauth.Login,
 	if err != nil {
 		return "", err
 	}
-	return logins{h, s.ID}.seal(credentials)
+	return loginStore{h, s.ID}.seal(credentials)
 }
 
 // Problem says what keeps a server from working, as far as is known without asking it, or is "".
@@ -43,7 +43,7 @@ func (h *Hub) Problem(ctx context.Context, s team.Server) string {
 	a, err := h.Access(s)
 	if err == nil && s.OAuth {
 		var credentials oauth.Credentials
-		if credentials, err = (logins{h, s.ID}).Load(ctx); err == nil && credentials.NeedsLogin() {
+		if credentials, err = (loginStore{h, s.ID}).Load(ctx); err == nil && credentials.NeedsLogin() {
 			return loginNeeded
 		}
 	}
@@ -51,22 +51,22 @@ func (h *Hub) Problem(ctx context.Context, s team.Server) string {
 		return team.Sentence(err.Error())
 	}
 	if s.Kind == team.Command && a.Sandbox == nil {
-		return strings.TrimSpace(unsettled + " " + s.Problem)
+		return strings.TrimSpace(sandboxNotConfigured + " " + s.Problem)
 	}
 	return s.Problem
 }
 
-// logins is the oauth.Store of one server.
-type logins struct {
+// loginStore is the oauth.Store of one server.
+type loginStore struct {
 	hub    *Hub
 	server string
 }
 
-func (l logins) place() string { return "login to " + l.server }
+func (l loginStore) place() string { return "login to " + l.server }
 
-func (l logins) seal(c oauth.Credentials) (string, error) { return l.hub.Vault.Seal(l.place(), c) }
+func (l loginStore) seal(c oauth.Credentials) (string, error) { return l.hub.Vault.Seal(l.place(), c) }
 
-func (l logins) Load(ctx context.Context) (c oauth.Credentials, err error) {
+func (l loginStore) Load(ctx context.Context) (c oauth.Credentials, err error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	sealed, err := l.hub.teams.Login(ctx, l.server)
@@ -78,7 +78,7 @@ func (l logins) Load(ctx context.Context) (c oauth.Credentials, err error) {
 }
 
 // Save waits for as long as the database takes: the tokens that these replace may no longer work.
-func (l logins) Save(ctx context.Context, c oauth.Credentials) error {
+func (l loginStore) Save(ctx context.Context, c oauth.Credentials) error {
 	sealed, err := l.seal(c)
 	if err != nil {
 		return err
@@ -86,7 +86,7 @@ func (l logins) Save(ctx context.Context, c oauth.Credentials) error {
 	return l.hub.teams.RenewLogin(ctx, l.server, sealed)
 }
 
-func (l logins) Lock(ctx context.Context) (unlock func(), err error) {
+func (l loginStore) Lock(ctx context.Context) (unlock func(), err error) {
 	for {
 		if unlock, err = l.tryLock(ctx); !errors.Is(err, team.ErrTaken) {
 			return unlock, err
@@ -100,7 +100,7 @@ func (l logins) Lock(ctx context.Context) (unlock func(), err error) {
 }
 
 // tryLock fails with [team.ErrTaken] while another holds the lease of a server that still exists.
-func (l logins) tryLock(ctx context.Context) (unlock func(), err error) {
+func (l loginStore) tryLock(ctx context.Context) (unlock func(), err error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	if unlock, err = l.hub.teams.LeaseLogin(ctx, l.server, loginLease); errors.Is(err, team.ErrTaken) {

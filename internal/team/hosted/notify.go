@@ -25,14 +25,14 @@ const (
 )
 
 // Approvals returns the store of approvals, which tells an organization's webhook of each new one.
-func (h *Hub) Approvals() audit.Approvals { return announced{h.State, h} }
+func (h *Hub) Approvals() audit.Approvals { return notifyingApprovals{h.State, h} }
 
-type announced struct {
+type notifyingApprovals struct {
 	audit.Approvals
 	hub *Hub
 }
 
-func (a announced) Request(ctx context.Context, approval audit.Approval) (audit.Approval, error) {
+func (a notifyingApprovals) Request(ctx context.Context, approval audit.Approval) (audit.Approval, error) {
 	stored, err := a.Approvals.Request(ctx, approval)
 	if err != nil || stored.ID != approval.ID { // a retry joins a request that was announced already
 		return stored, err

@@ -58,7 +58,8 @@ func (h *Hub) NoteWithheld(ctx context.Context, from *Pass, reported []review.Re
 	}
 	count, size, stored := 0, 0, map[catalog.Digest]bool{}
 	for _, r := range records {
-		if stored[r.Digest] = true; r.Objection != "" {
+		stored[r.Digest] = true
+		if r.Objection != "" {
 			count, size = count+1, size+len(r.Raw)
 		}
 	}

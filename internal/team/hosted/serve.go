@@ -180,7 +180,8 @@ func (h *Hub) reconcile() {
 		_, _ = h.retireIfChanged(ctx, id) // after a failure, the server's next request tries again
 		h.mu.Unlock()
 		stalled := ctx.Err() != nil
-		if cancel(); stalled { // requests are waiting for the lock
+		cancel()
+		if stalled { // requests are waiting for the lock
 			return
 		}
 	}

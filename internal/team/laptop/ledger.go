@@ -20,8 +20,8 @@ const (
 	maxUnsettled = 16 << 10
 )
 
-// A flight is a call that was let through and has no outcome yet.
-type flight struct {
+// An openCall was let through and has no outcome yet.
+type openCall struct {
 	local   *audit.Entry
 	receipt string // empty if the console has not heard of it
 }
@@ -50,7 +50,8 @@ func (l *Link) admit(ctx context.Context, entries []*audit.Entry) error {
 		return err
 	}
 	for i, e := range entries {
-		if e.Record = local[i].Record; e.Decision != audit.Allowed {
+		e.Record = local[i].Record
+		if e.Decision != audit.Allowed {
 			e.Charges = nil
 		}
 	}
@@ -59,7 +60,7 @@ func (l *Link) admit(ctx context.Context, entries []*audit.Entry) error {
 		err = l.queue(ctx, entries)
 	}
 	for i, e := range entries {
-		f := &flight{local: local[i]}
+		f := &openCall{local: local[i]}
 		if admissions != nil {
 			a := admissions[i]
 			e.Decision, e.Rule, e.Message, e.Observed, f.receipt = a.Decision, a.Rule, a.Message, a.Observed, a.Receipt
@@ -88,13 +89,14 @@ func SpansGrants(c policy.Charge) bool {
 
 // refuseShared denies a call that only the console can count.
 func (l *Link) refuseShared(e *audit.Entry) {
-	sole := l.standing.Load().Sole
+	sole := l.terms.Load().Sole
 	i := slices.IndexFunc(e.Charges, func(c policy.Charge) bool {
 		return c.Amount.IsPositive() && (SpansGrants(c) || c.Scope != policy.ScopeSession && !sole)
 	})
 	if i >= 0 {
 		counter := e.Charges[i].Counter
-		if e.RefuseUncounted(); !e.Passes() {
+		e.RefuseUncounted()
+		if !e.Passes() {
 			e.Outcome = ""
 		}
 		e.Message = fmt.Sprintf("Denied by Toolward: the limit %.100q is shared with other machines, and the console that counts it is out of reach. Try again later.", counter)
@@ -105,10 +107,7 @@ func (l *Link) submit(ctx context.Context, entries []*audit.Entry) (admissions [
 	if l.offline.Load() {
 		return nil, errUnreachable
 	}
-	l.mu.Lock()
-	refunds := l.refunds
-	l.mu.Unlock()
-	if refunds {
+	if l.hasRefunds() {
 		err = l.sendSettlements(ctx)
 	}
 	if err == nil {
@@ -124,6 +123,13 @@ func (l *Link) submit(ctx context.Context, entries []*audit.Entry) (admissions [
 		return nil, errors.New("the console did not answer for every call")
 	}
 	return admissions, nil
+}
+
+// hasRefunds reports whether the console has yet to hear of a call that was charged and then not sent.
+func (l *Link) hasRefunds() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.ContainsFunc(l.settled, func(s Settlement) bool { return s.Outcome == audit.NotSent })
 }
 
 func (l *Link) queue(ctx context.Context, entries []*audit.Entry) error {
@@ -168,7 +174,7 @@ func (l *Link) Settle(e *audit.Entry) {
 	if !ok {
 		return
 	}
-	f := known.(*flight)
+	f := known.(*openCall)
 	f.local.Outcome, f.local.Latency = e.Outcome, e.Latency
 	l.State.Settle(f.local)
 	if f.receipt == "" {
@@ -180,7 +186,7 @@ func (l *Link) Settle(e *audit.Entry) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if len(l.settled) < maxUnsettled {
-		l.settled, l.refunds = append(l.settled, Settlement{f.receipt, e.Outcome, e.Latency}), l.refunds || e.Outcome == audit.NotSent
+		l.settled = append(l.settled, Settlement{f.receipt, e.Outcome, e.Latency})
 	}
 }
 
@@ -190,7 +196,6 @@ func (l *Link) sendSettlements(ctx context.Context) error {
 	for {
 		l.mu.Lock()
 		batch := l.settled[:min(len(l.settled), MaxBatch)]
-		l.refunds = l.refunds && len(batch) > 0
 		l.mu.Unlock()
 		if len(batch) == 0 {
 			return nil

@@ -1,12 +1,9 @@
 package laptop
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -19,12 +16,9 @@ import (
 	"github.com/toolward/toolward/db/ledgerdb"
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/gateway"
-	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/guard/review"
 	"github.com/toolward/toolward/internal/team"
-	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/internal/vault"
-	"github.com/toolward/toolward/policy"
 )
 
 // DefaultGrace is how long the last policy is kept while the console is out of reach, unless that is configured.
@@ -48,16 +42,16 @@ type Options struct {
 // A Link is a gateway's connection to its console. It is an audit.Ledger, an audit.Approvals and a review.Store.
 type Link struct {
 	Options
-	client   *http.Client
-	machine  string
-	kept     *ledgerdb.Outbox // the token's, for its terms
-	outbox   *ledgerdb.Outbox // the grant's, so that a new token sends what the old one could not
-	standing atomic.Pointer[standing]
-	offline  atomic.Bool
-	tools    atomic.Pointer[[]catalog.Tool] // yet to be reported
-	listed   atomic.Pointer[[]catalog.Tool] // the latest
-	saved    time.Time                      // when the terms were last written to disk
-	inFlight sync.Map                       // from a *audit.Entry to its *flight
+	client     *http.Client
+	machine    string
+	termsStore *ledgerdb.Outbox // the token's, for its terms
+	outbox     *ledgerdb.Outbox // the grant's, so that a new token sends what the old one could not
+	terms      atomic.Pointer[confirmedTerms]
+	offline    atomic.Bool
+	tools      atomic.Pointer[[]catalog.Tool] // yet to be reported
+	listed     atomic.Pointer[[]catalog.Tool] // the latest
+	savedAt    time.Time                      // when the terms were last written to disk
+	inFlight   sync.Map                       // from a *audit.Entry to its *openCall
 
 	reviewer     *review.Reviewer
 	withheldSent atomic.Bool // the console has been told of every withheld text
@@ -65,28 +59,27 @@ type Link struct {
 	sending sync.Mutex // held while settlements are sent
 	mu      sync.Mutex
 	settled []Settlement
-	refunds bool // settled holds one
 }
 
 // Connect gets the grant's terms from the console or, if that is out of reach, from the last time that it was not.
 func Connect(ctx context.Context, o Options) (*Link, error) {
 	o.URL = strings.TrimSuffix(strings.TrimRight(o.URL, "/"), "/console")
-	l := &Link{Options: o, kept: o.State.Outbox(vault.Hash(o.URL + " " + o.Token))}
+	l := &Link{Options: o, termsStore: o.State.Outbox(vault.Hash(o.URL + " " + o.Token))}
 	l.client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	l.standing.Store(new(standing))
+	l.terms.Store(new(confirmedTerms))
 	var err error
 	if l.machine, err = o.State.Machine(ctx, o.URL); err != nil {
 		return nil, fmt.Errorf("read this machine's id: %w", err)
 	}
 	_, err = l.renew(ctx)
 	if errors.Is(err, errUnreachable) {
-		if err := l.recall(ctx); err != nil {
+		if err := l.loadSaved(ctx); err != nil {
 			return nil, fmt.Errorf("%w, and %w", errUnreachable, err)
 		}
 	} else if err != nil {
 		return nil, fmt.Errorf("ask the console for the policy: %w", err)
 	}
-	terms := l.standing.Load().Terms
+	terms := l.terms.Load().Terms
 	site, err := url.Parse(o.URL)
 	if err != nil {
 		return nil, err
@@ -100,16 +93,16 @@ func Connect(ctx context.Context, o Options) (*Link, error) {
 	if _, err := l.Definitions(ctx, l.reviewer.Organization, l.reviewer.Server); err != nil {
 		return nil, fmt.Errorf("ask the console for the accepted definitions: %w", err)
 	}
-	l.outbox = l.kept
+	l.outbox = l.termsStore
 	if terms.GrantID != "" {
 		l.outbox = o.State.Outbox(vault.Hash(o.URL + " " + terms.GrantID))
 	}
-	return l, l.outbox.Adopt(ctx, l.kept)
+	return l, l.outbox.Adopt(ctx, l.termsStore)
 }
 
 // Configure makes a gateway work through the link. Call Run as well.
 func (l *Link) Configure(config *gateway.Config) {
-	terms := l.standing.Load().Terms
+	terms := l.terms.Load().Terms
 	config.Server, config.RecordValues = terms.Server, config.RecordValues || terms.RecordValues
 	config.Authenticate, config.Ledger, config.Approvals = l.authenticate, l, l
 	config.Reviewer, config.ApprovalPlace = l.reviewer, "in the console"
@@ -162,67 +155,4 @@ func (l *Link) sendTools(ctx context.Context) error {
 		l.tools.CompareAndSwap(nil, tools)
 	}
 	return err
-}
-
-// post makes one request. Only a failure of the network or of the console is errUnreachable: a refusal never is.
-func (l *Link) post(ctx context.Context, path string, in, out any) error {
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(in); err != nil {
-		return err
-	}
-	timeout := requestTimeout
-	if path == PathAwait {
-		timeout += AwaitPeriod
-	}
-	bounded, stop := context.WithTimeout(ctx, timeout)
-	defer stop()
-	request, err := http.NewRequestWithContext(bounded, http.MethodPost, l.URL+Prefix+path, &body)
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Authorization", "Bearer "+l.Token)
-	request.Header.Set("Content-Type", "application/json")
-	status, reply, err := l.exchange(request)
-	if err == nil && status >= http.StatusInternalServerError {
-		err = fmt.Errorf("status %d", status)
-	}
-	if ctx.Err() != nil {
-		return ctx.Err()
-	} else if err != nil {
-		if !l.offline.Swap(true) {
-			l.Log.Warn("the console is out of reach; keeping the last policy, queueing the log, and denying calls whose limits are shared", "for", l.Grace, "error", err)
-		}
-		return fmt.Errorf("%w: %w", errUnreachable, err)
-	}
-	return readReply(status, reply, out)
-}
-
-func (l *Link) exchange(request *http.Request) (status int, body []byte, err error) {
-	response, err := l.client.Do(request)
-	if err != nil {
-		return 0, nil, err
-	}
-	defer response.Body.Close()
-	body, err = io.ReadAll(io.LimitReader(response.Body, 2*policy.MaxSize))
-	return response.StatusCode, body, err
-}
-
-func readReply(status int, reply []byte, out any) error {
-	switch {
-	case status == http.StatusUnauthorized:
-		return gateway.ErrUnauthenticated
-	case status == http.StatusConflict:
-		return audit.ErrNotPending
-	case status != http.StatusOK:
-		var problem struct{ Detail string }
-		_ = json.Unmarshal(reply, &problem) // what is not a console has none
-		return fmt.Errorf("it answered with status %d. %s", status, plain.Line(plain.Clip(problem.Detail, 300)))
-	case out != nil:
-		if err := json.Unmarshal(reply, out); err != nil {
-			return fmt.Errorf("its answer is not a console's: %w", err)
-		}
-	}
-	return nil
 }

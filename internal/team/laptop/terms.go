@@ -19,8 +19,8 @@ const (
 	minGrace = 5 * time.Second
 )
 
-// A standing is the terms, and when the console last confirmed them. It never changes.
-type standing struct {
+// confirmedTerms are the terms, and when the console last confirmed them. They never change.
+type confirmedTerms struct {
 	Terms
 	compiled  *policy.Policy
 	confirmed time.Time // by the wall clock, which unlike the monotonic one runs while a laptop sleeps
@@ -29,7 +29,7 @@ type standing struct {
 
 // renew asks the console for the terms, and reports whether they differ.
 func (l *Link) renew(ctx context.Context) (differs bool, err error) {
-	old, next := l.standing.Load(), &standing{confirmed: time.Now().Round(0)}
+	old, next := l.terms.Load(), &confirmedTerms{confirmed: time.Now().Round(0)}
 	err = l.post(ctx, PathTerms, TermsRequest{old.PolicyDigest, l.machine}, &next.Terms)
 	if errors.Is(err, gateway.ErrUnauthenticated) {
 		return !old.revoked, errors.Join(err, l.revoke(ctx))
@@ -41,17 +41,18 @@ func (l *Link) renew(ctx context.Context) (differs bool, err error) {
 	} else if err := next.compile(); err != nil {
 		return false, err
 	}
-	l.standing.Store(next)
+	l.terms.Store(next)
 	if l.offline.Swap(false) {
 		l.Log.Info("the console is within reach again")
 	}
-	if differs = next.Terms != old.Terms || old.revoked; differs || next.confirmed.Sub(l.saved) > min(savePeriod, l.Grace/10) {
+	differs = next.Terms != old.Terms || old.revoked
+	if differs || next.confirmed.Sub(l.savedAt) > min(savePeriod, l.Grace/10) {
 		l.save(ctx, next)
 	}
 	return differs, nil
 }
 
-func (s *standing) compile() (err error) {
+func (s *confirmedTerms) compile() (err error) {
 	if s.Policy != nil {
 		s.compiled, err = policy.Compile(s.Policy)
 	}
@@ -59,41 +60,42 @@ func (s *standing) compile() (err error) {
 }
 
 func (l *Link) revoke(ctx context.Context) error {
-	if l.standing.Swap(&standing{revoked: true}).revoked {
+	if l.terms.Swap(&confirmedTerms{revoked: true}).revoked {
 		return nil
 	}
-	return l.kept.ForgetTerms(ctx)
+	return l.termsStore.ForgetTerms(ctx)
 }
 
-func (l *Link) save(ctx context.Context, s *standing) {
+func (l *Link) save(ctx context.Context, s *confirmedTerms) {
 	text, err := json.Marshal(s.Terms)
 	if err == nil {
-		err = l.kept.SaveTerms(ctx, string(text), s.confirmed)
+		err = l.termsStore.SaveTerms(ctx, string(text), s.confirmed)
 	}
-	if l.saved = s.confirmed; err != nil && ctx.Err() == nil {
+	l.savedAt = s.confirmed
+	if err != nil && ctx.Err() == nil {
 		l.Log.Warn("could not keep the policy for when the console is out of reach", "error", err)
 	}
 }
 
-// recall takes up the terms that were saved last.
-func (l *Link) recall(ctx context.Context) error {
-	text, confirmed, err := l.kept.Terms(ctx)
+// loadSaved loads the terms that were saved last.
+func (l *Link) loadSaved(ctx context.Context) error {
+	text, confirmed, err := l.termsStore.Terms(ctx)
 	if errors.Is(err, db.ErrNotFound) {
 		return errors.New("this machine has no policy from it for this token")
 	} else if err != nil {
 		return err
 	}
-	s := &standing{confirmed: confirmed}
+	s := &confirmedTerms{confirmed: confirmed}
 	if err := errors.Join(json.Unmarshal([]byte(text), &s.Terms), s.compile()); err != nil {
 		return fmt.Errorf("the saved policy cannot be read: %w", err)
 	}
-	l.standing.Store(s)
+	l.terms.Store(s)
 	_, err = l.authenticate(ctx, "")
 	return err
 }
 
 func (l *Link) authenticate(context.Context, string) (gateway.Caller, error) {
-	s, now := l.standing.Load(), time.Now()
+	s, now := l.terms.Load(), time.Now()
 	grace := l.Grace
 	if !l.offline.Load() {
 		grace = max(grace, minGrace)

@@ -35,28 +35,28 @@ const (
 	maxWait         = 24 * time.Hour // for an approval
 )
 
-// A visit is one request from a gateway on a laptop. Nothing in its body says who it is: its token does.
-type visit struct {
+// A laptopRequest is one request from a gateway on a laptop. Nothing in its body says who it is: its token does.
+type laptopRequest struct {
 	*console
 	*hosted.Pass
 	ctx context.Context
 }
 
 func (c *console) mountLaptops(e *echo.Echo) {
-	forLaptops(e, c, laptop.PathTerms, visit.terms)
-	forLaptops(e, c, laptop.PathTools, visit.noteTools)
-	forLaptops(e, c, laptop.PathAccepted, visit.accepted)
-	forLaptops(e, c, laptop.PathWithheld, visit.noteWithheld)
-	forLaptops(e, c, laptop.PathAdmit, visit.admit)
-	forLaptops(e, c, laptop.PathCheck, visit.check)
-	forLaptops(e, c, laptop.PathSettle, visit.settle)
-	forLaptops(e, c, laptop.PathBacklog, visit.backlog)
-	forLaptops(e, c, laptop.PathAsk, visit.ask)
-	forLaptops(e, c, laptop.PathAwait, visit.await)
-	forLaptops(e, c, laptop.PathWithdraw, visit.withdraw)
+	forLaptops(e, c, laptop.PathTerms, laptopRequest.terms)
+	forLaptops(e, c, laptop.PathTools, laptopRequest.noteTools)
+	forLaptops(e, c, laptop.PathAccepted, laptopRequest.accepted)
+	forLaptops(e, c, laptop.PathWithheld, batched(laptopRequest.noteWithheld))
+	forLaptops(e, c, laptop.PathAdmit, batched(laptopRequest.admit))
+	forLaptops(e, c, laptop.PathCheck, laptopRequest.check)
+	forLaptops(e, c, laptop.PathSettle, batched(laptopRequest.settle))
+	forLaptops(e, c, laptop.PathBacklog, batched(laptopRequest.backlog))
+	forLaptops(e, c, laptop.PathAsk, laptopRequest.ask)
+	forLaptops(e, c, laptop.PathAwait, laptopRequest.await)
+	forLaptops(e, c, laptop.PathWithdraw, laptopRequest.withdraw)
 }
 
-func forLaptops[In, Out any](e *echo.Echo, c *console, path string, do func(visit, In) (Out, error)) {
+func forLaptops[In, Out any](e *echo.Echo, c *console, path string, do func(laptopRequest, In) (Out, error)) {
 	e.POST(laptop.Prefix+path, func(e echo.Context) error {
 		request := e.Request()
 		pass, err := c.Hub.Identify(request.Context(), service.BearerToken(request))
@@ -74,7 +74,7 @@ func forLaptops[In, Out any](e *echo.Echo, c *console, path string, do func(visi
 		if err := json.NewDecoder(http.MaxBytesReader(e.Response().Writer, request.Body, maxLaptopBody)).Decode(&in); err != nil {
 			return unreadable(err)
 		}
-		out, err := do(visit{c, pass, request.Context()}, in)
+		out, err := do(laptopRequest{c, pass, request.Context()}, in)
 		if errors.Is(err, audit.ErrNotPending) {
 			return conflict(team.Sentence(audit.ErrNotPending.Error()))
 		} else if err != nil {
@@ -84,7 +84,17 @@ func forLaptops[In, Out any](e *echo.Echo, c *console, path string, do func(visi
 	})
 }
 
-func (v visit) terms(in laptop.TermsRequest) (laptop.Terms, error) {
+// batched bounds the number of items in a request.
+func batched[In, Out any](do func(laptopRequest, []In) (Out, error)) func(laptopRequest, []In) (Out, error) {
+	return func(v laptopRequest, items []In) (out Out, err error) {
+		if len(items) > laptop.MaxBatch {
+			return out, team.Invalid("", "A request may hold at most %d items.", laptop.MaxBatch)
+		}
+		return do(v, items)
+	}
+}
+
+func (v laptopRequest) terms(in laptop.TermsRequest) (laptop.Terms, error) {
 	machine, err := v.noteMachine(in.Machine)
 	if err != nil {
 		return laptop.Terms{}, err
@@ -102,7 +112,7 @@ func (v visit) terms(in laptop.TermsRequest) (laptop.Terms, error) {
 }
 
 // noteMachine returns the grant's [team.Grant.Machine], now that this one has used it.
-func (v visit) noteMachine(id string) (machine string, err error) {
+func (v laptopRequest) noteMachine(id string) (machine string, err error) {
 	if id == "" || id == v.Grant.Machine && id != team.SeveralMachines {
 		return v.Grant.Machine, nil
 	} else if handle, err := team.ParseHandle("", id); err != nil || handle != id {
@@ -113,7 +123,8 @@ func (v visit) noteMachine(id string) (machine string, err error) {
 	event := &team.Event{Organization: v.Server.Organization, Actor: v.Grant.Name, Action: "grant.machine"}
 	err = v.teams.Change(v.ctx, event, func(t *teamdb.Store) (err error) {
 		machine, err = t.NoteMachine(v.ctx, v.Grant.ID, id)
-		if event.Summary = fmt.Sprintf("A laptop began to use the grant %s on %s.", v.Grant.Name, v.Server.Name); machine != id {
+		event.Summary = fmt.Sprintf("A laptop began to use the grant %s on %s.", v.Grant.Name, v.Server.Name)
+		if machine != id {
 			event.Summary += " Another has used it too, so its limits now need the console in reach."
 		}
 		return err
@@ -122,14 +133,14 @@ func (v visit) noteMachine(id string) (machine string, err error) {
 	return machine, err
 }
 
-func (v visit) noteTools(tools []catalog.Tool) (none, error) {
+func (v laptopRequest) noteTools(tools []catalog.Tool) (none, error) {
 	if len(tools) > maxTools {
 		return none{}, team.Invalid("", "A server may have at most %d tools.", maxTools)
 	}
 	return none{}, v.Hub.NoteReport(v.ctx, v.Pass, tools)
 }
 
-func (v visit) accepted(known []catalog.Digest) (page []review.Definition, err error) {
+func (v laptopRequest) accepted(known []catalog.Digest) (page []review.Definition, err error) {
 	all, err := v.Hub.Accepted(v.ctx, v.Server)
 	slices.Sort(known)
 	size := 0
@@ -141,14 +152,11 @@ func (v visit) accepted(known []catalog.Digest) (page []review.Definition, err e
 	return page, err
 }
 
-func (v visit) noteWithheld(records []review.Record) (none, error) {
-	if len(records) > laptop.MaxBatch {
-		return none{}, errBatch
-	}
+func (v laptopRequest) noteWithheld(records []review.Record) (none, error) {
 	return none{}, v.Hub.NoteWithheld(v.ctx, v.Pass, records)
 }
 
-func (v visit) ask(a audit.Approval) (audit.Approval, error) {
+func (v laptopRequest) ask(a audit.Approval) (audit.Approval, error) {
 	wait := min(a.Expires.Sub(a.Requested), maxWait) // the laptop's clock may be wrong
 	if id, err := team.ParseHandle("", strings.ToLower(a.ID)); err != nil || len(id) != len(a.ID) {
 		return a, team.Invalid("", "An approval's id must be a short name.")
@@ -167,7 +175,7 @@ func (v visit) ask(a audit.Approval) (audit.Approval, error) {
 func clip(text string) string { return db.Text(plain.Clip(text, 2000)) }
 
 // owns refuses an approval that another grant asked for.
-func (v visit) owns(id string) error {
+func (v laptopRequest) owns(id string) error {
 	a, err := v.state.Approval(v.ctx, v.Server.Organization, id)
 	if errors.Is(err, db.ErrNotFound) || err == nil && (a.Server != v.Server.Name || a.Grant != v.Grant.Name || a.Requested.Before(v.Grant.Created)) {
 		return audit.ErrNotPending
@@ -175,11 +183,11 @@ func (v visit) owns(id string) error {
 	return err
 }
 
-func (v visit) attempt(q laptop.Question) audit.Approval {
+func (v laptopRequest) attempt(q laptop.Question) audit.Approval {
 	return audit.Approval{Organization: v.Server.Organization, ID: q.ID, Attempt: q.Attempt}
 }
 
-func (v visit) await(q laptop.Question) (audit.Answer, error) {
+func (v laptopRequest) await(q laptop.Question) (audit.Answer, error) {
 	if err := v.owns(q.ID); err != nil {
 		return audit.Answer{}, err
 	}
@@ -192,7 +200,7 @@ func (v visit) await(q laptop.Question) (audit.Answer, error) {
 	return answer, err
 }
 
-func (v visit) withdraw(q laptop.Question) (none, error) {
+func (v laptopRequest) withdraw(q laptop.Question) (none, error) {
 	if q.Status != audit.Withdrawn && q.Status != audit.Expired && q.Status != audit.Pending {
 		return none{}, echo.NewHTTPError(http.StatusForbidden, "Only a member can answer, in the console.")
 	}

@@ -18,10 +18,8 @@ const (
 	maxValues   = 64 << 10
 )
 
-var errBatch = team.Invalid("", "A request may hold at most %d items.", laptop.MaxBatch)
-
 // adopt makes an entry the grant's own, whatever it claims, and refuses what no gateway would send.
-func (v visit) adopt(e *audit.Entry) error {
+func (v laptopRequest) adopt(e *audit.Entry) error {
 	e.Organization, e.Server, e.Grant, e.ChargedAt = v.Server.Organization, v.Server.Name, v.Grant.Name, time.Time{}
 	e.Observe, e.Serials = v.Caller().Observe, v.Caller().Serials
 	for _, text := range []*string{&e.Session, &e.Method, &e.Tool, &e.Target, &e.Rule, &e.Message, &e.Approver, &e.Policy, &e.ToolDigest, &e.ArgumentsDigest, (*string)(&e.Outcome)} {
@@ -34,7 +32,7 @@ func (v visit) adopt(e *audit.Entry) error {
 	if !v.Server.RecordValues || len(e.Arguments) > maxValues {
 		e.Arguments = nil
 	}
-	if e.Decision != audit.Allowed && e.Decision != audit.Denied || len(e.Charges) > maxCharges || slices.ContainsFunc(e.Charges, impossible) {
+	if e.Decision != audit.Allowed && e.Decision != audit.Denied || len(e.Charges) > maxCharges || slices.ContainsFunc(e.Charges, invalidCharge) {
 		return team.Invalid("", "An entry has an impossible decision or charge.")
 	}
 	e.Charges = slices.DeleteFunc(e.Charges, func(c policy.Charge) bool { return laptop.SpansGrants(c) && !v.mayCharge(c) })
@@ -42,7 +40,7 @@ func (v visit) adopt(e *audit.Entry) error {
 }
 
 // mayCharge keeps a grant from using up others' counts that its own policy has no part in.
-func (v visit) mayCharge(c policy.Charge) bool {
+func (v laptopRequest) mayCharge(c policy.Charge) bool {
 	if v.Policy == nil {
 		return false
 	}
@@ -62,23 +60,20 @@ type policyLimits struct {
 	all    []policy.Limit
 }
 
-func impossible(c policy.Charge) bool {
-	vast := func(d decimal.Decimal) bool {
+func invalidCharge(c policy.Charge) bool {
+	tooLarge := func(d decimal.Decimal) bool {
 		return max(d.Exponent(), -d.Exponent()) > maxExponent || d.NumDigits() > maxExponent
 	}
-	return vast(c.Amount) || vast(c.Max) || c.Amount.IsNegative() || c.Amount.GreaterThan(c.Max) || c.Window < time.Second || len(c.Counter) > 2000
+	return tooLarge(c.Amount) || tooLarge(c.Max) || c.Amount.IsNegative() || c.Amount.GreaterThan(c.Max) || c.Window < time.Second || len(c.Counter) > 2000
 }
 
 func admission(e *audit.Entry) laptop.Admission {
 	return laptop.Admission{Decision: e.Decision, Rule: e.Rule, Message: e.Message, Observed: e.Observed}
 }
 
-func (v visit) receipts() string { return "receipt for " + v.Grant.ID }
+func (v laptopRequest) receipts() string { return "receipt for " + v.Grant.ID }
 
-func (v visit) store(entries []audit.Entry) error {
-	if len(entries) > laptop.MaxBatch {
-		return errBatch
-	}
+func (v laptopRequest) store(entries []audit.Entry) error {
 	adopted := make([]*audit.Entry, len(entries))
 	for i := range entries {
 		adopted[i] = &entries[i]
@@ -89,7 +84,7 @@ func (v visit) store(entries []audit.Entry) error {
 	return v.state.Admit(v.ctx, adopted)
 }
 
-func (v visit) admit(entries []audit.Entry) (_ []laptop.Admission, err error) {
+func (v laptopRequest) admit(entries []audit.Entry) (_ []laptop.Admission, err error) {
 	for i := range entries {
 		entries[i].Time, entries[i].Outcome = time.Time{}, ""
 	}
@@ -98,7 +93,8 @@ func (v visit) admit(entries []audit.Entry) (_ []laptop.Admission, err error) {
 	}
 	admissions := make([]laptop.Admission, len(entries))
 	for i, e := range entries {
-		if admissions[i] = admission(&e); e.Passes() {
+		admissions[i] = admission(&e)
+		if e.Passes() {
 			kept := audit.Record{ID: e.ID, Organization: e.Organization, Server: e.Server, Grant: e.Grant, Session: e.Session}
 			if admissions[i].Receipt, err = v.Hub.Vault.Seal(v.receipts(), audit.Entry{Record: kept, Charges: e.Charges, Serials: e.Serials, ChargedAt: e.ChargedAt}); err != nil {
 				return nil, err
@@ -108,7 +104,7 @@ func (v visit) admit(entries []audit.Entry) (_ []laptop.Admission, err error) {
 	return admissions, nil
 }
 
-func (v visit) check(e audit.Entry) (laptop.Admission, error) {
+func (v laptopRequest) check(e audit.Entry) (laptop.Admission, error) {
 	err := v.adopt(&e)
 	if err == nil {
 		err = v.state.Check(v.ctx, &e)
@@ -116,10 +112,7 @@ func (v visit) check(e audit.Entry) (laptop.Admission, error) {
 	return admission(&e), err
 }
 
-func (v visit) settle(settlements []laptop.Settlement) (none, error) {
-	if len(settlements) > laptop.MaxBatch {
-		return none{}, errBatch
-	}
+func (v laptopRequest) settle(settlements []laptop.Settlement) (none, error) {
 	for _, s := range settlements {
 		e := new(audit.Entry)
 		if s.Receipt == "" || v.Hub.Vault.Open(v.receipts(), s.Receipt, e) != nil {
@@ -131,15 +124,12 @@ func (v visit) settle(settlements []laptop.Settlement) (none, error) {
 	return none{}, nil
 }
 
-// boundless is a limit that any charge fits under.
-var boundless = decimal.New(1, maxExponent)
+// unlimited is a limit that any charge fits under.
+var unlimited = decimal.New(1, maxExponent)
 
 // backlog records calls as they were decided on the laptop, at their own times. Those that may have run
 // are charged from now on, whether or not they fit, unless they would have left their windows already.
-func (v visit) backlog(entries []audit.Entry) (none, error) {
-	if len(entries) > laptop.MaxBatch {
-		return none{}, errBatch
-	}
+func (v laptopRequest) backlog(entries []audit.Entry) (none, error) {
 	var ids []int64
 	for i := range entries {
 		e := &entries[i]
@@ -147,7 +137,7 @@ func (v visit) backlog(entries []audit.Entry) (none, error) {
 			return e.Outcome == audit.NotSent || !e.Time.IsZero() && v.state.Now().Sub(e.Time) > c.Window
 		})
 		for j := range e.Charges {
-			e.Charges[j].Max = boundless
+			e.Charges[j].Max = unlimited
 		}
 		if e.ID != 0 {
 			ids = append(ids, e.ID)

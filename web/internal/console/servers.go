@@ -79,7 +79,8 @@ func registerServer(r *request, in registration) (s team.Server, err error) {
 	} else if err != nil {
 		return s, err
 	}
-	if r.next = r.fill(serversPage) + "/" + s.Name; in.Tool+in.Profile != "" {
+	r.next = r.fill(serversPage) + "/" + s.Name
+	if in.Tool+in.Profile != "" {
 		r.next += "/builder?" + limitQuery(in.Tool, in.Profile)
 	}
 	return r.relist(s.ID)
