@@ -9,8 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/toolward/toolward/db/backup"
-	"github.com/toolward/toolward/db/catalogdb"
-	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/internal/text/plain"
 )
 
@@ -98,13 +96,9 @@ func restore(cmd *cobra.Command, r backup.Restore, undoRevocations bool) error {
 
 // tryDatabases opens both databases, which migrates them, or refuses those of a newer release.
 func tryDatabases(ctx context.Context, location string) error {
-	store, err := catalogdb.Open(ctx, location, catalogdb.Classifier{})
+	in, err := openInstallation(ctx, location)
 	if err != nil {
 		return err
 	}
-	state, err := statedb.Open(ctx, location)
-	if err == nil {
-		err = state.Close()
-	}
-	return errors.Join(err, store.Close())
+	return in.Close()
 }

@@ -42,12 +42,12 @@ func copyInstallation(cmd *cobra.Command, from, to string) error {
 	if err != nil {
 		return err
 	}
-	defer source.close()
+	defer source.Close()
 	destination, err := openInstallation(cmd.Context(), to)
 	if err != nil {
 		return err
 	}
-	defer destination.close()
+	defer destination.Close()
 	var tables, total int64
 	if err := destination.catalog.DB().Copy(cmd.Context(), func(table string, rows int64) {
 		tables, total = tables+1, total+rows
@@ -75,4 +75,4 @@ func openInstallation(ctx context.Context, location string) (in installation, er
 	return in, nil
 }
 
-func (in installation) close() { _, _ = in.catalog.Close(), in.state.Close() } // neither has a write waiting
+func (in installation) Close() error { return errors.Join(in.state.Close(), in.catalog.Close()) }

@@ -38,6 +38,16 @@ func newKeysListCommand() *cobra.Command {
 	return cmd
 }
 
+// printJSONLines prints a line of JSON for each item.
+func printJSONLines[T any](w io.Writer, items []T) error {
+	for _, item := range items {
+		if err := json.NewEncoder(w).Encode(item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func printKeysJSON(w io.Writer, keys []licence.Key) error {
 	for _, key := range keys {
 		if err := json.NewEncoder(w).Encode(struct {
@@ -66,12 +76,7 @@ func newKeysUsageCommand() *cobra.Command {
 		if !*asJSON {
 			return printKeyUsage(cmd.OutOrStdout(), reports, len(args) > 0)
 		}
-		for _, report := range reports {
-			if err := json.NewEncoder(cmd.OutOrStdout()).Encode(report); err != nil {
-				return err
-			}
-		}
-		return nil
+		return printJSONLines(cmd.OutOrStdout(), reports)
 	})
 	return cmd
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -23,12 +22,7 @@ func newMessagesCommand() *cobra.Command {
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print one line of JSON for each message")
 	latest := cmd.Flags().Uint16("latest", 100, "how many messages to print")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		store, err := openExistingCatalog(cmd)
-		if err != nil {
-			return err
-		}
-		defer store.Close()
+	cmd.RunE = withStore(openExistingCatalog, func(cmd *cobra.Command, store *catalogdb.Catalog, _ []string) error {
 		messages, err := store.Messages(cmd.Context(), 0, int(*latest))
 		if err != nil {
 			return err
@@ -36,15 +30,14 @@ func newMessagesCommand() *cobra.Command {
 		if len(messages) == 0 {
 			fmt.Fprintln(cmd.ErrOrStderr(), "There are no messages.")
 		}
+		if *asJSON {
+			return printJSONLines(cmd.OutOrStdout(), messages)
+		}
 		for _, m := range messages {
-			if !*asJSON {
-				printMessage(cmd.OutOrStdout(), m)
-			} else if err := json.NewEncoder(cmd.OutOrStdout()).Encode(m); err != nil {
-				return err
-			}
+			printMessage(cmd.OutOrStdout(), m)
 		}
 		return nil
-	}
+	})
 	cmd.AddCommand(&cobra.Command{Use: "delete NUMBER...", Short: "Delete messages", Args: cobra.MinimumNArgs(1), RunE: deleteMessages})
 	return cmd
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -80,12 +79,7 @@ func newOverrideListCommand() *cobra.Command {
 		Use:   "list",
 		Short: "List the overrides, and whether each has lapsed",
 		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			store, err := openExistingCatalog(cmd)
-			if err != nil {
-				return err
-			}
-			defer store.Close()
+		RunE: withStore(openExistingCatalog, func(cmd *cobra.Command, store *catalogdb.Catalog, _ []string) error {
 			overrides, err := store.Overrides(cmd.Context())
 			if err != nil {
 				return err
@@ -93,13 +87,8 @@ func newOverrideListCommand() *cobra.Command {
 			if !asJSON {
 				return printOverrides(cmd, overrides)
 			}
-			for _, o := range overrides {
-				if err := json.NewEncoder(cmd.OutOrStdout()).Encode(o); err != nil {
-					return err
-				}
-			}
-			return nil
-		},
+			return printJSONLines(cmd.OutOrStdout(), overrides)
+		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a line of JSON for each override")
 	return cmd

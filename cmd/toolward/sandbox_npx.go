@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -31,7 +30,7 @@ func installForSandbox(ctx context.Context, backend sandbox.Backend, in install.
 		return "", err
 	}
 	client := guard.Client(0)
-	client.Transport = npmCredentials{config, client.Transport}
+	client.Transport = config.SignIn(client.Transport)
 	route := func(name string) string {
 		base, _ := config.Registry(name)
 		return base
@@ -64,18 +63,4 @@ func npmCache(m clientconfig.Machine) string {
 		dir = filepath.Join(m.Getenv("LOCALAPPDATA"), "npm-cache")
 	}
 	return (&clientconfig.Expander{Machine: m}).Absolute(cmp.Or(dir, "~/.npm"))
-}
-
-// npmCredentials adds to each request what npm would send to that address.
-type npmCredentials struct {
-	config *npmrc.Config
-	next   http.RoundTripper
-}
-
-func (n npmCredentials) RoundTrip(req *http.Request) (*http.Response, error) {
-	if value := n.config.Authorization(req.URL.String()); value != "" {
-		req = req.Clone(req.Context())
-		req.Header.Set("Authorization", value)
-	}
-	return n.next.RoundTrip(req)
 }

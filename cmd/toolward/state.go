@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 
 	"github.com/spf13/cobra"
@@ -45,25 +46,25 @@ func openCountingState(cmd *cobra.Command, log *slog.Logger) (*statedb.Store, er
 	return state, nil
 }
 
-// withState makes a command's RunE of a function that needs the gateway's state.
-func withState(run func(*cobra.Command, *statedb.Store, []string) error) func(*cobra.Command, []string) error {
+// withStore makes a command's RunE of a function that needs the store which open gives.
+func withStore[S io.Closer](open func(*cobra.Command) (S, error), run func(*cobra.Command, S, []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		state, err := openState(cmd)
+		store, err := open(cmd)
 		if err != nil {
 			return err
 		}
-		return errors.Join(run(cmd, state, args), state.Close())
+		return errors.Join(run(cmd, store, args), store.Close())
 	}
+}
+
+// withState is withStore for the gateway's state.
+func withState(run func(*cobra.Command, *statedb.Store, []string) error) func(*cobra.Command, []string) error {
+	return withStore(openState, run)
 }
 
 // withExistingState is withState for a command that would find nothing to do in a new database.
 func withExistingState(run func(*cobra.Command, *statedb.Store, []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		if err := requireDatabase(cmd); err != nil {
-			return err
-		}
-		return withState(run)(cmd, args)
-	}
+	return withStore(openExistingState, run)
 }
 
 // stateIsMissing says so if --db names a file that no gateway has used. A command that only reads then makes none.

@@ -45,7 +45,7 @@ func (d dockerEntry) observation() catalog.Observation {
 	l := catalog.Listing{ID: "docker:" + d.Name, Source: dockerSource, Facts: catalog.Facts{
 		Name: cmp.Or(d.Title, d.About.Title), Description: cmp.Or(d.Description, d.About.Description),
 		Repository: cmp.Or(d.Upstream, source.Project), Licence: d.Metadata.License,
-		Packages: []catalog.Package{imagePackage(d.Image, "")},
+		Packages: []catalog.Package{{Registry: "oci", Identifier: d.Image}},
 		Remotes:  []catalog.Remote{{Type: d.Remote.Type, URL: d.Remote.URL}},
 	}}
 	for _, secret := range slices.Concat(d.Secrets, config.Secrets) {
@@ -55,10 +55,6 @@ func (d dockerEntry) observation() catalog.Observation {
 		l.Auth.Posture = catalog.AuthOAuth
 	}
 	return catalog.Observation{Listing: l, Snapshot: dockerTools(d.Tools)}
-}
-
-func imagePackage(image, transport string) catalog.Package {
-	return catalog.Package{Registry: "oci", Identifier: image, Transport: transport}
 }
 
 // dockerTools turns Docker's own ways of describing arguments into JSON Schema.

@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -38,11 +39,7 @@ func (t *looseText) UnmarshalJSON(data []byte) error {
 		return json.Unmarshal(data, (*string)(t))
 	case '{':
 		_ = json.Unmarshal(data, &object) // whichever members fit
-		for _, s := range []string{object.Name, object.URL, object.Type} {
-			if *t == "" {
-				*t = looseText(s)
-			}
-		}
+		*t = cmp.Or(*t, looseText(cmp.Or(object.Name, object.URL, object.Type)))
 	case '[', 'n', 'f':
 	default:
 		*t = looseText(data)

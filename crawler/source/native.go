@@ -2,6 +2,7 @@ package source
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/toolward/toolward/catalog"
 )
@@ -17,12 +18,7 @@ type document struct {
 func (r *Reader) native(result *Result, target int, d document) bool {
 	top := members(d.data)
 	has := func(keys ...string) bool {
-		for _, key := range keys {
-			if top[key] == nil {
-				return false
-			}
-		}
-		return true
+		return !slices.ContainsFunc(keys, func(key string) bool { return top[key] == nil })
 	}
 	var rows []json.RawMessage
 	switch first := len(result.Observations); {

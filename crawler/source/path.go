@@ -138,9 +138,7 @@ func (r *Reader) localSource(shown, place string, found contents, err error) Res
 
 // localID names what lies at a path, without giving the path away.
 func (r *Reader) localID(place string) string {
-	if abs, err := filepath.Abs(place); err == nil {
-		place = abs
-	}
+	place = absolute(place)
 	return cmp.Or(r.config.ID, "local:"+stem(place)+"-"+fingerprint(place))
 }
 

@@ -2,13 +2,11 @@ package source
 
 import (
 	"context"
-	"net/http"
 	"net/url"
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/mcp/probe"
-	"github.com/toolward/toolward/internal/sandbox/npmrc"
 	"github.com/toolward/toolward/internal/text/plain"
 )
 
@@ -40,7 +38,7 @@ func (r *Reader) probeRelease(ctx context.Context, result *Result, l catalog.Lis
 		}
 		spec.Registry, _ = c.settings.Registry(spec.Package.Identifier)
 		client = c.guard.Client(0)
-		client.Transport = signedIn{client.Transport, c.settings}
+		client.Transport = c.settings.SignIn(client.Transport)
 	}
 	defer client.CloseIdleConnections()
 
@@ -55,22 +53,4 @@ func (r *Reader) probeRelease(ctx context.Context, result *Result, l catalog.Lis
 		result.warn("%s: %s", l.ID, known.Unprobed)
 	}
 	return answer.Snapshot
-}
-
-// signedIn adds npm's credentials to the requests that they are for.
-type signedIn struct {
-	http.RoundTripper
-	settings *npmrc.Config
-}
-
-func (s signedIn) RoundTrip(req *http.Request) (*http.Response, error) {
-	if authorization := s.settings.Authorization(req.URL.String()); authorization != "" {
-		req = req.Clone(req.Context())
-		req.Header.Set("Authorization", authorization)
-	}
-	return s.RoundTripper.RoundTrip(req)
-}
-
-func (s signedIn) CloseIdleConnections() {
-	(&http.Client{Transport: s.RoundTripper}).CloseIdleConnections()
 }

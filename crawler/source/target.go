@@ -160,9 +160,10 @@ func (t Target) String() string {
 }
 
 // baseName is the last element of a path, also of one such as ".".
-func baseName(path string) string {
-	if abs, err := filepath.Abs(path); err == nil {
-		path = abs
-	}
-	return filepath.Base(path)
+func baseName(path string) string { return filepath.Base(absolute(path)) }
+
+// absolute returns path as it is if the working folder is not known.
+func absolute(path string) string {
+	abs, _ := filepath.Abs(path)
+	return cmp.Or(abs, path)
 }

@@ -113,9 +113,7 @@ type Result struct {
 }
 
 func failure(err error) Result {
-	var r Result
-	r.fail(err)
-	return r
+	return Result{Errors: []error{err}, Counts: map[Outcome]int{Failed: 1}}
 }
 
 func (r *Result) fail(err error) {

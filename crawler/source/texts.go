@@ -11,11 +11,7 @@ import (
 // addListedTexts gives a snapshot the texts that a part of a file holds.
 func addListedTexts(s *catalog.Snapshot, item tooldef.Item) {
 	s.Texts = append(s.Texts, item.Texts...)
-	for _, kind := range item.TextsRead {
-		if !slices.Contains(s.TextsRead, kind) {
-			s.TextsRead = append(s.TextsRead, kind)
-		}
-	}
+	s.TextsRead = distinct(append(s.TextsRead, item.TextsRead...))
 	if len(item.TextFaults) > 0 {
 		s.TextNotes = []string{"Some of the prompts or resources that the source lists could not be read."}
 	}

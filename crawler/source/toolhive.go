@@ -53,7 +53,7 @@ func (r *Reader) toolhiveEntries(result *Result, target int, document map[string
 func (e toolhiveEntry) listing(name string) catalog.Listing {
 	l := catalog.Listing{ID: "toolhive:" + name, Source: toolhiveSource, Facts: catalog.Facts{
 		Description: e.Description, Repository: e.Repository, Homepage: e.Custom.Homepage, Licence: e.Custom.License,
-		Packages: []catalog.Package{imagePackage(e.Image, e.Transport)},
+		Packages: []catalog.Package{{Registry: "oci", Identifier: e.Image, Transport: e.Transport}},
 		Remotes:  []catalog.Remote{{Type: e.Transport, URL: e.URL}},
 	}}
 	if strings.EqualFold(e.Status, "deprecated") {

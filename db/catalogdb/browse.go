@@ -50,9 +50,7 @@ func (c *Catalog) ToolSheet(ctx context.Context, sheet int) ([]Address, error) {
 
 func (c *Catalog) sheet(ctx context.Context, sheet int, query string) ([]Address, error) {
 	return db.Collect(ctx, c.db, func(row db.Scanner) (a Address, err error) {
-		var updated int64
-		err = row.Scan(&a.Server, &a.Tool, &updated)
-		a.Updated = time.UnixMilli(updated).UTC()
+		err = row.Scan(&a.Server, &a.Tool, db.ScanMillis(&a.Updated))
 		return a, err
 	}, query, int64(sheet-1)*sheetSize, int64(sheet)*sheetSize)
 }

@@ -1,6 +1,7 @@
 package catalogdb
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -15,9 +16,7 @@ func (w *writer) storeChanges(ctx context.Context, s state, changes []catalog.Ch
 		if change.Time.IsZero() {
 			change.Time = w.now
 		}
-		if change.Version == "" {
-			change.Version = s.summary.Version
-		}
+		change.Version = cmp.Or(change.Version, s.summary.Version)
 		if _, err := w.tx.Exec(ctx, `INSERT INTO changes (server_id, kind, severity, tool, change) VALUES ($1, $2, $3, $4, $5)`,
 			s.id, change.Kind, change.Severity, db.Text(change.Tool), db.JSON(&change)); err != nil {
 			return err

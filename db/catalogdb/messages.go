@@ -45,9 +45,7 @@ func (c *Catalog) AddMessage(ctx context.Context, m Message) error {
 // Messages returns the latest messages, newest first. If before is not 0, they are those with a lower ID.
 func (c *Catalog) Messages(ctx context.Context, before int64, limit int) ([]Message, error) {
 	return db.Collect(ctx, c.db, func(row db.Scanner) (m Message, err error) {
-		var received int64
-		err = row.Scan(&m.ID, &received, &m.Topic, &m.Name, &m.Email, &m.Organization, &m.Body)
-		m.Received = time.UnixMilli(received).UTC()
+		err = row.Scan(&m.ID, db.ScanMillis(&m.Received), &m.Topic, &m.Name, &m.Email, &m.Organization, &m.Body)
 		return m, err
 	}, `SELECT id, received_at, topic, name, email, organization, body FROM messages WHERE id < $1 ORDER BY id DESC LIMIT $2`,
 		cmp.Or(before, math.MaxInt64), limit)

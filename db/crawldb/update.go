@@ -37,12 +37,7 @@ func (s *Store) Update(ctx context.Context, id int64, f func(Update) error) (r R
 }
 
 func (u Update) changed(ctx context.Context, query string, args ...any) (bool, error) {
-	result, err := u.Tx.Exec(ctx, query, args...)
-	if err != nil {
-		return false, err
-	}
-	n, err := result.RowsAffected()
-	return n > 0, err
+	return db.Changed(u.Tx.Exec(ctx, query, args...))
 }
 
 // AddTask adds a task to a batch, and reports true, unless the run has one with its key.

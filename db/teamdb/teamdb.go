@@ -2,6 +2,7 @@
 package teamdb
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -44,14 +45,11 @@ func (t *Store) Revision(ctx context.Context) (int64, error) {
 
 // Events returns an organization's changes, newest first. If before is not 0, they are those with a lower id.
 func (t *Store) Events(ctx context.Context, organization string, before int64, limit int) ([]team.Event, error) {
-	if before == 0 {
-		before = math.MaxInt64
-	}
 	return db.Collect(ctx, t.q, func(row db.Scanner) (e team.Event, err error) {
 		err = row.Scan(&e.ID, db.ScanMillis(&e.Time), &e.Organization, &e.Actor, &e.Action, &e.Summary)
 		return e, err
 	}, "SELECT id, time, organization, actor, action, summary FROM team_events WHERE organization = $1 AND id < $2 ORDER BY id DESC LIMIT $3",
-		organization, before, limit)
+		organization, cmp.Or(before, math.MaxInt64), limit)
 }
 
 // write runs f in the transaction that t is in, or else in a new one.

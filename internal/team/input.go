@@ -1,6 +1,7 @@
 package team
 
 import (
+	"cmp"
 	"fmt"
 	"net/mail"
 	"regexp"
@@ -88,10 +89,7 @@ func ParseEmail(text string) (string, error) {
 // ParseExpiry reads when a token is to stop working: "never", days such as "90d", a date or a time.
 // The empty text is 90 days.
 func ParseExpiry(text string, now time.Time) (time.Time, error) {
-	if text = strings.TrimSpace(text); text == "" {
-		text = "90d"
-	}
-	expires, err := licence.ParseExpiry(text, now)
+	expires, err := licence.ParseExpiry(cmp.Or(strings.TrimSpace(text), "90d"), now)
 	if err != nil {
 		return expires, InvalidBecause("expires", err)
 	}

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -76,7 +77,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		if req.Context().Err() != nil {
 			return nil, err
 		}
-		return nil, h.failed(req.URL, causeOr(ctx, err))
+		return nil, h.failed(req.URL, cmp.Or(context.Cause(ctx), err))
 	}
 	h.answered(resp)
 	b.ReadCloser, resp.Body = resp.Body, b
@@ -85,13 +86,6 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, b.tooLarge()
 	}
 	return resp, nil
-}
-
-func causeOr(ctx context.Context, err error) error {
-	if cause := context.Cause(ctx); cause != nil {
-		return cause
-	}
-	return err
 }
 
 // A body fails when it grows too large or falls silent.
@@ -113,7 +107,7 @@ func (b *body) Read(p []byte) (int, error) {
 	case time.Now().After(b.deadline):
 		return 0, &Error{Host: b.url.Host, Reason: fmt.Sprintf("took more than %v to send its reply", maxTransfer), Transient: true}
 	case err != nil && !errors.Is(err, io.EOF):
-		return n, &Error{Host: b.url.Host, Reason: "broke off its reply", Transient: true, Retry: true, Cause: causeOr(b.ctx, err)}
+		return n, &Error{Host: b.url.Host, Reason: "broke off its reply", Transient: true, Retry: true, Cause: cmp.Or(context.Cause(b.ctx), err)}
 	}
 	return n, err
 }

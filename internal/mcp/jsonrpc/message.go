@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -124,10 +125,7 @@ func SplitBatch(data []byte) (elements [][]byte, ok bool) {
 	if !rawjson.IsArray(data) || validate(data, lenient) != nil {
 		return nil, false
 	}
-	for element := range rawjson.Elements(data) {
-		elements = append(elements, element)
-	}
-	return elements, true
+	return slices.Collect(rawjson.Elements(data)), true
 }
 
 func validate(data []byte, options ...jsontext.Options) error {

@@ -2,6 +2,7 @@ package oauth
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -97,7 +98,7 @@ func tokenError(err error) error {
 // using returns a context in which package oauth2 asks for tokens through client, and follows no redirect.
 func (c Credentials) using(ctx context.Context, client *http.Client) context.Context {
 	return context.WithValue(ctx, oauth2.HTTPClient, &http.Client{
-		Transport:     withResource{c.Resource, orDefault(client.Transport)},
+		Transport:     withResource{c.Resource, cmp.Or(client.Transport, http.DefaultTransport)},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	})
 }
@@ -117,11 +118,4 @@ func (w withResource) RoundTrip(req *http.Request) (*http.Response, error) {
 	req = req.Clone(req.Context())
 	req.Body, req.ContentLength, req.GetBody = io.NopCloser(bytes.NewReader(form)), int64(len(form)), nil
 	return w.next.RoundTrip(req)
-}
-
-func orDefault(t http.RoundTripper) http.RoundTripper {
-	if t == nil {
-		return http.DefaultTransport
-	}
-	return t
 }

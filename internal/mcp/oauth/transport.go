@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,7 +48,7 @@ type loaded struct {
 
 // NewTransport returns a transport that reaches the MCP server through base and the authorization server through issuer.
 func NewTransport(store Store, base http.RoundTripper, issuer *http.Client) *Transport {
-	return &Transport{store: store, base: orDefault(base), issuer: issuer, turn: make(chan struct{}, 1)}
+	return &Transport{store: store, base: cmp.Or(base, http.DefaultTransport), issuer: issuer, turn: make(chan struct{}, 1)}
 }
 
 // RoundTrip repeats a request once after a 401, which shows that it did not run.
@@ -99,10 +100,7 @@ func (t *Transport) credentials(ctx context.Context, refused string) (*loaded, e
 	}
 	// An early refresh that failed leaves a token that is still of use.
 	if !c.usableUntil(c.Expiry) || c.AccessToken == refused && err != nil {
-		if err == nil {
-			err = ErrLoginNeeded
-		}
-		return nil, err
+		return nil, cmp.Or(err, ErrLoginNeeded)
 	} else if c.AccessToken == refused && c.RefreshToken == "" {
 		return nil, ErrLoginNeeded
 	}

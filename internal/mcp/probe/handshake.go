@@ -57,7 +57,7 @@ func open(ctx context.Context, client *transport.Client, offered string, discove
 			}
 		}
 	}
-	if codeOf(modernErr) == jsonrpc.CodeUnsupportedVersion || statusOf(modernErr) == http.StatusUnauthorized {
+	if codeOf(modernErr) == jsonrpc.CodeUnsupportedVersion || transport.StatusOf(modernErr) == http.StatusUnauthorized {
 		return nil, modernErr
 	}
 	return nil, legacyErr
@@ -65,7 +65,7 @@ func open(ctx context.Context, client *transport.Client, offered string, discove
 
 // mayBeModern reports whether the server is there, and turned down the request rather than the caller.
 func mayBeModern(err error) bool {
-	status := statusOf(err)
+	status := transport.StatusOf(err)
 	return codeOf(err) != 0 || status != 0 && status != http.StatusUnauthorized && status != http.StatusTooManyRequests
 }
 
@@ -129,14 +129,6 @@ func (s *session) call(ctx context.Context, method string, params []byte) ([]byt
 func codeOf(err error) int {
 	if e, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		return e.Code
-	}
-	return 0
-}
-
-// statusOf returns the HTTP status in err, or 0.
-func statusOf(err error) int {
-	if e, ok := errors.AsType[*transport.StatusError](err); ok {
-		return e.Status
 	}
 	return 0
 }

@@ -82,8 +82,6 @@ func ask(ctx context.Context, server transport.Dialer, method catalog.Method, o 
 	result.Snapshot, err = s.tools(ctx)
 	if result.Snapshot != nil {
 		result.Snapshot.Method, result.Snapshot.Time = method, time.Now().UTC()
-	}
-	if result.Snapshot != nil {
 		s.addTexts(ctx, &result, o)
 	}
 	if err == nil && s.servesApps(result.Snapshot.Tools) {

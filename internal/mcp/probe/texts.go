@@ -43,7 +43,7 @@ func (s *session) addList(ctx context.Context, snapshot *catalog.Snapshot, kind 
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
 		items, err = s.list(ctx, textLists[kind])
-		if len(items) == 0 && (codeOf(err) == jsonrpc.CodeMethodNotFound || statusOf(err) == http.StatusNotFound) {
+		if len(items) == 0 && (codeOf(err) == jsonrpc.CodeMethodNotFound || transport.StatusOf(err) == http.StatusNotFound) {
 			err = nil
 		} else {
 			support = Supported

@@ -68,7 +68,7 @@ func (r Remote) Dial(h Handler) (Conn, error) {
 	e := &endpoint{Remote: r, url: u, handler: h}
 	e.ctx, e.cancel = context.WithCancel(context.Background())
 	if r.Protocol == SSE {
-		return newSSEConn(e), nil
+		return &sseConn{endpoint: e}, nil
 	}
 	return newStreamableConn(e), nil
 }
@@ -149,7 +149,8 @@ func isEventStream(resp *http.Response) bool {
 	return strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), "text/event-stream")
 }
 
-func statusOf(err error) int {
+// StatusOf returns the HTTP status in err, or 0.
+func StatusOf(err error) int {
 	if e, ok := errors.AsType[*StatusError](err); ok {
 		return e.Status
 	}

@@ -46,8 +46,8 @@ func (c *streamableConn) follow(ctx context.Context, resp *http.Response, m *Out
 	for failures := 0; m.Version == "" && at.lastID != "" && failures < maxResumes && at.wait(ctx, failures); failures++ {
 		before := at.lastID
 		body, err := c.openStream(ctx, s, at)
-		if statusOf(err)/100 == 4 {
-			return fmt.Errorf("the server's stream broke off and cannot be resumed (HTTP %d)", statusOf(err))
+		if StatusOf(err)/100 == 4 {
+			return fmt.Errorf("the server's stream broke off and cannot be resumed (HTTP %d)", StatusOf(err))
 		} else if err != nil {
 			continue
 		}
@@ -117,7 +117,7 @@ func (c *streamableConn) listen(s *remoteSession, tried func()) {
 		began := time.Now()
 		body, err := c.openStream(c.ctx, s, at)
 		tried()
-		switch status := statusOf(err); {
+		switch status := StatusOf(err); {
 		case err == nil:
 			c.readEvents(body, "", &at, &c.handler)
 		case status == http.StatusBadRequest && at.lastID != "":

@@ -32,8 +32,6 @@ type sseStream struct {
 	waiting sync.Map // from a request's jsonrpc.ID to a channel that its response closes
 }
 
-func newSSEConn(e *endpoint) *sseConn { return &sseConn{endpoint: e} }
-
 func (c *sseConn) Send(ctx context.Context, m *Outgoing) error {
 	stream, err := c.connect(ctx)
 	if err != nil {

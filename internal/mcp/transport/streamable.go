@@ -62,7 +62,7 @@ func (c *streamableConn) Send(ctx context.Context, m *Outgoing) error {
 	}
 	if reply := rejection(err); reply != nil && m.ID != "" {
 		reply.Raw, reply.ID = reply.WithID(m.ID), m.ID
-		c.handler.Message(Incoming{reply, m.ID, statusOf(err)})
+		c.handler.Message(Incoming{reply, m.ID, StatusOf(err)})
 		return nil
 	}
 	return err
@@ -70,15 +70,15 @@ func (c *streamableConn) Send(ctx context.Context, m *Outgoing) error {
 
 func (c *streamableConn) initialize(ctx context.Context, m *Outgoing) error {
 	err := c.handshake(ctx, m, c.handler, c.session.Store)
-	status := statusOf(err)
+	status := StatusOf(err)
 	if c.Protocol != Auto || status != http.StatusBadRequest && status != http.StatusNotFound && status != http.StatusMethodNotAllowed {
 		return err
 	}
 	if reply := rejection(err); reply != nil && reply.ID.Answers(m.ID) {
 		return err
 	}
-	old := newSSEConn(c.endpoint)
-	if _, oldErr := old.connect(ctx); statusOf(oldErr) == http.StatusUnauthorized {
+	old := &sseConn{endpoint: c.endpoint}
+	if _, oldErr := old.connect(ctx); StatusOf(oldErr) == http.StatusUnauthorized {
 		return oldErr
 	} else if oldErr != nil {
 		return err
@@ -109,7 +109,7 @@ func (c *streamableConn) sendInSession(ctx context.Context, m *Outgoing) error {
 	s := c.session.Load()
 	err := c.exchange(ctx, m, s)
 	// A 404 for the session is the one failure that shows that the request did not run.
-	if s.id == "" || m.ID == "" || statusOf(err) != http.StatusNotFound {
+	if s.id == "" || m.ID == "" || StatusOf(err) != http.StatusNotFound {
 		return err
 	}
 	if reply := rejection(err); reply != nil && string(rawjson.Get(reply.Error, "code")) == "-32601" {

@@ -137,12 +137,7 @@ func (h *Handler) lost(o jsonrpc.Outline, via jsonrpc.ID, err error) bool {
 	return via != "" && id.Answers(via)
 }
 
-func (h *Handler) log() *slog.Logger {
-	if h.Log == nil {
-		return slog.New(slog.DiscardHandler)
-	}
-	return h.Log
-}
+func (h *Handler) log() *slog.Logger { return cmp.Or(h.Log, slog.New(slog.DiscardHandler)) }
 
 func excerpt(data []byte) string {
 	return plain.Clip(plain.Line(string(data[:min(len(data), 1024)])), 200)

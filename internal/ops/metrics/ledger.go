@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -75,11 +76,7 @@ func (l ledger) Admit(ctx context.Context, entries []*audit.Entry) error {
 
 func (l ledger) Settle(e *audit.Entry) {
 	l.inFlight.Dec()
-	counter, ok := l.outcomes[e.Outcome]
-	if !ok {
-		counter = l.outcomes[audit.Unknown]
-	}
-	counter.Inc()
+	cmp.Or(l.outcomes[e.Outcome], l.outcomes[audit.Unknown]).Inc()
 	if e.Outcome != audit.NotSent {
 		l.upstream.Observe(float64(e.Latency) / 1e6)
 	}

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/toolward/toolward/internal/sandbox"
@@ -101,10 +102,8 @@ func (s Setting) Remote() bool {
 
 // NamesData reports whether the settings say in full where the server keeps its data.
 func NamesData(settings []Setting, home string) bool {
-	for _, s := range settings {
-		if path, use := s.Path(home, ""); use == DataFile && filepath.IsAbs(path) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(settings, func(s Setting) bool {
+		path, use := s.Path(home, "")
+		return use == DataFile && filepath.IsAbs(path)
+	})
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
@@ -174,3 +175,21 @@ func (c *Config) askNPM(ctx context.Context) string {
 	}
 	return ""
 }
+
+// SignIn returns a transport that adds to each request what npm would send to that address.
+func (c *Config) SignIn(next http.RoundTripper) http.RoundTripper { return signedIn{c, next} }
+
+type signedIn struct {
+	config *Config
+	next   http.RoundTripper
+}
+
+func (s signedIn) RoundTrip(req *http.Request) (*http.Response, error) {
+	if authorization := s.config.Authorization(req.URL.String()); authorization != "" {
+		req = req.Clone(req.Context())
+		req.Header.Set("Authorization", authorization)
+	}
+	return s.next.RoundTrip(req)
+}
+
+func (s signedIn) CloseIdleConnections() { (&http.Client{Transport: s.next}).CloseIdleConnections() }

@@ -50,7 +50,7 @@ func (m *machine) evalArguments(n *syntax.Node, s *scope) call {
 	c := call{node: n, scope: s}
 	items := m.evalItems(n.List, s)
 	c.args = values(items)
-	if slices.ContainsFunc(items, func(it item) bool { return it.likelihood != always }) {
+	if slices.ContainsFunc(items, item.uncertain) {
 		for _, it := range items {
 			c.likelihood = append(c.likelihood, it.likelihood)
 		}
@@ -274,9 +274,7 @@ func (m *machine) enter(f *function, c call) value {
 	}
 	if f.boundNames != nil {
 		named := m.clone(f.boundNames)
-		if c.named != nil {
-			m.copyInto(named, c.named)
-		}
+		m.copyInto(named, c.named)
 		c.named = named
 	}
 	fr := &frame{caller: m.frame, function: f, args: c.args, scope: s, guard: m.guard}
@@ -318,9 +316,6 @@ func (m *machine) bindParams(code *syntax.Function, c call, s *scope) {
 
 // otherNames returns the keyword arguments that no parameter takes.
 func (m *machine) otherNames(code *syntax.Function, named *object) *object {
-	if named == nil {
-		return m.newObject()
-	}
 	rest := m.clone(named)
 	for _, p := range code.Params {
 		m.put(rest, p.Name(), nil)

@@ -42,24 +42,18 @@ func alike(x, y value) bool {
 }
 
 func (h *heap) mergeLists(all []item) []item {
-	var lists, rest []item
+	var lists []item
+	best := never
 	for _, option := range all {
 		if is[*list](option.value) {
-			lists = append(lists, option)
+			lists, best = append(lists, option), min(best, option.likelihood)
 		}
 	}
 	if len(lists) < 2 || !h.descend() {
 		return all
 	}
 	defer h.ascend()
-	best := never
-	for _, option := range all {
-		if is[*list](option.value) {
-			best = min(best, option.likelihood)
-		} else {
-			rest = append(rest, option)
-		}
-	}
+	rest := slices.DeleteFunc(all, func(option item) bool { return is[*list](option.value) })
 	if tuple := h.mergeTuples(lists); tuple != nil {
 		return append(rest, item{tuple, best})
 	}

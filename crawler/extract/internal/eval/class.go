@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -60,9 +61,7 @@ func (m *machine) inherit(c *class, bases []item) {
 		case *class:
 			c.lineage, c.isEnum = append(c.lineage, base.lineage...), c.isEnum || base.isEnum
 			c.lineage = c.lineage[:min(len(c.lineage), maxLineage)]
-			if c.base == nil {
-				c.base = base.base
-			}
+			c.base = cmp.Or(c.base, base.base)
 		case *term:
 			c.isEnum = c.isEnum || strings.HasSuffix(base.name, "Enum")
 			if c.base == nil && !slices.Contains([]string{"ABC", "Generic", "Protocol", "object"}, base.name) {

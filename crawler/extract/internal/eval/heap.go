@@ -1,5 +1,7 @@
 package eval
 
+import "slices"
+
 // A heap makes and changes values. It tracks the undecided conditions under which that happens, and knows no language.
 type heap struct {
 	budget
@@ -61,12 +63,7 @@ func (h *heap) push(l *list, added item) {
 // exact reports whether the length of l, and the place of each item, is known.
 func (h *heap) exact(l *list) bool {
 	h.work(len(l.items) / 16)
-	for _, it := range l.items {
-		if it.likelihood != always {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(l.items, item.uncertain)
 }
 
 // put sets a member; a nil value removes it.
@@ -85,6 +82,13 @@ func (h *heap) put(o *object, key string, v value) {
 	}
 	c.likelihood = min(c.likelihood, h.guard.since(o.guard))
 	h.store(c, v)
+}
+
+// putText sets a member, unless its text is empty.
+func (h *heap) putText(o *object, key, text string) {
+	if text != "" {
+		h.put(o, key, str(text))
+	}
 }
 
 // record makes an object of one member.

@@ -96,9 +96,7 @@ func (m *machine) fillFields(o *object, args call) {
 			place++
 		}
 	}
-	if args.named != nil {
-		m.copyInto(o, args.named)
-	}
+	m.copyInto(o, args.named)
 	if hook := o.class.inherited("__post_init__", false); hook != nil {
 		m.call(m.bindMethod(hook, o), call{})
 	}
@@ -138,9 +136,7 @@ func (m *machine) parentView(s *scope) value {
 			if o.base != nil {
 				m.observer.noticeBase(o.base, c)
 			}
-			if c.named != nil {
-				m.copyInto(o, c.named)
-			}
+			m.copyInto(o, c.named)
 			return null
 		}})
 	}

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
@@ -214,10 +215,7 @@ func joinPaths(restart bool) libraryFunction {
 
 // importDynamically imports a module whose name is computed.
 func importDynamically(m *machine, c call) value {
-	s := c.scope
-	if s == nil {
-		s = m.frame.scope
-	}
+	s := cmp.Or(c.scope, m.frame.scope)
 	return m.across(c.arg(0), func(v value) value {
 		specifier, ok := v.(str)
 		if !ok {

@@ -7,9 +7,9 @@ import (
 )
 
 var listMethods = aliased(library{
-	"push append add unshift":           onList(pushAll),
-	"insert":                            onList(func(m *machine, l *list, c call) value { return pushAll(m, l, with(c.arg(1))) }),
-	"extend update":                     onList(extend),
+	"push append add unshift":           on(pushAll),
+	"insert":                            on(func(m *machine, l *list, c call) value { return pushAll(m, l, with(c.arg(1))) }),
+	"extend update":                     on(extend),
 	"concat union":                      func(m *machine, c call) value { return flatten(m, append([]item{{c.this, always}}, c.rest(0)...)) },
 	"sort reverse toSorted values keys": receiver,
 	"copy":                              func(m *machine, c call) value { return m.listOf(m.items(c.this)) },
@@ -25,27 +25,27 @@ var listMethods = aliased(library{
 	"every":                             func(m *machine, c call) value { return allTrue(m, mapItems(m, m.items(c.this), c.arg(0))).value() },
 	"find":                              find,
 	"reduce":                            reduce,
-	"pop shift":                         onList(pop),
-	"remove delete discard":             onList(remove),
+	"pop shift":                         on(pop),
+	"remove delete discard":             on(remove),
 	"indexOf index":                     func(m *machine, c call) value { return indexOf(m, c.this, c.arg(0)) },
-	"splice":                            onList(splice),
-	"clear difference_update":           onList(func(_ *machine, l *list, _ call) value { return markUncertain(l) }),
-	"difference":                        onList(func(m *machine, l *list, c call) value { return sift(m, l, c.arg(0), false) }),
-	"intersection":                      onList(func(m *machine, l *list, c call) value { return sift(m, l, c.arg(0), true) }),
+	"splice":                            on(splice),
+	"clear difference_update":           on(func(_ *machine, l *list, _ call) value { return markUncertain(l) }),
+	"difference":                        on(func(m *machine, l *list, c call) value { return sift(m, l, c.arg(0), false) }),
+	"intersection":                      on(func(m *machine, l *list, c call) value { return sift(m, l, c.arg(0), true) }),
 	"join":                              joinList,
 })
 
 var mapMethods = aliased(library{
-	"get":           onMap(get),
+	"get":           on(get),
 	"set":           func(m *machine, c call) value { m.setMember(c.this, c.arg(0), c.arg(1)); return c.this },
 	"has":           func(m *machine, c call) value { return m.contains(c.this, c.arg(0)).value() },
 	"keys":          viewOf(keyOnly),
 	"values":        viewOf(valueOnly),
 	"entries items": viewOf(keyAndValue),
 	"copy":          func(m *machine, c call) value { return m.clone(c.this) },
-	"update":        onMap(update),
-	"setdefault":    onMap(setDefault),
-	"pop delete":    onMap(take),
+	"update":        on(update),
+	"setdefault":    on(setDefault),
+	"pop delete":    on(take),
 	"forEach": func(m *machine, c call) value {
 		for _, it := range m.entries(c.this, keyAndValue) {
 			m.perhaps(it.likelihood, func() { m.call(c.arg(0), with(m.index(it.value, num(1)), m.index(it.value, num(0)))) })
@@ -58,12 +58,9 @@ func viewOf(pick view) libraryFunction {
 	return func(m *machine, c call) value { return m.listOf(m.entries(c.this, pick)) }
 }
 
-func onList(f func(m *machine, l *list, c call) value) libraryFunction {
-	return func(m *machine, c call) value { return f(m, c.this.(*list), c) }
-}
-
-func onMap(f func(m *machine, o *object, c call) value) libraryFunction {
-	return func(m *machine, c call) value { return f(m, c.this.(*object), c) }
+// on makes a method of a function that takes its receiver.
+func on[T value](f func(m *machine, this T, c call) value) libraryFunction {
+	return func(m *machine, c call) value { return f(m, c.this.(T), c) }
 }
 
 func pushAll(m *machine, l *list, c call) value {
@@ -226,9 +223,7 @@ func update(m *machine, o *object, c call) value {
 	} else {
 		m.copyInto(o, source)
 	}
-	if c.named != nil {
-		m.copyInto(o, c.named)
-	}
+	m.copyInto(o, c.named)
 	return o
 }
 

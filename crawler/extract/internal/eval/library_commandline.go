@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -60,10 +61,7 @@ func newArgumentParser(m *machine, _ call) value {
 	parser.base, parsed.base = m.fresh(), m.fresh()
 	methods := aliased(library{
 		"add_argument": func(m *machine, c call) value {
-			name := textOf(c.named.get("dest"))
-			if name == "" {
-				name = optionName(c.args)
-			}
+			name := cmp.Or(textOf(c.named.get("dest")), optionName(c.args))
 			if parsed.get(name) == nil {
 				m.put(parsed, name, optionDefault(m, c))
 			}

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/toolward/toolward/crawler/extract/internal/syntax"
@@ -53,23 +54,18 @@ var goFunctions = aliased(library{
 
 var atomicMethods = library{
 	"Store": func(m *machine, c call) value { m.setMember(c.this, str("value"), c.arg(0)); return null },
-	"Load":  onMap(func(_ *machine, o *object, _ call) value { return o.get("value") }),
+	"Load":  on(func(_ *machine, o *object, _ call) value { return o.get("value") }),
 }
 
 var builderMethods = library{
-	"WriteString": onMap(func(m *machine, o *object, c call) value {
+	"WriteString": on(func(m *machine, o *object, c call) value {
 		m.put(o, "text", m.concat(builtText(o), c.arg(0)))
 		return unknown
 	}),
-	"String": onMap(func(_ *machine, o *object, _ call) value { return builtText(o) }),
+	"String": on(func(_ *machine, o *object, _ call) value { return builtText(o) }),
 }
 
-func builtText(o *object) value {
-	if v := o.get("text"); v != nil {
-		return v
-	}
-	return str("")
-}
+func builtText(o *object) value { return cmp.Or[value](o.get("text"), str("")) }
 
 func deleteKey(m *machine, c call) value {
 	if o, ok := c.arg(0).(*object); ok {

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"path"
 	"strings"
 )
@@ -168,9 +169,7 @@ func bindFunction(m *machine, c call) value {
 	if !m.allocate(termSize + itemSize*(len(bound.bound)+len(c.args))) {
 		return nil
 	}
-	if bound.this == nil {
-		bound.this = c.arg(0)
-	}
+	bound.this = cmp.Or(bound.this, c.arg(0))
 	bound.bound = append(bound.bound[:len(bound.bound):len(bound.bound)], values(c.rest(1))...)
 	return &bound
 }

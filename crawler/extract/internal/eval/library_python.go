@@ -104,13 +104,18 @@ func anyTrue(m *machine, c call) value {
 	return m.anyOf(filter(m, m.items(c.arg(0)), &native{first})).value()
 }
 
-func isKind[T value](_ *machine, c call) value {
-	return likelihoodOver(c.arg(0), func(v value) likelihood {
+// whether returns the result of a test that says nothing about a value from outside the source.
+func whether(v value, test func(value) bool) value {
+	return likelihoodOver(v, func(v value) likelihood {
 		if is[*term](v) {
 			return maybe
 		}
-		return certainty(is[T](v))
+		return certainty(test(v))
 	}).value()
+}
+
+func isKind[T value](_ *machine, c call) value {
+	return whether(c.arg(0), is[T])
 }
 
 func isSubclass(_ *machine, c call) value {
@@ -135,12 +140,7 @@ func getAttribute(m *machine, c call) value {
 }
 
 func hasAttribute(m *machine, c call) value {
-	return likelihoodOver(getAttribute(m, with(c.arg(0), c.arg(1))), func(v value) likelihood {
-		if is[*term](v) {
-			return maybe
-		}
-		return certainty(v != undefined)
-	}).value()
+	return whether(getAttribute(m, with(c.arg(0), c.arg(1))), func(v value) bool { return v != undefined })
 }
 
 // attributes returns what dir() lists, with the values.

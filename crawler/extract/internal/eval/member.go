@@ -311,9 +311,7 @@ func keyValue(key string) value {
 
 // setMember is target[key] = v.
 func (m *machine) setMember(target, key, v value) {
-	if keys, ok := key.(*choice); ok {
-		key = settle(keys)
-	}
+	key = settle(key)
 	name, known := m.keyOf(key)
 	switch target := target.(type) {
 	case *choice:
@@ -389,7 +387,7 @@ func isUnknownStretch(it item) bool {
 	return ok && t.origin == "" && it.likelihood == maybe
 }
 
-// copyInto spreads the members of from into o.
+// copyInto spreads the members of from into o. A nil object has none.
 func (m *machine) copyInto(o *object, from value) {
 	for _, option := range options(from) {
 		if t, ok := option.value.(*term); ok && t.named != nil {
@@ -397,8 +395,8 @@ func (m *machine) copyInto(o *object, from value) {
 		} else if mod, ok := option.value.(*module); ok {
 			option.value = mod.scope.variables
 		}
-		source, ok := option.value.(*object)
-		if !ok {
+		source, _ := option.value.(*object)
+		if source == nil {
 			o.open = o.open || is[*term](option.value)
 			continue
 		}

@@ -117,12 +117,8 @@ func (r *recognizer) completeFromFunction(d definition) definition {
 // render returns the definition as tools/list would, but for its name.
 func (r *recognizer) render(d definition) []byte {
 	tool := r.newObject()
-	if title := textOf(d.title); title != "" {
-		r.put(tool, "title", str(title))
-	}
-	if description := textOf(d.description); description != "" {
-		r.put(tool, "description", str(description))
-	}
+	r.putText(tool, "title", textOf(d.title))
+	r.putText(tool, "description", textOf(d.description))
 	input := r.schemaOf(d.input, 0)
 	if !r.namesProperties(input) {
 		if derived := r.handlerSchema(d.handler); derived != nil {
@@ -153,9 +149,7 @@ var hints = [][]string{
 func (r *recognizer) annotationsOf(v value) value {
 	v = settle(v)
 	annotations := r.newObject()
-	if title := textOf(r.field(v, "title", "Title")); title != "" {
-		r.put(annotations, "title", str(title))
-	}
+	r.putText(annotations, "title", textOf(r.field(v, "title", "Title")))
 	for _, hint := range hints {
 		given := r.field(v, hint...)
 		if chance := r.truth(orUnknown(given)); chance != maybe && is[boolean](settle(given)) {

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -39,9 +40,7 @@ func readGoRemoval(r *recognizer, u use) value {
 
 func readGoTool(r *recognizer, u use) value {
 	r.registerAll([]item{{u.arg(0), always}}, u.server, u.call, func(d definition) definition {
-		if d.handler == nil {
-			d.handler = u.arg(1)
-		}
+		d.handler = cmp.Or(d.handler, u.arg(1))
 		return d
 	})
 	return null
@@ -138,9 +137,8 @@ func (r *recognizer) addOptionProperty(tool *object, kind string, option *term) 
 	name, property := textOf(option.arg(0)), r.newObject()
 	if name == "" {
 		return
-	} else if kind != "" {
-		r.put(property, "type", str(kind))
 	}
+	r.putText(property, "type", kind)
 	for _, setting := range option.args[1:] {
 		t, ok := settle(setting).(*term)
 		switch {

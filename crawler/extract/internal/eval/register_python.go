@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/toolward/toolward/crawler/extract/internal/syntax"
@@ -117,9 +118,7 @@ func readMount(r *recognizer, u use) value {
 	if is[str](child) {
 		child, prefix = prefix, child
 	}
-	if namespace := u.named.get("namespace"); namespace != nil {
-		prefix = namespace
-	}
+	prefix = cmp.Or(u.named.get("namespace"), prefix)
 	if r.knownServer(u.server) {
 		r.noteInterference(sharingUnlessOurs, serverIn(child), serverIn(child).origin, u.call)
 	}

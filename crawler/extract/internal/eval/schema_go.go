@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -62,11 +63,9 @@ func (sr schemaReader) addStructFields(b schemaBuilder, c *class, depth int) {
 		}
 		if name == "-" || field.X.Text == "" || field.X.Text[0] < 'A' || field.X.Text[0] > 'Z' {
 			continue
-		} else if name == "" {
-			name = field.X.Text
 		}
 		schema := sr.goSchema(field.Z, c.scope, depth)
-		b.add(name, schema, sr.applyTag(schema, tag, !strings.Contains(flags, "omit")))
+		b.add(cmp.Or(name, field.X.Text), schema, sr.applyTag(schema, tag, !strings.Contains(flags, "omit")))
 	}
 }
 
@@ -74,16 +73,12 @@ func (sr schemaReader) addStructFields(b schemaBuilder, c *class, depth int) {
 // list of keywords, and returns whether the field is required.
 func (sr schemaReader) applyTag(schema *object, tag reflect.StructTag, required bool) bool {
 	for _, key := range []string{"jsonschema_description", "description"} {
-		if text := tag.Get(key); text != "" {
-			sr.put(schema, "description", str(text))
-		}
+		sr.putText(schema, "description", tag.Get(key))
 	}
 	text := tag.Get("jsonschema")
 	keywords := strings.Split(strings.ReplaceAll(text, `\,`, "\x00"), ",")
 	if key, _, ok := strings.Cut(keywords[0], "="); keywords[0] != "required" && (!ok || strings.Contains(key, " ")) {
-		if text != "" {
-			sr.put(schema, "description", str(text))
-		}
+		sr.putText(schema, "description", text)
 		return required
 	}
 	var members []item

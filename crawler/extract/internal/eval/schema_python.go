@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -78,9 +79,7 @@ func (sr schemaReader) genericSchema(t *term, s *scope, depth int) *object {
 
 // applyField adds what a Field(...), or a text in Annotated[...], says.
 func (sr schemaReader) applyField(schema *object, note value) {
-	if text := textOf(note); text != "" {
-		sr.put(schema, "description", str(text))
-	}
+	sr.putText(schema, "description", textOf(note))
 	if t, ok := note.(*term); ok {
 		for _, keyword := range fieldKeywords {
 			name := keyword[1]
@@ -101,9 +100,7 @@ func (b schemaBuilder) addHinted(name string, hint, initial value, s *scope, dep
 	if t, ok := initial.(*term); ok && t.isCall && strings.EqualFold(t.name, "field") {
 		b.applyField(schema, t)
 		required = fallback == initial && t.named.get("default_factory") == nil
-		if alias := textOf(t.named.get("alias")); alias != "" {
-			name = alias
-		}
+		name = cmp.Or(textOf(t.named.get("alias")), name)
 	}
 	if t, ok := hint.(*term); ok && t.name == "NotRequired" {
 		required = false
@@ -125,17 +122,12 @@ func (sr schemaReader) modelSchema(model *class, depth int) *object {
 			if !sr.work(1) || field.Z == nil || strings.HasPrefix(field.X.Text, "_") || field.X.Text == "model_config" {
 				continue
 			}
-			var initial value = undefined
-			if v := c.statics.get(field.X.Text); v != nil {
-				initial = v
-			}
+			initial := cmp.Or[value](c.statics.get(field.X.Text), undefined)
 			b.addHinted(field.X.Text, sr.eval(field.Z, c.scope), initial, c.scope, depth)
 		}
 	}
 	schema := b.schema()
-	if model.doc != "" {
-		sr.put(schema, "description", str(model.doc))
-	}
+	sr.putText(schema, "description", model.doc)
 	return schema
 }
 
@@ -180,9 +172,8 @@ var documentedParam = regexp.MustCompile(`(?m)^(?:[ \t]+(\w+)(?: \([^)\n]*\))?|:
 func documentedParams(doc string) map[string]string {
 	described := map[string]string{}
 	for _, match := range documentedParam.FindAllStringSubmatch(doc, maxMatches) {
-		if name := match[1] + match[2]; described[name] == "" {
-			described[name] = strings.TrimSpace(match[3])
-		}
+		name := match[1] + match[2]
+		described[name] = cmp.Or(described[name], strings.TrimSpace(match[3]))
 	}
 	return described
 }

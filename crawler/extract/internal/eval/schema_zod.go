@@ -193,9 +193,7 @@ func (sr schemaReader) reshape(shape *object, method string, argument value) *ob
 		}
 	}
 	if slices.Contains(zodExtenders, method) {
-		if more := sr.zodShape(argument); more != nil {
-			sr.copyInto(shape, more)
-		}
+		sr.copyInto(shape, sr.zodShape(argument))
 	}
 	return shape
 }

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/toolward/toolward/crawler/extract/internal/syntax"
@@ -31,6 +32,8 @@ type item struct {
 	value      value
 	likelihood likelihood
 }
+
+func (it item) uncertain() bool { return it.likelihood != always }
 
 // A choice is one of several values, none of them a choice itself.
 type choice struct{ options []item }
@@ -145,13 +148,8 @@ func options(v value) []item {
 
 // likeliest returns the likeliest of v's options that is a T.
 func likeliest[T value](v value) (best T, found bool) {
-	c, ok := v.(*choice)
-	if !ok {
-		best, found = v.(T)
-		return best, found
-	}
 	bestChance := never
-	for _, option := range c.options {
+	for _, option := range options(v) {
 		if t, ok := option.value.(T); ok && option.likelihood < bestChance {
 			best, bestChance, found = t, option.likelihood, true
 		}
@@ -176,13 +174,7 @@ func settle(v value) value {
 		}
 		return int(option.likelihood)
 	}
-	best := c.options[0]
-	for _, option := range c.options {
-		if rank(option) < rank(best) {
-			best = option
-		}
-	}
-	return best.value
+	return slices.MinFunc(c.options, func(a, b item) int { return rank(a) - rank(b) }).value
 }
 
 // textOf returns v if it is text, gaps and all, and otherwise "".

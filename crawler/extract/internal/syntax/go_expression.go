@@ -1,19 +1,12 @@
 package syntax
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"strconv"
 	"strings"
 )
-
-func (g *goFile) expressions(list []ast.Expr) []*Node {
-	nodes := make([]*Node, len(list))
-	for i, e := range list {
-		nodes[i] = g.expression(e)
-	}
-	return nodes
-}
 
 func (g *goFile) tuple(list []ast.Expr) *Node {
 	switch len(list) {
@@ -22,7 +15,7 @@ func (g *goFile) tuple(list []ast.Expr) *Node {
 	case 1:
 		return g.expression(list[0])
 	}
-	return &Node{Kind: Tuple, List: g.expressions(list)}
+	return &Node{Kind: Tuple, List: lowerAll(list, g.expression)}
 }
 
 // expression lowers an expression or a type. A pointer is the same as what it points to.
@@ -109,7 +102,7 @@ func goLiteral(e *ast.BasicLit) *Node {
 }
 
 func (g *goFile) call(e *ast.CallExpr) *Node {
-	n := call(g.expression(e.Fun), g.expressions(e.Args)...)
+	n := call(g.expression(e.Fun), lowerAll(e.Args, g.expression)...)
 	n.Line = g.line(e)
 	if last := len(n.List) - 1; e.Ellipsis.IsValid() && last >= 0 {
 		n.List[last] = &Node{Kind: Spread, X: n.List[last]}
@@ -136,13 +129,10 @@ func (g *goFile) composite(e *ast.CompositeLit, implied *Node) *Node {
 		return unknown()
 	}
 	defer g.ascend()
-	n := &Node{Kind: Composite, Line: g.line(e), Z: g.expression(e.Type)}
-	if n.Z == nil {
-		n.Z = implied
-		if implied.Is(TypeOf) && implied.Text == "*" {
-			n.Z = implied.X
-		}
+	if implied.Is(TypeOf) && implied.Text == "*" {
+		implied = implied.X
 	}
+	n := &Node{Kind: Composite, Line: g.line(e), Z: cmp.Or(g.expression(e.Type), implied)}
 	element := func(e ast.Expr) *Node {
 		if inner, ok := e.(*ast.CompositeLit); ok && n.Z.Is(TypeOf) {
 			return g.composite(inner, n.Z.X)
@@ -172,11 +162,7 @@ func (g *goFile) structType(e *ast.StructType) *Node {
 			class.List = append(class.List, &named)
 		}
 		if len(f.Names) == 0 {
-			base := field.Z
-			for base.Is(TypeOf) || base.Is(Index) {
-				base = base.X
-			}
-			field.X, field.Flags = text(base.LastName()), Embedded
+			field.X, field.Flags = text(typeName(field.Z)), Embedded
 			class.List = append(class.List, &field)
 		}
 	}
@@ -198,7 +184,7 @@ func (g *goFile) function(signature *ast.FuncType, body *ast.BlockStmt) *Node {
 		f.Results = &Node{Kind: Tuple, List: results}
 	}
 	if body != nil {
-		f.Body.List = append(f.Body.List, g.statements(body.List)...)
+		f.Body.List = append(f.Body.List, lowerAll(body.List, g.statement)...)
 	}
 	return &Node{Kind: Func, Line: g.line(signature), Func: f}
 }

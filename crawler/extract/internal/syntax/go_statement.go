@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -43,11 +44,15 @@ func (g *goFile) funcDecl(d *ast.FuncDecl) *Node {
 		return declare(name(d.Name.Name), f)
 	}
 	f.Func.Params = append(g.params(d.Recv), f.Func.Params...)
-	receiver := f.Func.Params[0].Type
-	for receiver.Is(TypeOf) || receiver.Is(Index) {
-		receiver = receiver.X
+	return &Node{Kind: Method, Text: typeName(f.Func.Params[0].Type), Func: f.Func}
+}
+
+// typeName returns T for *T and T[A].
+func typeName(n *Node) string {
+	for n.Is(TypeOf) || n.Is(Index) {
+		n = n.X
 	}
-	return &Node{Kind: Method, Text: receiver.LastName(), Func: f.Func}
+	return n.LastName()
 }
 
 // genDecl lowers imports, types, variables and constants. At the top of a file their order is free, so they are lazy.
@@ -118,14 +123,6 @@ func (g *goFile) typeSpec(spec *ast.TypeSpec) *Node {
 	return &Node{Kind: Class, Text: spec.Name.Name, Y: underlying}
 }
 
-func (g *goFile) statements(list []ast.Stmt) []*Node {
-	nodes := make([]*Node, len(list))
-	for i, s := range list {
-		nodes[i] = g.statement(s)
-	}
-	return nodes
-}
-
 func (g *goFile) statement(s ast.Stmt) *Node {
 	if s == nil || !g.descend() {
 		return nil
@@ -139,7 +136,7 @@ func (g *goFile) statement(s ast.Stmt) *Node {
 	case *ast.LabeledStmt:
 		return g.statement(s.Stmt)
 	case *ast.BlockStmt:
-		return block(g.statements(s.List)...)
+		return block(lowerAll(s.List, g.statement)...)
 	case *ast.DeclStmt:
 		if d, ok := s.Decl.(*ast.GenDecl); ok {
 			return sequence(g.genDecl(d, false)...)
@@ -171,10 +168,7 @@ func (g *goFile) control(s ast.Stmt) *Node {
 		target := &Node{Kind: Tuple, List: []*Node{g.expression(s.Key), g.expression(s.Value)}}
 		return &Node{Kind: Each, Text: "range", X: target, Y: g.expression(s.X), Z: g.statement(s.Body)}
 	case *ast.SwitchStmt:
-		tag := &Node{Kind: Bool, Text: "true"}
-		if s.Tag != nil {
-			tag = g.expression(s.Tag)
-		}
+		tag := cmp.Or(g.expression(s.Tag), &Node{Kind: Bool, Text: "true"})
 		return block(g.statement(s.Init), declare(name(subject), tag), g.cases(s.Body, true))
 	case *ast.TypeSwitchStmt:
 		return block(g.statement(s.Init), g.statement(s.Assign), g.cases(s.Body, false))
@@ -189,7 +183,7 @@ func (g *goFile) cases(body *ast.BlockStmt, compare bool) *Node {
 	for _, c := range body.List {
 		switch c := c.(type) {
 		case *ast.CommClause:
-			arms = append(arms, arm{unknown(), block(g.statements(c.Body)...)})
+			arms = append(arms, arm{unknown(), block(lowerAll(c.Body, g.statement)...)})
 		case *ast.CaseClause:
 			var test *Node
 			for _, value := range c.List {
@@ -198,7 +192,7 @@ func (g *goFile) cases(body *ast.BlockStmt, compare bool) *Node {
 					test = unknown()
 				}
 			}
-			arms = append(arms, arm{test, block(g.statements(c.Body)...)})
+			arms = append(arms, arm{test, block(lowerAll(c.Body, g.statement)...)})
 		}
 	}
 	return &Node{Kind: Breakable, X: chain(arms)}

@@ -1,6 +1,9 @@
 package syntax
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // bundleSize is the size from which a JavaScript file is taken to hold its dependencies.
 const bundleSize = 200 << 10
@@ -32,10 +35,6 @@ func isModuleWrapper(t *tree) bool {
 }
 
 func mentionsTools(code string) bool {
-	for _, word := range []string{"tool", "Tool", "TOOL", "Zod", ".describe(", "inputSchema"} {
-		if strings.Contains(code, word) {
-			return true
-		}
-	}
-	return false
+	words := []string{"tool", "Tool", "TOOL", "Zod", ".describe(", "inputSchema"}
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(code, word) })
 }

@@ -1,6 +1,9 @@
 package syntax
 
-import "strconv"
+import (
+	"cmp"
+	"strconv"
+)
 
 // jsStatements lowers a block, with what JavaScript hoists at its start.
 func jsStatements(trees []*tree) []*Node {
@@ -60,12 +63,7 @@ func (b *jsBlock) addImport(t *tree) {
 	}
 }
 
-func aliasOf(specifier *tree) *tree {
-	if alias := specifier.get("alias"); alias != nil {
-		return alias
-	}
-	return specifier.get("name")
-}
+func aliasOf(specifier *tree) *tree { return cmp.Or(specifier.get("alias"), specifier.get("name")) }
 
 func (b *jsBlock) export(as string, value *Node) {
 	b.hoisted = append(b.hoisted, &Node{Kind: Export, Text: as, X: lazy(value)})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path"
+	"slices"
 	"time"
 )
 
@@ -94,24 +95,22 @@ func (t *tree) source() string {
 
 func (t *tree) is(kind string) bool { return t != nil && t.kind == kind }
 
-// get returns the named child in the given field.
-func (t *tree) get(field string) *tree {
-	for _, child := range t.all() {
-		if child.field == field {
-			return child
-		}
+// child returns the first child that fits.
+func (t *tree) child(fits func(*tree) bool) *tree {
+	if i := slices.IndexFunc(t.all(), fits); i >= 0 {
+		return t.children[i]
 	}
 	return nil
 }
 
+// get returns the named child in the given field.
+func (t *tree) get(field string) *tree {
+	return t.child(func(c *tree) bool { return c.field == field })
+}
+
 // find returns the first child of the given kind, which may be a keyword.
 func (t *tree) find(kind string) *tree {
-	for _, child := range t.all() {
-		if child.kind == kind {
-			return child
-		}
-	}
-	return nil
+	return t.child(func(c *tree) bool { return c.kind == kind })
 }
 
 func (t *tree) named() []*tree {
@@ -125,25 +124,18 @@ func (t *tree) named() []*tree {
 }
 
 func (t *tree) first() *tree {
-	for _, child := range t.all() {
-		if child.isNamed {
-			return child
-		}
-	}
-	return nil
+	return t.child(func(c *tree) bool { return c.isNamed })
 }
 
 // operator returns the first keyword or sign among t's children.
 func (t *tree) operator() string {
-	for _, child := range t.all() {
-		if !child.isNamed {
-			return child.kind
-		}
+	if sign := t.child(func(c *tree) bool { return !c.isNamed }); sign != nil {
+		return sign.kind
 	}
 	return ""
 }
 
-func lowerAll(trees []*tree, lower func(*tree) *Node) []*Node {
+func lowerAll[T any](trees []T, lower func(T) *Node) []*Node {
 	nodes := make([]*Node, len(trees))
 	for i, t := range trees {
 		nodes[i] = lower(t)
