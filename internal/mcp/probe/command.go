@@ -11,6 +11,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/mcp/transport"
+	"github.com/toolward/toolward/internal/sandbox"
 	"github.com/toolward/toolward/internal/text/plain"
 )
 
@@ -100,4 +101,10 @@ func (t *tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return string(t.end)
+}
+
+// Sandboxed lists the tools of a server whose sandbox has been prepared.
+func Sandboxed(ctx context.Context, launch sandbox.Launch, o Options) (Result, error) {
+	result, stderr, err := askChild(ctx, func() (*exec.Cmd, error) { return launch.Cmd(context.WithoutCancel(ctx)), nil }, catalog.Sandbox, o)
+	return result, withTail(err, stderr)
 }
