@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -44,7 +45,7 @@ func (c *call) answerDenial() {
 	case c.refusal != nil:
 		c.answer(jsonrpc.Failure(c.ID, c.refusal), statusFor(c.refusal))
 	case c.treatment == byTool:
-		result := fmt.Appendf(nil, `{"content":[{"type":"text","text":%s}],"isError":true,"_meta":{"toolward/denial":%s}}`, rawjson.Quote(c.entry.Message), rule)
+		result := fmt.Appendf(nil, `{"content":[{"type":"text","text":%s}],"isError":true,"_meta":{"toolward/denial":%s}}`, rawjson.Quote(cmp.Or(c.told, c.entry.Message)), rule)
 		if c.era == transport.ModernEra {
 			result = rawjson.Set(result, "resultType", []byte(`"complete"`))
 		}

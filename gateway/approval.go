@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
@@ -59,7 +61,7 @@ func (c *call) seekApproval(d policy.Decision) {
 		return
 	}
 	approval := c.approvalFor(d)
-	form := c.form(approval)
+	form := c.form(d)
 	if err == nil && form != nil && c.era == transport.ModernEra {
 		c.askByRetry(form, approval.Expires)
 		return
@@ -86,7 +88,7 @@ func (c *call) seekApproval(d policy.Decision) {
 
 func (c *call) approvalFor(d policy.Decision) audit.Approval {
 	// These are equal for a call and its retry, and for no two calls that a person would tell apart.
-	identity := []string{c.upstream.Instance, c.upstream.Server, c.Grant, c.token, c.name, c.entry.ToolDigest, c.entry.ArgumentsDigest}
+	identity := []string{c.upstream.Instance, c.upstream.Server, c.Grant, c.token, c.name, c.entry.ToolDigest, digest(c.arguments, jsontext.CanonicalizeRawFloats(true))}
 	now := time.Now()
 	return audit.Approval{
 		ID: newLabel(), Organization: c.Organization, Server: c.upstream.Server, Grant: c.Grant,
@@ -125,6 +127,9 @@ func (c *call) awaitAnswer(a *audit.Approval, form []byte) (answer audit.Answer,
 	if err != nil {
 		g.background.Go(func() { g.keepLeaving(*a, audit.Withdrawn) }) // it may have been stored all the same
 		return answer, err
+	}
+	if g.config.Notify != nil && form == nil && stored.ID == a.ID {
+		go g.config.Notify(*a)
 	}
 	a.ID = stored.ID
 	g.config.Log.Info("a call is waiting for approval", "id", a.ID, "tool", plain.Line(clip(a.Tool)))
@@ -212,6 +217,7 @@ func (c *call) attendClient(ctx context.Context, a audit.Approval, form []byte) 
 		case e := <-answers:
 			if e != nil {
 				unstored = new(e.answer())
+				c.remember(e)
 			}
 		}
 		if unstored != nil && c.session.gateway.settleApproval(ctx, store) {

@@ -156,10 +156,10 @@ func TestRetryTakesThePlaceOfTheWaitingCall(t *testing.T) {
 		c := r.connect()
 		c.send(c.callMessage(1, "pay", `{"amount":5,"to":"a"}`))
 		first := r.awaitPending(1)[0]
-		c.send(c.callMessage(2, "pay", `{"to":"a","amount":5}`))
+		c.send(c.callMessage(2, "pay", `{"to":"a","amount":5.0}`))
 		c.wantDenial(c.response(1), "approval")
 		c.want("the request", r.answer(audit.Approved).ID, first.ID)
-		c.want("result", c.response(2).said(), `{"to":"a","amount":5}`)
+		c.want("result", c.response(2).said(), `{"to":"a","amount":5.0}`)
 		r.wantForwarded("tools/call", 1)
 	})
 }

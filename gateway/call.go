@@ -41,15 +41,17 @@ type call struct {
 	held   atomic.Bool // it waits for approval
 
 	// The steps before forwarding fill these in.
-	epoch    int              // of the upstream's tool cache, on arrival
-	listed   []*definition    // under its tool's name
-	listErr  error            // why the list could not be had
-	question *policy.Decision // set while it needs approval
-	approver string           // who approved it
-	round    int              // how many input_required results led to it for free
-	entry    *audit.Entry     // nil for a request that passes unjudged
-	refusal  *jsonrpc.Error   // the protocol's own error, to answer a denial with
-	mirrors  http.Header
+	epoch      int                 // of the upstream's tool cache, on arrival
+	listed     []*definition       // under its tool's name
+	listErr    error               // why the list could not be had
+	question   *policy.Decision    // set while it needs approval
+	approver   string              // who approved it
+	round      int                 // how many input_required results led to it for free
+	entry      *audit.Entry        // nil for a request that passes unjudged
+	told       string              // what a denial tells the agent, if that is more than the log may keep
+	exceptions []policy.EffectRule // that would let calls like this one through
+	refusal    *jsonrpc.Error      // the protocol's own error, to answer a denial with
+	mirrors    http.Header
 
 	number int64 // its id upstream
 	sentAt time.Time

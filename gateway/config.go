@@ -76,8 +76,12 @@ type Config struct {
 	Approvals audit.Approvals // without it, a call that needs approval is denied
 	// ApprovalPlace says where a person answers a request for approval, as in "in the console".
 	ApprovalPlace string
-	// Elicit lets a person give approval in their own client.
-	Elicit bool
+	// Elicit lets a person give approval in their own client. ElicitEffects does so only where a rule on effects asks.
+	Elicit, ElicitEffects bool
+	// Remember, if set, adds exceptions to the policy. It lets a person approve calls like one for always.
+	Remember func([]policy.EffectRule) error
+	// Notify, if set, is told of each new request for approval that the client does not show.
+	Notify func(audit.Approval)
 	// SoleGrant says that all callers are one, so that every task on the server is theirs.
 	SoleGrant bool
 	// Unrecorded is called for each HTTP request that is refused because its token could not be checked. No Ledger sees those.

@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/classify"
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/policy"
@@ -22,7 +21,7 @@ type definition struct {
 	mirrors   []mirror
 	mirrorErr error
 	warned    sync.Once
-	assessed  func() *catalog.Entry
+	view      string // the URI of its user interface
 }
 
 // warnOnce reports the parts of the tool's schema that arguments are not checked against.
@@ -36,10 +35,10 @@ func (d *definition) warnOnce(log *slog.Logger) {
 
 // definitions lets all sessions share the work of reading a tool and compiling its schema.
 type definitions struct {
-	mu       sync.Mutex
-	byText   map[[sha256.Size]byte]*definition // nil for one that cannot be read
-	reported []*definition
-	changes  chan []catalog.Tool // holds the latest list that is yet to be reported
+	mu      sync.Mutex
+	byText  map[[sha256.Size]byte]*definition // nil for one that cannot be read
+	last    []*definition                     // the latest whole list
+	changes chan []catalog.Tool               // holds the latest list that is yet to be reported
 }
 
 // define returns the definition in a tool's JSON, or nil if it has no name or is ambiguous.
@@ -57,8 +56,7 @@ func (s *server) define(raw []byte) *definition {
 	if tool, err := catalog.ParseTool(raw); err != nil {
 		s.log.Warn("a tool is withheld, because its definition cannot be read", "error", plain.Line(clip(err.Error())))
 	} else {
-		def = &definition{Definition: policy.NewDefinition(tool), name: tool.Name, digest: tool.Digest}
-		def.assessed = sync.OnceValue(func() *catalog.Entry { return &catalog.Entry{Assessment: classify.Tool(tool), Tool: tool} })
+		def = &definition{Definition: policy.NewDefinition(tool), name: tool.Name, digest: tool.Digest, view: viewOf(raw)}
 		def.mirrors, def.mirrorErr = findMirrors(tool.InputSchema)
 	}
 	d.byText[key] = def
@@ -79,10 +77,11 @@ func (s *server) defineAll(tools [][]byte) (list []*definition) {
 func (d *definitions) listed(list []*definition) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.reported != nil && slices.EqualFunc(list, d.reported, func(a, b *definition) bool { return a.digest == b.digest }) {
+	same := d.last != nil && slices.EqualFunc(list, d.last, func(a, b *definition) bool { return a.digest == b.digest })
+	d.last = append([]*definition{}, list...)
+	if same {
 		return
 	}
-	d.reported = append([]*definition{}, list...)
 	tools := make([]catalog.Tool, len(list))
 	for i, def := range list {
 		tools[i] = def.Tool()
@@ -92,6 +91,12 @@ func (d *definitions) listed(list []*definition) {
 	default:
 	}
 	d.changes <- tools
+}
+
+func (d *definitions) latest() []*definition {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.last
 }
 
 func (d *definitions) report(ctx context.Context, to func([]catalog.Tool)) {

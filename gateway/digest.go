@@ -9,12 +9,12 @@ import (
 	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
-// digest hashes valid JSON with its keys sorted and its spacing and escapes made uniform. Numbers stay
-// as they are written: RFC 8785 would round them, and make one amount pass for another.
-func digest(value []byte) string {
+// digest hashes valid JSON with its keys sorted and its spacing and escapes made uniform. Unless an option says
+// otherwise, numbers stay as they are written: RFC 8785 would round them, and make one amount pass for another.
+func digest(value []byte, options ...jsontext.Options) string {
 	if rawjson.IsNull(value) {
 		value = []byte("{}")
-	} else if uniform, err := jsontext.AppendFormat(nil, value, jsontext.ReorderRawObjects(true), jsontext.PreserveRawStrings(false)); err == nil {
+	} else if uniform, err := jsontext.AppendFormat(nil, value, append(options, jsontext.ReorderRawObjects(true), jsontext.PreserveRawStrings(false))...); err == nil {
 		value = uniform
 	}
 	sum := sha256.Sum256(value)

@@ -14,6 +14,7 @@ import (
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/internal/text/rawjson"
+	"github.com/toolward/toolward/policy"
 )
 
 const (
@@ -43,17 +44,40 @@ func canElicit(capabilities []byte) bool {
 }
 
 // form returns the params of the elicitation that asks for an approval, or nil if the client is not to be asked.
-func (c *call) form(a audit.Approval) []byte {
-	able := c.session.agreed().elicits
+func (c *call) form(d policy.Decision) []byte {
+	able, config := c.session.agreed().elicits, c.config()
 	if c.era == transport.ModernEra {
 		able = canElicit(rawjson.Get(c.meta, transport.MetaCapabilities))
 	}
-	if !c.config().Elicit || !able || len(a.Arguments) > maxQuestionArguments {
+	tool, server, arguments := plain.Line(clip(c.name)), plain.Line(c.upstream.Server), plain.Text(string(c.arguments))
+	short := len(c.arguments) <= maxQuestionArguments
+	var text, always string
+	switch {
+	case able && d.Causes != nil && (config.Elicit || config.ElicitEffects):
+		if !short {
+			arguments = fmt.Sprintf("Its arguments are too long to show here, at %s bytes.", plain.Number(len(c.arguments)))
+		}
+		text = fmt.Sprintf("Toolward: allow %s on %s to %s?\n\n%s", tool, server, policy.Describe(d.Causes), arguments)
+		if c.exceptions = policy.Exceptions(c.name, d.Causes); c.exceptions != nil && config.Remember != nil {
+			always = `,"always":{"type":"boolean","title":"Always for calls like this","description":"The same tool, doing the same to the same thing.","default":false}`
+		}
+	case able && config.Elicit && short:
+		text = fmt.Sprintf("Toolward: allow this call of %s on %s?\n\n%s\n\n%s", tool, server, arguments, d.Message)
+	default:
 		return nil
 	}
-	text := fmt.Sprintf("Toolward: allow this call of %s on %s?\n\n%s\n\n%s", plain.Line(a.Tool), plain.Line(a.Server), plain.Text(string(a.Arguments)), a.Reason)
-	const schema = `{"type":"object","properties":{"approve":{"type":"boolean","title":"Approve this call"}},"required":["approve"]}`
-	return fmt.Appendf(nil, `{"message":%s,"requestedSchema":%s}`, rawjson.Quote(text), schema)
+	const schema = `{"type":"object","properties":{"approve":{"type":"boolean","title":"Approve this call, once"}%s},"required":["approve"]}`
+	return fmt.Appendf(nil, `{"message":%s,"requestedSchema":`+schema+`}`, rawjson.Quote(text), always)
+}
+
+// remember writes the call's exceptions to the policy, if the person has approved it for always.
+func (c *call) remember(e elicitation) {
+	if e.answer().Status != audit.Approved || string(rawjson.Get(e, "content", "always")) != "true" || c.exceptions == nil || c.config().Remember == nil {
+		return
+	}
+	if err := c.config().Remember(c.exceptions); err != nil {
+		c.config().Log.Error("the call is approved once only, since the policy could not be changed", "error", err)
+	}
 }
 
 // questions are what a session has put to people.
@@ -93,16 +117,17 @@ func isQuestionState(value []byte) bool {
 // askByRetry puts a question to a modern client, which answers by repeating the call.
 func (c *call) askByRetry(question []byte, expires time.Time) {
 	state := rawjson.Quote(questionPrefix + rand.Text())
-	c.upstream.tickets.add(c.ticketKey(state), ticket{expires: expires, question: true})
+	c.upstream.tickets.add(c.ticketKey(state), ticket{expires: expires, question: true, exceptions: c.exceptions})
 	result := fmt.Appendf(nil, `{"resultType":"input_required","requestState":%s,"inputRequests":{%q:{"method":"elicitation/create","params":%s}}}`,
 		state, questionKey, question)
 	c.answer(jsonrpc.Result(c.ID, result), http.StatusOK)
 }
 
 // takeRetriedAnswer takes the answer out of a repeated call, and reports whether it approves.
-func (c *call) takeRetriedAnswer(asked bool) bool {
-	answer := elicitation(rawjson.Get(c.inputResponses, questionKey)).answer()
-	if !asked {
+func (c *call) takeRetriedAnswer(t ticket) bool {
+	result := elicitation(rawjson.Get(c.inputResponses, questionKey))
+	answer := result.answer()
+	if !t.question {
 		c.overrule(audit.Denial(audit.RuleApproval, "this approval has expired, was used already, or is for another call."))
 		return false
 	} else if answer.Status != audit.Approved {
@@ -110,6 +135,8 @@ func (c *call) takeRetriedAnswer(asked bool) bool {
 		c.overrule(c.unapproved("", answer))
 		return false
 	}
+	c.exceptions = t.exceptions
+	c.remember(result)
 	c.approver, c.inputResponses, c.requestState = answer.By, nil, nil
 	c.Raw = rawjson.Set(c.Raw, "params", rawjson.Without(c.Params, "inputResponses", "requestState"))
 	return true

@@ -36,9 +36,9 @@ func (c *call) filterTexts(result []byte) ([]byte, error) {
 	kind, list, key, decide := catalog.Prompt, "prompts", "name", c.Policy.Prompt
 	switch c.Method {
 	case methodListResources:
-		kind, list, key, decide = catalog.Resource, "resources", "uri", c.Policy.Resource
+		kind, list, key, decide = catalog.Resource, "resources", "uri", c.judgeResource
 	case methodListTemplates:
-		kind, list, key, decide = catalog.ResourceTemplate, "resourceTemplates", "uriTemplate", c.Policy.Resource
+		kind, list, key, decide = catalog.ResourceTemplate, "resourceTemplates", "uriTemplate", c.judgeResource
 	}
 	return filterList(result, list, func(items [][]byte) [][]byte {
 		return c.shownTexts(kind, keepNamed(items, key, func(name string) bool { return c.Observe || decide(name).Outcome == policy.Allow }))

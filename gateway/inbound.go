@@ -153,6 +153,7 @@ func (s *session) pass(from origin, a *arrival, u *upstream) {
 			a.reply.finish(nil, http.StatusAccepted)
 			return
 		}
+		s.noteRoots(a.Result)
 	case methodCancelled:
 		s.mu.Lock()
 		c := s.byID[jsonrpc.ID(rawjson.Get(a.Params, "requestId")).Key()]

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
+	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/text/rawjson"
@@ -33,7 +35,7 @@ func (c *call) judge() {
 		}
 		return
 	case byResource:
-		d = c.Policy.Resource(c.name)
+		d = c.judgeResource(c.name)
 	case byPrompt:
 		d = c.Policy.Prompt(c.name)
 	case bySubscription:
@@ -41,7 +43,7 @@ func (c *call) judge() {
 			return
 		}
 		for _, c.name = range c.resources {
-			if d = c.Policy.Resource(c.name); d.Outcome != policy.Allow {
+			if d = c.judgeResource(c.name); d.Outcome != policy.Allow {
 				break
 			}
 		}
@@ -76,16 +78,39 @@ func (c *call) judgeTool() {
 		d.Charges = nil
 	}
 	c.entry.Approver = c.approver
+	c.entry.Effects = kindsOf(d.Effects)
+	if c.told = ""; d.Causes != nil && !c.upstream.RecordValues {
+		c.told, d.Message = d.Message, withoutSubjects(d)
+	}
 	c.entry.Decide(d)
 	if d.Outcome == policy.NeedsApproval && !c.Observe {
-		c.question = new(d)
+		c.question, c.told = new(d), ""
 	}
+}
+
+func kindsOf(effects []catalog.Effect) []catalog.EffectKind {
+	if effects == nil {
+		return nil
+	}
+	return slices.DeleteFunc(catalog.EffectKinds(), func(kind catalog.EffectKind) bool {
+		return !slices.ContainsFunc(effects, func(e catalog.Effect) bool { return e.Kind == kind })
+	})
+}
+
+// withoutSubjects returns a decision's message without the words that it quotes from the arguments, which may hold a secret.
+func withoutSubjects(d policy.Decision) string {
+	var phrases []string
+	for _, kind := range kindsOf(d.Causes) {
+		phrases = append(phrases, kind.Phrase())
+	}
+	return strings.Replace(d.Message, policy.Describe(d.Causes), strings.Join(phrases, " and "), 1)
 }
 
 // evaluate takes the strictest decision, should the server list several tools under one name.
 func (c *call) evaluate(arguments policy.Arguments) (d policy.Decision) {
 	u := c.upstream
-	request := policy.Call{Tool: c.name, Arguments: arguments, Resolve: u.Resolve, Home: u.Home, Bases: u.Bases, Approved: c.approver != ""}
+	request := c.scene()
+	request.Tool, request.Arguments, request.Approved = c.name, arguments, c.approver != ""
 	if len(c.listed) == 0 {
 		return c.Policy.Evaluate(request)
 	}

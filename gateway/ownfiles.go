@@ -20,7 +20,7 @@ func (c *call) touchesOwnFiles(arguments policy.Arguments) bool {
 	}
 	var tool *catalog.Entry
 	if len(c.listed) == 1 {
-		tool = c.listed[0].assessed()
+		tool = &catalog.Entry{Assessment: c.listed[0].Assessment(), Tool: c.listed[0].Tool()}
 	} else if c.treatment == byTool {
 		tool = &catalog.Entry{Assessment: catalog.Assessment{Name: c.name, Category: catalog.Other}}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,8 +20,10 @@ const policyPollPeriod = 250 * time.Millisecond
 // A PolicyFile is the last good policy that a file has held.
 type PolicyFile struct {
 	path    string
-	text    []byte
 	current atomic.Pointer[policy.Policy]
+
+	mu   sync.Mutex
+	text []byte
 }
 
 // OpenPolicyFile loads the policy at path.
@@ -58,7 +61,20 @@ func (f *PolicyFile) Watch(ctx context.Context, log *slog.Logger, changed func(c
 	}
 }
 
+// Edit rewrites the file, and puts the result in force at once. Edits of one PolicyFile take turns.
+func (f *PolicyFile) Edit(rewrite func(path string) error) error {
+	f.mu.Lock()
+	err := rewrite(f.path)
+	f.mu.Unlock()
+	if err == nil {
+		_, err = f.reload()
+	}
+	return err
+}
+
 func (f *PolicyFile) reload() (loaded bool, err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	text, err := os.ReadFile(f.path)
 	if err != nil {
 		return false, fmt.Errorf("read the policy: %w", err)

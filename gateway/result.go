@@ -40,6 +40,7 @@ func (c *call) noteResult(result []byte) audit.Outcome {
 	if c.entry == nil {
 		return audit.Succeeded
 	}
+	c.noteLinks(result)
 	var kind, isError, task, taskID []byte
 	// Where these are ambiguous the call earns no ticket and no task, which is the safe side.
 	if rawjson.Pick(result, rawjson.Into("resultType", &kind), rawjson.Into("isError", &isError),

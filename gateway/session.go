@@ -49,6 +49,7 @@ type session struct {
 	done      chan struct{} // closed when the session has ended
 	ticking   atomic.Bool
 
+	roots     atomic.Pointer[[]string]            // the folders that the client works in
 	fatalExit atomic.Pointer[transport.ExitError] // set if a server exited with a request unanswered
 
 	mu        sync.Mutex

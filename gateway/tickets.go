@@ -8,6 +8,7 @@ import (
 
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/text/rawjson"
+	"github.com/toolward/toolward/policy"
 )
 
 const (
@@ -19,10 +20,11 @@ const (
 // A ticket is the gateway's own proof that it relayed an input_required result. The one retry
 // that redeems it is not charged again; nothing that a client can put in a request has that effect.
 type ticket struct {
-	expires  time.Time
-	round    int
-	approver string
-	question bool // the input was the gateway's request for approval, and the call is yet to be charged
+	expires    time.Time
+	round      int
+	approver   string
+	question   bool                // the input was the gateway's request for approval, and the call is yet to be charged
+	exceptions []policy.EffectRule // of that call
 }
 
 type ticketKey struct {
@@ -84,7 +86,7 @@ func (c *call) redeemTicket() bool {
 	t, ok := c.upstream.tickets.take(c.ticketKey(c.requestState))
 	switch {
 	case isQuestionState(c.requestState):
-		return c.takeRetriedAnswer(ok && t.question)
+		return c.takeRetriedAnswer(t)
 	case ok:
 		c.round = t.round
 		if c.approver == "" {

@@ -27,7 +27,8 @@ type server struct {
 	log         *slog.Logger
 	definitions definitions
 	tickets     tickets
-	tasks       tasks
+	tasks       recent // by their ids
+	links       recent // resources that tools have linked to
 }
 
 // An upstream is one session's connection to a server. It numbers the requests that it sends, whatever ids the client gave them.

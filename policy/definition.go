@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/guard/effect"
 	"github.com/toolward/toolward/internal/text/plain"
 )
 
@@ -39,8 +40,8 @@ type Definition struct {
 	warnings   []string
 	metered    bool // the schema has references
 
-	described    sync.Once
-	descriptions map[string]string // of parameters, by their dotted paths
+	classified sync.Once
+	read       *effect.Tool
 
 	meter sync.Mutex // held while steps is in use
 	steps int        // the references that may still be followed
@@ -51,6 +52,14 @@ func NewDefinition(tool catalog.Tool) *Definition { return &Definition{tool: too
 
 // Tool returns the tool that d was made from.
 func (d *Definition) Tool() catalog.Tool { return d.tool }
+
+// Assessment returns what the classifier concludes from the tool.
+func (d *Definition) Assessment() catalog.Assessment { return d.reading().Assessment }
+
+func (d *Definition) reading() *effect.Tool {
+	d.classified.Do(func() { d.read = effect.NewTool(d.tool) })
+	return d.read
+}
 
 // Warnings lists the parts of the input schema that are not checked, or are read in an older dialect's sense.
 func (d *Definition) Warnings() []string {

@@ -17,18 +17,21 @@ const Version = "1"
 // A Document is a policy file as data. A nil list is absent from the file and
 // an empty one is written as [], which matters for Resources, Prompts and Roots.
 type Document struct {
-	Schema            string                    `json:"$schema,omitzero"`
-	Version           string                    `json:"version"`
-	Description       string                    `json:"description,omitzero"`
-	Default           Action                    `json:"default"`
-	Hide              []string                  `json:"hide,omitzero"`
-	ValidateArguments *bool                     `json:"validate_arguments,omitzero"`
-	Resources         []string                  `json:"resources,omitzero"`
-	Prompts           []string                  `json:"prompts,omitzero"`
-	Roots             []string                  `json:"roots,omitzero"`
-	Pins              map[string]catalog.Digest `json:"pins,omitzero"` // by [PinKey]
-	AllTools          *Rules                    `json:"all_tools,omitzero"`
-	Tools             map[string]Tool           `json:"tools,omitzero"`
+	Schema            string   `json:"$schema,omitzero"`
+	Version           string   `json:"version"`
+	Description       string   `json:"description,omitzero"`
+	Default           Action   `json:"default"`
+	Hide              []string `json:"hide,omitzero"`
+	ValidateArguments *bool    `json:"validate_arguments,omitzero"`
+	Resources         []string `json:"resources,omitzero"`
+	Prompts           []string `json:"prompts,omitzero"`
+	// LinkedResources allows the views of allowed tools, and the resources that their results link to.
+	LinkedResources bool                      `json:"linked_resources,omitzero"`
+	Effects         []EffectRule              `json:"effects,omitzero"`
+	Roots           []string                  `json:"roots,omitzero"`
+	Pins            map[string]catalog.Digest `json:"pins,omitzero"` // by [PinKey]
+	AllTools        *Rules                    `json:"all_tools,omitzero"`
+	Tools           map[string]Tool           `json:"tools,omitzero"`
 }
 
 // New returns a document that names nothing, so that fallback decides everything.
@@ -78,6 +81,8 @@ type Condition struct {
 	Value       json.RawMessage `json:"value"`
 	// Optional keeps a missing argument from counting against the call.
 	Optional bool `json:"optional,omitzero"`
+	// IgnoreCase compares text without regard to letter case.
+	IgnoreCase bool `json:"ignore_case,omitzero"`
 }
 
 // A Limit caps a sum over a sliding window.

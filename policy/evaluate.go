@@ -40,6 +40,10 @@ type Decision struct {
 	// Charges must be reserved, all or none, before an allowed call is sent. With
 	// NeedsApproval they are what the call would cost. Decisions share them: do not modify them.
 	Charges []Charge
+	// Effects are what the call would do. They are read only if the policy has rules on effects.
+	Effects []catalog.Effect
+	// Causes are those of the effects for which the call is denied, or needs approval. They are empty if another kind of rule decided.
+	Causes []catalog.Effect
 }
 
 func deny(rule, why string) Decision {
@@ -55,10 +59,14 @@ type Call struct {
 	Definition *Definition
 	// Resolve follows links for "within". It is nil if the server is on another machine.
 	Resolve Resolver
-	// Home and Bases are for "roots": the folder that the server takes "~" for, and those that it may take
-	// a relative path from. Both are empty if the server is on another machine.
+	// Home and Bases are for "roots" and "effects": the folder that the server takes "~" for, and those that it may take
+	// a relative path from, its working folder first. Both are empty if the server is on another machine.
 	Home  string
 	Bases []string
+	// ClientRoots are the folders that the client has told the server it works in.
+	ClientRoots []string
+	// Recorded, if set, stands in for reading the call's effects, as when only its record is left.
+	Recorded []catalog.Effect
 	// Approved says that a person has approved this very call.
 	Approved bool
 }
@@ -83,7 +91,7 @@ func (p *Policy) Lists(tool string, digest catalog.Digest) bool {
 // NeedsDefinition reports whether a call of the tool can be allowed only with [Call.Definition] set.
 func (p *Policy) NeedsDefinition(tool string) bool {
 	e, _ := p.find(tool)
-	return e != nil && e.action != ActionDeny && (e.pin != "" || e.validate)
+	return e != nil && e.action != ActionDeny && (e.pin != "" || e.validate || len(p.doc.Effects) > 0)
 }
 
 // Evaluate judges a call by all but the state of its counts, which is left to whoever reserves [Decision.Charges].
@@ -95,11 +103,18 @@ func (p *Policy) Evaluate(call Call) Decision {
 	if e == p.unnamed && !e.validate && p.namesTwinOf(call.Tool) {
 		return deny(RuleDefault, "the policy spells the tool "+quote(call.Tool)+" in another letter case.")
 	}
+	if len(p.doc.Effects) > 0 && call.Definition == nil && e.action != ActionDeny {
+		return deny(RuleDefinition, unlisted(call.Tool))
+	}
 	if rule, why := e.objection(&call); rule != "" {
 		return deny(rule, why)
 	}
 	if why := p.outsideRoots(&call); why != "" {
 		return deny(RuleRoots, why)
+	}
+	byEffects := p.judgeEffects(&call)
+	if byEffects.Outcome == Deny {
+		return byEffects
 	}
 	var d Decision
 	if e.fixedPrice != nil {
@@ -107,13 +122,17 @@ func (p *Policy) Evaluate(call Call) Decision {
 	} else {
 		d = priceAll(e.limits, call.Arguments)
 	}
-	if d.Outcome == Deny {
+	if d.Effects = byEffects.Effects; d.Outcome == Deny {
 		return d
 	}
 	d.Rule = e.allowedBy
 	if rule, why := e.question(&call); rule != "" {
 		if d.Rule = rule; !call.Approved {
 			d.Outcome, d.Message = NeedsApproval, "Needs approval (rule "+rule+"): "+why
+		}
+	} else if byEffects.Outcome == NeedsApproval {
+		if d.Rule = byEffects.Rule; !call.Approved {
+			d.Outcome, d.Message, d.Causes = NeedsApproval, byEffects.Message, byEffects.Causes
 		}
 	}
 	return d
@@ -142,7 +161,7 @@ func (e *entry) objection(call *Call) (rule, why string) {
 	case e.action == ActionDeny:
 		return RuleAction, cmp.Or(e.reason, "the tool "+quote(call.Tool)+" may not be called.")
 	case (e.pin != "" || e.validate) && (def == nil || def.tool.Name != call.Tool):
-		return RuleDefinition, "the server does not list the tool " + quote(call.Tool) + ", or its list cannot be had, so the call cannot be checked."
+		return RuleDefinition, unlisted(call.Tool)
 	case e.pin != "" && e.pin != def.tool.Digest:
 		return RulePin, "the definition of " + quote(call.Tool) + " has changed since it was pinned. A person must review the change."
 	case call.Arguments.err != nil:
@@ -164,6 +183,10 @@ func (e *entry) objection(call *Call) (rule, why string) {
 	return firstAgainst(e.denyIf, fails, call)
 }
 
+func unlisted(tool string) string {
+	return "the server does not list the tool " + quote(tool) + ", or its list cannot be had, so the call cannot be checked."
+}
+
 func twinMessage(found, read string) string {
 	return fmt.Sprintf("the argument %s differs from %s only in letter case, so the call can be read in two ways. Use %[2]s alone.", quote(found), quote(read))
 }
@@ -177,10 +200,33 @@ func (e *entry) question(call *Call) (rule, why string) {
 }
 
 // Resource judges reading, subscribing to, completing or listing the resource, or template, with this URI.
-func (p *Policy) Resource(uri string) Decision {
-	if path, isPath := pathvalue.Read(uri, pathvalue.Unstated, ""); isPath && p != nil && p.doc.Roots != nil && within(path, p.roots, nil).truth != holds {
+func (p *Policy) Resource(uri string) Decision { return p.ResourceFor(uri, false, Call{}) }
+
+// resourceTool stands for reading a resource, where effects are concerned.
+var resourceTool = NewDefinition(catalog.Tool{Name: "read_resource"})
+
+// ResourceFor is [Policy.Resource] for a server that sees files as in a call; the call's tool and arguments do not count.
+// A linked resource is the view of an allowed tool, or one that such a tool's result has linked to.
+// Nobody is asked about a resource, so an effect that needs approval denies it.
+func (p *Policy) ResourceFor(uri string, linked bool, call Call) Decision {
+	d := p.namedResource(uri)
+	if d.Outcome != Allow && linked && p != nil && p.doc.LinkedResources {
+		d = Decision{Outcome: Allow, Rule: RuleLinked}
+	}
+	if d.Outcome != Allow {
+		return d
+	}
+	if path, isPath := pathvalue.Read(uri, pathvalue.Unstated, call.Home); isPath && p.doc.Roots != nil && within(path, p.doc.Roots, &call).truth != holds {
 		return deny(RuleRoots, "the resource "+quote(uri)+" is outside the allowed folders.")
 	}
+	call.Tool, call.Definition, call.Arguments = resourceTool.tool.Name, resourceTool, Arguments{object: map[string]any{"uri": uri}}
+	if byEffects := p.judgeEffects(&call); byEffects.Outcome != Allow {
+		return deny(byEffects.Rule, "reading the resource would "+Describe(byEffects.Causes)+".")
+	}
+	return d
+}
+
+func (p *Policy) namedResource(uri string) Decision {
 	if p == nil || p.doc.Resources == nil {
 		return p.byDefault("resource", uri)
 	}

@@ -32,6 +32,8 @@ func Merge(docs ...*Document) (*Document, error) {
 			return nil, err
 		}
 	}
+	merged.Effects = mergeEffects(inputs)
+	merged.LinkedResources = !slices.ContainsFunc(inputs, func(in *Document) bool { return !in.LinkedResources })
 	merged.settleValidation(inputs)
 	merged.settleMaxima()
 	return merged, nil

@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"regexp"
 	"strings"
+
+	"golang.org/x/text/cases"
 )
 
 // An Operator is the kind of test that a condition makes.
@@ -78,7 +80,7 @@ func (v verdict) and(w verdict) verdict {
 }
 
 // A test judges an argument that is present and not null.
-type test func(arg any, resolve Resolver) verdict
+type test func(arg any, call *Call) verdict
 
 // newTest returns an operator's test, or says what is wrong with its operand.
 func newTest(op Operator, operand any) (test, error) {
@@ -109,9 +111,33 @@ func newTest(op Operator, operand any) (test, error) {
 		return publicTest(want), err
 	case OpExists: // a test sees only arguments that are present
 		want, err := booleanOperand(operand)
-		return func(any, Resolver) verdict { return plainly(want) }, err
+		return func(any, *Call) verdict { return plainly(want) }, err
 	}
 	return nil, fmt.Errorf("the operator %q has no test", op)
+}
+
+// caselessTest is newTest, for an operand that it has accepted, without regard to letter case.
+func caselessTest(op Operator, operand any) test {
+	if op == OpRegex {
+		t, _ := regexTest(fmt.Sprint("(?i)", operand))
+		return t
+	}
+	t, _ := newTest(op, foldCase(operand))
+	return func(arg any, call *Call) verdict { return t(foldCase(arg), call) }
+}
+
+func foldCase(v any) any {
+	switch v := v.(type) {
+	case string:
+		return cases.Fold().String(v)
+	case []any:
+		folded := make([]any, len(v))
+		for i, element := range v {
+			folded[i] = foldCase(element)
+		}
+		return folded
+	}
+	return v
 }
 
 func booleanOperand(operand any) (bool, error) {
@@ -157,7 +183,7 @@ func amongTest(list []any, want bool) (test, error) {
 			return nil, err
 		}
 	}
-	return func(arg any, _ Resolver) verdict {
+	return func(arg any, _ *Call) verdict {
 		typed := len(list) == 0 && isScalar(arg)
 		for _, member := range list {
 			same := equal(arg, member).truth
@@ -179,7 +205,7 @@ func orderTest(op Operator, operand any) (test, error) {
 		return nil, fmt.Errorf("it takes a number without quotes, not %s", kindOf(operand))
 	}
 	below, at := op == OpLt || op == OpLte, op == OpLte || op == OpGte
-	return func(arg any, _ Resolver) verdict {
+	return func(arg any, _ *Call) verdict {
 		n, ok := arg.(json.Number)
 		if !ok {
 			return wrongType(arg)
@@ -201,12 +227,12 @@ func regexTest(operand any) (test, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s; the syntax is RE2, which has no lookaround or backreferences", quote(err.Error()))
 	}
-	return stringTest(func(s string, _ Resolver) verdict { return plainly(re.MatchString(s)) }), nil
+	return stringTest(func(s string, _ *Call) verdict { return plainly(re.MatchString(s)) }), nil
 }
 
 func containsTest(operand any) (test, error) {
 	part, partIsText := operand.(string)
-	return func(arg any, _ Resolver) verdict {
+	return func(arg any, _ *Call) verdict {
 		if text, ok := arg.(string); ok && partIsText {
 			return plainly(strings.Contains(text, part))
 		}
@@ -223,10 +249,10 @@ func containsTest(operand any) (test, error) {
 	}, checkScalar(operand)
 }
 
-func stringTest(judge func(string, Resolver) verdict) test {
-	return func(arg any, resolve Resolver) verdict {
+func stringTest(judge func(string, *Call) verdict) test {
+	return func(arg any, call *Call) verdict {
 		if text, ok := arg.(string); ok {
-			return judge(text, resolve)
+			return judge(text, call)
 		}
 		return wrongType(arg)
 	}

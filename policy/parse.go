@@ -76,6 +76,8 @@ func (r *reader) document(n node) *Document {
 		"validate_arguments": into(&d.ValidateArguments, r.optionalBoolean),
 		"resources":          into(&d.Resources, listOf(r, r.name)),
 		"prompts":            into(&d.Prompts, listOf(r, r.name)),
+		"linked_resources":   into(&d.LinkedResources, r.boolean),
+		"effects":            into(&d.Effects, r.effectRules),
 		"roots":              into(&d.Roots, listOf(r, r.root)),
 		"pins":               into(&d.Pins, r.pins),
 		"all_tools":          into(&d.AllTools, r.allTools),
@@ -170,10 +172,14 @@ func (r *reader) condition(n node) Condition {
 		"path":        into(&c.Path, r.path),
 		"op":          into(&c.Op, keyword(r, Operators()...)),
 		"value":       func(n node) { value = n },
+		"ignore_case": into(&c.IgnoreCase, r.boolean),
 		"optional":    into(&c.Optional, r.boolean),
 	}, "path", "op", "value")
 	if r.err != nil {
 		return c
+	}
+	if c.IgnoreCase && !slices.Contains([]Operator{OpEq, OpNeq, OpIn, OpNotIn, OpContains, OpRegex}, c.Op) {
+		r.failf(n, `"ignore_case" does not go with %q; remove it`, c.Op)
 	}
 	operand, _, err := decodeValue(r.source(value))
 	if pattern, ok := operand.(string); ok && c.Op == OpRegex {

@@ -11,8 +11,10 @@ import (
 )
 
 // A Path leads from a call's arguments to a value: keys, array indexes, or "*"
-// for each element of an array. It leaves out the "args" that its text starts with.
+// for each element of an array. It may end in "**", for every string at any depth. It leaves out the "args" that its text starts with.
 type Path []string
+
+const anyDepth = "**"
 
 // ParsePath reads a path in its dotted form, such as "args.items.*.price".
 func ParsePath(text string) (Path, error) {
@@ -29,6 +31,9 @@ func ParsePath(text string) (Path, error) {
 	if slices.Contains(path, "") {
 		return nil, errors.New(`a path has no empty key; write one whose keys hold dots as a list, like ["args", "a.b"]`)
 	}
+	if slices.Contains(path[:len(path)-1], anyDepth) {
+		return nil, errors.New(`"**" stands for every string below, so it can only end a path`)
+	}
 	if slices.ContainsFunc(path, oddKey) {
 		return nil, errors.New(`write an index as "args.items.0" and each element as "args.items.*"; ` +
 			`if a key really holds brackets, a star or outer spaces, write the path as a list, like ["args", "ids[]"]`)
@@ -43,7 +48,7 @@ func meansArgs(word string) bool {
 
 // oddKey reports whether a key, in a dotted path, is more likely a mistake than a name.
 func oddKey(key string) bool {
-	return key != "*" && strings.ContainsAny(key, "[]*") || key != strings.TrimSpace(key)
+	return key != "*" && key != anyDepth && strings.ContainsAny(key, "[]*") || key != strings.TrimSpace(key)
 }
 
 func (p Path) needsList() bool {
@@ -76,6 +81,10 @@ func (p Path) each(v any, visit func(any)) {
 		return
 	}
 	key, rest := p[0], p[1:]
+	if key == anyDepth && len(rest) == 0 {
+		eachString(v, nil, func(_ Path, text string) bool { visit(text); return true })
+		return
+	}
 	if object, ok := v.(map[string]any); ok && key != "*" {
 		rest.each(object[key], visit)
 		return

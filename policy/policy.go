@@ -18,7 +18,6 @@ type Policy struct {
 	digest   string
 	hidden   map[string]bool
 	patterns []string // the entries of "hide" that have a *
-	roots    []filePath
 	named    map[string]*entry
 	unnamed  *entry // for every other tool; nil if the default is deny
 }
@@ -50,7 +49,6 @@ func Load(data []byte) (*Policy, error) {
 		doc: doc, text: text, digest: fmt.Sprintf("sha256:%x", sha256.Sum256(text)),
 		hidden: map[string]bool{}, named: map[string]*entry{},
 	}
-	p.roots, _ = parseFolders(doc.Roots) // Parse has accepted them
 	for _, name := range doc.Hide {
 		if p.hidden[name] = true; strings.Contains(name, "*") {
 			p.patterns = append(p.patterns, name)

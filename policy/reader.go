@@ -104,6 +104,8 @@ var examples = map[string]string{
 	"path":       `one, such as "path": "args.amount"`,
 	"op":         `one, such as "op": "lte"`,
 	"value":      "the value to compare with",
+	"effect":     `one or a list, such as "effect": "destroys"`,
+	"action":     `"action": "require_approval", "deny" or "allow"`,
 	"counter":    `a name for the count, such as "counter": "calls"`,
 	"window":     `one, such as "window": "minute"`,
 	"max":        `one, such as "max": 10`,

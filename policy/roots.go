@@ -46,54 +46,62 @@ func (p Path) Name() string {
 	return ""
 }
 
-// Describe returns what the input schema says of the parameter at a path, or of the array that holds it.
-// It is empty for a nil definition.
-func (d *Definition) Describe(at Path) string {
-	if d == nil {
-		return ""
-	}
-	d.described.Do(func() {
-		d.descriptions = map[string]string{}
-		for _, p := range d.tool.Parameters() {
-			d.descriptions[strings.Join(p.Path, ".")] = p.Description
-		}
-	})
-	return d.descriptions[strings.TrimRight(strings.Join(at, "."), ".*")]
-}
-
 // outsideRoots says which of a call's paths is not within the policy's roots, if any.
 func (p *Policy) outsideRoots(call *Call) (why string) {
 	if p.doc.Roots == nil {
 		return ""
 	}
 	for at, value := range call.Arguments.Strings() {
-		path, isPath := pathvalue.Read(value, pathvalue.RoleOf(call.Tool, at.Name(), call.Definition.Describe(at)), call.Home)
-		if !isPath {
-			continue
+		description := ""
+		if call.Definition != nil {
+			description = call.Definition.reading().Description(strings.Join(at, "."))
 		}
-		if v := p.confine(path, call); v.truth != holds {
+		if v := p.confineValue(value, pathvalue.RoleOf(call.Tool, at.Name(), description), call); v.truth != holds {
 			if v.truth == fails {
 				v.why = "is outside the allowed folders"
 			}
-			return fmt.Sprintf("%s, %s, %s. Give an absolute path within %s.", at, quote(value), v.why, jsonText(p.doc.Roots))
+			return fmt.Sprintf("%s %s. Give an absolute path within %s.", at, v.why, jsonText(call.folders(p.doc.Roots)))
 		}
 	}
 	return ""
+}
+
+// confineValue judges an argument that is a path, holds some, or might be the name of a link.
+func (p *Policy) confineValue(value string, role pathvalue.Role, call *Call) verdict {
+	result := plainly(true)
+	for _, path := range pathvalue.Pieces(value, role, call.Home) {
+		result = result.and(p.confine(path, call))
+	}
+	if path, isPath := pathvalue.Read(value, role, call.Home); isPath {
+		return result.and(p.confine(path, call))
+	}
+	if role == pathvalue.Unstated && call.Resolve != nil && len(value) <= 1024 && !strings.Contains(value, ":") {
+		for _, base := range call.Bases {
+			if within(base+"/"+value, p.doc.Roots, call).truth == fails && within(base, p.doc.Roots, call).truth == holds {
+				return plainly(false)
+			}
+		}
+	}
+	return result
 }
 
 // confine judges a path by the roots. A relative one has to be within them from every folder that it may be taken from.
 func (p *Policy) confine(path string, call *Call) verdict {
 	switch {
 	case pathvalue.IsAbsolute(path):
-		return within(path, p.roots, call.Resolve)
+		return within(path, p.doc.Roots, call)
 	case climbs(path):
 		return doubt(`has a ".." segment`)
 	case strings.ContainsAny(path[:1], "~$%") && strings.ContainsAny(path, `/\`), path == "~":
 		return doubt("starts in a folder that only the server knows")
 	}
-	result := plainly(true)
-	for _, base := range call.Bases {
-		result = result.and(within(strings.TrimRight(base, `/\`)+"/"+path, p.roots, call.Resolve))
+	result, bases := plainly(true), call.Bases
+	// Roots that follow the client's are the server's own, so it takes relative paths from them, wherever it was started.
+	if slices.Contains(p.doc.Roots, ClientRoots) && len(bases) > 1 && within(bases[0], p.doc.Roots, call).truth != holds {
+		bases = bases[1:]
+	}
+	for _, base := range bases {
+		result = result.and(within(strings.TrimRight(base, `/\`)+"/"+path, p.doc.Roots, call))
 	}
 	if result.truth == fails {
 		return doubt("is relative, and the server may take it from outside the allowed folders")
@@ -104,25 +112,14 @@ func (p *Policy) confine(path string, call *Call) verdict {
 // narrowRoots returns the folders that both lists allow. A nil list has no say.
 func narrowRoots(a, b []string) []string {
 	return intersect(a, b, func(folder string, by []string) bool {
-		folders, _ := parseFolders(by) // Parse has accepted them
-		return within(folder, folders, nil).truth == holds
+		const home = "/~" // no real folder, so that a folder under ~ is within only another such
+		return slices.Contains(by, folder) || within(underHome(folder, home), by, &Call{Home: home}).truth == holds
 	})
-}
-
-func parseFolders(texts []string) ([]filePath, error) {
-	folders := make([]filePath, len(texts))
-	for i, text := range texts {
-		var err error
-		if folders[i], err = parseFolder(text); err != nil {
-			return nil, err
-		}
-	}
-	return folders, nil
 }
 
 func (r *reader) root(n node) string {
 	folder := r.string(n)
-	if _, err := parseFolder(folder); err != nil {
+	if _, err := checkFolder(folder); err != nil {
 		r.failf(n, "the root %s %v", quote(folder), err)
 	}
 	return folder

@@ -3,6 +3,7 @@ package policy_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/toolward/toolward/catalog"
@@ -39,12 +40,28 @@ func TestRootsJudgeEveryPath(t *testing.T) {
 		{"convert", `{"output_path":"a.png"}`, outside, policy.Deny},
 		{"move_file", `{"from":"etc/passwd"}`, outside, policy.Deny},
 		{"write", `{"files":{"/etc/hosts":"x"}}`, inside, policy.Deny},
+		{"merge", `{"files":"/home/u/project/a.pdf,/home/u/b.pdf"}`, inside, policy.Deny},
+		{"run", `{"args":["--output=/home/u/b"]}`, inside, policy.Deny},
+		{"connect", `{"url":"sqlite:////home/u/b.db"}`, inside, policy.Deny},
+		{"convert", `{"options":"{\"path\":\"/home/u/b\"}"}`, inside, policy.Deny},
+		{"open", `{"url":"https://example.com/?next=/home,/a","types":"text/plain,image/png"}`, inside, policy.Allow},
 		{"get_contents", `{"path":"src/a.go"}`, nil, policy.Allow},
 		{"send_mail", `{"to":"a@example.com","profile":"work"}`, outside, policy.Allow},
 		{"edit", `{"content":"/etc/passwd","edits":[{"newText":"// a comment"}],"pattern":"../*","json_path":"/a/b"}`, outside, policy.Allow},
 	} {
 		if d := decide(c.tool, c.arguments, c.bases); d.Outcome != c.want || c.want == policy.Deny && d.Rule != "roots" {
 			t.Errorf("%s %s: got %+v, want %v", c.tool, c.arguments, d, c.want)
+		}
+	}
+	described, err := catalog.ParseTool([]byte(`{"name":"lint","inputSchema":{"properties":{"script":{"description":"Path of the script file."}}}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	link := func(path string) (string, error) { return strings.Replace(path, "/home/u/project/out", "/etc", 1), nil }
+	for _, arguments := range []string{`{"script":"/etc/a"}`, `{"input":"out/a"}`} {
+		call := policy.Call{Tool: "lint", Arguments: policy.ParseArguments([]byte(arguments)), Definition: policy.NewDefinition(described), Bases: inside, Resolve: link}
+		if d := p.Evaluate(call); d.Rule != policy.RuleRoots {
+			t.Errorf("%s: got %+v", arguments, d)
 		}
 	}
 	for uri, want := range map[string]policy.Outcome{"file:///etc/passwd": policy.Deny, "file:///home/u/project/a": policy.Allow, "notes://a": policy.Allow} {

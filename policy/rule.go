@@ -38,6 +38,9 @@ func compileRules(key string, rules []Rule) []rule {
 func compileCondition(c Condition, required bool) condition {
 	operand, _, _ := decodeValue(c.Value) // Parse has accepted both
 	test, _ := newTest(c.Op, operand)
+	if c.IgnoreCase {
+		test = caselessTest(c.Op, operand)
+	}
 	missing := doubt("is missing")
 	switch {
 	case c.Optional:
@@ -68,7 +71,11 @@ func (c Condition) String() string {
 	case OpPublicURL:
 		return c.Path.String() + is + "a public URL"
 	}
-	return c.Path.String() + " " + operatorWords[c.Op] + " " + plain.Clip(string(c.Value), 300)
+	text := c.Path.String() + " " + operatorWords[c.Op] + " " + plain.Clip(string(c.Value), 300)
+	if c.IgnoreCase {
+		text += " in any letter case"
+	}
+	return text
 }
 
 func (c *condition) judge(call *Call) verdict {
@@ -78,7 +85,7 @@ func (c *condition) judge(call *Call) verdict {
 		if _, lost := arg.(mistyped); lost {
 			v = doubt("is inside a value of the wrong type")
 		} else if arg != nil {
-			v = c.test(arg, call.Resolve)
+			v = c.test(arg, call)
 		}
 		if c.every {
 			result = result.and(v)

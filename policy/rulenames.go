@@ -11,6 +11,8 @@ const (
 	RuleArguments  = "arguments"
 	RuleSchema     = "schema"
 	RuleRoots      = "roots"
+	RuleEffects    = "effects" // with an index, as in "effects[0]"
+	RuleLinked     = "linked_resources"
 	RuleRateLimit  = "rate_limit"
 	RuleResources  = "resources"
 	RulePrompts    = "prompts"

@@ -92,33 +92,64 @@ func sameOnWindows(a, b string) bool {
 	return strings.Map(upper, a) == strings.Map(upper, b)
 }
 
-func parseFolder(text string) (filePath, error) {
+// ClientRoots stands in a list of folders for those that the client has told the server it works in.
+const ClientRoots = "${CLIENT_ROOTS}"
+
+// checkFolder says what is wrong with a folder as a policy names it: absolute, under ~ or ${HOME}, or ClientRoots.
+func checkFolder(text string) (string, error) {
 	if strings.Contains(text, "*") {
-		return filePath{}, errors.New("is no pattern; name the folder, and all that is under it is included")
+		return text, errors.New("is no pattern; name the folder, and all that is under it is included")
+	} else if text == ClientRoots {
+		return text, nil
 	}
-	return parseFilePath(text)
+	_, err := parseFilePath(underHome(text, "/home"))
+	return text, err
+}
+
+func underHome(folder, home string) string {
+	for _, prefix := range []string{"~", "${HOME}"} {
+		if rest, ok := strings.CutPrefix(folder, prefix); ok && home != "" && (rest == "" || isSlash(rune(rest[0]))) {
+			return home + rest
+		}
+	}
+	return folder
 }
 
 func withinTest(operand any) (test, error) {
-	folders, err := parseEach(operand, "folders", parseFolder)
-	return stringTest(func(text string, resolve Resolver) verdict { return within(text, folders, resolve) }), err
+	folders, err := parseEach(operand, "folders", checkFolder)
+	return stringTest(func(text string, call *Call) verdict { return within(text, folders, call) }), err
 }
 
-func within(text string, folders []filePath, resolve Resolver) verdict {
+func within(text string, folders []string, call *Call) verdict {
 	path, err := parseFilePath(text)
 	if err != nil {
 		return doubt(err.Error())
 	}
-	if path, err = path.resolved(resolve); err != nil {
+	if path, err = path.resolved(call.Resolve); err != nil {
 		return doubt("leads through a link that cannot be followed")
 	}
 	found := plainly(false)
-	for i := 0; i < len(folders) && found.truth != holds; i++ {
-		if folder, err := folders[i].resolved(resolve); err != nil {
+	for _, name := range call.folders(folders) {
+		if folder, err := parseFilePath(name); err != nil {
+			found = found.or(doubt("cannot be compared with " + quote(name) + ", which is not known here"))
+		} else if folder, err = folder.resolved(call.Resolve); err != nil {
 			found = found.or(doubt("cannot be compared with a folder whose links cannot be followed"))
-		} else {
-			found = found.or(path.inside(folder))
+		} else if found = found.or(path.inside(folder)); found.truth == holds {
+			break
 		}
 	}
 	return found
+}
+
+// folders fills in the variables of a policy's folders.
+func (call *Call) folders(named []string) []string {
+	folders := make([]string, 0, len(named))
+	for _, name := range named {
+		if name == ClientRoots {
+			folders = append(folders, call.ClientRoots...)
+		} else {
+			folders = append(folders, underHome(name, call.Home))
+		}
+	}
+	return folders
 }

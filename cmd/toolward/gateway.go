@@ -48,11 +48,11 @@ type gatewayPart func(*pflag.FlagSet) (apply func(context.Context, *standalone) 
 var gatewayParts = []gatewayPart{consoleLinkPart, headerVariablesPart, loginPart, sandboxPart, countersPart[*standalone]}
 
 type gatewayFlags struct {
-	policy, grant string
-	observe       bool
-	retention     time.Duration
-	upstream      upstreamFlags
-	front         frontFlags
+	policy, grant   string
+	observe, notify bool
+	retention       time.Duration
+	upstream        upstreamFlags
+	front           frontFlags
 }
 
 func newGatewayCommand() *cobra.Command {
@@ -92,7 +92,8 @@ func (f *gatewayFlags) declare(flags *pflag.FlagSet, config *gateway.Config) {
 	flags.StringVar(&config.Server, "name", "", "the server's `name` in counters and the log (default: from its command or URL)")
 	flags.StringVar(&f.grant, "grant", localGrant, "the caller's `name` in counters and the log")
 	flags.BoolVar(&f.observe, "observe", false, "log what the policy would deny, and let it through")
-	flags.BoolVar(&config.Elicit, "elicit", false, "let a person approve calls in their own client")
+	flags.BoolVar(&config.Elicit, "elicit", false, "let a person approve any call in their own client (default: only those that a rule on effects asks about)")
+	flags.BoolVar(&f.notify, "notify", true, "over stdio, raise a desktop notification when a call waits for approval outside the client")
 	flags.BoolVar(&config.RecordValues, "log-values", false, "record the values of arguments, not only their names")
 	f.retention = ledgerdb.DefaultRetention
 	flags.Var((*span)(&f.retention), "retention", "how long to keep this server's log; 0 is for ever")
@@ -174,6 +175,7 @@ func (s *standalone) usePolicyFile(f *gatewayFlags) error {
 	s.config.Authenticate = func(context.Context, string) (gateway.Caller, error) {
 		return gateway.Caller{Grant: cmp.Or(f.grant, localGrant), Policy: file.Policy(), Observe: f.observe}, nil
 	}
+	s.askThePerson(f, file)
 	s.tasks = append(s.tasks, func(ctx context.Context, g *gateway.Gateway) { file.Watch(ctx, s.config.Log, g.Refresh) })
 	if f.observe {
 		s.config.Log.Warn("observing only: the policy blocks nothing")

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/toolward/toolward/internal/authoring/policycheck"
+	"github.com/toolward/toolward/internal/client/clientconfig"
 	"github.com/toolward/toolward/internal/localfs/realpath"
 	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/policy"
@@ -24,7 +25,7 @@ A file of cases is a JSON array, or JSON Lines, of objects like this:
 
   {"tool": "create_refund", "arguments": {"amount": 900}, "expect": "deny"}
 
-"expect" is allow, deny or require_approval; "rule" and "message" narrow it.
+"expect" is allow, deny or require_approval; "rule", "message" and "effects" narrow it.
 A case may have "resource" or "prompt" in place of "tool", and a "name".
 Limits count through each file in order: see "repeat", "after" (such as "90s"),
 "grant", "session" and "approved". No server is started or called.`,
@@ -43,14 +44,19 @@ Limits count through each file in order: see "repeat", "after" (such as "90s"),
 				resolve = realpath.Resolve
 			}
 			var faults []error
+			machine := clientconfig.ThisMachine()
 			for _, path := range args[1:] {
-				faults = append(faults, runPolicyCases(cmd, path, policycheck.NewRunner(p, tools, resolve)))
+				runner := policycheck.NewRunner(p, tools, resolve)
+				if runner.Home = machine.Home; links {
+					runner.Folder = machine.Dir
+				}
+				faults = append(faults, runPolicyCases(cmd, path, runner))
 			}
 			return errors.Join(faults...)
 		},
 	}
 	cmd.Flags().StringVar(&toolsPath, "tools", "", "`file` of the server's tools; without it, pins and input schemas are not checked")
-	cmd.Flags().BoolVar(&links, "resolve-links", false, `follow this machine's links for "within", as the gateway does for a local server`)
+	cmd.Flags().BoolVar(&links, "resolve-links", false, `follow this machine's links, and take relative paths from this folder, as the gateway does for a local server`)
 	return cmd
 }
 

@@ -36,7 +36,7 @@ func newPolicyRecommendCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error { return flags.run(cmd, args[0]) },
 	}
 	f := cmd.Flags()
-	f.StringVar(&flags.profile, "profile", string(recommend.Baseline), "`name` of the profile: baseline, supervised or read-only")
+	f.StringVar(&flags.profile, "profile", string(recommend.Guarded), "`name` of the profile: guarded, baseline, supervised or read-only")
 	f.StringArrayVar(&flags.tools, "tool", nil, "write the policy for the tool with this `name` only; it denies the others (repeatable)")
 	f.StringArrayVar(&flags.roots, "root", nil, "confine paths to this `folder` (repeatable)")
 	f.StringVar(&flags.dailyCap, "daily-cap", "", "with supervised: the `amount` that Financial tools may move in a day, together")

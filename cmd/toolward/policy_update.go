@@ -45,7 +45,7 @@ a command. With none of these, they are those of the protected server that uses 
 	}
 	flags := cmd.Flags()
 	f.add(flags)
-	flags.StringVar(&f.profile, "profile", string(recommend.Baseline), "`name` of the profile for new tools: baseline, supervised or read-only")
+	flags.StringVar(&f.profile, "profile", string(recommend.Guarded), "`name` of the profile for new tools: guarded, baseline, supervised or read-only")
 	flags.StringVar(&f.previous, "previous", "", "`file or server` with the tools that the policy was written for (default: as recorded, or pinned)")
 	flags.StringArrayVar(&f.accept, "accept", nil, "accept the tool with this `name`, and no other, without asking (repeatable)")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "accept every tool without asking")

@@ -36,7 +36,7 @@ func newProtectCommand() *cobra.Command {
 		Short: "Put a gateway and a policy in front of your clients' MCP servers",
 		Long: `Put a gateway and a policy in front of your clients' MCP servers.
 
-It writes a recommended policy for each server whose tools are known, shows how the
+It writes a recommended policy for each server, shows how the
 config would change, asks, and keeps a backup. --undo restores the original entries.`,
 		Example: `  toolward protect --crawl
   toolward protect ~/.cursor/mcp.json --only github --observe
@@ -52,7 +52,7 @@ config would change, asks, and keeps a backup. --undo restores the original entr
 	flags.BoolVar(&f.observe, "observe", false, "log what the policies would deny, and block nothing")
 	flags.BoolVar(&f.native, "native", false, "print the clients' own deny rules instead, and write nothing")
 	flags.StringArrayVar(&f.only, "only", nil, "only the server with this `name` (repeatable)")
-	flags.StringVar(&f.recommend.profile, "profile", string(recommend.Baseline), "`name` of the profile: baseline, supervised or read-only")
+	flags.StringVar(&f.recommend.profile, "profile", string(recommend.Guarded), "`name` of the profile: guarded, baseline, supervised or read-only")
 	flags.StringArrayVar(&f.recommend.roots, "root", nil, "confine path arguments to this `folder` (repeatable; default: the folders among a server's arguments)")
 	flags.StringVar(&f.recommend.dailyCap, "daily-cap", "", "with supervised: the `amount` that a server's Financial tools may move in a day")
 	flags.StringVar(&f.policyDir, "policy-dir", "", "`folder` for the policies (default: in your configuration directory)")
@@ -128,7 +128,10 @@ func (f *protectFlags) options(cmd *cobra.Command, args []string) (o protect.Opt
 		return o, err
 	}
 	o = protect.Options{Machine: clientconfig.ThisMachine(), Records: protectRecords(), Observe: f.observe}
-	if o.Recommend, err = f.recommendation(); err != nil {
+	if f.native && !cmd.Flag("profile").Changed { // a client's own rules cannot judge a call by its effects
+		f.recommend.profile = string(recommend.Baseline)
+	}
+	if o.Recommend, err = f.recommend.options(); err != nil {
 		return o, err
 	}
 	if o.PolicyDir, err = filepath.Abs(cmp.Or(f.policyDir, filepath.Join(xdg.ConfigHome, "toolward", "policies"))); err != nil {
@@ -159,14 +162,6 @@ func (f *protectFlags) options(cmd *cobra.Command, args []string) (o protect.Opt
 
 func protectRecords() protect.Records {
 	return protect.Records(filepath.Join(xdg.DataHome, "toolward", "backups"))
-}
-
-// recommendation takes --root with any profile.
-func (f *protectFlags) recommendation() (recommend.Options, error) {
-	o, err := recommendFlags{profile: f.recommend.profile, dailyCap: f.recommend.dailyCap}.options()
-	rooted, rootErr := recommendFlags{profile: string(recommend.Supervised), roots: f.recommend.roots}.options()
-	o.Roots = rooted.Roots
-	return o, cmp.Or(err, rootErr)
 }
 
 // ownPath prefers the path on PATH, which outlasts an upgrade, to the file that it leads to.

@@ -40,7 +40,7 @@ Every flag can also be set in the environment: --npm-registry is TOOLWARD_NPM_RE
 		newMCPCommand(), newProtectCommand(), newReviewCommand(), newScanCommand(), newServeCommand(),
 		newGroup("policy", "Write, check and maintain policies",
 			newPolicyTestCommand(), newPolicyCheckCommand(), newPolicySchemaCommand(), newPolicyImportCommand(),
-			newPolicyLearnCommand(), newPolicyMergeCommand(), newPolicyRecommendCommand(), newPolicyUpdateCommand(),
+			newPolicyExplainCommand(), newPolicyForgetCommand(), newPolicyLearnCommand(), newPolicyMergeCommand(), newPolicyRecommendCommand(), newPolicyUpdateCommand(),
 		),
 		newGroup("admin", "Manage an installation",
 			newAdoptKeyCommand(), newAdminBackupCommand(), newAdminRestoreCommand(), newCopyCommand(), newKeysCommand(),

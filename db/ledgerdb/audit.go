@@ -12,7 +12,7 @@ import (
 )
 
 const auditColumns = `id, time, organization, server, grant_name, session, method, tool, target, decision, rule, message,
-	observed, approver, policy_digest, tool_digest, argument_names, arguments_digest, arguments, outcome, latency`
+	observed, approver, policy_digest, tool_digest, argument_names, arguments_digest, arguments, outcome, latency, effects`
 
 // A Filter selects audit records. Its zero value selects all those of standalone gateways.
 type Filter struct {
@@ -92,14 +92,17 @@ func (s *Ledger) EachRecord(ctx context.Context, f Filter, visit func(audit.Reco
 
 func scanRecord(row db.Scanner) (r audit.Record, err error) {
 	var at int64
-	var names, arguments string
+	var names, arguments, effects string
 	err = row.Scan(&r.ID, &at, &r.Organization, &r.Server, &r.Grant, &r.Session, &r.Method, &r.Tool, &r.Target, &r.Decision, &r.Rule, &r.Message,
-		&r.Observed, &r.Approver, &r.Policy, &r.ToolDigest, &names, &r.ArgumentsDigest, &arguments, &r.Outcome, &r.Latency)
+		&r.Observed, &r.Approver, &r.Policy, &r.ToolDigest, &names, &r.ArgumentsDigest, &arguments, &r.Outcome, &r.Latency, &effects)
 	if r.Time = fromMicros(at); arguments != "" {
 		r.Arguments = json.RawMessage(arguments)
 	}
 	if err == nil && names != "" {
 		err = json.Unmarshal([]byte(names), &r.ArgumentNames)
+	}
+	if err == nil && effects != "" {
+		err = json.Unmarshal([]byte(effects), &r.Effects)
 	}
 	return r, err
 }

@@ -40,9 +40,9 @@ func complete(e *audit.Entry, now time.Time) {
 	}
 }
 
-func encodeNames(names []string) string {
+func encodeNames[Name ~string](names []Name) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return string(rawjson.Array(column(names, rawjson.Quote)))
+	return string(rawjson.Array(column(names, func(name Name) []byte { return rawjson.Quote(string(name)) })))
 }

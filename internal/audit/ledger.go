@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/policy"
 )
 
@@ -67,10 +68,12 @@ type Record struct {
 	Approver string  `json:"approver,omitempty"` // who answered the request for approval
 	Policy   string  `json:"policy_digest"`
 
-	ToolDigest      string          `json:"tool_digest,omitempty"`
-	ArgumentNames   []string        `json:"argument_names,omitempty"`
-	ArgumentsDigest string          `json:"arguments_digest,omitempty"`
-	Arguments       json.RawMessage `json:"arguments,omitempty"` // only if the gateway records values
+	ToolDigest string `json:"tool_digest,omitempty"`
+	// Effects are the kinds that the call would have. They are read only under a policy with rules on effects.
+	Effects         []catalog.EffectKind `json:"effects,omitempty"`
+	ArgumentNames   []string             `json:"argument_names,omitempty"`
+	ArgumentsDigest string               `json:"arguments_digest,omitempty"`
+	Arguments       json.RawMessage      `json:"arguments,omitempty"` // only if the gateway records values
 
 	Outcome Outcome `json:"outcome,omitempty"`
 	Latency int64   `json:"latency_us,omitempty"` // from forwarding to the response, in microseconds

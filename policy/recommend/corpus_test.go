@@ -33,7 +33,7 @@ func TestCorpusPoliciesLoadAndRestrict(t *testing.T) {
 		for _, tool := range item.Tools {
 			entries = append(entries, catalog.Entry{Tool: tool, Assessment: classify.Tool(tool)})
 		}
-		for i := 0; i < 3 && len(entries) > 0; i++ {
+		for i := 0; i < len(recommend.Profiles()) && len(entries) > 0; i++ {
 			options := recommend.Options{Profile: recommend.Profiles()[i], Exact: true, Roots: []string{"/srv"}, DailyCap: json.Number("100")}
 			doc := recommend.Policy(entries, options)
 			p := compile(t, doc)
@@ -54,11 +54,23 @@ func restricted(p *policy.Policy, rules policy.Tool, e catalog.Entry, profile re
 	switch {
 	case !p.Lists(e.Name, e.Digest):
 		return true
-	case e.Hostile() || profile == recommend.ReadOnly:
+	case e.Hostile():
 		return false
+	case profile == recommend.ReadOnly: // a tool that takes SQL or commands is listed, and only its reads are allowed
+		return byEffects(p, e.Tool) == policy.Deny
+	case profile == recommend.Guarded:
+		return len(rules.Limits) == 1 && (e.Category == catalog.Execute || byEffects(p, e.Tool) == policy.NeedsApproval)
 	case profile == recommend.Supervised:
 		return rules.Action == policy.ActionRequireApproval && rules.Pin != "" && rules.Limits[0].Max == "10"
 	}
 	got := treatment(p, e.Tool, `{}`)
 	return got == "deny_if[0]" && e.Category != catalog.Destructive || got == "allow 1/10" && e.Category == catalog.Execute
+}
+
+// byEffects decides a call with no arguments by its effects alone.
+func byEffects(p *policy.Policy, tool catalog.Tool) policy.Outcome {
+	call := policy.Call{Tool: tool.Name, Definition: policy.NewDefinition(tool)}
+	call.Recorded = p.Effects(call)
+	call.Definition = policy.NewDefinition(catalog.Tool{Name: tool.Name})
+	return p.Evaluate(call).Outcome
 }

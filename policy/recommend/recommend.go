@@ -18,23 +18,24 @@ type Profile string
 
 // The profiles.
 const (
+	Guarded    Profile = "guarded"    // asks a person before a call that would do harm, and leaves the rest alone
 	Baseline   Profile = "baseline"   // limits rates, and blocks what destroys or spends
 	Supervised Profile = "supervised" // asks a person, pins definitions and confines arguments
-	ReadOnly   Profile = "read-only"  // hides all but harmless reads
+	ReadOnly   Profile = "read-only"  // allows only the calls that read
 )
 
 // Profiles returns every profile, the default first.
-func Profiles() []Profile { return []Profile{Baseline, Supervised, ReadOnly} }
+func Profiles() []Profile { return []Profile{Guarded, Baseline, Supervised, ReadOnly} }
 
-// ParseProfile reads a profile's name in any letter case. The empty name is Baseline.
+// ParseProfile reads a profile's name in any letter case. The empty name is Guarded.
 func ParseProfile(name string) (Profile, error) {
-	if p := cmp.Or(Profile(strings.ToLower(name)), Baseline); slices.Contains(Profiles(), p) {
+	if p := cmp.Or(Profile(strings.ToLower(name)), Guarded); slices.Contains(Profiles(), p) {
 		return p, nil
 	}
-	return "", fmt.Errorf("unknown profile %q: want baseline, supervised or read-only", name)
+	return "", fmt.Errorf("unknown profile %q: want guarded, baseline, supervised or read-only", name)
 }
 
-// Options shape a recommendation. Only Supervised uses any but Profile and Roots.
+// Options shape a recommendation. Only Supervised uses Exact, Texts and DailyCap.
 type Options struct {
 	// Profile is Baseline if empty. An unknown one is taken as ReadOnly.
 	Profile Profile
@@ -42,13 +43,15 @@ type Options struct {
 	Exact bool
 	// Texts are the server's instructions, prompts and resources. With Exact, the instructions are pinned.
 	Texts []catalog.TextEntry
+	// Open says that the server may have more tools than those given. Guarded and ReadOnly then judge any tool by its calls' effects.
+	Open bool
 	// Roots are the absolute folders to which every path in a call is confined.
 	Roots []string
 	// DailyCap is the most that the Financial tools' amounts may add up to in a day.
 	DailyCap json.Number
 }
 
-// Policy returns a policy for the given tools that denies every other.
+// Policy returns a policy for the given tools that, unless it is Open, denies every other.
 // Where a name repeats, the stricter treatment wins.
 func Policy(entries []catalog.Entry, o Options) *policy.Document {
 	o.Profile = cmp.Or(o.Profile, Baseline)
@@ -58,6 +61,7 @@ func Policy(entries []catalog.Entry, o Options) *policy.Document {
 		byName[name] = append(byName[name], e)
 	}
 	doc := policy.New(policy.ActionDeny)
+	judgeByEffects(doc, o)
 	if len(o.Roots) > 0 {
 		doc.Roots = slices.Clone(o.Roots)
 	}
@@ -95,13 +99,17 @@ type treatment struct {
 	perMinute            int // 0 for no limit
 }
 
-func treat(a catalog.Assessment, p Profile) treatment {
-	supervised := p == Supervised
+func treat(e catalog.Entry, p Profile) treatment {
+	a, supervised := e.Assessment, p == Supervised
 	switch {
 	case a.Hostile():
 		return treatment{hide: true}
 	case a.Category == catalog.Read && !a.Has(catalog.Secrets):
 		return treatment{}
+	case p == Guarded:
+		return guardedTreatment(e)
+	case p == ReadOnly && a.Category != catalog.Financial && multiplexes(e):
+		return treatment{perMinute: runawayRate}
 	case p != Baseline && !supervised, p == Baseline && a.Category == catalog.Destructive:
 		return treatment{hide: true}
 	case p == Baseline && a.Category == catalog.Financial:
@@ -115,7 +123,7 @@ func treat(a catalog.Assessment, p Profile) treatment {
 // treatAll returns the strictest treatment of the tools that share a name.
 func treatAll(entries []catalog.Entry, p Profile) (all treatment) {
 	for _, e := range entries {
-		t := treat(e.Assessment, p)
+		t := treat(e, p)
 		all.hide, all.block, all.approve = all.hide || t.hide, all.block || t.block, all.approve || t.approve
 		if t.perMinute != 0 {
 			all.perMinute = min(t.perMinute, cmp.Or(all.perMinute, t.perMinute))

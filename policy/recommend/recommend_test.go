@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/classify"
 	"github.com/toolward/toolward/internal/testenv/corpus"
 	"github.com/toolward/toolward/policy"
 	"github.com/toolward/toolward/policy/recommend"
@@ -66,10 +67,37 @@ func TestProfiles(t *testing.T) {
 		{[]catalog.Entry{one(catalog.Write), one(catalog.Execute), one(catalog.Read)}, [3]string{"allow 1/10", ask, "hide"}},
 		{[]catalog.Entry{one(catalog.Destructive), one(catalog.Read)}, [3]string{"hide", ask, "hide"}},
 	} {
-		for j, profile := range recommend.Profiles() {
+		for j, profile := range []recommend.Profile{recommend.Baseline, recommend.Supervised, recommend.ReadOnly} {
 			p := compile(t, recommend.Policy(row.entries, recommend.Options{Profile: profile}))
 			if got := treatment(p, row.entries[0].Tool, `{}`); got != row.want[j] {
 				t.Errorf("row %d, %s: got %q, want %q", i, profile, got, row.want[j])
+			}
+		}
+	}
+}
+
+func TestProfilesThatJudgeCalls(t *testing.T) {
+	var entries []catalog.Entry
+	for name, parameter := range map[string]string{"execute_sql": "sql", "run_command": "command", "create_issue": "title", "delete_issue": "id", "refund_payment": "id"} {
+		tool := entry(t, name, "", fmt.Sprintf(`{"properties":{%q:{"type":"string"}}}`, parameter)).Tool
+		entries = append(entries, catalog.Entry{Tool: tool, Assessment: classify.Tool(tool)})
+	}
+	for _, c := range []struct{ tool, arguments, guarded, readOnly string }{
+		{"execute_sql", `{"sql":"SELECT 1"}`, "allow 1/600", "allow 1/600"},
+		{"execute_sql", `{"sql":"SELECT f()"}`, "allow 1/600", "effects[0]"},
+		{"execute_sql", `{"sql":"COMMIT; DELETE FROM t"}`, "require_approval 1/600", "effects[0]"},
+		{"run_command", `{"command":"git status"}`, "allow 1/600", "allow 1/600"},
+		{"run_command", `{"command":"make"}`, "allow 1/600", "effects[0]"},
+		{"create_issue", `{}`, "allow 1/30", "hide"},
+		{"delete_issue", `{}`, "require_approval 1/10", "hide"},
+		{"refund_payment", `{}`, "require_approval 1/10", "hide"},
+		{"get_other", `{}`, "allow 1/600", "allow 1/600"},
+		{"delete_other", `{}`, "require_approval 1/600", "effects[0]"},
+	} {
+		for profile, want := range map[recommend.Profile]string{recommend.Guarded: c.guarded, recommend.ReadOnly: c.readOnly} {
+			p := compile(t, recommend.Policy(entries, recommend.Options{Profile: profile, Open: strings.HasSuffix(c.tool, "other")}))
+			if got := treatment(p, catalog.Tool{Name: c.tool}, c.arguments); got != want {
+				t.Errorf("%s, %s %s: got %q, want %q", profile, c.tool, c.arguments, got, want)
 			}
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/internal/text/textfile"
 	"github.com/toolward/toolward/policy"
@@ -32,13 +33,15 @@ type Case struct {
 	Tool, Resource, Prompt string
 	Arguments              json.RawMessage
 	Approved               bool
+	Recorded               []catalog.Effect // stand in for the arguments of a past call
 	Grant, Session         string
 	After                  time.Duration // since the case before
 	Repeat                 int           // at least 1
 
 	Expect  policy.Outcome
-	Rule    string // if set, the rule that should decide
-	Message string // if set, a part of the message
+	Rule    string               // if set, the rule that should decide
+	Message string               // if set, a part of the message
+	Effects []catalog.EffectKind // that the call should have, among any others
 }
 
 // Title is the case's name, or else what it asks for.
@@ -105,7 +108,7 @@ func (c *Case) read(object []byte) error {
 	err := readMembers(object, map[string]any{
 		"name": &c.Name, "tool": &c.Tool, "resource": &c.Resource, "prompt": &c.Prompt, "arguments": &c.Arguments,
 		"approved": &c.Approved, "grant": &c.Grant, "session": &c.Session, "after": &after, "repeat": &c.Repeat,
-		"expect": &expect, "rule": &c.Rule, "message": &c.Message,
+		"expect": &expect, "rule": &c.Rule, "message": &c.Message, "effects": &c.Effects,
 	})
 	if err != nil {
 		return err
@@ -148,7 +151,8 @@ func readMembers(object []byte, targets map[string]any) error {
 			return fmt.Errorf("%q appears twice", key)
 		}
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(value, targets[key])); ok {
-			want := map[string]string{"int": "a whole number, without quotes or a point", "bool": "true or false", "string": "a string"}
+			want := map[string]string{"int": "a whole number, without quotes or a point", "bool": "true or false", "string": "a string",
+				"[]catalog.EffectKind": "a list of effects", "catalog.EffectKind": "a list of effects"}
 			return fmt.Errorf("%q must be %s", key, want[wrong.Type.String()])
 		}
 		seen[key] = true

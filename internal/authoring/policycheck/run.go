@@ -2,6 +2,7 @@ package policycheck
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +14,9 @@ import (
 // A Runner decides a sequence of cases as a gateway would, with the same
 // counts, kept in memory, and a clock that moves only when a case says so.
 type Runner struct {
+	// Home and Folder are the home folder and the working folder of the server. Both are empty for one on another machine.
+	Home, Folder string
+
 	policy      *policy.Policy
 	resolve     policy.Resolver
 	definitions map[string]*policy.Definition // nil if the server's tools are not known
@@ -42,6 +46,11 @@ func (r Runner) WithTools(tools []catalog.Tool) *Runner {
 // Run decides a case, as often as it says, and returns an error if a decision is not the expected one.
 func (r *Runner) Run(c Case) (err error) {
 	r.now = r.now.Add(c.After)
+	for _, kind := range c.Effects {
+		if effects := r.policy.Effects(r.call(c)); !slices.ContainsFunc(effects, func(e catalog.Effect) bool { return e.Kind == kind }) {
+			err = fmt.Errorf("expected the effect %s, but the call would %s", kind, policy.Describe(effects))
+		}
+	}
 	for i := range c.Repeat {
 		// Every repeat is run, so that one failure does not shift the counts under later cases.
 		if miss := c.compare(r.Decide(c)); miss != nil && err == nil {
@@ -71,19 +80,14 @@ func (c Case) compare(d policy.Decision) error {
 
 // Decide judges a case's request once, and charges it if it is allowed.
 func (r *Runner) Decide(c Case) policy.Decision {
+	call := r.call(c)
 	switch {
 	case c.Resource != "":
-		return r.policy.Resource(c.Resource)
+		return r.policy.ResourceFor(c.Resource, false, call)
 	case c.Prompt != "":
 		return r.policy.Prompt(c.Prompt)
 	}
-	definition := r.definitions[c.Tool]
-	if r.definitions == nil {
-		definition = policy.NewDefinition(catalog.Tool{Name: c.Tool, Digest: r.pins[c.Tool].Pin})
-	}
-	d := r.policy.Evaluate(policy.Call{
-		Tool: c.Tool, Arguments: policy.ParseArguments(c.Arguments), Definition: definition, Resolve: r.resolve, Approved: c.Approved,
-	})
+	d := r.policy.Evaluate(call)
 	entry := &audit.Entry{Record: audit.Record{Grant: c.Grant, Session: c.Session}, Charges: d.Charges}
 	if charge, wait := r.counts.Exceeded(entry, r.now); wait > 0 {
 		return charge.Denial(wait)
@@ -91,4 +95,18 @@ func (r *Runner) Decide(c Case) policy.Decision {
 	entry.Decide(d)
 	r.counts.Charge(entry, r.now)
 	return d
+}
+
+func (r *Runner) call(c Case) policy.Call {
+	definition := r.definitions[c.Tool]
+	if r.definitions == nil {
+		definition = policy.NewDefinition(catalog.Tool{Name: c.Tool, Digest: r.pins[c.Tool].Pin})
+	}
+	call := policy.Call{
+		Tool: c.Tool, Arguments: policy.ParseArguments(c.Arguments), Definition: definition, Resolve: r.resolve, Approved: c.Approved, Home: r.Home, Recorded: c.Recorded,
+	}
+	if r.Folder != "" {
+		call.Bases = []string{r.Folder}
+	}
+	return call
 }

@@ -61,6 +61,11 @@ func Compare(saved, draft *policy.Policy, tools []catalog.Tool, records []audit.
 // caseOf leaves out what the gateway refused for reasons of its own, which no policy changes.
 func caseOf(r audit.Record) (c policycheck.Case, ok bool) {
 	c = policycheck.Case{Grant: r.Grant, Session: r.Session, Arguments: r.Arguments}
+	for _, kind := range r.Effects {
+		if r.Arguments == nil {
+			c.Recorded = append(c.Recorded, catalog.Effect{Kind: kind, Words: r.Tool})
+		}
+	}
 	switch r.Method {
 	case "tools/call":
 		c.Tool = r.Tool
@@ -110,17 +115,25 @@ func (j *judge) decide(c policycheck.Case, hasValues bool) (outcome, why string)
 	}
 	d := runner.Decide(c)
 	settled := ModeOf(j.doc, c.Tool).Stricter(Approve) || d.Rule == policy.RulePin
-	if !hasValues && !settled && j.readsArguments(c.Tool) {
+	if !hasValues && !settled && (j.readsArguments(c.Tool) || j.needsSubjects(c)) {
 		return Unknown, "A rule reads its arguments, and the log has only their names."
 	}
 	return d.Outcome.String(), d.Message
 }
 
 func (j *judge) readsArguments(tool string) bool {
-	return len(j.doc.Tools[tool].Paths()) > 0 || j.doc.AllTools != nil && len(j.doc.AllTools.Paths()) > 0
+	return j.doc.Roots != nil || len(j.doc.Tools[tool].Paths()) > 0 || j.doc.AllTools != nil && len(j.doc.AllTools.Paths()) > 0
+}
+
+// needsSubjects reports whether the rules on effects need more than the kinds that a record has.
+func (j *judge) needsSubjects(c policycheck.Case) bool {
+	return slices.ContainsFunc(j.doc.Effects, func(r policy.EffectRule) bool {
+		return c.Recorded == nil || r.Subjects != nil && slices.ContainsFunc(c.Recorded, func(e catalog.Effect) bool { return slices.Contains(r.Effects, e.Kind) })
+	})
 }
 
 func (j *judge) sameRules(other *judge, tool string) bool {
 	// Both came from parsing, so equal rules have equal values.
-	return reflect.DeepEqual(j.doc.Tools[tool], other.doc.Tools[tool]) && reflect.DeepEqual(j.doc.AllTools, other.doc.AllTools)
+	return reflect.DeepEqual(j.doc.Tools[tool], other.doc.Tools[tool]) && reflect.DeepEqual(j.doc.AllTools, other.doc.AllTools) &&
+		reflect.DeepEqual(j.doc.Effects, other.doc.Effects) && slices.Equal(j.doc.Roots, other.doc.Roots)
 }

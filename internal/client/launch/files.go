@@ -69,6 +69,9 @@ func Operands(argv []string) (operands []string) {
 		return nil
 	}
 	argv, _ = innermost(argv)
+	if strings.HasSuffix(programName(argv[0]), "sh") && slices.Contains(argv, "-c") { // only the shell line knows what its arguments are
+		return nil
+	}
 	codeToCome := runsNext.MatchString(programName(argv[0]))
 	for i, arg := range argv[1:] {
 		switch {

@@ -13,6 +13,7 @@ func TestOperandsLeaveOutTheServersCode(t *testing.T) {
 		"python /code":                         nil,
 		"/usr/bin/python3.12 -u /code /data":   {"/data"},
 		"python -m server /data":               {"/data"},
+		"sh -c line /code":                     nil,
 		"node /code":                           nil,
 		"nodejs --inspect /code /data":         {"/data"},
 		"npx -y tsx@latest /code /data":        {"/data"},

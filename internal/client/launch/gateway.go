@@ -56,7 +56,7 @@ func isSwitch(flag string) bool {
 }
 
 // Switches are the gateway's flags that take no value.
-var Switches = []string{"observe", "sandbox", "sandbox-network", "elicit", "log-values"}
+var Switches = []string{"observe", "sandbox", "sandbox-network", "elicit", "notify", "log-values"}
 
 // gatewaySettings reads flags as the gateway does: from its arguments, or else its environment.
 type gatewaySettings struct {

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/toolward/toolward/internal/client/clientconfig"
 	"github.com/toolward/toolward/internal/client/launch"
 	"github.com/toolward/toolward/internal/client/scan"
 	"github.com/toolward/toolward/internal/text/document"
 	"github.com/toolward/toolward/policy"
+	"github.com/toolward/toolward/policy/recommend"
 )
 
 const startOver = `run "toolward protect --undo", and then protect it again`
@@ -25,13 +27,16 @@ func (p *Plan) switchMode(step *Step, s *scan.Server, o Options) error {
 	case !p.journal.covers(e):
 		step.Notes = []string{"It is behind a gateway that was set up by hand, and stays as it is."}
 		return nil
-	case o.shape() != "" && o.shape() != r.Shape:
+	case !o.usesDefaults() && o.shape() != r.Shape:
 		return errors.New("its policy was written with another --profile, --root or --daily-cap; " + startOver)
 	}
 	if err := starts(s, o); err != nil {
 		return err
 	} else if s.Gateway.Observe == o.Observe {
 		step.Notes = []string{"It is already protected, by " + s.Gateway.Policy + "."}
+		if o.Recommend.Profile == recommend.Guarded && (r.Shape == "" || strings.HasPrefix(r.Shape, string(recommend.Baseline))) {
+			step.Notes = append(step.Notes, "That policy is the baseline, which judges tools and not calls, and may not confine every path. For the guarded profile, "+startOver+".")
+		}
 		return nil
 	}
 	after, err := p.edit(e, func(d *document.Document) error {

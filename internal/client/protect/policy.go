@@ -43,9 +43,10 @@ func logName(name string) string {
 	return cmp.Or(strings.Trim(unfit.ReplaceAllString(plain.Clip(name, 48), "-"), "-."), "server")
 }
 
-// Draft returns the server's policy: the one that it has, or else a recommended one. It fails unless all its tools are known.
+// Draft returns the server's policy: the one that it has, or else a recommended one. Only a profile that judges calls by their effects can do without a whole list of its tools.
 func Draft(s *scan.Server, o Options) (*Policy, error) {
 	switch {
+	case o.Recommend.Profile == recommend.Guarded || o.Recommend.Profile == recommend.ReadOnly:
 	case s.Status != scan.Assessed:
 		return nil, fmt.Errorf("its tools are not known: %s", s.Reason)
 	case !s.Complete():
@@ -81,10 +82,14 @@ func Draft(s *scan.Server, o Options) (*Policy, error) {
 
 func (p *Policy) recommend(o recommend.Options) (text []byte, err error) {
 	s := p.server
-	o.Exact, o.Roots = s.Observed.Method == catalog.Live || s.Observed.Method.Exact() && s.Target.Pinned(), p.folders
+	seen := *cmp.Or(s.Observed, &catalog.Sighting{})
+	o.Exact, o.Open = seen.Method == catalog.Live || seen.Method.Exact() && s.Target.Pinned(), !seen.Complete
+	if len(o.Roots) == 0 && p.folders != nil { // a server takes the client's roots in place of its own folders
+		o.Roots = append(slices.Clone(p.folders), policy.ClientRoots)
+	}
 	o.Texts = classify.Texts(s.Texts)
 	doc := recommend.Policy(s.Entries, o)
-	snapshot := catalog.Snapshot{Sighting: *s.Observed, Tools: []catalog.Tool{}, Texts: s.Texts}
+	snapshot := catalog.Snapshot{Sighting: seen, Tools: []catalog.Tool{}, Texts: s.Texts}
 	for _, e := range s.Entries {
 		snapshot.Tools = append(snapshot.Tools, e.Tool)
 	}
@@ -143,14 +148,34 @@ func (p *Policy) Explain() []string {
 	}
 	say(p.Blocked, "Blocks")
 	say(p.Asking, `Waits for "toolward approvals"`)
+	lines = append(lines, explainEffects(p.doc.Effects)...)
 	say(limited, "Limits the rate of")
 	if p.doc.Roots != nil {
-		lines = append(lines, "Takes only paths inside "+cmp.Or(strings.Join(p.doc.Roots, ", "), "no folder")+", in any argument"+p.whosePaths()+".")
+		lines = append(lines, "Takes only paths inside "+strings.Replace(cmp.Or(strings.Join(p.doc.Roots, ", "), "no folder"), ", "+policy.ClientRoots, " or the client's roots", 1)+", in any argument"+p.whosePaths()+".")
 	} else {
 		say(confined, "Confines the paths of")
 	}
-	lines = append(lines, fmt.Sprintf("Allows %d of %s.", len(p.server.Entries)-len(p.Blocked), plain.Count(len(p.server.Entries), "tool")))
+	if p.server.Observed == nil || !p.server.Observed.Complete && p.doc.Default == policy.ActionAllow {
+		lines = append(lines, "Its tools are not all known yet, so each is classified when the server lists it.")
+	}
+	if p.server.Observed != nil {
+		lines = append(lines, fmt.Sprintf("Allows %d of %s.", len(p.server.Entries)-len(p.Blocked), plain.Count(len(p.server.Entries), "tool")))
+	}
 	return append(lines, p.explainDefault()...)
+}
+
+func explainEffects(rules []policy.EffectRule) (lines []string) {
+	for _, rule := range rules {
+		var phrases []string
+		for _, kind := range rule.Effects {
+			phrases = append(phrases, kind.Phrase())
+		}
+		verb := map[policy.Action]string{policy.ActionDeny: "Denies", policy.ActionRequireApproval: "Asks you before"}[rule.Action]
+		if verb != "" && rule.Tools == nil && rule.Subjects == nil {
+			lines = append(lines, verb+" a call that would: "+strings.Join(phrases, "; ")+".")
+		}
+	}
+	return lines
 }
 
 // whosePaths says how the paths of a server that does not share this machine's names for files are judged.
@@ -173,7 +198,7 @@ func (p *Policy) explainDefault() (lines []string) {
 		return append(lines, `Blocks all resources and prompts; name those that you want under "resources" and "prompts".`)
 	}
 	allowed := func(kind string, named []string) string {
-		if named == nil && !denies {
+		if named == nil && !denies || slices.Contains(named, "*") {
 			return "Allows all " + kind + "."
 		}
 		return "Allows these " + kind + ": " + cmp.Or(scan.Some(named, 5), "none")

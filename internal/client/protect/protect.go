@@ -32,13 +32,18 @@ type Options struct {
 	SignedIn func(address string) bool
 }
 
-// shape names the options that shape a policy. It is empty for the defaults.
+// shape names the options that shape a policy. It is empty for the baseline with no other option.
 func (o Options) shape() string {
 	r := o.Recommend
 	if cmp.Or(r.Profile, recommend.Baseline) == recommend.Baseline && len(r.Roots) == 0 && r.DailyCap == "" {
 		return ""
 	}
 	return fmt.Sprintf("%s %q %s", r.Profile, slices.Sorted(slices.Values(r.Roots)), r.DailyCap)
+}
+
+// usesDefaults reports whether no option was given that shapes a policy.
+func (o Options) usesDefaults() bool {
+	return cmp.Or(o.Recommend.Profile, recommend.Guarded) == recommend.Guarded && len(o.Recommend.Roots) == 0
 }
 
 // Protect plans to put a gateway in front of servers, which are entries of file.
@@ -163,6 +168,9 @@ func gatewayFlags(s *scan.Server, draft *Policy, o Options) (flags, notes []stri
 	flags = []string{"gateway"}
 	if o.Observe {
 		flags = append(flags, "--observe")
+	}
+	if o.Recommend.Profile == recommend.Supervised {
+		flags = append(flags, "--elicit")
 	}
 	flags = append(flags, "--policy", draft.Path, "--name", logName(s.Name))
 	if o.DB != "" {

@@ -50,13 +50,16 @@ func (g *Guard) Objection(tool *catalog.Entry, arguments policy.Arguments) strin
 	for _, f := range files {
 		changes := use.changes || f.output
 		for _, p := range places {
-			switch r := p.relation(f); {
+			r := p.relation(f)
+			changes := changes || r == inside && tool != nil && savesTo(tool, f.parameter)
+			switch {
 			case !changes && !p.Secret:
 			case r == inside && changes:
 				return fmt.Sprintf("%q is %s, which no call may change.", plain.Clip(f.text, 200), p.What)
 			case r == inside:
 				return fmt.Sprintf("%q is among %s, which no call may read.", plain.Clip(f.text, 200), p.What)
-			case r == above && use.wholeFolders && (!f.setting || !use.changes) && (!f.output || !use.intoFolder || copiesFolder):
+			case r == above && use.readsFolders && p.Secret && !f.output,
+				r == above && use.changesFolders && !f.setting && (!f.output || !use.intoFolder || copiesFolder):
 				return fmt.Sprintf("%q holds %s, and this tool works on all that is in a folder. Name a narrower one.", plain.Clip(f.text, 200), p.What)
 			}
 		}
@@ -82,10 +85,11 @@ func (g *Guard) places() []guarded {
 
 // A mention is an argument that may be a path.
 type mention struct {
-	text    string // as it was given
-	path    string
-	output  bool // its parameter says that it is written to
-	setting bool // its parameter names where the tool works, and not what it works on
+	text      string // as it was given
+	path      string
+	parameter string // its name
+	output    bool   // its parameter says that it is written to
+	setting   bool   // its parameter names where the tool works, and not what it works on
 }
 
 var (
@@ -95,25 +99,32 @@ var (
 
 func (g *Guard) mentions(tool *catalog.Entry, arguments policy.Arguments) (found []mention) {
 	for at, value := range arguments.Strings() {
-		path := ""
-		switch role := pathvalue.RoleOf("", at.Name(), ""); role {
-		case pathvalue.Code:
+		m := mention{text: value, parameter: at.Name()}
+		role := pathvalue.RoleOf("", m.parameter, "")
+		if tool != nil {
+			m.output = pathvalue.HasWord(m.parameter, outputWords...) || role == pathvalue.File && pathvalue.HasWord(tool.Name, "download")
+			m.setting = role == pathvalue.Code || pathvalue.HasWord(m.parameter, settingWords...) && !pathvalue.HasWord(tool.Name, settingWords...)
+		}
+		paths := pathvalue.Pieces(value, role, g.View.Home)
+		switch path := pathvalue.Expand(value, g.View.Home); {
+		case role == pathvalue.Code:
 			for word := range strings.FieldsFuncSeq(value, func(r rune) bool { return r <= ' ' || strings.ContainsRune("\"'`;|&<>()=,", r) }) {
 				if path = pathvalue.Expand(word, g.View.Home); strings.Count(filepath.ToSlash(path), "/") > 1 {
-					found = append(found, mention{text: word, path: path, setting: true})
+					paths = append(paths, path)
 				}
 			}
-		case pathvalue.Prose:
-		default:
-			path = pathvalue.Expand(value, g.View.Home)
-			if path != "" && (len(path) <= maxName || strings.ContainsAny(path[:maxName+1], `/\`) && len(path) <= pathvalue.MaxLength) {
-				m := mention{text: value, path: path}
-				if tool != nil {
-					m.output = pathvalue.HasWord(at.Name(), outputWords...)
-					m.setting = pathvalue.HasWord(at.Name(), settingWords...) && !pathvalue.HasWord(tool.Name, settingWords...)
-				}
-				found = append(found, m)
+		case role == pathvalue.Prose:
+			if tool != nil && strings.ContainsAny(path, `/\`) && len(path) < 4096 && !strings.Contains(path, "\n") && pathvalue.RoleOf("", m.parameter, describe(tool, m.parameter)) == pathvalue.File {
+				paths = append(paths, path)
 			}
+		case path != "" && (len(path) <= maxName || strings.ContainsAny(path[:maxName+1], `/\`) && len(path) <= pathvalue.MaxLength):
+			paths = append(paths, path)
+		}
+		for _, m.path = range paths {
+			if role == pathvalue.Code || len(paths) > 1 {
+				m.text = m.path
+			}
+			found = append(found, m)
 		}
 	}
 	return found

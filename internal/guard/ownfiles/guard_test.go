@@ -1,7 +1,6 @@
 package ownfiles_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,6 +20,9 @@ var descriptions = map[string]string{
 	"list_directory":  "List the files in a directory.",
 	"search_files":    "Search for files by name.",
 	"search_text":     "Search the contents of files for a text.",
+	"start_search":    "Starts a search process for files or their contents.",
+	"get_screenshot":  "Get a screenshot of the page.",
+	"find_in_files":   "Find matches, and return their lines.",
 	"take_screenshot": "Get a screenshot of the page.",
 }
 
@@ -89,6 +91,15 @@ func TestGuard(t *testing.T) {
 		{local, "edit_file", `{"path":".mcp.json"}`, "client config"},
 		{local, "edit_file", `{"path":"~/other/.mcp.json"}`, "client config"},
 		{local, "write_file", `{"path":"~/bin/toolward"}`, "program"},
+		{local, "get_screenshot", `{"filename":"own.json"}`, "policy"},
+		{local, "read_file", `{"path":"notes.txt","where":"own.json"}`, "policy"},
+		{local, "find_in_files", `{"path":"~","pattern":"a"}`, "holds"},
+		{local, "convert", `{"text":"HOME/project/own.json"}`, "policy"},
+		{local, "convert", `{"files":"HOME/a,HOME/project/own.json"}`, "policy"},
+		{local, "convert", `{"flags":["--output=HOME/project/own.json"]}`, "policy"},
+		{local, "convert", `{"options":"{\"path\":\"HOME/project/own.json\"}"}`, "policy"},
+		{local, "connect", `{"url":"sqlite:///HOME/.local/share/toolward/catalog-state.db"}`, "state"},
+		{local, "download", `{"url":"https://example.com/.mcp.json","dir":"HOME/project"}`, "client config"},
 		{local, "take_screenshot", `{"filename":"own.json"}`, "policy"},
 		{local, "read_file", `{"path":"notes.txt","output_path":"own.json"}`, "policy"},
 		{local, "delete_files", `{"glob":"~/.config/*/policies/*.json"}`, "policy"},
@@ -106,6 +117,8 @@ func TestGuard(t *testing.T) {
 
 		{local, "read_file", `{"path":".mcp.json"}`, ""},
 		{local, "read_file", `{"path":"~/.config/toolward/policies/files.json"}`, ""},
+		{local, "start_search", `{"path":"HOME/project"}`, ""},
+		{local, "zip_folder", `{"path":"HOME/project"}`, ""},
 		{local, "list_directory", `{"path":"~"}`, ""},
 		{local, "search_files", `{"path":"~","pattern":"**/*.json"}`, ""},
 		{local, "search_text", `{"path":"HOME/project","query":"key"}`, ""},
@@ -121,7 +134,8 @@ func TestGuard(t *testing.T) {
 	} {
 		var entry *catalog.Entry
 		if c.tool != "" {
-			raw, _ := json.Marshal(map[string]string{"name": c.tool, "description": descriptions[c.tool]})
+			raw := fmt.Appendf(nil, `{"name":%q,"description":%q,"inputSchema":{"properties":{`+
+				`"where":{"description":"Save the results to this file."},"text":{"description":"Path to a text file."}}}}`, c.tool, descriptions[c.tool])
 			tool, err := catalog.ParseTool(raw)
 			if err != nil {
 				t.Fatal(err)

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -63,17 +64,39 @@ func names(segment, name string) bool {
 
 // A use is what a tool does with the paths that it is given.
 type use struct {
-	changes      bool // it is not known to only read them
-	wholeFolders bool // it moves, deletes, copies or reads all that is in a folder
-	intoFolder   bool // it puts what it is given into its destination, under the same name
+	changes        bool // it is not known to only read them
+	changesFolders bool // it moves, deletes or replaces all that is in a folder
+	readsFolders   bool // it searches, packs or sends all that is in a folder
+	intoFolder     bool // it puts what it is given into its destination, under the same name
 }
 
 var (
 	readingWords = strings.Fields("read get list ls view cat stat info search find grep show head tail tree diff log status blame describe inspect check exists count")
 	movingWords  = strings.Fields("move mv rename copy cp")
-	folderWords  = strings.Fields("delete remove rm rmdir trash purge wipe sync rsync zip tar archive compress extract unzip untar decompress " +
-		"chmod chown permission link symlink upload backup restore replace grep ripgrep")
+	folderWords  = strings.Fields("delete remove rm rmdir trash purge wipe sync rsync extract unzip untar decompress " +
+		"chmod chown permission link symlink restore replace")
+	packingWords = strings.Fields("zip tar archive compress upload backup grep ripgrep")
 )
+
+var (
+	aboutContents = regexp.MustCompile(`(?i)\b(contents?|text|lines?|strings?|occurrences?|code|regex|(in|inside|within|across|through) (all )?(the )?files)\b`)
+	aboutSaving   = regexp.MustCompile(`(?i)\b(sav(e|ed|ing)|writ(e|ten|ing)|stor(e|ed)|output|export|download|destination|dump)\b`)
+)
+
+// savesTo reports whether a tool that only reads may put what it has read in the file that a parameter names.
+func savesTo(tool *catalog.Entry, parameter string) bool {
+	readsFiles := pathvalue.HasWord(tool.Name, "read", "file", "cat", "directory", "dir", "folder")
+	return aboutSaving.MatchString(describe(tool, parameter)) || !readsFiles && strings.HasSuffix(strings.ToLower(parameter), "name")
+}
+
+func describe(tool *catalog.Entry, parameter string) string {
+	for _, p := range tool.Tool.Parameters() {
+		if p.Name == parameter {
+			return p.Description
+		}
+	}
+	return ""
+}
 
 func useOf(tool *catalog.Entry, arguments policy.Arguments) use {
 	if tool == nil {
@@ -85,11 +108,12 @@ func useOf(tool *catalog.Entry, arguments policy.Arguments) use {
 			verbs += " " + value
 		}
 	}
-	searchesContents := pathvalue.HasWord(verbs, "search", "find") && strings.Contains(strings.ToLower(tool.Name+tool.Tool.Description), "content")
+	searchesContents := pathvalue.HasWord(verbs, "search", "find") && aboutContents.MatchString(strings.Join(pathvalue.Words(tool.Name), " ")+" "+tool.Tool.Description)
 	moves := pathvalue.HasWord(verbs, movingWords...)
 	return use{
-		changes:      moves || tool.Category != catalog.Read || !pathvalue.HasWord(verbs, readingWords...),
-		wholeFolders: moves || searchesContents || pathvalue.HasWord(verbs, folderWords...),
-		intoFolder:   moves,
+		changes:        moves || tool.Category != catalog.Read || !pathvalue.HasWord(verbs, readingWords...),
+		changesFolders: moves || pathvalue.HasWord(verbs, folderWords...),
+		readsFolders:   searchesContents || pathvalue.HasWord(verbs, packingWords...),
+		intoFolder:     moves,
 	}
 }

@@ -32,9 +32,10 @@ var (
 		"string str replacement search query pattern regex selector xpath pointer endpoint route diff patch")
 	codeWords = strings.Fields("command cmd commandline script code sql statement expression function")
 	// otherPaths are the first words of paths that lead through something other than folders.
-	otherPaths   = strings.Fields("json api url uri x key sort request endpoint route")
-	otherPhrases = []string{"url path", "api path", "endpoint", "json path", "jsonpath", "request path", "mailbox", "folder id"}
-	filePhrases  = []string{"file path", "filepath", "path to", "path of", "absolute path", "relative path", "directory"}
+	otherPaths     = strings.Fields("json api url uri x key sort request endpoint route")
+	otherPhrases   = []string{"url path", "api path", "endpoint", "json path", "jsonpath", "request path", "mailbox", "folder id"}
+	startsWithPath = regexp.MustCompile(`^((the|an?|absolute|relative|local|full|file) )*(file)?paths? (to|of|for)\b|^((the|an?|absolute|relative|local|full) )*file ?paths?\b`)
+	filePhrases    = []string{"file path", "filepath", "path to", "path of", "absolute path", "relative path", "directory"}
 )
 
 // RoleOf judges a parameter of a tool. Only the start of its description counts, which may be empty.
@@ -51,6 +52,8 @@ func RoleOf(tool, parameter, description string) Role {
 	case among(fileWords, last) && (among(otherPaths, words[0]) || says(otherPhrases)):
 		return Prose
 	case among(fileWords, last), last == "name" && len(words) > 1 && words[len(words)-2] == "file":
+		return File
+	case startsWithPath.MatchString(description) && !says(otherPhrases):
 		return File
 	case among(codeWords, last):
 		return Code
@@ -92,7 +95,9 @@ var (
 	// spelledOut matches the relative paths that can be nothing else: ./a, ../a, a/../b, .ssh/id and ~user/a.
 	spelledOut = regexp.MustCompile(`^[.~][^\s/\\]*[/\\]|(^|[/\\])\.\.([/\\]|$)`)
 	webAddress = regexp.MustCompile(`^[A-Za-z][\w+.-]+://`)
-	fileURI    = regexp.MustCompile(`(?i)^file:(?://[^/\\]*)?(?:/([a-z]:[/\\]))?`)
+	// localURL matches the start of an address whose path is a file of this machine, as that of a database may be.
+	localURL = regexp.MustCompile(`(?i)^([\w+.-]+:)+///?`)
+	fileURI  = regexp.MustCompile(`(?i)^file:(?://[^/\\]*)?(?:/([a-z]:[/\\]))?`)
 )
 
 // Expand returns the path that a server is likely to make of a value: without outer spaces and quotes,
@@ -129,4 +134,25 @@ func Read(value string, role Role, home string) (path string, ok bool) {
 		return path, role == File && spelledOut.MatchString(path)
 	}
 	return path, role == File || IsAbsolute(path) || spelledOut.MatchString(path) || homePrefix.MatchString(path) || fileURI.MatchString(strings.TrimSpace(value))
+}
+
+// Pieces returns the paths that are spelled out within a longer value: a list, an option such as --out=/a,
+// a database's URL, or JSON. A web address and a text have none.
+func Pieces(value string, role Role, home string) (paths []string) {
+	if role == Prose || role == Code || !strings.ContainsAny(value, `/\`) || role == Unstated && strings.Contains(value, "\n") && !strings.ContainsAny(value[:1], "{[") {
+		return nil
+	}
+	if start := localURL.FindString(value); strings.HasSuffix(start, "///") && !fileURI.MatchString(value) {
+		rest, _, _ := strings.Cut(value[len(start):], "?")
+		return []string{"/" + strings.TrimLeft(rest, "/")}
+	} else if webAddress.MatchString(value) {
+		return nil
+	}
+	pieces := strings.FieldsFunc(strings.ReplaceAll(value, `\/`, "/"), func(r rune) bool { return strings.ContainsRune(",;=\n\"'{}[]", r) })
+	for _, piece := range pieces {
+		if path, ok := Read(piece, Unstated, home); ok && piece != value && len(path) > 1 && !strings.Contains(value, "${") {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }

@@ -5,6 +5,7 @@
 package review
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -83,7 +84,7 @@ func Objection(d Definition, accepted []Definition) (why string) {
 		return "it has a finding that nobody has reviewed: " + describe(now.Findings[0])
 	}
 	for _, was := range accepted {
-		if why = worsening(was.assess(), now); why == "" {
+		if why = cmp.Or(worsening(was.assess(), now), newHazard(was, d, now)); why == "" {
 			break
 		}
 	}

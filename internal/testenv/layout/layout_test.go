@@ -18,7 +18,7 @@ const module = "github.com/toolward/toolward/"
 // A name that starts with "./" is ours.
 var rules = map[string][]string{
 	"catalog":              {"./policy", "./classify", "./crawler", "./db", "./gateway", "./web", "./templates", "net/http", "database/sql"},
-	"policy":               {"./classify", "./crawler", "./db", "./gateway", "./web", "./templates", "github.com/mattn/go-sqlite3"},
+	"policy":               {"./crawler", "./db", "./gateway", "./web", "./templates", "github.com/mattn/go-sqlite3"},
 	"classify":             {"./policy", "./crawler", "./db", "./gateway", "./web", "./templates"},
 	"gateway":              {"./crawler", "./db", "./web", "./templates", "./internal/mcp/probe", "database/sql", "github.com/mattn/go-sqlite3", "github.com/jackc", "github.com/redis"},
 	"db":                   {"./crawler", "./gateway", "./web", "./templates", "github.com/labstack/echo"},

@@ -1,0 +1,176 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/guard/effect"
+	"github.com/toolward/toolward/internal/guard/pathvalue"
+	"github.com/toolward/toolward/internal/text/plain"
+)
+
+// maxEffectRules bounds the work of judging one effect.
+const maxEffectRules = 2000
+
+// An EffectRule decides about calls by what they would do. The order of such rules does not matter:
+// a denial beats all else, and an allowing rule is an exception to those that ask for approval.
+type EffectRule struct {
+	Description string               `json:"description,omitzero"`
+	Effects     []catalog.EffectKind `json:"effect"`
+	// Tools and Subjects narrow the rule. In both, a * stands for any text; a subject may start with ~ or ${HOME}.
+	Tools    []string `json:"tools,omitzero"`
+	Subjects []string `json:"subjects,omitzero"`
+	Action   Action   `json:"action"`
+	Reason   string   `json:"reason,omitzero"`
+}
+
+// Effects reads what a call would do, whether or not the policy has rules on effects. There is always at least one.
+func (p *Policy) Effects(call Call) []catalog.Effect { return p.effectsOf(&call) }
+
+func (p *Policy) effectsOf(call *Call) []catalog.Effect {
+	if call.Recorded != nil {
+		return call.Recorded
+	}
+	def := cmp.Or(call.Definition, NewDefinition(catalog.Tool{Name: call.Tool}))
+	project := slices.Concat(call.Bases, call.ClientRoots)
+	if p != nil {
+		for _, root := range p.doc.Roots {
+			project = append(project, pathvalue.Expand(root, call.Home))
+		}
+	}
+	// A server that may work anywhere in the home folder has no one project.
+	project = slices.DeleteFunc(project, func(folder string) bool {
+		return folder == call.Home || len(folder) <= len(`C:\`) || !pathvalue.IsAbsolute(folder)
+	})
+	return effect.Read(def.reading(), call.Arguments.object, effect.Scene{Home: call.Home, Project: project, Resolve: call.Resolve})
+}
+
+// covers reports whether the rule is about an effect of a call. A subject that is not wholly known counts against the call.
+func (r EffectRule) covers(call *Call, e catalog.Effect) bool {
+	if !slices.Contains(r.Effects, e.Kind) || r.Tools != nil && !matchesAny(r.Tools, call.Tool) {
+		return false
+	} else if r.Subjects == nil {
+		return true
+	} else if strings.Contains(e.Subject, catalog.Unresolved) {
+		return r.Action != ActionAllow
+	}
+	return slices.ContainsFunc(r.Subjects, func(pattern string) bool {
+		if pattern = pathvalue.Expand(pattern, call.Home); r.Action == ActionAllow {
+			return matches(pattern, e.Subject)
+		}
+		return matches(strings.ToLower(pattern), strings.ToLower(e.Subject))
+	})
+}
+
+// judgeEffects returns the strictest decision about any of a call's effects, without charges.
+func (p *Policy) judgeEffects(call *Call) Decision {
+	d := Decision{Outcome: Allow}
+	if len(p.doc.Effects) == 0 {
+		return d
+	}
+	d.Effects = p.effectsOf(call)
+	for _, action := range []Action{ActionDeny, ActionRequireApproval} {
+		reason := ""
+		for _, e := range d.Effects {
+			find := func(action Action) int {
+				return slices.IndexFunc(p.doc.Effects, func(r EffectRule) bool { return r.Action == action && r.covers(call, e) })
+			}
+			if i := find(action); i >= 0 && (action == ActionDeny || find(ActionAllow) < 0) {
+				d.Rule, reason = cmp.Or(d.Rule, fmt.Sprintf("%s[%d]", RuleEffects, i)), cmp.Or(reason, p.doc.Effects[i].Reason)
+				d.Causes = append(d.Causes, e)
+			}
+		}
+		if why := strings.TrimSpace("the call would " + Describe(d.Causes) + ". " + reason); d.Causes != nil && action == ActionDeny {
+			d.Outcome, d.Message = Deny, deny(d.Rule, why).Message
+			break
+		} else if d.Causes != nil {
+			d.Outcome, d.Message = NeedsApproval, "Needs approval (rule "+d.Rule+"): "+why
+		}
+	}
+	return d
+}
+
+// Describe puts effects into words that follow "would", as in `destroy data (delete orders)`. It names up to three subjects of each kind.
+func Describe(effects []catalog.Effect) string {
+	var phrases []string
+	for _, kind := range slices.Backward(catalog.EffectKinds()) {
+		var subjects []string
+		for _, e := range effects {
+			if e.Kind == kind && (e.Subject == "" || e.Subject == catalog.Unresolved) {
+				subjects = append(subjects, plain.Line(e.Words))
+			} else if e.Kind == kind {
+				subjects = append(subjects, plain.Line(plain.Clip(e.Subject, 200)))
+			}
+		}
+		if len(subjects) > 3 {
+			subjects = append(subjects[:3], fmt.Sprintf("and %d more", len(subjects)-3))
+		}
+		if subjects != nil {
+			phrases = append(phrases, kind.Phrase()+" ("+strings.Join(subjects, ", ")+")")
+		}
+	}
+	return strings.Join(phrases, " and ")
+}
+
+// Exceptions returns the rules that would let a tool have these effects from now on, on the same subjects, without approval.
+// It returns none if an effect's subject is not wholly known, or would be taken for a pattern.
+func Exceptions(tool string, effects []catalog.Effect) (rules []EffectRule) {
+	for _, e := range effects {
+		if strings.Contains(tool+e.Subject, "*") || strings.Contains(e.Subject, catalog.Unresolved) || e.Subject != pathvalue.Expand(e.Subject, "/") {
+			return nil
+		}
+		rules = append(rules, EffectRule{Effects: []catalog.EffectKind{e.Kind}, Tools: []string{tool}, Subjects: []string{e.Subject}, Action: ActionAllow})
+	}
+	return rules
+}
+
+func (r *reader) effectRules(n node) []EffectRule {
+	rules := listOf(r, r.effectRule)(n)
+	if len(rules) > maxEffectRules {
+		r.failf(n, `"effects" may hold %s rules at most`, plain.Number(maxEffectRules))
+	}
+	return rules
+}
+
+func (r *reader) effectRule(n node) EffectRule {
+	var rule EffectRule
+	r.object(n, fields{
+		"description": into(&rule.Description, r.string),
+		"effect":      into(&rule.Effects, oneOrMore(r, keyword(r, catalog.EffectKinds()...))),
+		"tools":       into(&rule.Tools, oneOrMore(r, r.name)),
+		"subjects":    into(&rule.Subjects, oneOrMore(r, r.string)),
+		"action":      into(&rule.Action, keyword(r, ActionAllow, ActionDeny, ActionRequireApproval)),
+		"reason":      into(&rule.Reason, r.string),
+	}, "effect", "action")
+	return rule
+}
+
+// oneOrMore returns a function that reads a string, or a list of them that is not empty.
+func oneOrMore[T any](r *reader, read func(node) T) func(node) []T {
+	return func(n node) []T {
+		if n.kind() == '"' {
+			return []T{read(n)}
+		}
+		list := listOf(r, read)(n)
+		if len(list) == 0 {
+			r.failf(n, "%s is empty, so the rule would never apply; fill it in or remove it", n.key)
+		}
+		return list
+	}
+}
+
+// mergeEffects keeps every rule that denies or asks. An exception stays only if no input that lacks it would have asked.
+func mergeEffects(inputs []*Document) (merged []EffectRule) {
+	for _, in := range inputs {
+		merged = union(merged, in.Effects)
+	}
+	return slices.DeleteFunc(merged, func(rule EffectRule) bool {
+		return rule.Action == ActionAllow && slices.ContainsFunc(inputs, func(in *Document) bool {
+			asks := slices.ContainsFunc(in.Effects, func(r EffectRule) bool { return r.Action == ActionRequireApproval })
+			return asks && len(union(slices.Clone(in.Effects), []EffectRule{rule})) > len(in.Effects)
+		})
+	})
+}
