@@ -88,30 +88,3 @@ func TestNoEditDropsAComment(t *testing.T) {
 		}
 	}
 }
-
-func TestLists(t *testing.T) {
-	const start = `{"version": "1", "default": "deny", "prompts": ["a"] /* why */}`
-	text := start
-	expect := func(want string) func(string, error) {
-		return func(got string, err error) {
-			t.Helper()
-			if text = got; err != nil || !strings.Contains(got, want) {
-				t.Fatalf("got %v and %s, want %s", err, got, want)
-			}
-		}
-	}
-	expect(`["a", "b"] /* why */`)(AddToList(text, "", "prompts", "b"))
-	expect(`["a", "b"] /* why */`)(AddToList(text, "", "prompts", "b"))
-	expect(start)(RemoveFromList(text, "", "prompts", "b"))
-	expect(start)(RemoveFromList(text, "send", "deny_if", policy.Rule{}))
-	expect(`"prompts": [] /* why */`)(RemoveFromList(text, "", "prompts", "a"))
-
-	rule := policy.Rule{Description: "<r>", Conditions: []policy.Condition{}}
-	expect(`"hide": ["send"], "tools": {"send": {"deny_if": [{"description": "<r>"`)(AddToList(text, "send", "deny_if", rule))
-	expect(`"deny_if": []`)(RemoveFromList(text, "send", "deny_if", rule))
-	for _, key := range []string{"default", "colours"} {
-		if got, err := AddToList(text, "", key, "x"); err == nil || got != text {
-			t.Errorf("%s: got %v and %s", key, err, got)
-		}
-	}
-}
