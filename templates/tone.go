@@ -1,6 +1,10 @@
 package templates
 
-import "github.com/toolward/toolward/catalog"
+import (
+	"github.com/a-h/templ"
+
+	"github.com/toolward/toolward/catalog"
+)
 
 // A Tone is one of the site's meaningful colours.
 type Tone string
@@ -49,4 +53,17 @@ func GradeTone(grade catalog.Grade) Tone {
 		return Warning
 	}
 	return Danger
+}
+
+var outcomes = map[string]struct {
+	tone  Tone
+	label string
+}{"allow": {Good, "Allowed"}, "deny": {Danger, "Denied"}, "require_approval": {Caution, "Needs approval"}}
+
+// OutcomeBadge shows what becomes of a call, given the outcome's name in a policy. Any other name means that it is not known.
+func OutcomeBadge(name string) templ.Component {
+	if outcome, known := outcomes[name]; known {
+		return Badge(outcome.tone, outcome.label)
+	}
+	return Badge(Doubtful, "Cannot tell")
 }

@@ -143,6 +143,9 @@ func printAuditRecord(w io.Writer, r audit.Record) error {
 	} else if r.Approver != "" {
 		detail += ", approved by " + r.Approver
 	}
+	if len(r.Effects) > 0 {
+		detail += "  [" + r.EffectNames() + "]"
+	}
 	what := cmp.Or(strings.TrimSpace(r.Method+" "+r.Target), "(unreadable)")
 	if r.Tool != "" {
 		what = r.Tool + "(" + cmp.Or(string(r.Arguments), strings.Join(r.ArgumentNames, ", ")) + ")"

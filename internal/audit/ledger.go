@@ -5,6 +5,7 @@ package audit
 import (
 	"context"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/toolward/toolward/catalog"
@@ -77,6 +78,15 @@ type Record struct {
 
 	Outcome Outcome `json:"outcome,omitempty"`
 	Latency int64   `json:"latency_us,omitempty"` // from forwarding to the response, in microseconds
+}
+
+// EffectNames returns the kinds of the call's effects, with spaces between them.
+func (r Record) EffectNames() string {
+	names := make([]string, len(r.Effects))
+	for i, kind := range r.Effects {
+		names[i] = string(kind)
+	}
+	return strings.Join(names, " ")
 }
 
 // Passes reports whether the request was let through.

@@ -798,7 +798,7 @@ func record(r audit.Record) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			templ_7745c5c3_Err = outcome(string(r.Decision)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = templates.OutcomeBadge(string(r.Decision)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -822,6 +822,12 @@ func record(r audit.Record) templ.Component {
 		templ_7745c5c3_Err = templates.Text(r.Message+" ").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
+		}
+		if len(r.Effects) > 0 {
+			templ_7745c5c3_Err = templates.Text("Effects: "+r.EffectNames()+". ").Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
 		}
 		if r.Arguments != nil {
 			templ_7745c5c3_Err = code(plain.Clip(string(r.Arguments), 300)).Render(ctx, templ_7745c5c3_Buffer)

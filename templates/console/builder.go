@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/a-h/templ"
 
@@ -96,10 +97,38 @@ func (d Draft) toolOptions() []templates.Option {
 	return all
 }
 
+// effectChoices are what a policy may do about an effect. Each has the colour of a tool's mode.
+var effectChoices = []struct {
+	action policy.Action
+	mode   policyedit.Mode
+	label  string
+}{{policy.ActionAllow, policyedit.Allow, "allow"}, {policy.ActionRequireApproval, policyedit.Approve, "ask"}, {policy.ActionDeny, policyedit.Deny, "deny"}}
+
+// otherEffectRules words the rules that say more than the controls for the harmful effects show.
+func (d Draft) otherEffectRules() (views []templ.Component) {
+	verbs := map[policy.Action]string{policy.ActionAllow: "Do not ask about", policy.ActionRequireApproval: "Ask about", policy.ActionDeny: "Deny"}
+	for _, r := range d.Document.Effects {
+		var phrases []string
+		for _, kind := range r.Effects {
+			if r.Tools != nil || r.Subjects != nil || !slices.Contains(catalog.HarmfulEffects(), kind) {
+				phrases = append(phrases, kind.Phrase())
+			}
+		}
+		text := verbs[r.Action] + " a call of " + cmp.Or(strings.Join(r.Tools, " or "), "any tool") + " that would " + strings.Join(phrases, ", or ")
+		if r.Subjects != nil {
+			text += " (" + strings.Join(r.Subjects, ", ") + ")"
+		}
+		if phrases != nil {
+			views = append(views, effectRule(plain.Clip(text, 1000)+"."))
+		}
+	}
+	return views
+}
+
 // hasUnshown reports whether the policy says things that only the JSON view shows.
 func (d Draft) hasUnshown() bool {
 	doc := d.Document
-	return doc.AllTools != nil || doc.Resources != nil || doc.Prompts != nil || doc.ValidateArguments != nil
+	return doc.AllTools != nil || doc.Resources != nil || doc.Prompts != nil || doc.ValidateArguments != nil || doc.Roots != nil || doc.LinkedResources
 }
 
 func (d Draft) saveLabel() string {
@@ -141,12 +170,4 @@ func errorOf(f Frame, field string) string {
 		return f.Failed.Message
 	}
 	return ""
-}
-
-var outcomes = map[string]struct {
-	tone  templates.Tone
-	label string
-}{
-	"allow": {templates.Good, "Allowed"}, "deny": {templates.Danger, "Denied"},
-	"require_approval": {templates.Caution, "Needs approval"}, policyedit.Unknown: {templates.Doubtful, "Cannot tell"},
 }

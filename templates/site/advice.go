@@ -68,8 +68,8 @@ func (a Advice) profileLinks() (links []templates.Link) {
 	return links
 }
 
-// verdict says in plain words what the policy does with a tool. It reads the policy, so the two cannot disagree.
-func (a Advice) verdict(name string) string {
+// verdict says in plain words what the policy does with a tool. It reads the policy and its decisions, so they cannot disagree.
+func (a Advice) verdict(name string, examples []Example) string {
 	rules, listed := a.document.Tools[name]
 	switch {
 	case !listed:
@@ -77,9 +77,18 @@ func (a Advice) verdict(name string) string {
 	case blocks(rules):
 		return "Block it, and leave such calls to a person."
 	}
-	verdict := "Allow it"
-	if rules.Action == policy.ActionRequireApproval {
+	verdict, exception := "Allow it", ""
+	switch harm, always := harms(examples); {
+	case rules.Action == policy.ActionRequireApproval:
 		verdict = "Have a person approve each call"
+	case a.profile == recommend.ReadOnly:
+		verdict, exception = "Allow only its calls that plainly read", ", and deny the rest"
+	case a.profile == recommend.Guarded && always:
+		return "Ask a person first, since a call would " + harm + "."
+	case a.profile == recommend.Guarded && harm != "":
+		exception = ", and ask a person about calls that would do harm, such as those that " + harm
+	case a.profile == recommend.Guarded:
+		exception = ", unless a call shows harm; then ask a person"
 	}
 	if len(rules.Limits) > 0 {
 		verdict += fmt.Sprintf(", up to %s calls a %s", rules.Limits[0].Max, rules.Limits[0].Window)
@@ -90,7 +99,7 @@ func (a Advice) verdict(name string) string {
 	if rules.Pin != "" {
 		verdict += ", for as long as its definition stays the same"
 	}
-	return verdict + "."
+	return verdict + exception + "."
 }
 
 func blocks(rules policy.Tool) bool {
@@ -99,13 +108,15 @@ func blocks(rules policy.Tool) bool {
 
 // tally counts the server's tools by what the policy does with them.
 func (a Advice) tally() string {
-	var allowed, limited, held, blocked int
+	var judged, allowed, limited, held, blocked int
 	for _, rules := range a.document.Tools {
 		switch {
 		case blocks(rules):
 			blocked++
 		case rules.Action == policy.ActionRequireApproval:
 			held++
+		case len(a.document.Effects) > 0:
+			judged++
 		case len(rules.Limits) > 0:
 			limited++
 		default:
@@ -113,9 +124,9 @@ func (a Advice) tally() string {
 		}
 	}
 	var parts []string
-	for i, n := range []int{allowed, limited, held, blocked, len(a.document.Hide)} {
+	for i, n := range []int{judged, allowed, limited, held, blocked, len(a.document.Hide)} {
 		if n > 0 {
-			parts = append(parts, plain.Number(n)+" "+[]string{"allowed", "rate-limited", "held for approval", "blocked", "hidden"}[i])
+			parts = append(parts, plain.Number(n)+" "+[]string{"judged call by call", "allowed", "rate-limited", "held for approval", "blocked", "hidden"}[i])
 		}
 	}
 	return cmp.Or(strings.Join(parts, ", "), "None allowed") + "."

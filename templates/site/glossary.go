@@ -65,9 +65,10 @@ var methodMeanings = map[catalog.Method]struct{ label, meaning string }{
 }
 
 var profileMeanings = map[recommend.Profile]struct{ label, meaning string }{
+	recommend.Guarded:    {"Guarded", "This profile reads each call, and asks a person before one that would destroy data, spend money, grant access, touch credentials, run foreign code or leave something that runs later."},
 	recommend.Baseline:   {"Baseline", "This profile limits rates, hides what deletes and blocks what spends."},
 	recommend.Supervised: {"Supervised", "This profile asks a person before dangerous calls, checks URLs, and pins exact definitions."},
-	recommend.ReadOnly:   {"Read-only", "This profile hides every tool but harmless reads."},
+	recommend.ReadOnly:   {"Read-only", "This profile allows only calls that plainly read, those of a SQL or shell tool among them, and hides the other tools."},
 }
 
 var fieldLabels = map[string]string{"inputSchema": "parameters", "outputSchema": "output schema"}

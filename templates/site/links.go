@@ -15,13 +15,13 @@ import (
 // PagePath is the address of a server's page or, given a tool's slug too, of that tool's.
 func PagePath(server, tool string) string { return "/tools/" + joinSlugs(server, tool) }
 
-// policyPath is the address of the baseline policy of a server, or of one of its tools.
+// policyPath is the address of the default policy of a server, or of one of its tools.
 func policyPath(server, tool string) string { return "/policies/" + joinSlugs(server, tool) + ".json" }
 
 func joinSlugs(server, tool string) string { return strings.TrimSuffix(server+"/"+tool, "/") }
 
 func withProfile(path string, profile recommend.Profile) string {
-	if profile == recommend.Baseline || profile == "" {
+	if profile == recommend.Guarded || profile == "" {
 		return path
 	}
 	return withQuery(path, url.Values{"profile": {string(profile)}})

@@ -167,7 +167,7 @@ func MethodPage() templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<span class=\"small muted\">from 90, 75, 55, 30 and 0 points</span></p></section><section id=\"policies\" class=\"flow\"><h2>Recommending a policy</h2><p>There are three profiles, and each denies any tool that it does not name. Editors can check a policy against <a href=\"/schemas/policy.json\">its JSON Schema</a>.</p><dl class=\"facts terms\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<span class=\"small muted\">from 90, 75, 55, 30 and 0 points</span></p></section><section id=\"policies\" class=\"flow\"><h2>Recommending a policy</h2><p>There are four profiles, of which Guarded is the default. Each denies any tool that it does not name. Editors can check a policy against <a href=\"/schemas/policy.json\">its JSON Schema</a>.</p><dl class=\"facts terms\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -19,6 +19,7 @@ type Tool struct {
 	Server          catalog.Summary
 	Entry           catalog.Entry
 	Advice          Advice
+	Examples        []Example     // at least one
 	Here, Elsewhere []search.Tool // related tools
 	History         History
 }

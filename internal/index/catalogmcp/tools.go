@@ -167,7 +167,7 @@ func assess(definition map[string]any) (catalog.Entry, error) {
 type policyInput struct {
 	lookupInput
 	Tool    string `json:"tool,omitempty" jsonschema:"a tool's name, for a policy that allows no other"`
-	Profile string `json:"profile,omitempty" jsonschema:"baseline (the default), supervised or read-only"`
+	Profile string `json:"profile,omitempty" jsonschema:"guarded (the default), baseline, supervised or read-only"`
 }
 
 type policyOutput struct {

@@ -71,9 +71,16 @@ func (r *request) apply(in edit, tools []catalog.Tool) (string, error) {
 	return text, nil
 }
 
-// applyModes gives each tool what its controls show. It changes only what differs, so what they cannot show stays.
+// applyModes gives each tool and each harmful effect what its controls show. It changes only what differs, so what they cannot show stays.
 func applyModes(doc *policy.Document, form url.Values) error {
 	doc.Default = policy.Action(cmp.Or(form.Get("default"), string(doc.Default))) // first, since it is for the tools that have no controls
+	for _, kind := range catalog.HarmfulEffects() {
+		if action := form.Get("effect " + string(kind)); action != "" {
+			if err := policyedit.SetEffectAction(doc, kind, policy.Action(action)); err != nil {
+				return err
+			}
+		}
+	}
 	for _, field := range slices.Sorted(maps.Keys(form)) {
 		key, ok := strings.CutPrefix(field, "mode ")
 		if !ok {
@@ -137,10 +144,15 @@ func applyButton(doc *policy.Document, form url.Values, tools []catalog.Tool) er
 	return nil
 }
 
-// tighten gives a tool the mode and the rate that a profile recommends, or at least a limit. It never loosens what is there.
+// tighten gives a tool the mode, the rate and the rules on effects that a profile recommends, or at least a limit. It never loosens what is there.
 func tighten(doc *policy.Document, entry catalog.Entry, profile recommend.Profile) error {
 	name, advised := entry.Tool.Name, recommend.Policy([]catalog.Entry{entry}, recommend.Options{Profile: profile})
 	mode := policyedit.ModeOf(advised, name)
+	if mode != policyedit.Hide {
+		for _, rule := range advised.Effects {
+			policyedit.GuardTool(doc, name, rule)
+		}
+	}
 	if mode == policyedit.Allow {
 		mode = policyedit.Limit
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/team/laptop"
@@ -29,6 +30,7 @@ func (v laptopRequest) adopt(e *audit.Entry) error {
 	for i, name := range e.ArgumentNames {
 		e.ArgumentNames[i] = clip(name)
 	}
+	e.Effects = slices.DeleteFunc(catalog.EffectKinds(), func(kind catalog.EffectKind) bool { return !slices.Contains(e.Effects, kind) })
 	if !v.Server.RecordValues || len(e.Arguments) > maxValues {
 		e.Arguments = nil
 	}

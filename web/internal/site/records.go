@@ -75,6 +75,9 @@ func (s *site) tool(c echo.Context) error {
 		return err
 	}
 	page.Here, page.Elsewhere = related.Here, related.Elsewhere
+	if page.Examples, err = page.Advice.Examples(entry); err != nil {
+		return err
+	}
 	if page.Advice.Install, err = s.install(); err != nil {
 		return err
 	}

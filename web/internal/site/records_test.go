@@ -20,7 +20,7 @@ func TestToolPage(t *testing.T) {
 	f.expect("/tools/acme-files/write_file", map[string]string{
 		"h1":              "write_file",
 		".verdict .risk":  "medium",
-		".verdict p":      "Allow it, up to 30 calls a minute.",
+		".verdict p":      "Allow it, up to 600 calls a minute, and ask a person about calls that would do harm",
 		"#why mark":       "write",
 		"#why .signals":   "path: Confine it",
 		"#parameters dt":  "path string required",
@@ -32,7 +32,11 @@ func TestToolPage(t *testing.T) {
 		"#observed":       "Asked live",
 		"#questions-data": `"@type":"FAQPage"`,
 	})
-	f.expect("/tools/acme-files/delete_file", map[string]string{".verdict": "Hide it from the agent."})
+	f.expect("/tools/acme-files/delete_file", map[string]string{".verdict": "Ask a person first, since a call would destroy data."})
+	f.expect("/tools/acme-files/write_file?profile=baseline", map[string]string{
+		".verdict p": "Allow it, up to 30 calls a minute.", "#enforce code": "/write_file.json?profile=baseline",
+	})
+	f.expect("/tools/acme-files/delete_file?profile=baseline", map[string]string{".verdict": "Hide it from the agent."})
 	f.expect("/tools/acme-files/delete_file?profile=supervised", map[string]string{
 		".verdict": "Have a person approve each call", "#policy code": `"pin": "sha256:`,
 	})
@@ -50,12 +54,13 @@ func TestServerPage(t *testing.T) {
 	f.ingest(files("1.1.0", readFile, strings.Replace(writeFile, "Creates a new", "Creates any", 1), deleteFile))
 	f.expect("/tools/acme-files", map[string]string{
 		"#grade":                "1 of its 3 tools can delete",
-		"#policy":               "1 allowed, 1 rate-limited, 1 hidden.",
+		"#policy":               "3 judged call by call.",
 		"#about":                "tokens",
 		"#advisories":           "Not checked",
 		"#history .diff .added": "Creates any",
 		"#badge":                origin + "/badges/acme-files.svg",
 	})
+	f.expect("/tools/acme-files?profile=baseline", map[string]string{"#policy": "1 allowed, 1 rate-limited, 1 hidden."})
 	for query, want := range map[string][]string{
 		"": {"delete_file", "write_file", "read_file"}, "?risk=LOW": {"read_file"}, "?category=Write&q=overwrites": {"write_file"}, "?q=absent": nil,
 	} {
@@ -197,4 +202,34 @@ func TestOddSchemaIsPointedOut(t *testing.T) {
 	f := newFixture(t, Options{})
 	f.ingest(observed("npm:odd", `{"name":"listed","inputSchema":{"type":"object","properties":[]}}`))
 	f.expect("/tools/odd/listed", map[string]string{"#parameters": `has a "properties" that is not an object`})
+}
+
+func TestExampleCalls(t *testing.T) {
+	f := newFixture(t, Options{})
+	f.ingest(observed("npm:box",
+		`{"name":"execute_sql","description":"Executes any SQL statement.","inputSchema":{"type":"object","required":["sql"],"properties":{"sql":{"type":"string"}}}}`,
+		`{"name":"run_command","description":"Runs a shell command.","inputSchema":{"type":"object","properties":{"command":{"type":"string"}}}}`,
+		`{"name":"delete_user","description":"Deletes a user.","inputSchema":{"type":"object","required":["id"],"properties":{"id":{"type":"string","pattern":"^u[0-9]+$"}}}}`))
+	for path, want := range map[string][]string{
+		"box/execute_sql":                         {"Allowed SELECT", "Allowed UPDATE", "Needs approval DELETE", "Needs approval GRANT"},
+		"box/execute_sql?profile=read-only":       {"Allowed SELECT", "Denied UPDATE", "Denied DELETE"},
+		"box/run_command":                         {"Allowed git status", "Allowed npm test", "Needs approval rm -rf", "Needs approval curl"},
+		"box/delete_user":                         nil, // no made-up call fits its schema
+		"acme-files/write_file":                   {"Allowed /home/you/project/notes", "Needs approval .aws", "Needs approval hooks"},
+		"acme-files/delete_file":                  {"Needs approval {}"},
+		"acme-files/delete_file?profile=baseline": {"Denied {}"},
+	} {
+		rows := f.page("/tools/" + path).Find("#examples li")
+		if rows.Length() != len(want) {
+			t.Errorf("%s shows %q, want %q", path, textsOf(rows), want)
+			continue
+		}
+		for i, row := range rows.EachIter() {
+			if words, ok := strings.CutPrefix(want[i], row.Children().First().Text()+" "); !ok || !strings.Contains(row.Find("code").Text(), words) {
+				t.Errorf("%s shows %q, want %q", path, row.Text(), want[i])
+			}
+		}
+	}
+	f.expect("/tools/box/execute_sql", map[string]string{".verdict": "such as those that destroy data or grant access.", "#examples": "It would destroy data ("})
+	f.expect("/tools/box/delete_user", map[string]string{".verdict": "Ask a person first"})
 }

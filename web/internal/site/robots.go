@@ -118,7 +118,7 @@ A server with no grade has tools that are unknown, which does not make it safe.
 - [OpenAPI document](%[1]s/api/v1/openapi.json): every route of the API
 
 A server's page is /tools/SERVER and a tool's is /tools/SERVER/TOOL. Their policies are /policies/SERVER.json and
-/policies/SERVER/TOOL.json, which take ?profile=baseline, supervised or read-only.
+/policies/SERVER/TOOL.json, which are guarded unless given ?profile=baseline, supervised or read-only.
 
 ## Understand the results
 
