@@ -39,7 +39,8 @@ func TestSecondOpinionCommands(t *testing.T) {
 		{"admin review --model-budget 10", "budget is spent", 0, 2},
 		{"admin review", "qwzx: Destructive, was Other", 0, 3},
 		{"admin review", "0 new, 0 cached", 0, 3},
-		{"policy recommend npm:fork", `"hide"`, 0, 3},
+		{"policy recommend npm:fork --profile baseline", `"hide"`, 0, 3},
+		{"policy recommend npm:fork", "\"qwzx\": {\n      \"action\": \"require_approval\"", 0, 3},
 		{"classify servers.jsonl --json --fail-on critical", `"model":"small"`, 3, 3},
 	} {
 		cmd := exec.CommandContext(t.Context(), "toolward", strings.Fields(step.args)...)

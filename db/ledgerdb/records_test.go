@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/audit"
 )
 
@@ -30,6 +31,8 @@ func TestEveryFieldIsStored(t *testing.T) {
 				*value = 7
 			case *[]string:
 				*value = []string{"other"}
+			case *[]catalog.EffectKind:
+				*value = []catalog.EffectKind{catalog.Destroys}
 			case *json.RawMessage:
 				*value = []byte("{}")
 			default:

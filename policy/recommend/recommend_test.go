@@ -56,7 +56,7 @@ func TestProfiles(t *testing.T) {
 		entries []catalog.Entry
 		want    [3]string
 	}{
-		{[]catalog.Entry{one(catalog.Read)}, [3]string{"allow", "allow", "allow"}},
+		{[]catalog.Entry{entry(t, "get_note", catalog.Read, `{}`)}, [3]string{"allow", "allow", "allow"}},
 		{[]catalog.Entry{secrets}, [3]string{"allow 1/10", ask, "hide"}},
 		{[]catalog.Entry{one(catalog.Write)}, [3]string{"allow 1/30", "allow 1/30", "hide"}},
 		{[]catalog.Entry{one(catalog.Execute)}, [3]string{"allow 1/10", ask, "hide"}},

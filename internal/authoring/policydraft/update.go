@@ -99,7 +99,7 @@ func repin(text catalog.TextEntry) Proposal {
 
 func (r Review) propose(p *Proposal, doc *policy.Document) {
 	p.tool = doc.Tools[p.Name]
-	advised, allowed := recommend.Policy([]catalog.Entry{p.Entry}, recommend.Options{Profile: r.Profile}).Tools[p.Name]
+	profile, advised, allowed := advise(p.Entry, r.Profile, doc)
 	riskier := p.withheld && len(p.Changes) == 0 || slices.ContainsFunc(p.Changes, func(c catalog.Change) bool { return c.Kind == catalog.RiskRaised })
 	p.Otherwise = "stays denied"
 	if p.withheld {
@@ -109,12 +109,12 @@ func (r Review) propose(p *Proposal, doc *policy.Document) {
 	}
 	switch {
 	case !allowed && (p.New || riskier || p.Hostile()):
-		p.hide, p.Effect = true, fmt.Sprintf("hide it, as the %s profile does", r.Profile)
+		p.hide, p.Effect = true, fmt.Sprintf("hide it, as the %s profile does", profile)
 		return
 	case p.New:
-		p.Effect, p.tool = fmt.Sprintf("add it with the %s profile's rules: %s", r.Profile, compact(advised)), tightened(p.tool, advised)
+		p.Effect, p.tool = fmt.Sprintf("add it with the %s profile's rules: %s", profile, compact(advised)), tightened(p.tool, advised)
 	case riskier:
-		p.Effect, p.tool = fmt.Sprintf("keep its rules, and add those of the %s profile: %s", r.Profile, compact(advised)), tightened(p.tool, advised)
+		p.Effect, p.tool = fmt.Sprintf("keep its rules, and add those of the %s profile: %s", profile, compact(advised)), tightened(p.tool, advised)
 	default:
 		p.Effect = "keep its rules for the new definition"
 	}
@@ -122,6 +122,27 @@ func (r Review) propose(p *Proposal, doc *policy.Document) {
 	if r.Seen.Method.Exact() && (p.tool.Pin != "" || p.New && pins) {
 		p.Effect, p.tool.Pin = p.Effect+", and pin it", p.Digest
 	}
+}
+
+// advise returns the rules that a profile gives a tool in doc, and the profile that they come from. The guarded and read-only
+// profiles let a dangerous tool in only because rules on effects judge its calls, so a policy without those rules does not.
+func advise(e catalog.Entry, profile recommend.Profile, doc *policy.Document) (from recommend.Profile, rules policy.Tool, allowed bool) {
+	advised := recommend.Policy([]catalog.Entry{e}, recommend.Options{Profile: profile})
+	judged := !slices.ContainsFunc(advised.Effects, func(needed policy.EffectRule) bool { return !hasRule(doc, needed) })
+	if !judged && profile == recommend.Guarded {
+		return advise(e, recommend.Baseline, doc)
+	}
+	rules, allowed = advised.Tools[e.Name]
+	return profile, rules, allowed && (judged || e.Category == catalog.Read)
+}
+
+// hasRule reports whether doc treats each effect of a rule at least as strictly, for every tool and subject.
+func hasRule(doc *policy.Document, needed policy.EffectRule) bool {
+	return !slices.ContainsFunc(needed.Effects, func(kind catalog.EffectKind) bool {
+		return !slices.ContainsFunc(doc.Effects, func(r policy.EffectRule) bool {
+			return r.Tools == nil && r.Subjects == nil && slices.Contains(r.Effects, kind) && (r.Action == needed.Action || r.Action == policy.ActionDeny)
+		})
+	})
 }
 
 // tightened returns a tool's entry with what is advised on top. It never loosens it.

@@ -66,7 +66,7 @@ func Native(client clientconfig.Client, policies []*Policy) (Snippet, bool) {
 func Guard(client clientconfig.Client, program, policyDir string) (Snippet, bool) {
 	var commands, rules []string
 	for _, name := range slices.Compact([]string{"toolward", program}) {
-		commands = append(commands, name+" approvals", name+" protect", name+" policy update")
+		commands = append(commands, name+" approvals", name+" protect", name+" review", name+" policy update")
 	}
 	files := filepath.ToSlash(policyDir) + "/**"
 	switch client {
