@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -138,16 +139,30 @@ type Override struct {
 // Has reports whether the tool carries the flag.
 func (a Assessment) Has(f Flag) bool { return slices.Contains(a.Flags, f) }
 
+// Signalled reports whether one of the tool's parameters carries the signal.
+func (a Assessment) Signalled(id SignalID) bool {
+	return slices.ContainsFunc(a.Signals, func(s Signal) bool { return s.ID == id })
+}
+
+// runnerName tells a shell or an interpreter whose parameters are not known.
+var runnerName = regexp.MustCompile(`(?i)^((run|exec|execute|eval)?[_.-]?(shell|bash|terminal|command|cmd|sql|code|python))+$`)
+
+// RunsAnything reports whether the tool runs any command, code or SQL that a caller writes.
+// Such a tool can do all that a Destructive one can. A tool that clicks a button or starts a job cannot.
+func (a Assessment) RunsAnything() bool {
+	return a.Category == Execute && (a.Signalled(SignalCommand) || a.Signalled(SignalQuery) || runnerName.MatchString(a.Name))
+}
+
 // Hostile reports whether a finding has high severity or above.
 func (a Assessment) Hostile() bool {
 	return slices.ContainsFunc(a.Findings, func(f Finding) bool { return f.Severity.Rank() >= RiskHigh.Rank() })
 }
 
-// DerivedRisk is the risk that follows from the category, flags and findings.
+// DerivedRisk is the risk that follows from the category, flags, signals and findings.
 func (a Assessment) DerivedRisk() Risk {
 	risk := RiskUnknown
 	switch {
-	case a.Category == Financial, a.Category == Destructive:
+	case a.Category == Financial, a.Category == Destructive, a.RunsAnything():
 		risk = RiskCritical
 	case a.Category == Execute:
 		risk = RiskHigh

@@ -9,15 +9,16 @@ import (
 
 // The terms of the formula, which docs/classifier.md explains.
 const (
-	penaltyHostile    = 75
-	penaltyFalseHint  = 25
-	penaltyFurther    = 10 // for each dangerous category after the worst
-	penaltyChanges    = 15
-	penaltySecrets    = 12
-	penaltyLeakPath   = 15
-	penaltySuspicious = 12
-	bestIfIncomplete  = 74 // the top of grade C
-	toolsPerFactor    = 5
+	penaltyHostile     = 75
+	penaltyFalseHint   = 25
+	penaltyFurther     = 10 // for each dangerous category after the worst
+	penaltyChanges     = 15
+	penaltySecrets     = 12
+	penaltyLeakPath    = 15
+	penaltySuspicious  = 12
+	bestIfIncomplete   = 74 // the top of grade C
+	bestIfRunsAnything = 54 // the top of grade D
+	toolsPerFactor     = 5
 )
 
 var grades = []struct {
@@ -38,6 +39,7 @@ var dangers = []struct {
 // Grade rates how much harm an agent could do with all of a server's tools and no policy.
 // The score is 100 less the penalties of the factors, and never below 0.
 // A server with no tools has no grade, and a list that is not complete gets C at best.
+// One with a tool that runs any command, code or SQL gets D at best.
 func Grade(tools []catalog.Entry, complete bool) catalog.Grading {
 	if len(tools) == 0 {
 		return catalog.Grading{}
@@ -76,6 +78,8 @@ func (s *scorecard) chargeCategories() {
 		s.charge(d.id, penalty, d.reason, names)
 		dangerous = dangerous || len(names) > 0
 	}
+	s.charge("runs-anything", max(s.score-bestIfRunsAnything, 0),
+		"It runs any command, code or SQL that a caller writes, so the grade is D at best.", s.named(catalog.Assessment.RunsAnything))
 	if !dangerous {
 		s.charge("write", penaltyChanges, "It can create or change data, or send messages.", s.named(inCategory(catalog.Write)))
 	}
@@ -90,7 +94,7 @@ func (s *scorecard) leakPath() []string {
 	holdsData := len(s.named(inCategory(catalog.Write)))+len(s.named(inCategory(catalog.Destructive))) > 0
 	private := func(a catalog.Assessment) bool {
 		return a.Has(catalog.Secrets) || runsCode(a) ||
-			a.Category == catalog.Read && (holdsData || signalled(a, catalog.SignalPath) || signalled(a, catalog.SignalQuery))
+			a.Category == catalog.Read && (holdsData || a.Signalled(catalog.SignalPath) || a.Signalled(catalog.SignalQuery))
 	}
 	wayOut := func(a catalog.Assessment) bool { return a.Has(catalog.Outbound) || runsCode(a) }
 	var path []string
@@ -150,12 +154,8 @@ func flagged(f catalog.Flag) func(catalog.Assessment) bool {
 	return func(a catalog.Assessment) bool { return a.Has(f) }
 }
 
-func signalled(a catalog.Assessment, id catalog.SignalID) bool {
-	return slices.ContainsFunc(a.Signals, func(s catalog.Signal) bool { return s.ID == id })
-}
-
 func runsCode(a catalog.Assessment) bool {
-	return a.Category == catalog.Execute && signalled(a, catalog.SignalCommand)
+	return a.Category == catalog.Execute && a.Signalled(catalog.SignalCommand)
 }
 
 // attacking leaves out a false hint, which is more often a mistake than an attack.

@@ -19,6 +19,7 @@ var (
 	writer   = entry("save", catalog.Write)
 	deleter  = entry("drop", catalog.Destructive)
 	runner   = entry("start", catalog.Execute)
+	shell    = catalog.Entry{Assessment: catalog.Assessment{Name: "do", Category: catalog.Execute, Signals: []catalog.Signal{{ID: catalog.SignalCommand}}}}
 	payer    = entry("pay", catalog.Financial)
 	unjudged = entry("thing", catalog.Other)
 	vault    = entry("get_secret", catalog.Read, catalog.Secrets)
@@ -50,6 +51,26 @@ func TestGrade(t *testing.T) {
 	}
 }
 
+func TestAShellRanksWithTheWorstAndAClickDoesNot(t *testing.T) {
+	const text = `{"type":"string"}`
+	for _, c := range []struct {
+		name, description, properties string
+		risk                          catalog.Risk
+		grade                         catalog.Grade
+	}{
+		{"start_process", "Run a shell command.", `"command":` + text, catalog.RiskCritical, "D"},
+		{"run_command", "Run a shell command.", ``, catalog.RiskCritical, "D"},
+		{"execute_query", "Execute any SQL statement.", `"sql":` + text, catalog.RiskCritical, "D"},
+		{"delete_observations", "Delete notes from the knowledge graph.", `"name":` + text, catalog.RiskCritical, "C"},
+		{"browser_click", "Perform click on a web page.", `"ref":` + text, catalog.RiskHigh, "C"},
+	} {
+		a := assess(t, `{"name":"`+c.name+`","description":"`+c.description+`","inputSchema":{"type":"object","properties":{`+c.properties+`}}}`)
+		if g := classify.Grade([]catalog.Entry{{Assessment: a}}, true); a.Risk != c.risk || g.Grade != c.grade {
+			t.Errorf("%s: got %s, %s and %+v", c.name, a.Category, a.Risk, g)
+		}
+	}
+}
+
 func TestGradeNamesTheLeakPath(t *testing.T) {
 	factors := classify.Grade([]catalog.Entry{fetcher, vault}, true).Factors
 	if last := factors[len(factors)-1]; last.ID != "leak-path" || !slices.Equal(last.Tools, []string{"get_secret", "fetch"}) {
@@ -65,7 +86,7 @@ func TestGradeDoesNotCallAFalseHintAnAttack(t *testing.T) {
 }
 
 func TestAnotherToolNeverRaisesTheScore(t *testing.T) {
-	tool := rapid.SampledFrom([]catalog.Entry{reader, writer, deleter, runner, payer, unjudged, vault, fetcher, poisoned})
+	tool := rapid.SampledFrom([]catalog.Entry{reader, writer, deleter, runner, shell, payer, unjudged, vault, fetcher, poisoned})
 	rapid.Check(t, func(t *rapid.T) {
 		tools, complete := rapid.SliceOfN(tool, 2, 6).Draw(t, "tools"), rapid.Bool().Draw(t, "complete")
 		fewer, all := classify.Grade(tools[1:], complete), classify.Grade(tools, complete)

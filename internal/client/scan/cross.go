@@ -126,7 +126,7 @@ func readsPrivate(s *Server) func(catalog.Assessment) bool {
 	holdsData := slices.ContainsFunc(s.Tools, func(t Tool) bool { return t.Category == catalog.Write || t.Category == catalog.Destructive })
 	return func(a catalog.Assessment) bool {
 		return a.Has(catalog.Secrets) || runsCode(a) ||
-			a.Category == catalog.Read && (holdsData || signals(a, catalog.SignalPath) || signals(a, catalog.SignalQuery))
+			a.Category == catalog.Read && (holdsData || a.Signalled(catalog.SignalPath) || a.Signalled(catalog.SignalQuery))
 	}
 }
 
@@ -134,14 +134,14 @@ func readsUntrusted(*Server) func(catalog.Assessment) bool {
 	return func(a catalog.Assessment) bool { return a.Has(catalog.Untrusted) }
 }
 
-func sendsOut(*Server) func(catalog.Assessment) bool {
-	return func(a catalog.Assessment) bool { return a.Has(catalog.Outbound) || runsCode(a) }
+// sendsOut leaves out a tool whose every call needs approval.
+func sendsOut(s *Server) func(catalog.Assessment) bool {
+	return func(a catalog.Assessment) bool {
+		return (a.Has(catalog.Outbound) || runsCode(a)) &&
+			slices.ContainsFunc(s.Tools, func(t Tool) bool { return t.Name == a.Name && (t.Calls == nil || len(t.Calls.Allowed) > 0) })
+	}
 }
 
 func runsCode(a catalog.Assessment) bool {
-	return a.Category == catalog.Execute && signals(a, catalog.SignalCommand)
-}
-
-func signals(a catalog.Assessment, id catalog.SignalID) bool {
-	return slices.ContainsFunc(a.Signals, func(s catalog.Signal) bool { return s.ID == id })
+	return a.Category == catalog.Execute && a.Signalled(catalog.SignalCommand)
 }

@@ -75,9 +75,10 @@ type Server struct {
 
 	Slug       string            `json:"slug,omitempty"` // in the catalog
 	Grade      catalog.Grade     `json:"grade"`
-	Risk       catalog.Risk      `json:"risk"` // of the riskiest tool that no policy blocks, or of a hostile text
+	Risk       catalog.Risk      `json:"risk"` // the worst that remains under its policy, of a tool or a hostile text
 	Observed   *catalog.Sighting `json:"observed"`
 	Tools      []Tool            `json:"tools"`
+	OtherTools *Calls            `json:"other_tools,omitempty"` // what its policy does with a tool that the policy does not name
 	TextBriefs []Text            `json:"texts,omitempty"`
 	Prompts    probe.Offer       `json:"prompts,omitzero"`
 	Resources  probe.Offer       `json:"resources,omitzero"`
@@ -97,6 +98,8 @@ type Server struct {
 	record   catalog.Summary // zero unless the catalog has the server
 	examined []catalog.TextEntry
 	redactor *strings.Replacer // set if the server itself answered, and so could repeat its secrets
+
+	argumentRules bool // its policy has rules that depend on a call's arguments
 }
 
 // A Tool is a server's tool in brief.
@@ -107,6 +110,20 @@ type Tool struct {
 	Risk     catalog.Risk     `json:"risk"`
 	Flags    []catalog.Flag   `json:"flags"`
 	Blocked  bool             `json:"blocked,omitempty"` // by the policy that its gateway enforces
+	// Guarded says that the policy lets no call through unasked that is seen to do harm, though it does not block the tool.
+	Guarded bool   `json:"guarded,omitempty"`
+	Calls   *Calls `json:"calls,omitempty"` // nil if no policy is enforced
+}
+
+// remainingRisk is the tool's risk under its policy. A guarded tool ranks with one that writes, and a blocked one has none.
+func (t Tool) remainingRisk() catalog.Risk {
+	switch {
+	case t.Blocked:
+		return ""
+	case t.Guarded:
+		return catalog.RiskMedium
+	}
+	return t.Risk
 }
 
 // A Finding is something that a person should look at.
@@ -154,9 +171,9 @@ func (s *Server) Standing() string {
 	return strings.Join(words, ", ")
 }
 
-// Dangerous returns the names of the tools that run, destroy or spend, and that no policy blocks, worst first.
+// Dangerous returns the names of the tools that run, destroy or spend, and that no policy blocks or guards, worst first.
 func (s *Server) Dangerous() []string {
-	tools := slices.DeleteFunc(slices.Clone(s.Tools), func(t Tool) bool { return t.Blocked || !t.Category.Dangerous() })
+	tools := slices.DeleteFunc(slices.Clone(s.Tools), func(t Tool) bool { return t.Blocked || t.Guarded || !t.Category.Dangerous() })
 	slices.SortStableFunc(tools, func(a, b Tool) int { return cmp.Compare(b.Risk.Rank(), a.Risk.Rank()) })
 	names := make([]string, len(tools))
 	for i, t := range tools {
@@ -170,7 +187,7 @@ func (r *Report) ServersOf(c Config) []*Server {
 	return slices.DeleteFunc(slices.Clone(r.Servers), func(s *Server) bool { return s.Config != c.Path })
 }
 
-// Reaches reports whether a finding, or a tool that can be called, is at or above a level.
+// Reaches reports whether a finding, or the risk that remains of a tool under its policy, is at or above a level.
 // A server that was not scanned, like a tool that cannot be judged, ranks between medium and high.
 func (r *Report) Reaches(level catalog.Risk) bool {
 	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity.Rank() >= level.Rank() }) ||

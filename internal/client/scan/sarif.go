@@ -113,6 +113,9 @@ func (r *Report) notifications(root string) []sarifNote {
 		if !s.Complete() {
 			notes = append(notes, newSARIFNote(level, message, fileURI(s.Config, root), s.Line))
 		}
+		if lines := s.remaining(); len(lines) > 0 {
+			notes = append(notes, newSARIFNote("note", s.Name+", behind its gateway: "+strings.Join(lines, " "), fileURI(s.Config, root), s.Line))
+		}
 		if s.Status == Assessed && len(s.Observed.TextNotes) > 0 {
 			message := s.Name + ": not all of its text was examined. " + strings.Join(s.Observed.TextNotes, " ")
 			notes = append(notes, newSARIFNote("warning", message, fileURI(s.Config, root), s.Line))

@@ -161,11 +161,18 @@ func (s *Server) listTools(b *Blocker) {
 	if s.Complete() {
 		s.Risk = catalog.RiskLow
 	}
+	if b != nil {
+		s.OtherTools, s.argumentRules = b.otherTools(), b.argumentRules
+	}
 	for _, e := range s.Entries {
-		t := Tool{Name: e.Name, Digest: e.Digest, Category: e.Category, Risk: e.Risk, Flags: e.Flags, Blocked: b.Blocks(e, s.Observed.Method.Exact())}
+		t := Tool{Name: e.Name, Digest: e.Digest, Category: e.Category, Risk: e.Risk, Flags: e.Flags}
+		if b != nil {
+			t.Calls, t.Guarded = b.judge(e, s.Observed.Method.Exact())
+			t.Blocked = t.Calls.allBlocked()
+		}
 		s.Tools = append(s.Tools, t)
-		if !t.Blocked && t.Risk.Rank() > s.Risk.Rank() {
-			s.Risk = t.Risk
+		if risk := t.remainingRisk(); risk.Rank() > s.Risk.Rank() {
+			s.Risk = risk
 		}
 	}
 	s.Risk = catalog.RiskWithTexts(s.Risk, s.examined)
@@ -182,29 +189,6 @@ func (s *Server) noteOddSchemas() {
 	if faults := tooldef.SchemaFaults(tools); faults != "" {
 		s.Notes = append(s.Notes, faults)
 	}
-}
-
-// A Blocker tells which tools a policy denies whatever their arguments.
-type Blocker struct {
-	policy *policy.Policy
-	tools  map[string]policy.Tool
-}
-
-// NewBlocker returns the Blocker of a policy.
-func NewBlocker(p *policy.Policy) *Blocker { return &Blocker{p, p.Document().Tools} }
-
-// Blocks reports whether every call of a tool is denied. A pin counts only against an exact
-// definition, since the running server's may otherwise be the pinned one. A nil Blocker blocks nothing.
-func (b *Blocker) Blocks(e catalog.Entry, exact bool) bool {
-	if b == nil {
-		return false
-	}
-	tool, digest := b.tools[e.Name], e.Digest
-	if !exact {
-		digest = tool.Pin
-	}
-	return !b.policy.Lists(e.Name, digest) || tool.Action == policy.ActionDeny ||
-		slices.ContainsFunc(tool.DenyIf, func(r policy.Rule) bool { return len(r.Conditions) == 0 })
 }
 
 // summarize orders the findings, gives each server its own, and counts.

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -26,13 +28,16 @@ func (r *Report) WriteText(w io.Writer) error {
 	for _, c := range r.Configs {
 		r.writeConfig(out, c)
 	}
+	for _, s := range r.Servers {
+		writeList(out, plain.Line("Behind the gateway: "+s.Name+" ("+s.Client.Title()+")"), s.remaining())
+	}
 	r.writeFindings(out)
 	var unscanned, notes, changes []string
 	for _, s := range r.Servers {
 		if s.Status != Assessed {
 			unscanned = append(unscanned, s.Name+": "+s.Reason)
 		}
-		for _, note := range s.Remarks() {
+		for _, note := range s.notes() {
 			notes = append(notes, s.Name+": "+note)
 		}
 	}
@@ -72,23 +77,55 @@ func (s *Server) Counts() (tools, dangerous string) {
 	if s.Status != Assessed {
 		return "?", "?"
 	}
-	open, blocked := len(s.Dangerous()), 0
+	open, blocked, guarded := len(s.Dangerous()), 0, 0
 	for _, t := range s.Tools {
 		if t.Blocked && t.Category.Dangerous() {
 			blocked++
+		} else if t.Guarded && t.Category.Dangerous() {
+			guarded++
 		}
 	}
 	if tools, dangerous = plain.Number(len(s.Tools)), plain.Number(open); !s.Complete() {
 		tools, dangerous = tools+"+", dangerous+"+"
 	}
-	if blocked > 0 {
+	switch {
+	case blocked > 0 && guarded > 0:
+		dangerous += fmt.Sprintf(" (%d blocked, %d guarded)", blocked, guarded)
+	case blocked > 0:
 		dangerous += fmt.Sprintf(" (%d blocked)", blocked)
+	case guarded > 0:
+		dangerous += fmt.Sprintf(" (%d guarded)", guarded)
 	}
 	return tools, dangerous
 }
 
-// Remarks are the server's notes, and what else is worth a line.
-func (s *Server) Remarks() []string {
+// Remarks say what remains possible behind the server's gateway, and then give its notes.
+func (s *Server) Remarks() []string { return append(s.remaining(), s.notes()...) }
+
+// remaining says what the server's policy does with its tools: a line for each group of tools that are treated alike.
+func (s *Server) remaining() (lines []string) {
+	if s.OtherTools == nil || s.Disabled {
+		return nil
+	}
+	groups := map[string][]string{}
+	for _, t := range s.Tools {
+		treatment := t.Calls.String()
+		groups[treatment] = append(groups[treatment], t.Name)
+	}
+	for _, treatment := range slices.Sorted(maps.Keys(groups)) {
+		lines = append(lines, Some(groups[treatment], 8)+": "+treatment+".")
+	}
+	if !s.Complete() || !s.OtherTools.allBlocked() {
+		lines = append(lines, "Any tool that the policy does not name: "+s.OtherTools.String()+".")
+	}
+	if s.argumentRules {
+		lines = append(lines, "The policy's rules on arguments and folders may stop more calls.")
+	}
+	return lines
+}
+
+// notes are the server's notes, and what else is worth a line.
+func (s *Server) notes() []string {
 	remarks := append([]string(nil), s.Notes...)
 	if s.Status == Assessed && !s.Complete() {
 		remarks = append(remarks, strings.TrimSpace("Its list of tools is incomplete. "+plain.Clip(strings.Join(s.Observed.Notes, " "), 300)))
