@@ -144,8 +144,8 @@ func (a Assessment) Signalled(id SignalID) bool {
 	return slices.ContainsFunc(a.Signals, func(s Signal) bool { return s.ID == id })
 }
 
-// runnerName tells a shell or an interpreter whose parameters are not known.
-var runnerName = regexp.MustCompile(`(?i)^((run|exec|execute|eval)?[_.-]?(shell|bash|terminal|command|cmd|sql|code|python))+$`)
+// runnerName tells a shell or an interpreter whose parameters are not known, or do not say what they hold.
+var runnerName = regexp.MustCompile(`(?i)^(shell|bash|terminal|sql)$|(run|exec|eval).*(shell|bash|sql|(command|cmd|python|[_.-]code)s?$)|(browser|page)[_.-]?eval`)
 
 // RunsAnything reports whether the tool runs any command, code or SQL that a caller writes.
 // Such a tool can do all that a Destructive one can. A tool that clicks a button or starts a job cannot.

@@ -59,7 +59,7 @@ func TestAShellRanksWithTheWorstAndAClickDoesNot(t *testing.T) {
 		grade                         catalog.Grade
 	}{
 		{"start_process", "Run a shell command.", `"command":` + text, catalog.RiskCritical, "D"},
-		{"run_command", "Run a shell command.", ``, catalog.RiskCritical, "D"},
+		{"execute_ssh_command", "Run a shell command.", ``, catalog.RiskCritical, "D"},
 		{"execute_query", "Execute any SQL statement.", `"sql":` + text, catalog.RiskCritical, "D"},
 		{"delete_observations", "Delete notes from the knowledge graph.", `"name":` + text, catalog.RiskCritical, "C"},
 		{"browser_click", "Perform click on a web page.", `"ref":` + text, catalog.RiskHigh, "C"},

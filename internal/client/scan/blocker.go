@@ -38,7 +38,7 @@ func (c *Calls) String() string {
 	case len(c.Allowed)+len(c.Blocked) == 0:
 		return "every call is asked about"
 	case len(c.Asked)+len(c.Blocked) == 0:
-		return "every call runs without asking"
+		return "runs without asking"
 	}
 	var parts []string
 	for i, kinds := range [][]catalog.EffectKind{c.Asked, c.Blocked, c.Allowed} {
@@ -157,8 +157,10 @@ func (b *Blocker) possibleCalls(e catalog.Entry) [][]catalog.Effect {
 		return b.lenient.Effects(policy.Call{Tool: e.Name, Definition: definition, Arguments: policy.ParseArguments(text)})
 	}
 	own := read(nil)
-	calls := [][]catalog.Effect{own}
+	calls, takesProgram := [][]catalog.Effect{own}, e.RunsAnything()
 	for _, p := range e.Tool.Parameters() {
+		takesProgram = takesProgram || e.Category == catalog.Execute && slices.ContainsFunc(read(map[string]string{p.Name: "text"}),
+			func(e catalog.Effect) bool { return e.Kind == catalog.Opaque && e.Argument != "" })
 		for i := 0; len(p.Path) == 1 && i < len(p.Enum) && len(calls) <= maxChoices; i++ {
 			calls = append(calls, read(map[string]string{p.Name: p.Enum[i]}))
 		}
@@ -166,7 +168,7 @@ func (b *Blocker) possibleCalls(e catalog.Entry) [][]catalog.Effect {
 	routes := slices.ContainsFunc(read(map[string]string{"tool": "get_name"}), func(e catalog.Effect) bool { return e.Argument == "args.tool" })
 	if routes || len(calls) > maxChoices || e.Category != catalog.Financial && effect.NewTool(e.Tool).Multiplexes() {
 		return append(calls, b.callsWith(nil, catalog.EffectKinds())...)
-	} else if e.RunsAnything() {
+	} else if takesProgram {
 		return append(calls, b.callsWith(own, catalog.EffectKinds())...)
 	}
 	var more []catalog.EffectKind

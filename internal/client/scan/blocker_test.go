@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	shell = `{"name":"sh","description":"Run a shell command.","inputSchema":{"type":"object","properties":{"command":{"type":"string"}},"required":["command"]}}`
-	click = `{"name":"browser_click","description":"Perform click on a web page.","inputSchema":{"type":"object"}}`
-	notes = `{"name":"manage_notes","description":"List or permanently delete notes.","inputSchema":{"type":"object","properties":{"action":{"enum":["list","delete"]}}}}`
+	shell  = `{"name":"sh","description":"Run a shell command.","inputSchema":{"type":"object","properties":{"command":{"type":"string"}},"required":["command"]}}`
+	click  = `{"name":"browser_click","description":"Perform click on a web page.","inputSchema":{"type":"object"}}`
+	typing = `{"name":"interact_with_process","description":"Send input to a running process and execute it.","inputSchema":{"type":"object","properties":{"input":{"type":"string"}}}}`
+	notes  = `{"name":"manage_notes","description":"List or permanently delete notes.","inputSchema":{"type":"object","properties":{"action":{"enum":["list","delete"]}}}}`
 )
 
 // behind scans a server with the tools, behind a gateway whose policy has the members.
@@ -39,13 +40,14 @@ func TestWhatRemainsBehindTheGateway(t *testing.T) {
 		risk         catalog.Risk
 		says         string
 	}{
-		{shell, open, critical, "sh: every call runs without asking"},
-		{click, open, catalog.RiskHigh, "Any tool that the policy does not name: every call runs without asking"},
+		{shell, open, critical, "sh: runs without asking"},
+		{click, open, catalog.RiskHigh, "Any tool that the policy does not name: runs without asking"},
 		{shell, `"default":"deny"`, catalog.RiskLow, "sh: blocked"},
 		{shell, guarded + `]`, medium, "sh: asks about destroys, spends, grants_access, credentials, runs_fetched_code, persists; allows reads, writes, sends, runs_code, outside_project, private_address, opaque."},
-		{click, guarded + `]`, medium, "browser_click: every call runs without asking"},
+		{click, guarded + `]`, medium, "browser_click: runs without asking"},
 		{scantest.DeleteFile, guarded + `]`, medium, "delete_file: every call is asked about"},
 		{scantest.ReadFile, guarded + `]`, catalog.RiskLow, "read_file: asks about credentials; allows reads"},
+		{typing, guarded + `]`, medium, "interact_with_process: asks about destroys,"},
 		{notes, guarded + `]`, medium, "manage_notes: asks about destroys; allows reads."},
 		{scantest.DeleteFile, allowing + `"tools":"delete_*","subjects":""}]`, critical, "delete_file: asks about credentials; allows outside_project, destroys"},
 		{notes, allowing + `"subjects":"delete"}]`, critical, "destroys (some)"},
@@ -53,7 +55,7 @@ func TestWhatRemainsBehindTheGateway(t *testing.T) {
 		{shell, allowing + `"tools":"another"}]`, medium, "sh: asks about destroys,"},
 		{shell, open + `,"effects":[{"effect":"destroys","action":"deny"}]`, critical, "sh: blocks destroys; allows"},
 		{scantest.DeleteFile, open + `,"effects":[{"effect":"destroys","action":"deny"}]`, catalog.RiskLow, "delete_file: blocked"},
-		{scantest.DeleteFile, open + `,"effects":[{"effect":"destroys","subjects":"/etc/*","action":"deny"}]`, critical, "delete_file: every call runs"},
+		{scantest.DeleteFile, open + `,"effects":[{"effect":"destroys","subjects":"/etc/*","action":"deny"}]`, critical, "delete_file: runs without asking"},
 		{shell, open + `,"all_tools":{"approve_if":[{"conditions":[]}]}`, medium, "sh: every call is asked about"},
 		{shell, open + `,"tools":{"sh":{"deny_if":[` + isRm + `],"approve_if":[` + isRm + `]}}`, critical, "may stop more calls"},
 	} {
