@@ -1,10 +1,12 @@
 package gateway_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/policy"
 )
@@ -113,6 +115,21 @@ func TestRootsFollowTheClient(t *testing.T) {
 		c.wantDenied("echo", `{"path":"/srv/my site/a"}`, "roots")
 		c.notify(`{"jsonrpc":"2.0","id":"r","result":{"roots":[{"uri":"file:///srv/my%20site"}]}}`)
 		c.wantAllowed("echo", `{"path":"/srv/my site/a"}`)
+		c.wantDenied("echo", `{"path":"/srv/other"}`, "roots")
+	})
+}
+
+func TestAnOrganizationsGrantCannotChooseItsRoots(t *testing.T) {
+	over(t, []string{frontHTTP}, []string{backStdio}, func(r *rig) {
+		r.config.Authenticate = func(ctx context.Context, token string) (gateway.Caller, error) {
+			caller, err := r.authenticate(ctx, token)
+			caller.Organization = "acme"
+			return caller, err
+		}
+		r.use(`{"version":"1","default":"allow","roots":["/srv/first","~","${CLIENT_ROOTS}"]}`)
+		c := r.connect()
+		c.notify(`{"jsonrpc":"2.0","id":"r","result":{"roots":[{"uri":"file:///srv"}]}}`)
+		c.wantAllowed("echo", `{"path":"/srv/first/a"}`)
 		c.wantDenied("echo", `{"path":"/srv/other"}`, "roots")
 	})
 }

@@ -13,7 +13,8 @@ import (
 func (c *call) scene() policy.Call {
 	u := c.upstream
 	scene := policy.Call{Resolve: u.Resolve, Home: u.Home, Bases: u.Bases}
-	if roots := c.session.roots.Load(); roots != nil {
+	// The holder of an organization's grant is the one whom the policy confines, and so has no say in its folders.
+	if roots := c.session.roots.Load(); roots != nil && c.Organization == "" {
 		scene.ClientRoots = *roots
 	}
 	return scene

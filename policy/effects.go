@@ -58,9 +58,10 @@ func (r EffectRule) covers(call *Call, e catalog.Effect) bool {
 		return r.Action != ActionAllow
 	}
 	return slices.ContainsFunc(r.Subjects, func(pattern string) bool {
-		if pattern = pathvalue.Expand(pattern, call.Home); r.Action == ActionAllow {
-			return matches(pattern, e.Subject)
+		if r.Action == ActionAllow {
+			return matches(pathvalue.Expand(pattern, call.Home), e.Subject)
 		}
+		pattern = pathvalue.Expand(pattern, cmp.Or(call.Home, "*")) // a home folder that is not known could be any
 		return matches(strings.ToLower(pattern), strings.ToLower(e.Subject))
 	})
 }

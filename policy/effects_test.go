@@ -98,3 +98,17 @@ func TestResourcesAreJudgedByTheirEffects(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUnknownHomeCountsAgainstTheCall(t *testing.T) {
+	p := loadWith(t, `"effects":[
+		{"effect":"destroys","action":"require_approval"},
+		{"effect":"destroys","subjects":"~/scratch/*","action":"allow"},
+		{"effect":"destroys","subjects":"${HOME}/keep/*","action":"deny"}]`)
+	for path, want := range map[string]policy.Outcome{"/home/u/keep/a": policy.Deny, "~/keep/a": policy.Deny, "/home/u/scratch/a": policy.NeedsApproval} {
+		call := homeCall("run_command", fmt.Sprintf(`{"command":"rm -r %s"}`, path))
+		call.Home, call.Bases = "", nil
+		if d := p.Evaluate(call); d.Outcome != want {
+			t.Errorf("%s: got %+v, want %s", path, d, want)
+		}
+	}
+}
