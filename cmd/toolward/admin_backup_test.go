@@ -13,6 +13,7 @@ import (
 	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/internal/licence"
 	"github.com/toolward/toolward/internal/team"
+	"github.com/toolward/toolward/internal/vault"
 )
 
 // A revokedFleet is an installation that was backed up, after which one of each kind of access was ended.
@@ -30,6 +31,11 @@ func newRevokedFleet(t *testing.T) revokedFleet {
 	f.withState(func(state *statedb.Store) (err error) {
 		key, f.secrets["key"], err = state.Licences().Issue(ctx, licence.Plans()[0].Terms("Example Ltd"), time.Now())
 		f.must(err)
+		secrets, err := vault.New([]byte(strings.Repeat("ab", 32)))
+		f.must(err)
+		for _, name := range []string{"kept", "deleted"} {
+			f.must(state.Licences().WithKey(secrets).AddWebhook(ctx, licence.Webhook{ID: name, Key: key.ID}))
+		}
 		return state.Teams().Change(ctx, &team.Event{Action: "setup"}, func(teams *teamdb.Store) error {
 			for _, name := range []string{"kept", "removed", "demoted", "deleted", "returned", "password", "token"} {
 				user := team.User{Name: name, Email: name + "@example.com", Password: "old"}
@@ -46,6 +52,7 @@ func newRevokedFleet(t *testing.T) revokedFleet {
 			}
 			for _, name := range []string{"kept", "revoked", "rotated", "deleted"} {
 				f.must(teams.AddServer(ctx, team.Server{ID: name, Organization: "acme", Name: name, Kind: team.Laptop}))
+				f.must(teams.SetLogin(ctx, name, "sealed"))
 				grants[name] = &team.Grant{Server: name, Name: name}
 				f.secrets["grant "+name], err = teams.IssueGrant(ctx, grants[name])
 				f.must(err)
@@ -55,11 +62,12 @@ func newRevokedFleet(t *testing.T) revokedFleet {
 	})
 	f.succeed("admin", "backup", f.backup)
 	f.withState(func(state *statedb.Store) error {
+		f.must(state.Licences().DeleteWebhook(ctx, key.ID, "deleted"))
 		f.must(state.Licences().Revoke(ctx, key.ID, time.Now()))
 		return state.Teams().Change(ctx, &team.Event{Action: "revoke"}, func(teams *teamdb.Store) error {
 			grants["revoked"].Revoked = time.Now()
 			_, err := teams.RotateGrant(ctx, grants["rotated"].ID)
-			return errors.Join(err, teams.UpdateGrant(ctx, *grants["revoked"]), teams.DeleteServer(ctx, "deleted"),
+			return errors.Join(err, teams.UpdateGrant(ctx, *grants["revoked"]), teams.DeleteServer(ctx, "deleted"), teams.SetLogin(ctx, "revoked", ""),
 				teams.RemoveMember(ctx, "acme", f.users["removed"].ID), teams.SetRole(ctx, "acme", f.users["demoted"].ID, team.Viewer),
 				teams.RemoveMember(ctx, "acme", f.users["returned"].ID), teams.AddMember(ctx, "acme", f.users["returned"].ID, team.Admin),
 				teams.DeleteUser(ctx, f.users["deleted"].ID), teams.SetPassword(ctx, f.users["password"].ID, "new"), teams.DeleteToken(ctx, tokens["token"].ID))
@@ -98,6 +106,15 @@ func (f revokedFleet) working() string {
 			user, err := teams.User(ctx, f.users[name].ID)
 			add("password:"+name, user.Password == "old", err)
 		}
+		for _, name := range []string{"kept", "revoked", "deleted"} {
+			login, err := teams.Login(ctx, name)
+			add("login:"+name, login != "", err)
+		}
+		webhooks, err := state.Licences().Webhooks(ctx, key.ID)
+		f.must(err)
+		for _, w := range webhooks {
+			add("webhook:"+w.ID, true, nil)
+		}
 		return nil
 	})
 	return strings.Join(names, " ")
@@ -105,9 +122,9 @@ func (f revokedFleet) working() string {
 
 func TestRestoreKeepsWhatWasRevokedSince(t *testing.T) {
 	const (
-		kept = "grant:kept token:kept admin:kept password:kept"
+		kept = "grant:kept token:kept admin:kept password:kept login:kept webhook:kept"
 		all  = "key grant:kept grant:revoked grant:rotated grant:deleted token:kept token:returned token:password token:token " +
-			"admin:kept admin:removed admin:demoted password:kept password:deleted password:password"
+			"admin:kept admin:removed admin:demoted password:kept password:deleted password:password login:kept login:revoked login:deleted webhook:deleted webhook:kept"
 	)
 	for _, c := range []struct {
 		name, flag, says, works string

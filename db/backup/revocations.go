@@ -30,6 +30,8 @@ var (
 		`DELETE FROM main.members WHERE (organization, user_id) NOT IN (SELECT organization, user_id FROM later.members)`,
 		`UPDATE main.members SET role = l.role FROM later.members l WHERE (l.organization, l.user_id) = (members.organization, members.user_id)
 			AND l.role <> members.role AND (members.role = '` + string(team.Admin) + `' OR l.role = '` + string(team.Viewer) + `')`,
+		`DELETE FROM main.licence_webhooks WHERE id NOT IN (SELECT id FROM later.licence_webhooks)`,
+		`UPDATE main.team_servers SET login = '' WHERE login <> '' AND id NOT IN (SELECT id FROM later.team_servers WHERE login <> '')`,
 		`DELETE FROM main.users WHERE id NOT IN (SELECT id FROM later.users)`,
 		`UPDATE main.users SET password = l.password FROM later.users l WHERE l.id = users.id AND l.password <> users.password`,
 	}
@@ -40,8 +42,8 @@ const continuesBackup = `SELECT NOT EXISTS (SELECT id, time, action FROM main.te
 	AND NOT EXISTS (SELECT id FROM main.licence_keys EXCEPT SELECT id FROM later.licence_keys)`
 
 // CarryRevocations ends, in the state at the location restored, all access that has ended in the state at the location
-// later: grants, tokens, members and their roles, accounts, passwords and licence keys. It returns how many it ended.
-// After an error, some of that access may still work.
+// later: grants, tokens, members and their roles, accounts, passwords, licence keys and their webhooks, and servers' OAuth logins.
+// It returns how many it ended. After an error, some of that access may still work.
 func CarryRevocations(ctx context.Context, later, restored string) (ended int, err error) {
 	later = db.Beside(later, stateSuffix)
 	if _, err := os.Stat(later); errors.Is(err, fs.ErrNotExist) { // attaching would make the file
