@@ -475,7 +475,7 @@ func threeSteps() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 40, "<section class=\"flow\"><h2>From a name to an enforced policy</h2><ol class=\"steps across\"><li><h3>Look it up</h3><p class=\"blurb\">Every tool has a page with its risk and the evidence for it. Or <a href=\"/scan\">scan your config</a> to check all your servers at once.</p></li><li><h3>Take its policy</h3><p class=\"blurb\">A small JSON file lets reads through, limits writes, and hides what deletes. Edit it like any other file.</p></li><li><h3>Put the gateway in front</h3><p class=\"blurb\">It judges each call before the server sees it: on your laptop with no account, or for a team from the <a href=\"/console\">console</a>.</p></li></ol></section>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 40, "<section class=\"flow\"><h2>From a name to an enforced policy</h2><ol class=\"steps across\"><li><h3>Look it up</h3><p class=\"blurb\">Every tool has a page with its risk and the evidence for it. Or <a href=\"/scan\">scan your config</a> to check all your servers at once.</p></li><li><h3>Take its policy</h3><p class=\"blurb\">A small JSON file lets ordinary work through, and asks you before a call that would do harm. Edit it like any other file.</p></li><li><h3>Put the gateway in front</h3><p class=\"blurb\">It judges each call before the server sees it: on your laptop with no account, or for a team from the <a href=\"/console\">console</a>.</p></li></ol></section>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -783,7 +783,7 @@ func exampleCalls(examples []Example) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if len(examples) > 0 {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 61, "<section id=\"examples\" class=\"flow\"><h2>Example calls</h2><ul class=\"signals examples\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 61, "<section id=\"examples\" class=\"flow\"><h2>Example calls</h2><ul class=\"signals example-calls\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
