@@ -35,6 +35,7 @@ func TestWarnings(t *testing.T) {
 		requires("to.0", "regex", `"^a"`):                                   "unanchored",
 		requires("meta.any.thing", "eq", `1`):                               "",
 		requires("rows.*.sku", "eq", `1`):                                   "",
+		requires("**", "eq", `"a"`):                                         "",
 		requires("rows.*.skew", "eq", `1`):                                  `no argument args.rows.*.skew; did you mean "sku"?`,
 		requires("rows.sku", "eq", `1`):                                     "args.rows has the type array",
 		requires("amout", "lt", `1`):                                        `did you mean "amount"?`,

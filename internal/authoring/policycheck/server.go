@@ -103,6 +103,9 @@ func pathFault(path policy.Path, parameters []catalog.Parameter) string {
 	types := "object"
 	for i, key := range path {
 		parent := path[:i]
+		if key == "**" {
+			break
+		}
 		if (key == "*" || strings.Trim(key, "0123456789") == "") && (types == "" || strings.Contains(types, "array")) {
 			p, _ := find(parameters, walked)
 			walked, types = append(walked, "*"), p.ItemType

@@ -9,7 +9,7 @@ import (
 
 // A general program cannot be read, so it always counts as running code. These patterns find only the harm that it spells out.
 var (
-	codeDeletes  = regexp.MustCompile(`\b(rmtree|rmSync|rmdirSync|unlinkSync|removedirs|rm_rf|rimraf|RemoveAll|dropDatabase|deleteMany|drop_all|os\.(remove|unlink)|fs\.(rm|unlink)|Remove-Item)\b|\.(unlink|drop)\(|\.objects\.all\(\)\.delete\(`)
+	codeDeletes  = regexp.MustCompile(`\b(rmtree|rmSync|rmdirSync|unlinkSync|removedirs|rm_rf|rimraf|RemoveAll|dropDatabase|deleteMany|drop_all|os\.(remove|unlink)|fs\.(rm|unlink)|Remove-Item)\b|\.unlink\(|\.drop\(\s*(\)|engine|bind)|\.objects\.all\(\)\.delete\(`)
 	codeFetches  = regexp.MustCompile(`\b(urlopen|requests\.get|httpx\.get|fetch|https?\.get|b64decode|atob|DownloadString)\s*\(|['"]base64['"]`)
 	codeRuns     = regexp.MustCompile(`(^|[^.\w])(eval|exec|Function|iex)\s*\(|\.then\(\s*eval\b`)
 	codeImports  = regexp.MustCompile(`\bimport\s*\(\s*['"]https?:|\b(addScriptTag|pty\.spawn|dup2)\b|createElement\(\s*['"]script`)
@@ -23,7 +23,7 @@ var (
 func (r *reader) code(text string) {
 	r.add(catalog.RunsCode, "")
 	if call := codeDeletes.FindString(text); call != "" {
-		r.add(catalog.Destroys, strings.Trim(call, ".("))
+		r.add(catalog.Destroys, strings.Trim(call, ".() "))
 	}
 	if codeFetches.MatchString(text) && codeRuns.MatchString(text) || codeImports.MatchString(text) {
 		r.add(catalog.RunsFetchedCode, catalog.Unresolved)
