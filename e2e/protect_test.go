@@ -43,6 +43,11 @@ func laptop(t *testing.T, name, config string) (*e2etest.Installation, string) {
 // startEntry starts a config's entry as a client does: with no shell, and little but its own variables.
 func startEntry(t *testing.T, config string, index int, env ...string) *mcp.ClientSession {
 	t.Helper()
+	return startEntryWith(t, nil, config, index, env...)
+}
+
+func startEntryWith(t *testing.T, options *mcp.ClientOptions, config string, index int, env ...string) *mcp.ClientSession {
+	t.Helper()
 	e := clientconfig.Open(clientconfig.Location{Path: config}).Entries[index]
 	cmd := exec.Command(e.Argv[0], e.Argv[1:]...)
 	cmd.Env, cmd.Stderr = append(env, "PATH="+os.Getenv("PATH")), t.Output()
@@ -50,7 +55,7 @@ func startEntry(t *testing.T, config string, index int, env ...string) *mcp.Clie
 	for _, v := range e.Env {
 		cmd.Env = append(cmd.Env, v.Name+"="+v.Value)
 	}
-	session := must(mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: cmd}, nil))
+	session := must(mcp.NewClient(&mcp.Implementation{Name: "test"}, options).Connect(t.Context(), &mcp.CommandTransport{Command: cmd}, nil))
 	t.Cleanup(func() { session.Close() })
 	return session
 }
@@ -85,11 +90,17 @@ func TestFromScanToProtectedAndBack(t *testing.T) {
 	}
 
 	in.Run("protect", "--yes")
-	files, memory := startEntry(t, config, 0), startEntry(t, config, 1)
+	p := newPerson()
+	files, memory := startEntry(t, config, 0), startEntryWith(t, &mcp.ClientOptions{ElicitationHandler: p.elicit}, config, 1)
 	expectCall(t, files, "read_text_file", `{"path":`+document.Quote(filepath.Join(notes, "a.txt"))+`}`, false, "inside")
 	expectCall(t, files, "read_text_file", `{"path":`+document.Quote(notes+".txt")+`}`, true, "args.path")
 	expectCall(t, memory, "create_entities", `{"entities":[{"name":"kept","entityType":"note","observations":[]}]}`, false, "kept")
-	expectCall(t, memory, "delete_entities", `{"entityNames":["kept"]}`, true, "delete_entities")
+	remove := func() {
+		expectCall(t, memory, "delete_entities", `{"entityNames":["kept"]}`, true, "a person denied it")
+	}
+	if question := p.answer(false, remove); !strings.Contains(question, "delete_entities on memory to destroy data") {
+		t.Errorf("asked %q", question)
+	}
 	expectCall(t, memory, "read_graph", `{}`, false, "kept")
 	if log := in.Run("log", "--json"); strings.Count(log, `"decision":"deny"`) != 2 {
 		t.Errorf("the gateway should have refused two calls:\n%s", log)

@@ -21,7 +21,7 @@ import (
 )
 
 // TestFromCrawlToEnforcement is the main job: crawl a real package, download
-// its policy from the site, and have the gateway hold the real server to it.
+// its baseline policy from the site, and have the gateway hold the real server to it.
 func TestFromCrawlToEnforcement(t *testing.T) {
 	const memory = "@modelcontextprotocol/server-memory"
 	in := e2etest.Install(t)
@@ -29,7 +29,7 @@ func TestFromCrawlToEnforcement(t *testing.T) {
 	site, _ := in.Serve()
 	dir := t.TempDir()
 	policy, graph := filepath.Join(dir, "policy.json"), filepath.Join(dir, "graph.jsonl")
-	if err := os.WriteFile(policy, download(t, site+"/policies/"+lookUp(t, site, memory).Slug+".json"), 0o600); err != nil {
+	if err := os.WriteFile(policy, download(t, site+"/policies/"+lookUp(t, site, memory).Slug+".json?profile=baseline"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 
