@@ -48,6 +48,10 @@ var (
 	plainName      = regexp.MustCompile("^[\\w`. ]*$")
 	bareToken      = regexp.MustCompile(`[\pL_][\pL\d_.]*|\d+|[;(),=<>*]`)
 	lexerWord      = regexp.MustCompile(`[\pL_][\pL\d_.$]*|\d+|\S`)
+	// The lexer takes a comment that touches a name for a part of that name.
+	touchingComment = regexp.MustCompile(`([\pL\w"])(/\*|--\s)`)
+	// A comment before a parenthesis may part a function's name from its arguments.
+	commentedCall = regexp.MustCompile(`(\*/|(--|#)[^\r\n]*[\r\n])\s*\(`)
 )
 
 // sql reads any number of statements in the PostgreSQL, MySQL or SQLite dialect.
@@ -63,6 +67,9 @@ func (r *reader) sql(text string) {
 		bare = append(bare, bareWord(text))
 	}
 	r.statements(bare)
+	if commentedCall.MatchString(text) {
+		r.add(catalog.Opaque, "")
+	}
 }
 
 func bareWord(text string) token {
@@ -80,8 +87,8 @@ func lex(text string) (ts tokens, certain bool) {
 	if strings.Contains(text, "`") {
 		dialect = sqllexer.DBMSMySQL
 	}
-	certain = true
-	lexer := sqllexer.New(text, sqllexer.WithDBMS(dialect))
+	certain = dialect == sqllexer.DBMSPostgres || !strings.Contains(text, `"`) // which quotes a string to MySQL, and a name to the others
+	lexer := sqllexer.New(touchingComment.ReplaceAllString(text, "$1 $2"), sqllexer.WithDBMS(dialect))
 	for t := lexer.Scan(); t.Type != sqllexer.EOF; t = lexer.Scan() {
 		switch t.Type {
 		case sqllexer.SPACE, sqllexer.COMMENT, sqllexer.MULTILINE_COMMENT:

@@ -17,7 +17,7 @@ var (
 	expressions = []string{
 		`1`, `count(*) FROM t`, `a FROM t WHERE a = 1`, `'x'`, `'it''s'`, `'a\'`, `'a\''`, `E'a\''`, `'--'`, `'/*'`, `';'`, `"a" FROM t`, `1 AS "x'"`, `1 AS"x"`, `1 AS [x']`, "1 AS `x'`",
 		`$$'$$`, `$q$ ' $q$`, `1 /* ' */`, `1 /* /* */ ' */`, `1 /*/ ' */`, "1 -- '\n", "1 -- x\r", "1--'\n", `2*/*'*/3`, `2+--'` + "\n3", `5 # 3`, `ARRAY['a]']`, `1 AS a$$`, `U&'\0027'`, `x'27'`, `1e'`,
-		`wipe()`, `"wipe"()`, `wipe ()`, `wipe/**/()`, `nextval('s')`, `* FROM wipe()`, `1 INTO made`, `(SELECT wipe())`, `1 AS x FROM t AS u(a), wipe()`,
+		`wipe()`, `"wipe"()`, `wipe ()`, `wipe/**/()`, `wipe/*/**/*/()`, "wipe--x\n()", "wipe-- x\n()", `a/*'*/ FROM t`, `nextval('s')`, `* FROM wipe()`, `1 INTO made`, `(SELECT wipe())`, `1 AS x FROM t AS u(a), wipe()`,
 	}
 	statements = []string{
 		`DELETE FROM t`, `delete/**/from t`, `UPDATE t SET a = a + 1 WHERE a = 1`, `INSERT INTO t VALUES (9)`, `REPLACE INTO t VALUES (9)`, `CREATE TABLE made (a int)`, `TRUNCATE t`,
