@@ -33,8 +33,8 @@ var stakes = map[catalog.Category]string{
 }
 
 var riskMeanings = map[catalog.Risk]string{
-	catalog.RiskCritical: "Tools that delete things or move money, where one call can do harm that cannot be undone.",
-	catalog.RiskHigh:     "Tools that run commands, code or jobs, and tools whose definitions look hostile.",
+	catalog.RiskCritical: "Tools that delete things, move money or run any command, code or SQL, where one call can do harm that cannot be undone.",
+	catalog.RiskHigh:     "Tools that start jobs or act in a browser or another program, and tools whose definitions look hostile.",
 	catalog.RiskUnknown:  "Tools whose definitions do not say what they do. Unknown is not safe.",
 	catalog.RiskMedium:   "Tools that change data or send messages, and tools that read credentials.",
 	catalog.RiskLow:      "Tools that only read, and return no credentials.",

@@ -39,7 +39,7 @@ type Rule struct {
 
 // Rules are all the kinds of finding.
 var Rules = []Rule{
-	{DangerousTools, "Tools that run, destroy or spend", `Have their harmful calls asked about or blocked: run "toolward protect", or tighten the policy.`},
+	{DangerousTools, "Tools that run, destroy or spend", `Block or limit them with "toolward protect".`},
 	{HostileDefinition, "A definition shows signs of being hostile", "Read the definition, and remove the server unless you can explain it."},
 	{Advisory, "A published advisory", "Move to a version that is not affected."},
 	{Deprecated, "A deprecated package", "Move to a server that is maintained."},
