@@ -49,14 +49,17 @@ func TestFromSearchToDownloadedPolicy(t *testing.T) {
 			b.open(site)
 			b.follow(chromedp.SendKeys(chromedp.CSS("#q"), "install a python package"+kb.Enter))
 			b.follow(chromedp.Click(chromedp.CSS("#tools .tool-link")))
-			if name, verdict := b.text("h1"), b.text(".verdict"); name != "install_package_in_sandbox" || !strings.Contains(verdict, "High") || !strings.Contains(verdict, "10 calls a minute") {
+			if name, verdict := b.text("h1"), b.text(".verdict"); name != "install_package_in_sandbox" || !strings.Contains(verdict, "High") || !strings.Contains(verdict, "Ask a person first") {
 				t.Fatalf("arrived at %s: %s", name, verdict)
 			}
-			for i, profile := range []string{"supervised", "baseline"} {
-				b.follow(chromedp.Click(chromedp.CSS(fmt.Sprintf("#policy nav a:nth-child(%d)", 2-i))))
+			for i, profile := range []string{"supervised", "baseline", "guarded"} {
+				b.follow(chromedp.Click(chromedp.CSS(fmt.Sprintf("#policy nav a:nth-child(%d)", 3-i))))
 				want := in.Run("policy", "recommend", "npm:@example/sandbox", "--tool", "install_package_in_sandbox", "--profile", profile)
 				if got := b.download("#policy a[download]", "policy.json"); string(got) != want {
 					t.Errorf("downloaded for %s:\n%s\nwant:\n%s", profile, got, want)
+				}
+				if verdict := b.text(".verdict"); profile == "baseline" && !strings.Contains(verdict, "10 calls a minute") {
+					t.Errorf("the baseline's verdict is %s", verdict)
 				}
 			}
 			b.do(chromedp.Click(chromedp.CSS("#enforce .tab:nth-of-type(6) input")))
@@ -80,6 +83,7 @@ func TestSuggestionsAndCopying(t *testing.T) {
 			Permission: &cdpbrowser.PermissionDescriptor{Name: name}, Setting: cdpbrowser.PermissionSettingGranted,
 		}))
 	}
+	b.follow(chromedp.Click(chromedp.CSS(`#policy nav a[href*="profile=baseline"]`)))
 	b.do(chromedp.Click(chromedp.CSS("#policy [data-copy]")))
 	copied := browserResult(b, chromedp.Evaluate[string](`navigator.clipboard.readText()`, chromedp.EvalAwaitPromise))
 	if doc, err := policy.Parse([]byte(copied)); err != nil || !slices.Equal(doc.Hide, []string{"delete_sandbox"}) {
