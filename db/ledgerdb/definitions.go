@@ -22,7 +22,7 @@ func (s *Ledger) Withheld(ctx context.Context, organization string) ([]review.Re
 }
 
 func (s *Ledger) definitions(ctx context.Context, where string, args ...any) ([]review.Record, error) {
-	records, err := db.Collect(ctx, s.db, scanDefinition, "SELECT "+definitionColumns+" FROM definitions WHERE "+where+" ORDER BY seen, id", args...)
+	records, err := db.Collect(ctx, s.db, scanDefinition, "SELECT "+definitionColumns+" FROM seen_definitions WHERE "+where+" ORDER BY seen, id", args...)
 	if err != nil {
 		return nil, fmt.Errorf("read definitions: %w", err)
 	}
@@ -42,11 +42,11 @@ func (s *Ledger) NoteDefinitions(ctx context.Context, records []review.Record) e
 	err := s.db.Write(ctx, func(tx *db.Tx) error {
 		for _, r := range records {
 			server, name := db.Text(r.Server), db.Text(r.Name)
-			_, err := tx.Exec(ctx, "INSERT INTO definitions ("+definitionColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+			_, err := tx.Exec(ctx, "INSERT INTO seen_definitions ("+definitionColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 				ON CONFLICT (organization, server, digest) DO UPDATE SET objection = '' WHERE excluded.objection = ''`,
 				r.Organization, r.ID, server, string(r.Kind), name, string(r.Digest), db.Text(string(r.Raw)), r.Objection, db.JSON(&r.Was), r.Seen.UnixMicro())
 			if err == nil && r.Objection != "" {
-				_, err = tx.Exec(ctx, "DELETE FROM definitions WHERE organization = $1 AND server = $2 AND kind = $3 AND name = $4 AND digest <> $5 AND objection <> ''",
+				_, err = tx.Exec(ctx, "DELETE FROM seen_definitions WHERE organization = $1 AND server = $2 AND kind = $3 AND name = $4 AND digest <> $5 AND objection <> ''",
 					r.Organization, server, string(r.Kind), name, string(r.Digest))
 			}
 			if err != nil {
@@ -64,7 +64,7 @@ func (s *Ledger) NoteDefinitions(ctx context.Context, records []review.Record) e
 // AcceptDefinition lets a withheld definition reach the agent, and returns it. It fails with db.ErrNotFound if none has the id.
 func (s *Ledger) AcceptDefinition(ctx context.Context, organization, id string) (r review.Record, err error) {
 	err = s.db.Write(ctx, func(tx *db.Tx) error {
-		r, err = scanDefinition(tx.QueryRow(ctx, "UPDATE definitions SET objection = '' WHERE organization = $1 AND id = $2 AND objection <> '' RETURNING "+definitionColumns,
+		r, err = scanDefinition(tx.QueryRow(ctx, "UPDATE seen_definitions SET objection = '' WHERE organization = $1 AND id = $2 AND objection <> '' RETURNING "+definitionColumns,
 			organization, db.Text(id)))
 		return err
 	})

@@ -11,7 +11,7 @@ import (
 )
 
 const selectServers = `SELECT id, organization, name, kind, address, catalog_slug, record_values, access, created,
-	login <> '', tool_count, changed + (SELECT count(*) FROM definitions d
+	login <> '', tool_count, changed + (SELECT count(*) FROM seen_definitions d
 		WHERE d.organization = team_servers.organization AND d.server = team_servers.id AND d.kind <> 'tool' AND d.objection <> ''),
 	listed, problem, serial FROM team_servers `
 
@@ -44,7 +44,7 @@ func (t *Store) DeleteServer(ctx context.Context, id string) error {
 	if err := t.withdrawApprovals(ctx, "s.id = $1", id); err != nil {
 		return err
 	}
-	if err := t.exec(ctx, "DELETE FROM definitions WHERE "+definitionsOfServer, id); err != nil {
+	if err := t.exec(ctx, "DELETE FROM seen_definitions WHERE "+definitionsOfServer, id); err != nil {
 		return err
 	}
 	return t.touch(ctx, db.ErrNotFound, "DELETE FROM team_servers WHERE id = $1", id)
@@ -87,7 +87,7 @@ func (t *Store) AcceptedTools(ctx context.Context, server string) ([]catalog.Too
 
 // AcceptText lets a server's withheld instructions, prompt or resource reach agents, and returns its kind and name.
 func (t *Store) AcceptText(ctx context.Context, s team.Server, digest catalog.Digest) (text catalog.Text, err error) {
-	err = t.q.QueryRow(ctx, "UPDATE definitions SET objection = '' WHERE "+definitionsOfServer+" AND digest = $2 AND kind <> 'tool' AND objection <> '' RETURNING kind, name",
+	err = t.q.QueryRow(ctx, "UPDATE seen_definitions SET objection = '' WHERE "+definitionsOfServer+" AND digest = $2 AND kind <> 'tool' AND objection <> '' RETURNING kind, name",
 		s.ID, db.Text(string(digest))).Scan(&text.Kind, &text.Name)
 	return text, err
 }
@@ -157,7 +157,7 @@ func (t *Store) LeaseLogin(ctx context.Context, server string, length time.Durat
 // ToolsSize returns how many bytes [Store.Tools] and the records of the server's gateway hold, without loading them.
 func (t *Store) ToolsSize(ctx context.Context, server string) (size int64, err error) {
 	err = t.q.QueryRow(ctx, `SELECT COALESCE(MAX(octet_length(live) + octet_length(accepted)), 0)
-		+ (SELECT COALESCE(SUM(octet_length(definition) + octet_length(was)), 0) FROM definitions WHERE `+definitionsOfServer+`)
+		+ (SELECT COALESCE(SUM(octet_length(definition) + octet_length(was)), 0) FROM seen_definitions WHERE `+definitionsOfServer+`)
 		FROM team_tools WHERE server = $1`, server).Scan(&size)
 	return size, err
 }

@@ -1,5 +1,5 @@
 -- The tools and other texts that gateways have seen: those that were accepted, and those that are withheld.
-CREATE TABLE definitions (
+CREATE TABLE seen_definitions (
     organization TEXT NOT NULL,
     id           TEXT NOT NULL,
     server       TEXT NOT NULL,
