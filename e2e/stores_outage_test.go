@@ -85,9 +85,9 @@ func (s *hostedSite) awaitCallsPassing(tool string) {
 func TestStoresRefuseHostedCallsWhilePostgresIsFrozen(t *testing.T) {
 	s := startHostedSite(t, "postgres")
 	thaw := s.postgres.Freeze()
-	// A call that comes while the grant is still fresh in memory is denied for want of its record.
+	// A call that comes while the grant is still fresh in memory is denied for want of its record, or of the accepted definition.
 	calls, reply := 1, s.call("echo")
-	for ; strings.Contains(reply, `"rule":"store"`); calls++ {
+	for ; strings.Contains(reply, `"rule":"store"`) || strings.Contains(reply, "could not be compared with the accepted one"); calls++ {
 		reply = s.call("echo")
 	}
 	s.wantIn(reply, "503 ", `"code":-31005`, "nothing was forwarded")
