@@ -2,6 +2,7 @@ package gateway_test
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"strings"
 	"testing"
@@ -39,7 +40,7 @@ func TestEffectIsAskedAboutInTheClient(t *testing.T) {
 			c.want("result", c.response(1).said(), removal)
 			c.want("exceptions", len(remembered), i)
 		}
-		c.want("the exception", fmt.Sprint(<-remembered), "[{ [destroys] [run_command] [/srv/private-name] allow }]")
+		c.want("the exception", fmt.Sprint(<-remembered), fmt.Sprintf("[{ [destroys] [run_command] [/srv/private-name] sha256:%x allow }]", sha256.Sum256([]byte(removal))))
 	})
 }
 

@@ -2,9 +2,13 @@ package policy
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/guard/effect"
@@ -23,8 +27,10 @@ type EffectRule struct {
 	// Tools and Subjects narrow the rule. In both, a * stands for any text; a subject may start with ~ or ${HOME}.
 	Tools    []string `json:"tools,omitzero"`
 	Subjects []string `json:"subjects,omitzero"`
-	Action   Action   `json:"action"`
-	Reason   string   `json:"reason,omitzero"`
+	// Call narrows an allowing rule to the calls whose arguments, timeouts aside, have this digest.
+	Call   catalog.Digest `json:"call,omitzero"`
+	Action Action         `json:"action"`
+	Reason string         `json:"reason,omitzero"`
 }
 
 // Effects reads what a call would do, whether or not the policy has rules on effects. There is always at least one.
@@ -49,8 +55,8 @@ func (p *Policy) effectsOf(call *Call) []catalog.Effect {
 }
 
 // covers reports whether the rule is about an effect of a call. A subject that is not wholly known counts against the call.
-func (r EffectRule) covers(call *Call, e catalog.Effect) bool {
-	if !slices.Contains(r.Effects, e.Kind) || r.Tools != nil && !matchesAny(r.Tools, call.Tool) {
+func (r EffectRule) covers(call *Call, digest func() catalog.Digest, e catalog.Effect) bool {
+	if !slices.Contains(r.Effects, e.Kind) || r.Tools != nil && !matchesAny(r.Tools, call.Tool) || r.Call != "" && r.Call != digest() {
 		return false
 	} else if r.Subjects == nil {
 		return true
@@ -73,11 +79,12 @@ func (p *Policy) judgeEffects(call *Call) Decision {
 		return d
 	}
 	d.Effects = p.effectsOf(call)
+	digest := sync.OnceValue(call.Arguments.digest)
 	for _, action := range []Action{ActionDeny, ActionRequireApproval} {
 		reason := ""
 		for _, e := range d.Effects {
 			find := func(action Action) int {
-				return slices.IndexFunc(p.doc.Effects, func(r EffectRule) bool { return r.Action == action && r.covers(call, e) })
+				return slices.IndexFunc(p.doc.Effects, func(r EffectRule) bool { return r.Action == action && r.covers(call, digest, e) })
 			}
 			if i := find(action); i >= 0 && (action == ActionDeny || find(ActionAllow) < 0) {
 				d.Rule, reason = cmp.Or(d.Rule, fmt.Sprintf("%s[%d]", RuleEffects, i)), cmp.Or(reason, p.doc.Effects[i].Reason)
@@ -100,7 +107,7 @@ func Describe(effects []catalog.Effect) string {
 	for _, kind := range slices.Backward(catalog.EffectKinds()) {
 		var subjects []string
 		for _, e := range effects {
-			if e.Kind == kind && (e.Subject == "" || e.Subject == catalog.Unresolved) {
+			if e.Kind == kind && (e.Subject == "" || strings.HasPrefix(e.Subject, catalog.Unresolved)) {
 				subjects = append(subjects, plain.Line(e.Words))
 			} else if e.Kind == kind {
 				subjects = append(subjects, plain.Line(plain.Clip(e.Subject, 200)))
@@ -116,16 +123,38 @@ func Describe(effects []catalog.Effect) string {
 	return strings.Join(phrases, " and ")
 }
 
-// Exceptions returns the rules that would let a tool have these effects from now on, on the same subjects, without approval.
-// It returns none if an effect's subject is not wholly known, or would be taken for a pattern.
-func Exceptions(tool string, effects []catalog.Effect) (rules []EffectRule) {
-	for _, e := range effects {
-		if strings.Contains(tool+e.Subject, "*") || strings.Contains(e.Subject, catalog.Unresolved) || e.Subject != pathvalue.Expand(e.Subject, "/") {
-			return nil
-		}
-		rules = append(rules, EffectRule{Effects: []catalog.EffectKind{e.Kind}, Tools: []string{tool}, Subjects: []string{e.Subject}, Action: ActionAllow})
+// Exceptions returns the rules that would let calls like this one have these effects from now on, without approval, and says what they cover.
+// A subject alone does not tell which rows, cluster or host a call is for, so only a file that a plain tool names stands by itself.
+// It returns no rule if an effect's subject is not wholly known, or would be taken for a pattern.
+func Exceptions(call Call, effects []catalog.Effect) (rules []EffectRule, covered string) {
+	carries := call.Definition == nil || call.Definition.reading().Category == catalog.Execute || call.Definition.reading().Multiplexes()
+	var digest catalog.Digest
+	switch {
+	case !carries && !slices.ContainsFunc(effects, func(e catalog.Effect) bool { return e.Subject != "" }):
+		covered = "Every call of this tool."
+	case !carries && !slices.ContainsFunc(effects, func(e catalog.Effect) bool { return !pathvalue.IsAbsolute(e.Subject) }):
+		covered = "This tool, doing the same to the same file."
+	default:
+		covered, digest = "This tool, with the same arguments.", call.Arguments.digest()
 	}
-	return rules
+	for _, e := range effects {
+		if strings.Contains(call.Tool+e.Subject, "*") || strings.Contains(e.Subject, catalog.Unresolved) || e.Subject != pathvalue.Expand(e.Subject, "/") {
+			return nil, ""
+		}
+		rules = append(rules, EffectRule{Effects: []catalog.EffectKind{e.Kind}, Tools: []string{call.Tool}, Subjects: []string{e.Subject}, Call: digest, Action: ActionAllow})
+	}
+	return rules, covered
+}
+
+// digest identifies the arguments but for their timeouts, which an agent varies freely.
+func (a Arguments) digest() catalog.Digest {
+	kept := maps.Clone(a.object)
+	maps.DeleteFunc(kept, func(name string, value any) bool {
+		_, isNumber := value.(json.Number)
+		return isNumber && pathvalue.HasWord(name, "timeout")
+	})
+	text, _ := json.Marshal(kept) // it was decoded from JSON
+	return catalog.Digest(fmt.Sprintf("sha256:%x", sha256.Sum256(text)))
 }
 
 func (r *reader) effectRules(n node) []EffectRule {
@@ -143,9 +172,13 @@ func (r *reader) effectRule(n node) EffectRule {
 		"effect":      into(&rule.Effects, oneOrMore(r, keyword(r, catalog.EffectKinds()...))),
 		"tools":       into(&rule.Tools, oneOrMore(r, r.name)),
 		"subjects":    into(&rule.Subjects, oneOrMore(r, r.string)),
+		"call":        into(&rule.Call, r.pin),
 		"action":      into(&rule.Action, keyword(r, ActionAllow, ActionDeny, ActionRequireApproval)),
 		"reason":      into(&rule.Reason, r.string),
 	}, "effect", "action")
+	if rule.Call != "" && rule.Action != ActionAllow {
+		r.failf(n, `only a rule that allows can have "call"`)
+	}
 	return rule
 }
 

@@ -4,11 +4,15 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	posix "path"
 	"slices"
 	"strings"
 
 	"github.com/toolward/toolward/internal/guard/pathvalue"
 )
+
+// maxClimbs is how many ".." segments of one path are followed.
+const maxClimbs = 16
 
 // Strings yields every string in the arguments, with the keys that lead to it; "*" stands for an element of an
 // array. A key that is spelled like a file's name is yielded too, under its object's path. Each path is valid only until the next.
@@ -89,8 +93,8 @@ func (p *Policy) confineValue(value string, role pathvalue.Role, call *Call) ver
 func (p *Policy) confine(path string, call *Call) verdict {
 	switch {
 	case pathvalue.IsAbsolute(path):
-		return within(path, p.doc.Roots, call)
-	case climbs(path):
+		return within(withoutClimbs(path, call.Resolve), p.doc.Roots, call)
+	case climbs(path) && len(call.Bases) == 0:
 		return doubt(`has a ".." segment`)
 	case strings.ContainsAny(path[:1], "~$%") && strings.ContainsAny(path, `/\`), path == "~":
 		return doubt("starts in a folder that only the server knows")
@@ -101,12 +105,32 @@ func (p *Policy) confine(path string, call *Call) verdict {
 		bases = bases[1:]
 	}
 	for _, base := range bases {
-		result = result.and(within(strings.TrimRight(base, `/\`)+"/"+path, p.doc.Roots, call))
+		result = result.and(within(withoutClimbs(strings.TrimRight(base, `/\`)+"/"+path, call.Resolve), p.doc.Roots, call))
 	}
 	if result.truth == fails {
 		return doubt("is relative, and the server may take it from outside the allowed folders")
 	}
 	return result
+}
+
+// withoutClimbs takes the ".." segments out of a POSIX path, if no link makes the system read them otherwise than a server that goes by the text.
+func withoutClimbs(text string, resolve Resolver) string {
+	if resolve == nil || text[0] != '/' || strings.Count(text, "..") == 0 || strings.Count(text, "..") > maxClimbs || len(text) > pathvalue.MaxLength || strings.ContainsAny(text, `%\`) {
+		return text
+	}
+	segments := strings.Split(text, "/")
+	for i, segment := range segments {
+		if segment != ".." {
+			continue
+		}
+		folder := posix.Clean("/" + strings.Join(segments[:i], "/"))
+		target, err := resolve(folder)
+		parent, parentErr := resolve(posix.Dir(folder))
+		if err != nil || parentErr != nil || posix.Dir(target) != parent {
+			return text
+		}
+	}
+	return posix.Clean(text)
 }
 
 // narrowRoots returns the folders that both lists allow. A nil list has no say.

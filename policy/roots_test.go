@@ -64,6 +64,15 @@ func TestRootsJudgeEveryPath(t *testing.T) {
 			t.Errorf("%s: got %+v", arguments, d)
 		}
 	}
+	for path, want := range map[string]policy.Outcome{
+		"src/../README.md": policy.Allow, "/home/u/project/src/../a": policy.Allow, "../project/a": policy.Allow,
+		"src/../../a": policy.Deny, "out/../a": policy.Deny, "src/../out/a": policy.Deny, "src/%2e%2e/../../a": policy.Deny, `src\..\..\a`: policy.Deny,
+	} {
+		call := policy.Call{Tool: "read", Arguments: policy.ParseArguments(fmt.Appendf(nil, `{"path":%q}`, path)), Bases: inside, Resolve: link}
+		if d := p.Evaluate(call); d.Outcome != want {
+			t.Errorf("%s: got %+v, want %v", path, d, want)
+		}
+	}
 	for uri, want := range map[string]policy.Outcome{"file:///etc/passwd": policy.Deny, "file:///home/u/project/a": policy.Allow, "notes://a": policy.Allow} {
 		if d := p.Resource(uri); d.Outcome != want {
 			t.Errorf("the resource %s: got %+v, want %v", uri, d, want)

@@ -38,6 +38,9 @@ Each is a rule under "effects" that allows. With no number, they are listed and 
 		for i, rule := range p.Document().Effects {
 			if rule.Action == policy.ActionAllow {
 				listed = true
+				if rule.Call != "" {
+					rule.Description = strings.TrimSpace("Only with the arguments that were approved. " + rule.Description)
+				}
 				fmt.Fprintln(cmd.OutOrStdout(), i, plain.Line(fmt.Sprintf("%s may have the effect %s on %q. %s", strings.Join(rule.Tools, ", "), rule.Effects, rule.Subjects, rule.Description)))
 			}
 		}

@@ -64,10 +64,30 @@ func Draft(s *scan.Server, o Options) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
+	return p, p.load(text)
+}
+
+// checkKept refuses a policy from before that lets a tool run unasked which the chosen profile would not.
+func (p *Policy) checkKept(o recommend.Options) error {
+	chosen := &Policy{server: p.server, folders: p.folders}
+	text, err := chosen.recommend(o)
+	if err == nil {
+		err = chosen.load(text)
+	}
+	for _, name := range slices.Concat(chosen.Blocked, chosen.Asking) {
+		if !slices.Contains(p.Blocked, name) && !slices.Contains(p.Asking, name) {
+			return fmt.Errorf("its earlier policy allows %s, which the %s profile does not; delete %s, or leave out --profile to keep it", name, o.Profile, p.Path)
+		}
+	}
+	return err
+}
+
+func (p *Policy) load(text []byte) error {
 	compiled, err := policy.Load(text)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", p.Path, err)
+		return fmt.Errorf("%s: %w", p.Path, err)
 	}
+	s := p.server
 	p.doc = compiled.Document()
 	blocker := scan.NewBlocker(compiled)
 	for _, e := range s.Entries {
@@ -77,7 +97,7 @@ func Draft(s *scan.Server, o Options) (*Policy, error) {
 			p.Asking = append(p.Asking, e.Name)
 		}
 	}
-	return p, nil
+	return nil
 }
 
 func (p *Policy) recommend(o recommend.Options) (text []byte, err error) {
@@ -129,6 +149,9 @@ func (p *Policy) Explain() []string {
 	lines := []string{"Policy: " + p.Path}
 	if p.text == nil {
 		lines[0] += " (already there, and kept)"
+		if p.doc.Effects == nil {
+			lines = append(lines, "That policy has no rules on effects. For the guarded profile, undo, delete it and protect again.")
+		}
 	}
 	var limited, confined []string
 	for _, e := range p.server.Entries {

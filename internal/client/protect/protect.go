@@ -84,6 +84,9 @@ func (p *Plan) protect(step *Step, s *scan.Server, o Options) error {
 		return err
 	}
 	draft, err := Draft(s, o)
+	if err == nil && draft.text == nil && !o.usesDefaults() {
+		err = draft.checkKept(o.Recommend)
+	}
 	if err != nil {
 		return err
 	}

@@ -63,6 +63,7 @@ type reader struct {
 	variables       map[string]string // of the shell
 	depth           int               // of the shell's syntax
 	expanded        int               // bytes that its variables have stood for
+	fetchedFrom     string            // the last address that this call has fetched
 	downloaded      bool              // an earlier step of this call has put files from elsewhere on the disk
 }
 
@@ -70,6 +71,9 @@ type reader struct {
 func (r *reader) add(kind catalog.EffectKind, subject string) {
 	if kind == catalog.RunsCode && r.downloaded {
 		kind = catalog.RunsFetchedCode
+	}
+	if kind == catalog.RunsFetchedCode && subject == catalog.Unresolved {
+		subject = r.fetchedFrom + subject
 	}
 	if r.counts[kind] >= maxSubjects || len(subject) > 4096 {
 		subject = catalog.Unresolved
@@ -83,6 +87,7 @@ func (r *reader) add(kind catalog.EffectKind, subject string) {
 
 // unreadable notes a program that is past a limit. No honest one is, so it is not merely opaque.
 func (r *reader) unreadable() {
+	r.words, r.fetchedFrom = "a program too large or too deeply nested to read", ""
 	r.add(catalog.Opaque, "")
 	r.add(catalog.RunsFetchedCode, catalog.Unresolved)
 }

@@ -20,6 +20,17 @@ func operandReader(kind string) func(*reader, *invocation) string {
 	switch kind {
 	case "names":
 		return func(_ *reader, v *invocation) string { return keepFetched(v.input) }
+	case "environment":
+		return func(*reader, *invocation) string { return secretText }
+	case "temporary":
+		return (*reader).temporary
+	case "pack":
+		return func(r *reader, v *invocation) string {
+			r.homeFolder(v.operands)
+			return r.files(v, v.operands, readAccess)
+		}
+	case "send":
+		return func(r *reader, v *invocation) string { r.sent(v.input); r.mentions(v); return fetchedText }
 	case "read":
 		return files(readAccess)
 	case "write":
@@ -73,7 +84,30 @@ func (r *reader) files(v *invocation, names []string, how access) string {
 	} else if slices.Equal(names, []string{"/dev/null"}) {
 		return ""
 	}
-	return keepFetched(v.input + strings.Join(names, ""))
+	return keepFetched(v.input + r.contentsOf(names...))
+}
+
+// contentsOf returns what stands for the text of some files.
+func (r *reader) contentsOf(names ...string) string {
+	if slices.ContainsFunc(names, func(name string) bool { return len(name) <= pathvalue.MaxLength && HoldsSecrets(name) }) {
+		return secretText
+	}
+	return keepFetched(strings.Join(names, ""))
+}
+
+// sent notes text that goes to another machine.
+func (r *reader) sent(text string) {
+	if strings.Contains(text, secretText) {
+		r.add(catalog.Credentials, catalog.Unresolved)
+	}
+}
+
+// temporary reads mktemp, which without a place of its own choosing makes a new name in the folder for temporary files.
+func (r *reader) temporary(v *invocation) string {
+	if len(v.operands) > 0 || v.has("-p", "--tmpdir") {
+		return r.files(v, v.operands, writeAccess)
+	}
+	return "/tmp/tmp.XXXXXXXXXX"
 }
 
 // mentions reads the arguments that are spelled like paths or URLs, for a program whose use of them is not known.
@@ -123,9 +157,8 @@ func (r *reader) copy(v *invocation) string {
 	if target == "" && len(sources) > 0 {
 		sources, target = sources[:len(sources)-1], sources[len(sources)-1]
 	}
-	if remotePath.MatchString(target) {
+	if r.homeFolder(sources); remotePath.MatchString(target) {
 		r.add(catalog.Sends, target)
-		r.homeFolder(sources)
 		return r.files(v, sources, uploadAccess)
 	}
 	r.file(target, writeAccess)
@@ -186,6 +219,7 @@ func (r *reader) wrapped(v *invocation) (output string) {
 	}
 	if len(argv) == 0 && v.name == "env" {
 		r.add(catalog.Reads, v.name)
+		return secretText
 	}
 	r.nested(r.words, func(string) { output = r.run(inner) })
 	return output
@@ -209,6 +243,9 @@ func fill(argv []string, placeholder, value string) []string {
 // commandText reads operands that a shell will be given as one line, as those of eval. Those of ssh follow a host.
 func (r *reader) commandText(v *invocation) string {
 	line := v.argv[v.first:]
+	if v.name == "ssh" {
+		r.sent(v.input)
+	}
 	if (v.name == "ssh" || v.name == "su") && len(line) > 0 {
 		line = line[1:]
 	}

@@ -169,7 +169,7 @@ var versioned = regexp.MustCompile(`^(python|pip|ruby|php|perl)[\d.]+$`)
 
 // programName returns the name by which the table knows a program, which is not that of a file in some other folder.
 func programName(program string) string {
-	if folder := path.Dir(program); strings.HasSuffix(folder, "bin") && (systemFolders.MatchString(program) || strings.Contains(folder, "venv") || strings.HasPrefix(folder, "/opt/")) {
+	if folder := path.Dir(program); strings.HasSuffix(folder, "bin") && (systemFolders.MatchString(program) || strings.Contains(folder, "venv") || strings.HasPrefix(folder, "/opt/")) || path.Base(program) == "toolward" {
 		program = path.Base(program)
 	}
 	return versioned.ReplaceAllString(strings.TrimSuffix(program, ".exe"), "$1")
@@ -210,7 +210,7 @@ func (r *reader) use(u usage, v *invocation, taken int, hasVariants bool) string
 	v.name = strings.Join(append([]string{v.name}, v.operands[:taken]...), " ")
 	subject := v.name
 	for _, names := range u.options {
-		subject += " " + names[0]
+		subject += " " + names[slices.IndexFunc(names, func(name string) bool { return v.has(name) })]
 	}
 	if v.operands = v.operands[taken:]; slices.Contains(u.effects, catalog.Destroys) && len(v.operands) <= 4 {
 		subject = strings.Join(append([]string{subject}, v.operands...), " ")
@@ -222,6 +222,11 @@ func (r *reader) use(u usage, v *invocation, taken int, hasVariants bool) string
 		return r.mentions(v)
 	}
 	return operandReader(u.operands)(r, v)
+}
+
+// ControlsToolward reports whether an effect is that of a command with which a person approves calls or changes their protection.
+func ControlsToolward(e catalog.Effect) bool {
+	return e.Kind == catalog.GrantsAccess && strings.HasPrefix(e.Subject, "toolward ")
 }
 
 // unknownProgram reads a command that is not in the table, by what its words say.

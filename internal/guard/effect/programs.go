@@ -129,7 +129,9 @@ func (r *reader) chmod(v *invocation) string {
 	if len(v.operands) > 0 && openMode.MatchString(v.operands[0]) {
 		r.add(catalog.GrantsAccess, "chmod "+v.operands[0])
 	}
-	r.add(catalog.Writes, v.name)
+	if r.add(catalog.Writes, v.name); v.has("-R", "--recursive") {
+		r.homeFolder(v.operands)
+	}
 	return r.files(&invocation{}, v.operands[min(1, len(v.operands)):], writeAccess)
 }
 
@@ -166,6 +168,9 @@ func (r *reader) curl(v *invocation) string {
 		method = "POST"
 	}
 	body := strings.Join(data, " ")
+	if r.sent(body); slices.Contains(uploads, "-") {
+		r.sent(v.input)
+	}
 	for _, address := range addresses {
 		if !strings.Contains(address, "://") && !strings.HasSuffix(v.name, " api") {
 			address = "http://" + address
@@ -174,7 +179,7 @@ func (r *reader) curl(v *invocation) string {
 			name, _, _ := strings.Cut(path.Base(address), "?")
 			outputs = append(outputs, path.Join(strings.Join(v.values("-P", "--output-dir"), ""), name))
 		}
-		body = "" // it has been read
+		body, r.fetchedFrom = "", address // the body has been read
 	}
 	for _, name := range outputs {
 		if name != "-" && !harmless.MatchString(name) {

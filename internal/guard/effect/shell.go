@@ -14,7 +14,9 @@ import (
 const (
 	// fetchedText stands for output that came from the network, or was decoded, and so may be anything.
 	fetchedText = catalog.Unresolved + "fetched" + catalog.Unresolved
-	maxValue    = 4096 // bytes of a variable that are followed
+	// secretText stands for output that is likely to hold secrets.
+	secretText = catalog.Unresolved + "secret" + catalog.Unresolved
+	maxValue   = 4096 // bytes of a variable that are followed
 	// maxDepth bounds the nesting of shell syntax, and maxFrames the parser's recursion on the way to it.
 	maxDepth, maxFrames = 500, 5000
 )
@@ -75,6 +77,8 @@ func joinOutput(a, b string) string {
 	switch {
 	case a == fetchedText || b == fetchedText:
 		return fetchedText
+	case a == secretText || b == secretText:
+		return secretText
 	case a == "" || b == "":
 		return a + b
 	}
@@ -100,7 +104,7 @@ func (s *script) statement(statement *syntax.Stmt, input string) string {
 			input = target
 		case syntax.RdrIn, syntax.DplIn:
 			s.file(target, readAccess)
-			input = keepFetched(target)
+			input = s.contentsOf(target)
 		default:
 			if redirect.Op != syntax.DplOut || strings.Trim(target, "0123456789-") != "" {
 				s.file(target, writeAccess)
@@ -131,9 +135,12 @@ func (r *reader) printedTo(name, output string, whole bool) {
 	}
 }
 
+// keepFetched returns what stands for text that is made from the given text: unknown, but still fetched or secret if that was.
 func keepFetched(text string) string {
 	if strings.Contains(text, fetchedText) {
 		return fetchedText
+	} else if strings.Contains(text, secretText) {
+		return secretText
 	}
 	return catalog.Unresolved
 }
@@ -278,8 +285,9 @@ func (s *script) parts(parts []syntax.WordPart, quoted bool) string {
 }
 
 var (
-	quotedEscapes = strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\$`, `$`, "\\`", "`")
-	encodedText   = regexp.MustCompile(`\\(x[[:xdigit:]]|[0-7]{3}|u[[:xdigit:]]{4})`)
+	quotedEscapes  = strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\$`, `$`, "\\`", "`")
+	secretVariable = regexp.MustCompile(`SECRET|TOKEN|PASSWORD|(API|ACCESS|PRIVATE)_?KEY`)
+	encodedText    = regexp.MustCompile(`\\(x[[:xdigit:]]|[0-7]{3}|u[[:xdigit:]]{4})`)
 )
 
 func (s *script) substitution(statements []*syntax.Stmt) string {
@@ -304,6 +312,8 @@ func (s *script) parameter(p *syntax.ParamExp) string {
 		return s.folder
 	case p.Param.Value == "IFS":
 		return " "
+	case !known && secretVariable.MatchString(p.Param.Value):
+		return secretText
 	case !known:
 		return catalog.Unresolved
 	}

@@ -183,6 +183,9 @@ func (r *reader) statement(ts tokens) {
 	}
 	before := r.counts[catalog.Writes] + r.counts[catalog.Destroys]
 	r.clauses(ts)
+	if joined := ts.split("on"); verb == "merge" && len(joined) > 1 && ts.has("update") && joined[1].split("when")[0].reach(0) == everyRow {
+		r.add(catalog.Destroys, "merge "+ts.object())
+	}
 	switch {
 	case readStatements[verb]:
 		r.add(catalog.Reads, "")
@@ -219,13 +222,17 @@ func (r *reader) clauses(ts tokens) {
 		switch t.text {
 		case "delete", "update":
 			switch {
+			case previous == "then" && t.text == "delete":
+				r.add(catalog.Destroys, "merge "+ts[:min(len(ts), 24)].object())
 			case previous == "for" || previous == "key" || previous == "do" || previous == "then":
 				r.add(catalog.Writes, t.text)
 			case previous != "on" && !slices.Contains([]string{"grant", "revoke", "create"}, ts.word(0)):
 				r.rowChange(ts[i:ends[i]])
 			}
 		case "insert", "merge", "replace":
-			if next != "(" {
+			if previous == "or" && next == "table" {
+				r.add(catalog.Destroys, "replace "+near.object())
+			} else if next != "(" {
 				r.add(catalog.Writes, "insert "+near.object())
 				r.insertedAccess(ts[i:ends[i]])
 			}
@@ -244,6 +251,10 @@ func (r *reader) clauses(ts tokens) {
 		case "disable", "no":
 			if near[:min(len(near), 5)].has("security", "trigger") {
 				r.add(catalog.GrantsAccess, "disable "+next)
+			}
+		case "using":
+			if ts.word(0) == "alter" && len(near) > 1 && (near[1].kind == literal || next == "null") {
+				r.add(catalog.Destroys, "alter "+ts[:min(len(ts), 24)].object())
 			}
 		case "owner":
 			if next == "to" {

@@ -147,7 +147,9 @@ func (ts tokens) comparisonReach(depth int) reach {
 	if len(ts) > 0 {
 		last = ts[len(ts)-1]
 	}
-	excludes := ts.has("not") || len(ts.split("<>", "!=")) > 1
+	excludes := ts.has("not") || slices.ContainsFunc(ts, func(t token) bool {
+		return t.kind == symbol && (strings.Contains(t.text, "<>") || strings.Contains(t.text, "!"))
+	})
 	switch {
 	case ts.has("select"):
 		if i := slices.Index(ts, token{word, "where"}); i >= 0 && i < len(ts)-1 && !excludes {
@@ -156,7 +158,7 @@ func (ts tokens) comparisonReach(depth int) reach {
 		return everyRow
 	case len(columns) == 0, excludes, len(columns) == 2 && columns[0] == columns[1]:
 		return everyRow
-	case len(ts.split("=", "in")) > 1 && len(columns) == 1:
+	case len(ts.split("=", "in")) > 1 && len(columns) == 1 && !ts.has("true", "false"):
 		return namedRows
 	case last.kind == literal && (strings.Trim(last.text, "%") == "" || len(ts.split(">", ">=")) > 1 && slices.Contains([]string{"0", "1", "-1"}, last.text)):
 		return everyRow

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/guard/effect"
 	"github.com/toolward/toolward/internal/guard/pathvalue"
 	"github.com/toolward/toolward/internal/localfs/realpath"
 	"github.com/toolward/toolward/internal/text/plain"
@@ -35,6 +36,9 @@ type Guard struct {
 
 // Objection implements gateway.FileGuard.
 func (g *Guard) Objection(tool *catalog.Entry, arguments policy.Arguments) string {
+	if command := controlCommand(tool, arguments); command != "" {
+		return fmt.Sprintf("%q is for the person to run, in a terminal of their own.", command)
+	}
 	mentions := g.mentions(tool, arguments)
 	if len(mentions) == 0 {
 		return ""
@@ -63,6 +67,21 @@ func (g *Guard) Objection(tool *catalog.Entry, arguments policy.Arguments) strin
 				return fmt.Sprintf("%q holds %s, and this tool works on all that is in a folder. Name a narrower one.", plain.Clip(f.text, 200), p.What)
 			}
 		}
+	}
+	return ""
+}
+
+// controlCommand returns the command, if the call runs one, with which the agent would approve its own calls or change their policy.
+func controlCommand(tool *catalog.Entry, arguments policy.Arguments) string {
+	for _, value := range arguments.Strings() {
+		if tool == nil || !strings.Contains(value, "toolward") {
+			continue
+		}
+		effects := (*policy.Policy)(nil).Effects(policy.Call{Tool: tool.Name, Arguments: arguments, Definition: policy.NewDefinition(tool.Tool)})
+		if i := slices.IndexFunc(effects, effect.ControlsToolward); i >= 0 {
+			return plain.Clip(effects[i].Subject, 200)
+		}
+		break
 	}
 	return ""
 }
