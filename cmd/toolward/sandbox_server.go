@@ -121,8 +121,9 @@ func (c *confinedServer) launch(store sandbox.Store, own ownfiles.Installation) 
 			}
 		}
 	}
-	spec, err := c.withCode(), error(nil)
+	spec := c.withCode()
 	if c.beside && c.code.Package != "" {
+		var err error
 		if spec, err = c.code.Beside(spec); err != nil {
 			return sandbox.Launch{}, fmt.Errorf("it keeps its data beside its code: %w", err)
 		}

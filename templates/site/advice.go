@@ -84,7 +84,7 @@ func (a Advice) verdict(name string, examples []Example) string {
 	case a.profile == recommend.ReadOnly:
 		verdict, exception = "Allow only its calls that plainly read", ", and deny the rest"
 	case a.profile == recommend.Guarded && always:
-		return "Ask a person first, since a call would " + harm + "."
+		verdict = "Ask a person first, since a call would " + harm + ". Allow it if they agree"
 	case a.profile == recommend.Guarded && harm != "":
 		exception = ", and ask a person about calls that would do harm, such as those that " + harm
 	case a.profile == recommend.Guarded:

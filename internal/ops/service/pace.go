@@ -1,6 +1,7 @@
 package service
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"sync/atomic"
@@ -81,7 +82,7 @@ func (b *pacedBody) Read(p []byte) (int, error) {
 		b.release()
 	}
 	// A deadline that passed would cancel a request whose body is whole, and in HTTP/2 end one that nobody is waiting for.
-	if err == io.EOF || b.request.ProtoMajor > 1 {
+	if errors.Is(err, io.EOF) || b.request.ProtoMajor > 1 {
 		_ = b.control.SetReadDeadline(time.Time{})
 	}
 	return n, err

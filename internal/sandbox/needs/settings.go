@@ -82,7 +82,7 @@ func (s Setting) Path(home, dir string) (string, Use) {
 	}
 	info, err := os.Stat(path)
 	switch {
-	case err != nil && !likely && !inHome && !(filepath.IsAbs(s.Value) && pathSetting.MatchString(s.Name)):
+	case err != nil && !likely && !inHome && (!filepath.IsAbs(s.Value) || !pathSetting.MatchString(s.Name)):
 		return "", NoPath
 	case err != nil:
 		return path, DataFile

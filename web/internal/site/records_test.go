@@ -32,7 +32,7 @@ func TestToolPage(t *testing.T) {
 		"#observed":       "Asked live",
 		"#questions-data": `"@type":"FAQPage"`,
 	})
-	f.expect("/tools/acme-files/delete_file", map[string]string{".verdict": "Ask a person first, since a call would destroy data."})
+	f.expect("/tools/acme-files/delete_file", map[string]string{".verdict": "Ask a person first, since a call would destroy data. Allow it if they agree, up to 10 calls a minute."})
 	f.expect("/tools/acme-files/write_file?profile=baseline", map[string]string{
 		".verdict p": "Allow it, up to 30 calls a minute.", "#enforce code": "/write_file.json?profile=baseline",
 	})

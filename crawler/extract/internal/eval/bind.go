@@ -11,10 +11,10 @@ func (m *machine) bind(target *syntax.Node, v value, s, into *scope) {
 	switch target.Kind {
 	case syntax.Name:
 		if into == nil {
-			into = s.holder(target.Text)
-			if into == nil {
+			switch into = s.holder(target.Text); into {
+			case nil:
 				into = s.module.scope
-			} else if into == s.module.scope {
+			case s.module.scope:
 				v = m.overwrite(into.variables.get(target.Text), v, nil)
 			}
 		}
