@@ -141,7 +141,7 @@ func (b *bench) compare(c comparison) (row string, err error) {
 		for i, args := range [][]string{c.baseline, c.gateway} {
 			r, err := b.load(args...)
 			if err != nil {
-				return "", err
+				return "", fmt.Errorf("%s: %w", []string{"baseline", "gateway"}[i], err)
 			}
 			figures[i] = append(figures[i], c.figure(r))
 		}

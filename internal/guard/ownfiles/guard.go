@@ -31,6 +31,7 @@ type Guard struct {
 
 	mu    sync.Mutex
 	known []guarded
+	view  realpath.View // View, with the links in its bases followed too
 	read  time.Time
 }
 
@@ -43,10 +44,11 @@ func (g *Guard) Objection(tool *catalog.Entry, arguments policy.Arguments) strin
 	if len(mentions) == 0 {
 		return ""
 	}
-	places, use := g.places(), useOf(tool, arguments)
+	places, view := g.places()
+	use := useOf(tool, arguments)
 	var files []file
 	for _, m := range mentions {
-		files = locate(files, m, g.View)
+		files = locate(files, m, view)
 		files = guess(files, m, places)
 	}
 	files = combine(files, mentions, places)
@@ -86,11 +88,16 @@ func controlCommand(tool *catalog.Entry, arguments policy.Arguments) string {
 	return ""
 }
 
-func (g *Guard) places() []guarded {
+func (g *Guard) places() ([]guarded, realpath.View) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if time.Since(g.read) > placesAge {
-		g.known, g.read = nil, time.Now()
+		g.known, g.read, g.view = nil, time.Now(), g.View
+		for _, base := range g.View.Bases {
+			if g.View.Mounts == nil && filepath.IsAbs(base) && realpath.Follow(base) != base {
+				g.view.Bases = append(slices.Clip(g.view.Bases), realpath.Follow(base))
+			}
+		}
 		for _, p := range g.Installation.Places() {
 			info, _ := os.Stat(p.Path) // nil for one that does not exist
 			// A link on the way to a place is guarded like the place, since replacing it would replace the place.
@@ -99,7 +106,7 @@ func (g *Guard) places() []guarded {
 			}
 		}
 	}
-	return g.known
+	return g.known, g.view
 }
 
 // A mention is an argument that may be a path.
@@ -174,6 +181,12 @@ func locate(files []file, m mention, view realpath.View) []file {
 		}
 		// Some servers remove ".." from the text before the system sees it.
 		clean := filepath.Clean(path)
+		if view.Mounts == nil && !strings.ContainsAny(m.path, `/\`) && m.path != ".." {
+			if _, err := os.Lstat(clean); err != nil { // as for most words, which are no file's name
+				files = append(files, file{m, clean, segments(clean), nil})
+				continue
+			}
+		}
 		hosts := []string{clean, realpath.Follow(clean)}
 		if strings.Contains(path, "..") {
 			hosts = append(hosts, realpath.Follow(path))

@@ -40,7 +40,9 @@ func Follow(name string) string {
 	rest := name[len(at)-1:]
 	for links := 0; rest != ""; {
 		var segment string
-		segment, rest, _ = strings.Cut(filepath.ToSlash(rest), "/")
+		if segment, rest, _ = strings.Cut(filepath.ToSlash(rest), "/"); segment == "" {
+			continue
+		}
 		next := filepath.Join(at, segment)
 		info, err := os.Lstat(next)
 		if err != nil {
