@@ -58,11 +58,12 @@ func (c *call) form(d policy.Decision) []byte {
 			arguments = fmt.Sprintf("Its arguments are too long to show here, at %s bytes.", plain.Number(len(c.arguments)))
 		}
 		text = fmt.Sprintf("Toolward: allow %s on %s to %s?\n\n%s", tool, server, policy.Describe(d.Causes), arguments)
-		request, covered := policy.Call{Tool: c.name, Arguments: policy.ParseArguments(c.arguments)}, ""
+		request := policy.Call{Tool: c.name, Arguments: policy.ParseArguments(c.arguments)}
 		if len(c.listed) == 1 {
 			request.Definition = c.listed[0].Definition
 		}
-		if c.exceptions, covered = policy.Exceptions(request, d.Causes); c.exceptions != nil && config.Remember != nil {
+		exceptions, covered := policy.Exceptions(request, d.Causes)
+		if c.exceptions = exceptions; c.exceptions != nil && config.Remember != nil {
 			always = fmt.Sprintf(`,"always":{"type":"boolean","title":"Always for calls like this","description":%q,"default":false}`, covered)
 		}
 	case able && config.Elicit && short:
