@@ -40,7 +40,10 @@ func (p *Policy) effectsOf(call *Call) []catalog.Effect {
 	if call.Recorded != nil {
 		return call.Recorded
 	}
-	def := cmp.Or(call.Definition, NewDefinition(catalog.Tool{Name: call.Tool}))
+	def := call.Definition
+	if def == nil {
+		def = NewDefinition(catalog.Tool{Name: call.Tool})
+	}
 	project := slices.Concat(call.Bases, call.ClientRoots)
 	if p != nil {
 		for _, root := range p.doc.Roots {
