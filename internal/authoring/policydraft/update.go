@@ -139,9 +139,8 @@ func advise(e catalog.Entry, profile recommend.Profile, doc *policy.Document) (f
 // hasRule reports whether doc treats each effect of a rule at least as strictly, for every tool and subject.
 func hasRule(doc *policy.Document, needed policy.EffectRule) bool {
 	return !slices.ContainsFunc(needed.Effects, func(kind catalog.EffectKind) bool {
-		return !slices.ContainsFunc(doc.Effects, func(r policy.EffectRule) bool {
-			return r.Tools == nil && r.Subjects == nil && slices.Contains(r.Effects, kind) && (r.Action == needed.Action || r.Action == policy.ActionDeny)
-		})
+		action := policyedit.EffectAction(doc, kind)
+		return action != needed.Action && action != policy.ActionDeny
 	})
 }
 
