@@ -1,0 +1,52 @@
+package secret
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// Redact replaces each secret in text with "[secret: RULE]", for a log or a question. A secret that is there only in an encoded
+// form goes too, and with it the whole run of Base64, Base32 or hex that holds it.
+func Redact(text string) string {
+	found := findEncoded(text, MaxDepth)
+	if len(found) == 0 {
+		return text
+	}
+	var out strings.Builder
+	end := 0
+	for _, m := range found {
+		out.WriteString(text[end:m.Start] + "[secret: " + m.Rule + "]")
+		end = m.End
+	}
+	return out.String() + text[end:]
+}
+
+// findEncoded returns the secrets in text, and the stretches that hold one under at most depth encodings.
+func findEncoded(text string, depth int) []Match {
+	found := Find(text)
+	if depth == 0 {
+		return found
+	}
+	for p := range pieces(text) {
+		inner := findEncoded(p.text, depth-1)
+		if len(inner) > 0 && !p.escapes {
+			start, end := widen(text, p.start, p.end)
+			found = append(found, Match{inner[0].Rule, start, end})
+			continue
+		}
+		// Walk the line and its decoding together, to learn where each secret was written.
+		at, decoded := p.start, 0
+		locate := func(offset int) int {
+			var unit [utf8.UTFMax]byte
+			for decoded < offset {
+				out, width := appendUnit(unit[:0], text[at:p.end])
+				at, decoded = at+width, decoded+len(out)
+			}
+			return at
+		}
+		for _, m := range inner {
+			found = append(found, Match{m.Rule, locate(m.Start), locate(m.End)})
+		}
+	}
+	return merge(found)
+}
