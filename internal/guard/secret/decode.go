@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"iter"
-	"strings"
 	"unicode/utf8"
 )
 
@@ -22,6 +21,7 @@ const (
 //
 // It reads Base64 in either alphabet, Base32 and hex, with or without padding, wrapped in lines or spread over a host's labels,
 // and glued to other text. Such a decoding is valid UTF-8 of at least ten bytes, and may have a few stray characters at its ends.
+// A line or a label of fewer than 14 characters ends it.
 // A line with percent-encoding or backslash escapes is yielded whole, with those resolved. A text may come more than once.
 func Decodings(text string) iter.Seq[string] {
 	return func(yield func(string) bool) { descend(text, MaxDepth, yield) }
@@ -52,6 +52,11 @@ func pieces(text string) iter.Seq[piece] {
 		var d decoder
 		for start := nextRun(text, 0); start < len(text); {
 			end, withoutLast := d.gather(text, start)
+			// Most runs are names and paths, and any encoding has more odd pairs than they have.
+			if _, odd := pairs(text[start:end]); odd < 3 {
+				start = nextRun(text, end)
+				continue
+			}
 			emit := func(decoded string) bool { return yield(piece{text: decoded, start: start, end: end}) }
 			if !d.decode(d.run, emit) || withoutLast > 0 && !d.decode(d.run[:withoutLast], emit) {
 				return
@@ -189,35 +194,6 @@ func readable(data []byte, emit func(string) bool) bool {
 		}
 		i++
 		start = i
-	}
-	return true
-}
-
-// escapedLines yields each line that has escapes, with those resolved. In a form a plus stands for a space, and in Base64 for
-// itself, so a line that has both a plus and a percent sign comes in both readings.
-func escapedLines(text string, yield func(piece) bool) bool {
-	if !strings.Contains(text, "%") && !strings.Contains(text, `\`) {
-		return true
-	}
-	end := 0
-	for line := range strings.Lines(text) {
-		end += len(line)
-		percent := strings.Contains(line, "%")
-		if !percent && !strings.Contains(line, `\`) {
-			continue
-		}
-		p := piece{unescape(line), end - len(line), end, true}
-		if len(p.text) == len(line) {
-			continue
-		}
-		if !yield(p) {
-			return false
-		}
-		if percent && strings.Contains(line, "+") {
-			if p.text = unescape(strings.ReplaceAll(line, "+", " ")); !yield(p) {
-				return false
-			}
-		}
 	}
 	return true
 }

@@ -7,6 +7,31 @@ import (
 	"unicode/utf8"
 )
 
+// escapedLines yields each line that has escapes, with those resolved. In a query a plus stands for a space, and in Base64 for
+// itself, so a line that may hold a query with a plus comes in both readings.
+func escapedLines(text string, yield func(piece) bool) bool {
+	if !strings.Contains(text, "%") && !strings.Contains(text, `\`) && !strings.Contains(text, "+") {
+		return true
+	}
+	end := 0
+	for line := range strings.Lines(text) {
+		end += len(line)
+		p := piece{line, end - len(line), end, true}
+		percent := strings.Contains(line, "%")
+		if percent || strings.Contains(line, `\`) {
+			if p.text = unescape(line); len(p.text) < len(line) && !yield(p) {
+				return false
+			}
+		}
+		if strings.Contains(line, "+") && (percent && len(p.text) < len(line) || strings.Contains(line, "://")) {
+			if p.text = unescape(strings.ReplaceAll(line, "+", " ")); !yield(p) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // unescape resolves the percent-encoding and the backslash escapes in s, and keeps whatever is neither.
 func unescape(s string) string {
 	out := make([]byte, 0, len(s))

@@ -79,7 +79,11 @@ func (s *search) token(r *rule, at int) {
 	}
 	window := s.text[at:min(at+maxSecret, len(s.text))]
 	if r.ID == curlRule {
-		if window = window[:min(reach, len(window))]; !strings.Contains(window, "-u ") && !strings.Contains(window, "--user") {
+		window = window[:min(reach, len(window))]
+		if next := strings.Index(window[1:], "curl"); next >= 0 {
+			window = window[:1+next]
+		}
+		if !strings.Contains(window, "-u ") && !strings.Contains(window, "--user") {
 			return
 		}
 		window = flatten(window)

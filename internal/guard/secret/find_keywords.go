@@ -125,6 +125,9 @@ func newLead(r *rule, keyword string) *lead {
 		var set [2]uint64
 		states = nil
 		for _, inst := range readers {
+			if len(l.bytes) < len(keyword) && wide(inst) {
+				continue
+			}
 			reads := false
 			for c := range rune(128) {
 				if (len(l.bytes) >= len(keyword) || unicode.ToLower(c) == rune(keyword[len(l.bytes)])) && inst.MatchRune(c) {
@@ -142,6 +145,11 @@ func newLead(r *rule, keyword string) *lead {
 		l.bytes = append(l.bytes, set)
 	}
 	return l
+}
+
+// wide reports whether an instruction reads any letter, and so takes a keyword's letters only by chance.
+func wide(inst *syntax.Inst) bool {
+	return inst.MatchRune('j') && inst.MatchRune('q') || inst.MatchRune('J') && inst.MatchRune('Q')
 }
 
 // follow returns the instructions that can read the next character after the given states, and whether a match can end there.

@@ -1,8 +1,6 @@
 package secret
 
-import (
-	"strings"
-)
+import "strings"
 
 const (
 	maxLabel = 64
@@ -67,21 +65,23 @@ func afterQuote(text string, i int) int {
 	return i
 }
 
-// maxValue is the length of the longest value that is found by its label alone.
-const maxValue = 4096
+// The longest values that are found by their label alone: one of a token's characters, and one with punctuation.
+const (
+	maxValue    = 4096
+	maxPassword = 256
+)
 
-// read returns the assignment's value, which is made of the given bytes and escapes of them.
-func (a assignment) read(set *byteSet) string {
-	rest := a.value[:min(maxValue, len(a.value))]
-	n := span(rest, set, maxValue)
-	for n < len(rest) && rest[n] == '\\' {
-		r, width := backslash(rest[n:])
+// read returns as much of the assignment's value as is made of the given bytes and escapes of them, up to a limit.
+func (a assignment) read(set *byteSet, limit int) string {
+	n := span(a.value, set, limit)
+	for n < min(limit, len(a.value)) && a.value[n] == '\\' {
+		r, width := backslash(a.value[n:])
 		if r < 0 || r > '~' || !set[r] {
 			break
 		}
-		n += width + span(rest[n+width:], set, maxValue)
+		n += width + span(a.value[n+width:], set, limit)
 	}
-	return rest[:n]
+	return a.value[:n]
 }
 
 // generic applies the rule for any credential that is assigned to a name. The label decides how much evidence the value needs.
@@ -94,75 +94,117 @@ func (s *search) generic(r *rule, at int) {
 		return
 	}
 	kind := kindOf(a.label)
-	if kind < maybeSecret {
+	if kind < maybeSecret || isMark(s.text, a.start) {
 		return
 	}
-	value, ok := a.literal(kind == aPassword)
-	if len(value) > maxLabel && !strings.Contains(value, "://") {
-		s.labelEnd = a.start + len(value) - maxLabel // labels within a long value are not judged one by one
+	value := a.read(&inToken, maxValue)
+	s.labelEnd = max(s.labelEnd, a.start+len(value)-maxLabel) // a long value is not searched for labels
+	if kind == aPassword && (a.quoted || !a.spaced) && len(value) < maxPassword {
+		value = a.read(&inPassword, maxPassword)
 	}
+	value = a.literal(value)
 	generated := kind == aPassword && len(value) >= minValue && randomPassword(value) || len(value) >= 12 && random(value)
-	if !ok || !generated || kind == maybeSecret && identifier(value) || placeholder(value) {
+	if !generated || kind == maybeSecret && identifier(value) || placeholder(value) {
 		return
 	}
 	if kind == maybeSecret {
-		s.assigned(r, at, a)
+		s.assigned(r, at, "token", a)
 	} else if !rules().Allowlist.allows(value, "", "") {
 		// The label leaves no doubt, so the value need not pass the rule's threshold, which many short random values fail.
 		s.found = append(s.found, Match{r.ID, a.start, a.start + len(value)})
+		s.labelEnd = a.start + len(value)
 	}
 }
 
+// literal trims a value of what follows it. It returns nothing if the value is an expression, a phrase, a path or an address.
+func (a assignment) literal(value string) string {
+	next := a.value[len(value):]
+	if a.quoted && strings.HasPrefix(next, " ") && strings.Contains(strings.TrimRight(value, "="), "=") {
+		return "" // a list of settings, each of which has a label of its own
+	}
+	if !a.quoted {
+		if next != "" && strings.IndexByte("([{", next[0]) >= 0 {
+			return ""
+		}
+		value = beforeNextField(value)
+		if a.label != strings.ToUpper(a.label) {
+			if value = strings.TrimRight(value, ",;.)}]"); strings.ContainsAny(value, "([{") {
+				return ""
+			}
+		}
+		if selector(value) {
+			return ""
+		}
+	}
+	if strings.HasPrefix(next, "://") || strings.Contains(value, "://") || strings.HasPrefix(value, "./") || strings.HasPrefix(value, "~/") {
+		return ""
+	}
+	return value
+}
+
 var (
-	// nextField matches where a value without quotes ends in a query, a connection string or markup.
-	nextField = lazy(`[&;,][A-Za-z_]{2,}=|</`)
-	// selector matches a path of names in source code.
-	selector = lazy(`^[&*]?[A-Za-z_]\w{0,23}((\.|::|->)[A-Za-z_]\w{0,23})+$`)
+	inName      = setOf(lettersAndDigits + "_")
+	inFieldName = setOf(letters + "_")
+	inSelection = setOf(".:->")
 )
 
-// literal returns the value, and whether it is written out and is not an expression, a path or an address.
-func (a assignment) literal(password bool) (string, bool) {
-	value := a.read(&inToken)
-	if password && (a.quoted || !a.spaced) {
-		value = a.read(&inPassword)
-	}
-	next := a.value[len(value):]
-	if !a.quoted {
-		if strings.ContainsAny(value, "&;,<") {
-			if loc := nextField().FindStringIndex(value); loc != nil {
-				value = value[:loc[0]]
+// beforeNextField cuts a value without quotes where it ends in a query, a connection string or markup.
+func beforeNextField(value string) string {
+	for i := range len(value) {
+		switch rest := value[i+1:]; value[i] {
+		case '&', ';', ',':
+			if n := span(rest, &inFieldName, maxLabel); n > 1 && strings.HasPrefix(rest[n:], "=") {
+				return value[:i]
+			}
+		case '<':
+			if strings.HasPrefix(rest, "/") {
+				return value[:i]
 			}
 		}
-		if variable := a.label == strings.ToUpper(a.label); !variable {
-			if value = strings.TrimRight(value, ",;.)}"); strings.ContainsAny(value, "([{") {
-				return value, false
-			}
-		}
-		if next != "" && strings.IndexByte("([{", next[0]) >= 0 || strings.ContainsAny(value, ".:>") && selector().MatchString(value) {
-			return value, false
-		}
 	}
-	return value, !strings.HasPrefix(next, "://") && !strings.Contains(value, "://") && !strings.HasPrefix(value, "./") && !strings.HasPrefix(value, "~/")
+	return value
+}
+
+// selector reports whether a value is a path of names in source code, such as config.tls.Key.
+func selector(value string) bool {
+	for rest, names := strings.TrimLeft(value, "&*"), 1; ; names++ {
+		n := span(rest, &inName, len(rest))
+		if n == 0 || !inFieldName[rest[0]] || n > 20 && !strings.Contains(rest[:n], "_") && random(rest[:n]) {
+			return false
+		}
+		if n == len(rest) {
+			return names > 1
+		}
+		gap := span(rest[n:], &inSelection, 2)
+		if joint := rest[n : n+gap]; joint != "." && joint != "::" && joint != "->" {
+			return false
+		}
+		rest = rest[n+gap:]
+	}
 }
 
 // labelled applies a rule for one service's credentials, whose keyword is the service's name in a label.
 func (s *search) labelled(r *rule, at int) {
-	if a, _ := s.assignment(at); a.value != "" && kindOf(a.label) >= someKey && random(a.read(&inToken)) {
-		s.assigned(r, at, a)
-	}
-}
-
-// assigned applies a rule's expression to an assignment, from the rule's keyword on.
-func (s *search) assigned(r *rule, at int, a assignment) {
 	if at < s.done[r] {
 		return
 	}
-	end := min(a.start+len(a.read(&inWord))+1, len(s.text))
-	s.skip(r, end-maxLabel)
+	if a, end := s.assignment(at); a.value != "" && kindOf(a.label) >= someKey && random(a.read(&inWord, maxLabel)) {
+		s.assigned(r, at, s.text[at:end], a)
+	}
+}
+
+// assigned applies a rule's expression to an assignment, under a label that begins with the rule's keyword.
+func (s *search) assigned(r *rule, at int, label string, a assignment) {
+	if at < s.done[r] {
+		return
+	}
+	end := min(a.start+len(a.read(&inWord, maxValue))+1, len(s.text))
+	if end-a.start > maxLabel {
+		s.skip(r, end-maxLabel)
+	}
 	// The expression gets the assignment in its plainest form, whatever its quotes, escapes and blanks were.
-	label := s.text[at : at+span(s.text[at:], &inLabel, maxLabel)]
 	window := label + "=" + s.text[a.start:end]
-	loc := r.floating().FindStringSubmatchIndex(window)
+	loc := r.anchored().FindStringSubmatchIndex(window)
 	if loc == nil {
 		return
 	}
@@ -170,79 +212,4 @@ func (s *search) assigned(r *rule, at int, a assignment) {
 	if shift := a.start - len(label) - 1; from > len(label) && r.accepts(window[from:to], a.label+"=", s.line(at)) {
 		s.found = append(s.found, Match{r.ID, from + shift, to + shift})
 	}
-}
-
-// A labelKind is what a label says of its value.
-type labelKind int
-
-const (
-	notSecret   labelKind = iota
-	someKey               // a key, which is as often the name of an object
-	maybeSecret           // a token or the like, which is a secret if gitleaks' rule says so
-	aSecret
-	aPassword // a secret that may hold punctuation
-)
-
-// kindOf judges a label by its words.
-func kindOf(label string) labelKind {
-	variable := !strings.ContainsFunc(label, func(r rune) bool { return r >= 'a' }) && strings.Contains(label, "_")
-	kind, qualified, ordinary := notSecret, false, false
-	var buffer [2 * maxLabel]byte
-	for rest := label; rest != ""; {
-		var word []byte
-		if word, rest = nextWord(rest, buffer[:0]); len(word) == 0 {
-			continue
-		}
-		switch string(word) {
-		case "password", "passwd", "passphrase", "pgpassword", "secret":
-			kind = aPassword
-		case "apikey", "apitoken", "accesskey", "accesstoken", "authtoken", "secretkey", "privatekey", "clientsecret", "authorization":
-			kind = max(kind, aSecret)
-		case "key", "token":
-			switch {
-			case qualified || variable && !ordinary:
-				kind = max(kind, aSecret)
-			case word[0] == 't' && !ordinary:
-				kind = max(kind, maybeSecret)
-			case !ordinary:
-				kind = max(kind, someKey)
-			}
-		case "auth", "credential", "credentials", "creds":
-			if qualified = true; rest == "" {
-				kind = max(kind, maybeSecret)
-			}
-		case "api", "access", "private", "refresh", "bearer", "oauth", "bot", "signing", "encryption", "master", "admin", "license", "subscription":
-			qualified = true
-		case "public", "pub", "publishable", "idempotency", "page", "pagination", "paging", "cursor", "continuation":
-			if rest == "" {
-				return notSecret
-			}
-			qualified, ordinary = false, true
-		case "next", "prev", "previous", "sync", "resume", "delta", "start", "marker", "scroll", "forward", "backward", "request", "csrf", "xsrf",
-			"object", "cache", "partition", "sort", "row", "primary", "foreign", "dedup", "project", "issue", "file", "site", "host", "gpg":
-			if rest == "" && kind != notSecret {
-				return notSecret
-			}
-			ordinary = true
-		case "id", "ids", "name", "names", "ref", "arn", "path", "dir", "url", "uri", "endpoint", "type", "version", "hash", "sha", "digest",
-			"checksum", "fingerprint", "etag", "address", "at", "expiry", "expires", "prefix", "hint", "size", "length", "algorithm", "header":
-			kind, qualified = notSecret, false // these describe what the label has named so far
-		}
-	}
-	return kind
-}
-
-// nextWord appends the first word of a label to buffer in lower case, and returns what follows the word.
-func nextWord(label string, buffer []byte) (word []byte, rest string) {
-	for i := range len(label) {
-		c := label[i]
-		if !letter[c] {
-			return buffer, label[i+1:]
-		}
-		if i > 0 && c <= 'Z' && (label[i-1] >= 'a' || i+1 < len(label) && label[i+1] >= 'a') {
-			return buffer, label[i:]
-		}
-		buffer = append(buffer, c|0x20)
-	}
-	return buffer, ""
 }

@@ -30,7 +30,7 @@ var (
 	inLabel      = setOf(lettersAndDigits + "_.-")
 	inToken      = setOf(lettersAndDigits + "+/_-.=~")
 	inWord       = setOf(lettersAndDigits + "+/_-.=~:@%|")
-	inAuthority  = setOf(lettersAndDigits + "+_-.=~:@%|!$&()*,;^<>[]{}")
+	inAuthority  = setOf(lettersAndDigits + "+_-.=~:@%|!$&()*,;^<>{}")
 	inPassword   = setOf(lettersAndDigits + "+_-.=~:@%|!$&()*,;^<>[]{}/?#")
 )
 
@@ -68,27 +68,33 @@ var wordPairs = sync.OnceValue(func() *[32][32]bool {
 // in a short text, but the share of neighbouring characters that could be part of a word can.
 func random(s string) bool {
 	wordlike, odd := pairs(s)
-	return odd >= 4 && 5*odd > 3*wordlike
+	return odd >= 4 && 5*odd > 3*wordlike && varied(s)
 }
 
 // randomPassword is [random] with a lower bar, for a value that is labelled as a password and may be short.
 func randomPassword(s string) bool {
 	wordlike, odd := pairs(s)
-	return odd >= 3 && 5*odd > 2*wordlike
+	return odd >= 3 && 5*odd > 2*wordlike && varied(s)
+}
+
+// varied reports whether s has a letter, and does not mostly repeat its characters.
+func varied(s string) bool {
+	repeats := 0
+	for i := 1; i < len(s); i++ {
+		if s[i] == s[i-1] {
+			repeats++
+		}
+	}
+	return 2*repeats < len(s) && strings.ContainsAny(s, letters)
 }
 
 // pairs counts the neighbouring characters in s that could be part of a word, and those that could not. What divides words counts
-// as neither. A text has none of either if it has no letters, or mostly repeats itself.
+// as neither.
 func pairs(s string) (wordlike, odd int) {
 	common := wordPairs()
-	var repeats, run int
-	hasLetter := false
+	run := 0
 	for i := 1; i < len(s); i++ {
 		a, b := s[i-1], s[i]
-		hasLetter = hasLetter || letter[a] || letter[b]
-		if a == b {
-			repeats++
-		}
 		hump := a >= 'a' && b <= 'Z'
 		switch {
 		case inLabel[a] && !alphanumeric[a] || inLabel[b] && !alphanumeric[b] || a == '/' || b == '/':
@@ -102,9 +108,6 @@ func pairs(s string) (wordlike, odd int) {
 		default:
 			odd, run = odd+1, 0
 		}
-	}
-	if !hasLetter || 2*repeats >= len(s) {
-		return 0, 0
 	}
 	return wordlike, odd
 }
@@ -121,7 +124,7 @@ func identifier(s string) bool {
 var standIn = lazy(`(?i)^(|\$\w+|\$\(.*|%\w+%|%[a-z]|<.*>|\[.*\]|\{.*\}|:\w+|x+|\*+|\.+|` +
 	`(my|db|the|some|test|user|admin|root|secure|strong|super)?[_-]?(pass(wd|word)?|pwd?|secret|token|(api[_-]?)?key)\d{0,3}|` +
 	`postgres|mysql|root|admin|user|guest|test|foo|bar|baz|p|x-oauth-basic)$|` +
-	`[$#]\{|\{\{|^your|^<your|[_-](here|password|token)$|change[_-]?(me|it)|example|placeholder|redacted|xxxxx|\*\*\*|\.\.\.`)
+	`[$#]\{|\{\{|^<?your|>[@:]<|[_-](here|password|token)$|change[_-]?(me|it)|example|placeholder|redacted|xxxxx|\*\*\*|\.\.\.`)
 
 // placeholder reports whether a value evidently stands in for a secret.
 func placeholder(value string) bool { return standIn().MatchString(value) }

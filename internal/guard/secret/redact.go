@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -15,10 +16,18 @@ func Redact(text string) string {
 	var out strings.Builder
 	end := 0
 	for _, m := range found {
-		out.WriteString(text[end:m.Start] + "[secret: " + m.Rule + "]")
+		out.WriteString(text[end:m.Start] + markStart + m.Rule + "]")
 		end = m.End
 	}
 	return out.String() + text[end:]
+}
+
+const markStart = "[secret: "
+
+// isMark reports whether text[at] begins the rule's name in what [Redact] writes, which reads like a label with a value.
+func isMark(text string, at int) bool {
+	return strings.HasSuffix(text[:at], markStart) &&
+		slices.ContainsFunc(rules().Rules, func(r *rule) bool { return strings.HasPrefix(text[at:], r.ID+"]") })
 }
 
 // findEncoded returns the secrets in text, and the stretches that hold one under at most depth encodings.

@@ -26,6 +26,9 @@ const (
 	terminator = `(?:[\x60'"\s;]|\\[nr]|$)`
 )
 
+// cutKey extends the rule for private keys to one whose end is cut off, as in the first lines of a file.
+const cutKey = `|-----BEGIN[ A-Z]{0,100}PRIVATE KEY-----(?:(?:\s|\\[nr])+[a-z0-9+/=]{16,})+`
+
 // unused matches the rules for what is public by design, and the one for curl's headers, which the generic rule finds far faster.
 var unused = lazy(`-(client|access|api)-id$|-pub(lic)?-(api-)?key$|^curl-auth-header$`)
 
@@ -74,6 +77,9 @@ func (r *rule) prepare() {
 		end = `(?:[\x60'"\s;,&<)}\]\\]|$)`
 	}
 	r.Regex = strings.ReplaceAll(strings.ReplaceAll(r.Regex, labelStart, ""), terminator, end)
+	if r.ID == pemRule {
+		r.Regex += cutKey
+	}
 	r.anchored, r.floating = lazy(`^(?:`+r.Regex+`)`), lazy(r.Regex)
 	r.Allowlists = slices.DeleteFunc(r.Allowlists, func(a *allowlist) bool { return a.Condition == "AND" && a.Paths != nil })
 	for _, a := range r.Allowlists {
