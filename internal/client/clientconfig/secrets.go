@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/toolward/toolward/internal/guard/secret"
 )
 
 // Mask stands for text that is withheld.
@@ -16,9 +18,8 @@ var (
 		`(^|[_-])(key|pat|pass|pwd|auth|sig|bearer)$`)
 	// A name with one of these endings says where a secret is, or how it is used.
 	aboutSecret = regexp.MustCompile(`(?i)([_-](id|dir|name|type|ttl|env|var|header|mode)|path|file|ur[il]|endpoint|limit|tokens|(public|project|publishable)[_-]?key)$`)
-	knownToken  = regexp.MustCompile(`\b(gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[abprs]-[\w-]{10,}|[sr]k_(live|test)_\w{10,}|sk-[\w-]{20,}|` +
-		`AKIA[A-Z0-9]{16}|AIza[\w-]{30,}|(ntn|hf|npm)_[A-Za-z0-9]{30,}|eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]+)|-----BEGIN [A-Z ]*PRIVATE KEY|` +
-		`hooks\.slack\.com/services/\w+/\w+/\w{16,}|discord(app)?\.com/api/webhooks/\d+/[\w-]{16,}`)
+	// otherToken finds what the rules of package secret leave out: the prefix that many makers of models share, and any webhook of a chat.
+	otherToken = regexp.MustCompile(`\bsk-[\w-]{20,}|(hooks\.slack\.com/services/\w+|discord(app)?\.com/api/webhooks)/\w+/[\w-]{16,}`)
 	// keyInURL finds a long run that stands as an address's user, or in the path of a server's endpoint.
 	keyInURL = regexp.MustCompile(`https?://(?:([\w-]{20,})@|[^\s?]*/([\w=-]{24,})/(?:mcp|sse)\b)`)
 	// optionInLine finds an option and its value in a whole command line.
@@ -78,7 +79,7 @@ func literal(value string) bool {
 
 func holdsSecret(text string) bool {
 	text = reference.ReplaceAllString(text, "$1")
-	if m := urlPassword.FindStringSubmatch(text); m != nil && literal(m[1]) || knownToken.MatchString(text) {
+	if m := urlPassword.FindStringSubmatch(text); m != nil && literal(m[1]) || IsToken(text) {
 		return true
 	}
 	if m := keyInURL.FindStringSubmatch(text); m != nil && Word(m[1]+m[2]) == Mask && !uuid.MatchString(m[2]) {
@@ -98,11 +99,13 @@ var (
 )
 
 // IsToken reports whether s holds what has the form of a well-known kind of key.
-func IsToken(s string) bool { return knownToken.MatchString(s) }
+func IsToken(s string) bool {
+	return otherToken.MatchString(s) || slices.ContainsFunc(secret.Find(s), secret.Match.HasFormat)
+}
 
 // Word returns s if it reads as a name, and [Mask] if it could be a key or an id.
 func Word(s string) string {
-	if len(s) > 64 || knownToken.MatchString(s) || slices.ContainsFunc(wordBreaks.Split(s, -1), func(w string) bool { return !ordinary.MatchString(w) }) {
+	if len(s) > 64 || slices.ContainsFunc(wordBreaks.Split(s, -1), func(w string) bool { return !ordinary.MatchString(w) }) || IsToken(s) {
 		return Mask
 	}
 	return s
