@@ -42,9 +42,9 @@ func openPostgres(ctx context.Context, location string, schema Schema) (*DB, err
 	if err != nil {
 		return nil, fmt.Errorf("open database: %w", err)
 	}
-	pool, err := postgresPool(u.String(), schema.lockTimeout())
+	pool, err := postgresPool(ctx, u.String(), schema.lockTimeout())
 	if err != nil {
-		return nil, fmt.Errorf("open database %s: %w", Describe(u), err)
+		return nil, fmt.Errorf("open database %s: %w", Describe(u), refusalsAlone(err))
 	}
 	d := &DB{reader: pool, writer: pool, postgres: &postgres{schema: schema.Name, turn: make(chan struct{}, 1)}}
 	if err = d.checkSearchPath(ctx); err == nil {
@@ -86,7 +86,7 @@ func (d *DB) checkSearchPath(ctx context.Context) error {
 	return fmt.Errorf("the schema in search_path (%s) does not exist, or this role may not use it; make it with CREATE SCHEMA", path)
 }
 
-func postgresPool(location string, lockTimeout time.Duration) (*sql.DB, error) {
+func postgresPool(ctx context.Context, location string, lockTimeout time.Duration) (*sql.DB, error) {
 	config, err := pgx.ParseConfig(location)
 	if err != nil {
 		// The error quotes the URL, and what it wraps may quote an option.
@@ -99,11 +99,20 @@ func postgresPool(location string, lockTimeout time.Duration) (*sql.DB, error) {
 	delete(config.RuntimeParams, "pool_max_conns")
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "toolward")
+	// PgBouncer refuses a connection that starts with this setting.
+	searchPath, hasPath := config.RuntimeParams["search_path"]
+	delete(config.RuntimeParams, "search_path")
+	if err := checkPooler(ctx, config); err != nil {
+		return nil, err
+	}
 	pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		if encoding := conn.PgConn().ParameterStatus("server_encoding"); encoding != "UTF8" {
 			return fmt.Errorf("its encoding is %s; create it with ENCODING 'UTF8'", encoding)
 		}
 		_, err := conn.Exec(ctx, fmt.Sprintf(sessionSettings, lockTimeout.Milliseconds()))
+		if hasPath && err == nil {
+			_, err = conn.Exec(ctx, `SELECT set_config('search_path', $1, false)`, searchPath)
+		}
 		return err
 	}))
 	pool.SetMaxOpenConns(size)

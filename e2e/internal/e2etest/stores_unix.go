@@ -3,10 +3,12 @@
 package e2etest
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
+	"net/url"
 	"os"
 	"os/exec"
 	"os/user"
@@ -53,6 +55,27 @@ func StartPostgres(tb testing.TB, settings ...string) *Server {
 		URL: fmt.Sprintf("postgres://toolward:%s@127.0.0.1:%s/postgres?sslmode=disable", password, port), Password: password,
 		tb: tb, command: func() *exec.Cmd { return command("postgres", args...) }, ready: "ready to accept connections", crash: syscall.SIGQUIT,
 	}
+	s.Start()
+	return s
+}
+
+// StartPgBouncer puts PgBouncer, in a pool_mode, in front of PostgreSQL.
+func StartPgBouncer(tb testing.TB, postgres *Server, mode string) *Server {
+	tb.Helper()
+	dir, owner := serverFolder(tb)
+	u, err := url.Parse(postgres.URL)
+	check(tb, err)
+	port := freePort(tb)
+	check(tb, os.WriteFile(filepath.Join(dir, "users"), fmt.Appendf(nil, "%q %q\n", "toolward", postgres.Password), 0o644))
+	check(tb, os.WriteFile(filepath.Join(dir, "config"), fmt.Appendf(nil, "[databases]\n* = host=127.0.0.1 port=%s\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = %s\n"+
+		"unix_socket_dir =\nauth_type = scram-sha-256\nauth_file = users\npool_mode = %s\n", u.Port(), port, mode), 0o644))
+	u.Host = "127.0.0.1:" + port
+	s := &Server{URL: u.String(), Password: postgres.Password, tb: tb, ready: "process up", crash: syscall.SIGKILL, command: func() *exec.Cmd {
+		program, _ := exec.LookPath("pgbouncer") // Debian's is not on every user's path
+		cmd := exec.Command(cmp.Or(program, "/usr/sbin/pgbouncer"), "config")
+		cmd.Dir, cmd.SysProcAttr = dir, &syscall.SysProcAttr{Credential: owner}
+		return cmd
+	}}
 	s.Start()
 	return s
 }
