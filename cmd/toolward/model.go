@@ -28,7 +28,7 @@ func (m *modelFlags) add(cmd *cobra.Command) {
 	f.IntVar(&m.Budget, "model-budget", 200_000, "most `tokens` to spend in this run; 0 is no limit")
 	f.DurationVar(&m.Timeout, "model-timeout", 2*time.Minute, "longest wait for one answer")
 	f.StringVar(&m.CacheDir, "model-cache", "", "`folder` for its answers (default: in your cache directory)")
-	f.BoolVar(&m.Reasoning, "model-reasoning", false, "the model thinks first: send max_completion_tokens, and no temperature")
+	f.BoolVar(&m.Reasoning, "model-reasoning", false, "the model thinks first: allow it more tokens, and send no temperature")
 }
 
 // open returns nil if no model is configured.

@@ -41,7 +41,7 @@ type Config struct {
 	Timeout  time.Duration // of one request
 	CacheDir string        // empty for no cache
 
-	// Reasoning is for models that refuse a temperature and max_tokens, and need room to think.
+	// Reasoning is for models that refuse a temperature, and need room to think.
 	Reasoning bool
 }
 
@@ -59,6 +59,7 @@ type Reviewer struct {
 	cache   cache
 	sleep   func(context.Context, time.Duration) error
 	stats   Stats
+	habits  habits
 	outages int
 	stopped error
 }

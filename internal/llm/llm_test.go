@@ -120,7 +120,7 @@ func TestRequestSuitsTheModel(t *testing.T) {
 			t.Fatal(err)
 		}
 		body := e.requests[0]
-		for key, want := range map[string]bool{`"temperature"`: !c.reasoning, `"max_tokens"`: !c.reasoning, `"max_completion_tokens"`: c.reasoning, `"strict":true`: true} {
+		for key, want := range map[string]bool{`"temperature"`: !c.reasoning, `"max_tokens"`: c.config.Model != "gpt-5-mini", `"max_completion_tokens"`: c.reasoning, `"strict":true`: true} {
 			if strings.Contains(body, key) != want {
 				t.Errorf("%s: has %s = %v", c.config.Model, key, !want)
 			}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/sashabaranov/go-openai"
@@ -23,8 +24,45 @@ const (
 	bytesPerToken   = 3 // errs toward more tokens
 )
 
-// ask returns the text of the model's answer, retrying what may pass.
+// habits are what a model's replies have shown about how to ask it.
+type habits struct {
+	thinks                    bool // it ran out of tokens for a plain answer
+	noEffort, noOlderTokenCap bool // it refuses reasoning_effort, or max_tokens
+}
+
+var errCutOff = errors.New("the model's answer was cut off")
+
+// ask returns the text of the model's answer. It asks again, in another way, whenever a reply shows a new habit.
 func (r *Reviewer) ask(ctx context.Context, t catalog.Tool) (string, error) {
+	for {
+		known := r.habits
+		text, err := r.askOnce(ctx, t)
+		if errors.Is(err, errCutOff) && !r.reasons() {
+			r.habits.thinks = true
+		}
+		if r.habits == known {
+			return text, err
+		}
+	}
+}
+
+// learn reports whether a refusal was of a member that the next request can do without.
+func (r *Reviewer) learn(request openai.ChatCompletionRequest, status int, refusal error) bool {
+	switch {
+	case status != http.StatusBadRequest && status != http.StatusUnprocessableEntity:
+		return false
+	case request.ReasoningEffort != "":
+		r.habits.noEffort = true
+	case request.MaxCompletionTokens > 0 && !r.habits.noOlderTokenCap && strings.Contains(refusal.Error(), "max_tokens"):
+		r.habits.noOlderTokenCap = true
+	default:
+		return false
+	}
+	return true
+}
+
+// askOnce sends one request, and repeats it after a fault that may pass.
+func (r *Reviewer) askOnce(ctx context.Context, t catalog.Tool) (string, error) {
 	request, limit := r.request(t)
 	estimate := (len(instructions)+len(request.Messages[1].Content))/bytesPerToken + limit
 	if r.config.Budget > 0 && r.stats.Tokens+estimate > r.config.Budget {
@@ -41,6 +79,9 @@ func (r *Reviewer) ask(ctx context.Context, t catalog.Tool) (string, error) {
 			return answer(response.Choices[0])
 		}
 		status, err := describe(err)
+		if r.learn(request, status, err) {
+			return "", err
+		}
 		wait, asked := netguard.RetryAfter(response.Header(), time.Now())
 		if !asked {
 			wait = time.Second / 4 << attempt
@@ -67,20 +108,37 @@ func (r *Reviewer) request(t catalog.Tool) (openai.ChatCompletionRequest, int) {
 			JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: "assessment", Schema: answerSchema, Strict: true},
 		},
 	}
-	ordinary := request
-	ordinary.MaxTokens = answerTokens //nolint:staticcheck // Ollama reads no other limit.
-	ordinary.Temperature = 1e-6       // the library leaves out an exact 0
-	if !r.config.Reasoning && openai.NewReasoningValidator().Validate(ordinary) == nil {
-		return ordinary, answerTokens
+	limit := answerTokens
+	switch {
+	case r.reasons():
+		limit, request.MaxCompletionTokens = reasoningTokens, reasoningTokens
+		if r.habits.noOlderTokenCap || r.knownToReason() {
+			return request, limit
+		}
+	case r.habits.thinks:
+		// Ollama's models think unless told not to, and some even then.
+		if limit = reasoningTokens; !r.habits.noEffort {
+			request.ReasoningEffort = "none"
+		}
+		fallthrough
+	default:
+		request.Temperature = 1e-6 // the library leaves out an exact 0
 	}
-	request.MaxCompletionTokens = reasoningTokens
-	return request, reasoningTokens
+	request.MaxTokens = limit //nolint:staticcheck // Ollama reads no other limit.
+	return request, limit
+}
+
+func (r *Reviewer) reasons() bool { return r.config.Reasoning || r.knownToReason() }
+
+// knownToReason reports whether the model is one of OpenAI's that refuse max_tokens.
+func (r *Reviewer) knownToReason() bool {
+	return openai.NewReasoningValidator().Validate(openai.ChatCompletionRequest{Model: r.config.Model, MaxTokens: 1}) != nil //nolint:staticcheck // that is the question
 }
 
 func answer(choice openai.ChatCompletionChoice) (string, error) {
 	switch {
 	case choice.FinishReason == openai.FinishReasonLength:
-		return "", errors.New("the model's answer was cut off; one that thinks first needs --model-reasoning")
+		return "", errCutOff
 	case choice.Message.Content == "":
 		return "", errors.New("the model's answer is empty")
 	}
