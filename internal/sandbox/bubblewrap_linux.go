@@ -43,7 +43,7 @@ func openBubblewrap(ctx context.Context) (Backend, error) {
 		return nil, errors.New("needs prlimit and setpriv; install the package util-linux")
 	}
 	if err := trial(ctx, b); err != nil {
-		return nil, fmt.Errorf("%w; it needs version 0.8 or later, and a system that lets it create user namespaces", err)
+		return nil, fmt.Errorf("%w; %s", err, whyNoNamespaces(os.DirFS("/proc/sys"), b.bwrap))
 	}
 	return b, nil
 }
