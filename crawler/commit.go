@@ -71,6 +71,10 @@ func account(ctx context.Context, u crawldb.Update, d delivery) (fresh []crawldb
 	}
 	maps.Copy(resume.Checkpoints, d.result.Checkpoints)
 
+	if c := d.result.Coverage; c != nil {
+		u.Run.Cover(crawldb.Directory(*c))
+	}
+
 	var problems []crawldb.Problem
 	for _, err := range d.result.Errors {
 		message := err.Error()
@@ -78,12 +82,12 @@ func account(ctx context.Context, u crawldb.Update, d delivery) (fresh []crawldb
 			message = d.task.String() + ": " + message
 		}
 		problems = append(problems, crawldb.Problem{Failure: true, Message: message})
-		if d.task == nil || d.task.Named {
+		e, fetched := errors.AsType[*fetch.Error](err)
+		// A service's limit, unlike the fault of one server, leaves unread whatever else was to come from there.
+		if d.task == nil || d.task.Named || fetched && e.Limited && d.task.Kind != source.Remote {
 			u.Run.Failures++
 		}
-		if e, ok := errors.AsType[*fetch.Error](err); ok && e.Transient {
-			resume.Transient = true
-		}
+		resume.Transient = resume.Transient || fetched && e.Transient
 	}
 	for _, warning := range d.result.Warnings {
 		problems = append(problems, crawldb.Problem{Message: warning})

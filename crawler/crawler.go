@@ -35,8 +35,6 @@ const DefaultTimeout = fetch.DefaultTimeout
 type Options struct {
 	source.Config
 	Workers int
-	// Backoff is the wait before a second attempt; each later one is twice as long. The default is a quarter of a second.
-	Backoff time.Duration
 }
 
 // A Crawler crawls into one catalog. It is safe for concurrent use.
@@ -48,7 +46,7 @@ type Crawler struct {
 
 // New returns a crawler. It starts nothing.
 func New(catalog *catalogdb.Catalog, o Options) *Crawler {
-	o.Workers, o.Backoff = cmp.Or(o.Workers, DefaultWorkers), cmp.Or(o.Backoff, 250*time.Millisecond)
+	o.Workers, o.Second = cmp.Or(o.Workers, DefaultWorkers), cmp.Or(o.Second, time.Second)
 	return &Crawler{catalog: catalog, store: crawldb.New(catalog.DB()), options: o}
 }
 

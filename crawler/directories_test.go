@@ -3,11 +3,9 @@ package crawler
 import (
 	"fmt"
 	"net/http"
-	"strings"
 	"testing"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/crawler/source"
 	"github.com/toolward/toolward/db/crawldb"
 	"github.com/toolward/toolward/internal/testenv/crawltest"
 )
@@ -24,7 +22,7 @@ func TestNPMSearchStopsWhenPagesRepeat(t *testing.T) {
 	r.Interpose("/npm/-/v1/search", nil, crawltest.Status(http.StatusTooManyRequests, "Retry-After", "0"))
 	r.PublishNPM("first", "1.0.0", crawltest.Source("a"), nil)
 	r.PublishNPM("deep", "1.0.0", crawltest.Source("b"), nil)
-	r.expect(r.crawl("npm-search"), crawldb.Done, "2 read")
+	r.expect(r.crawl("npm-search"), crawldb.Failed, "2 read, 1 failed", "read only in part (2 of 9,000 servers)")
 	equal(t, "searches", len(r.Requests("/search")), 4)
 	equal(t, "servers", r.stats().Servers, 2)
 }
@@ -69,9 +67,8 @@ registry:
 
 func TestSmithery(t *testing.T) {
 	r := newRig(t)
-	if _, err := New(r.catalog, r.options).Crawl(t.Context(), []source.Target{{Kind: source.Smithery}}, nil); err == nil || !strings.Contains(err.Error(), "--smithery-key") {
-		t.Errorf("without a key: %v", err)
-	}
+	r.Handle("/smithery/servers", crawltest.Status(http.StatusUnauthorized))
+	r.expect(r.crawl("smithery"), crawldb.Failed, "1 failed", "--smithery-key")
 	r.options.SmitheryKey = "sk-1"
 	r.Handle("/smithery/servers", func(w http.ResponseWriter, req *http.Request) {
 		fmt.Fprintf(w, `{"servers":[{"qualifiedName":"@acme/s%s","description":"From the list."}],"pagination":{"totalPages":2}}`, req.URL.Query().Get("page"))

@@ -47,7 +47,7 @@ var classifier = catalogdb.Classifier{Version: classify.Version, Tool: classify.
 func newRig(t *testing.T) *rig {
 	t.Parallel()
 	r := &rig{T: t, Web: crawltest.New(t), dir: t.TempDir(), path: dbtest.Location(t)}
-	r.options = Options{Config: source.Config{URLs: crawltest.URLs(r.URL)}, Backoff: time.Millisecond}
+	r.options = Options{Config: source.Config{URLs: crawltest.URLs(r.URL), Second: time.Millisecond}}
 	r.catalog = must(catalogdb.Open(t.Context(), r.path, classifier))(t)
 	t.Cleanup(func() { r.catalog.Close() })
 	return r

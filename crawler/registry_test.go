@@ -93,7 +93,7 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 		func(w http.ResponseWriter, req *http.Request) { resumed = time.Now(); crawltest.Truncated(w, req) },
 		nil, crawltest.Garbage, crawltest.Status(http.StatusServiceUnavailable))
 	r.expect(r.crawl("registry"), crawldb.Done, "5 listed")
-	equal(t, "requests", len(r.Requests("/v0.1/servers")), 7)
+	equal(t, "requests", len(r.Requests("/v0.1/servers")), 10)
 	equal(t, "Retry-After was kept", resumed.Sub(asked) >= time.Second, true)
 }
 
@@ -104,8 +104,9 @@ func TestCheckpointOnlyAfterTheLastPage(t *testing.T) {
 		return requests[len(requests)-1].URL.Query().Get("updated_since")
 	}
 	r.PublishRegistry(2, numberedRows(3)...)
-	r.Interpose("/v0.1/servers", append([]http.HandlerFunc{nil}, slices.Repeat([]http.HandlerFunc{crawltest.Garbage}, faultAttempts)...)...)
+	r.Interpose("/v0.1/servers", append([]http.HandlerFunc{nil}, slices.Repeat([]http.HandlerFunc{crawltest.Garbage}, crawldb.MaxAttempts)...)...)
 	r.expect(r.crawl("registry"), crawldb.Failed, "2 listed, 1 failed", "registry, page 2", "cannot be read")
+	r.expect(r.crawl("registry"), crawldb.Done, "1 listed", "carrying on")
 	r.expect(r.crawl("registry"), crawldb.Done, "3 listed")
 	equal(t, "after a failed crawl", since(), "")
 
@@ -163,7 +164,7 @@ func TestMissingPackageIsExplainedAndTriedAgain(t *testing.T) {
 
 	r.PublishNPM("notes", "1.0.0", crawltest.Source("list_notes"), nil)
 	r.expect(r.crawl("registry"), crawldb.Done, "1 read")
-	equal(t, "the listing was read whole again", r.Requests("/v0.1/servers")[1].URL.Query().Has("updated_since"), false)
+	equal(t, "the listing was read whole again", r.Requests("/v0.1/servers")[2].URL.Query().Has("updated_since"), false)
 	got := r.record("notes")
 	equal(t, "failures and sources", fmt.Sprint(len(got.Failures), len(got.Sources)), "0 2")
 }

@@ -77,7 +77,7 @@ func TestKilledCrawlLosesAndRepeatsNothing(t *testing.T) {
 
 	r.expect(r.crawl("registry"), crawldb.Done, "60 read")
 	equal(t, "servers and tools", fmt.Sprint(r.stats().Servers, r.stats().Tools), "60 60")
-	equal(t, "pages", len(r.Requests("/v0.1/servers")), 6)
+	equal(t, "pages, in two passes", len(r.Requests("/v0.1/servers")), 12)
 	equal(t, "downloads, with those that the kill cut off", len(r.Requests(".tgz")), 60+killedWorkers)
 	equal(t, "runs", len(must(NewDesk(r.catalog).Runs(t.Context(), 10))(t)), 1)
 	for i := range 60 {
@@ -144,7 +144,7 @@ func TestRequestsAreCarriedOut(t *testing.T) {
 	background(t, New(r.catalog, r.options).ServeRequests)
 	wait.Until(t, "the request", func() bool { return must(desk.store.Run(t.Context(), queued.ID))(t).State == crawldb.Done })
 	equal(t, "tools", toolNames(r.record("notes")), "list_notes")
-	equal(t, "a source with no key", must(desk.store.Run(t.Context(), hopeless.ID))(t).State, crawldb.Failed)
+	equal(t, "a source that is not there", must(desk.store.Run(t.Context(), hopeless.ID))(t).State, crawldb.Failed)
 }
 
 func TestTooManyRequestsAreRefused(t *testing.T) {

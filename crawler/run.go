@@ -27,7 +27,9 @@ type run struct {
 
 	queue   *crawldb.Queue // nil while there are no tasks
 	results chan delivery
-	state   crawldb.Run // as last stored or read
+	notices chan notice
+	noticed map[string]time.Time // by subject, when the last wait that was told of ends
+	state   crawldb.Run          // as last stored or read
 }
 
 // attempt works on a run until it ends or fails.
@@ -37,6 +39,7 @@ func (c *Crawler) attempt(ctx context.Context, found crawldb.Run, reader *source
 	r := &run{
 		Crawler: c, id: found.ID, reader: reader, watcher: cmp.Or[Watcher](w, unwatched{}), abort: abort,
 		results: make(chan delivery, c.options.Workers), state: found,
+		notices: make(chan notice, c.options.Workers), noticed: map[string]time.Time{},
 	}
 	r.watcher.Progress(found)
 	for _, step := range []func(context.Context) error{r.begin, r.seed(targets), r.work, r.finish} {
@@ -140,6 +143,8 @@ func (r *run) work(ctx context.Context) error {
 					close(d.stored)
 				}
 			}
+		case n := <-r.notices:
+			r.tell(n)
 		case <-watch.C:
 			var state crawldb.Run
 			if state, err = r.store.Run(ctx, r.id); err == nil {

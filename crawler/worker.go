@@ -5,9 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"net/http"
-	"time"
 
 	"github.com/riverqueue/river"
 
@@ -15,9 +12,6 @@ import (
 	"github.com/toolward/toolward/crawler/source"
 	"github.com/toolward/toolward/db/crawldb"
 )
-
-// faultAttempts is how often a task is tried that meets a fault. One that is only told to slow down gets every attempt.
-const faultAttempts = 4
 
 // A worker does batches of tasks. If some must be tried again it fails the job, and River brings it back later.
 type worker struct {
@@ -30,7 +24,7 @@ func (w *worker) Work(ctx context.Context, job *river.Job[crawldb.Batch]) error 
 	if err != nil {
 		return w.fatal(ctx, err)
 	}
-	var later error
+	var later []*fetch.Error
 	for _, data := range pending {
 		var task source.Task
 		if err := json.Unmarshal(data, &task); err != nil {
@@ -40,13 +34,15 @@ func (w *worker) Work(ctx context.Context, job *river.Job[crawldb.Batch]) error 
 		if ctx.Err() != nil {
 			return ctx.Err() // the result may be a failure that says nothing about the server
 		}
-		if err := errors.Join(result.Errors...); worthRetrying(err, job.Attempt) {
-			later = err
+		err := errors.Join(result.Errors...)
+		if e, ok := errors.AsType[*fetch.Error](err); ok && worthRetrying(task, e, job.Attempt) {
+			later = append(later, e)
+			w.announce(task, err, e, job.Attempt)
 		} else if err := w.deliver(ctx, task, result); err != nil {
 			return err
 		}
 	}
-	return later
+	return postpone(later, len(later) < len(pending))
 }
 
 // fatal ends the run, which would otherwise wait for this batch for ever.
@@ -81,20 +77,4 @@ func (w *worker) deliver(ctx context.Context, task source.Task, result source.Re
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-}
-
-func worthRetrying(err error, attempt int) bool {
-	e, ok := errors.AsType[*fetch.Error](err)
-	if !ok || !e.Retry {
-		return false
-	}
-	throttled := e.Status == http.StatusTooManyRequests || e.Status == http.StatusForbidden
-	return attempt < faultAttempts || throttled && attempt < crawldb.MaxAttempts
-}
-
-// NextRetry doubles the wait each time. A longer Retry-After is kept by the HTTP client, for the whole host.
-func (w *worker) NextRetry(job *river.Job[crawldb.Batch]) time.Time {
-	wait := w.run.options.Backoff << (job.Attempt - 1)
-	// River replaces a time that has passed by its own, far longer, backoff.
-	return time.Now().Add(100*time.Millisecond + wait + rand.N(wait/4+1))
 }

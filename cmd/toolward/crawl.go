@@ -134,5 +134,10 @@ func (c *crawlCommand) report(cmd *cobra.Command, store *catalogdb.Catalog, run 
 	}
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "Crawled in %v: %s.\n%s The catalog has %s and %s.\n",
 		took.Round(10*time.Millisecond), crawler.Outcomes(run), effect, plain.Count(stats.Servers, "server"), plain.Count(stats.Tools, "tool"))
+	for _, d := range run.Directories {
+		if d.Partial && d.Listed > 0 && err == nil {
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s was %s.\n", plain.Line(d.Source), source.Coverage(d).Shortfall())
+		}
+	}
 	return err
 }

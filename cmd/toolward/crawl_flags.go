@@ -34,7 +34,7 @@ func (c *crawlFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&urls.GitHub, "github-url", public.GitHub, "base `URL` of GitHub's API")
 	flags.StringVar(&c.o.GitHubToken, "github-token", "", "`token` for GitHub's API")
 	flags.StringVar(&urls.Smithery, "smithery-url", public.Smithery, "base `URL` of Smithery's API")
-	flags.StringVar(&c.o.SmitheryKey, "smithery-key", "", "API `key` for Smithery")
+	flags.StringVar(&c.o.SmitheryKey, "smithery-key", "", "API `key` for Smithery, if it asks for one")
 	optionalBool(flags, &c.o.Follow, "follow", "go on from listed servers to their packages and remotes (default: unless they are listed in a file)")
 	flags.StringArrayVar(&c.o.AllowAddress, "crawl-allow", nil, "private address or CIDR `range` that URLs in crawled data may reach (repeatable)")
 	flags.StringVar(&c.o.Archives, "keep-archives", "", "`folder` in which to keep each server's archive, so that a new extractor downloads nothing")

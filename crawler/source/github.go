@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
@@ -57,9 +56,6 @@ func (r *Reader) githubRepository(ctx context.Context, t Task) Result {
 	key := "release " + t.String()
 	r.recall(ctx, key, &rel)
 	rel, err := github{r}.resolve(ctx, t, rel)
-	if status := fetch.Status(err); r.config.GitHubToken == "" && (status == http.StatusForbidden || status == http.StatusTooManyRequests) {
-		err = fmt.Errorf("%w; --github-token raises the limit", err)
-	}
 	if err != nil {
 		return failure(fmt.Errorf("GitHub: %w", err))
 	}
@@ -112,6 +108,11 @@ func (g github) request(path string) (fetch.Request, error) {
 		return fetch.Request{}, errors.New("no address is configured: pass --github-url")
 	}
 	request := fetch.Request{URL: strings.TrimRight(g.config.URLs.GitHub, "/") + path}
+	// A visitor's request must not hold up those behind it for an hour.
+	request.Quota = !g.config.Requested
+	if strings.HasPrefix(path, "/search/") {
+		request.Lane = fetch.Search
+	}
 	if g.config.GitHubToken != "" {
 		request.Authorization = "Bearer " + g.config.GitHubToken
 	}
@@ -124,7 +125,11 @@ func (g github) get(ctx context.Context, path, accept string, since fetch.Valida
 		return nil, err
 	}
 	request.Accept, request.Since = accept, since
-	return g.client.Get(ctx, request)
+	resp, err := g.client.Get(ctx, request)
+	if e, ok := errors.AsType[*fetch.Error](err); ok && e.Limited && g.config.GitHubToken == "" {
+		err = fmt.Errorf("%w; --github-token raises the limit", err)
+	}
+	return resp, err
 }
 
 // download cannot verify: GitHub promises the contents of an archive, not its bytes.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -50,12 +51,19 @@ func (r *Reader) listPage(ctx context.Context, t Task) Result {
 			r.list(result, t.Target, catalog.Observation{Listing: l})
 		}
 		if page.next != "" && t.Page.Number < maxListPages {
-			result.Next = append(result.Next, Task{Kind: List, URL: page.next, Target: t.Target, Page: Page{Number: t.Page.Number + 1}})
+			next := Task{Kind: List, URL: page.next, Target: t.Target, Named: true, Page: Page{Number: t.Page.Number + 1}}
+			result.Next = append(result.Next, next)
+		} else if page.next != "" {
+			result.fail(fmt.Errorf("it has more than %d pages", maxListPages))
+		}
+		if len(page.details) > maxDetailLinks {
+			result.fail(fmt.Errorf("only %d of a page's %d links were followed", maxDetailLinks, len(page.details)))
+			page.details = page.details[:maxDetailLinks]
 		}
 		for _, address := range page.details {
 			result.Next = append(result.Next, Task{Kind: List, URL: address, Target: t.Target, Page: Page{Cursor: detailPage}})
 		}
-		if t.Named && len(result.Observations)+len(result.Next) == 0 {
+		if t.Named && t.URL == "" && len(result.Observations)+len(result.Next) == 0 {
 			return errors.New("the page links to no repository or package")
 		}
 		return nil
@@ -195,7 +203,7 @@ func (p *webPage) readHTML(document *goquery.Document, base *url.URL) {
 		if p.add(link.AttrOr("href", ""), name, description) {
 			continue
 		}
-		if address := onSite(link); address != "" && address != p.next && !p.seen[address] && len(p.details) < maxDetailLinks {
+		if address := onSite(link); address != "" && address != p.next && !p.seen[address] {
 			p.seen[address], p.details = true, append(p.details, address)
 		}
 	}

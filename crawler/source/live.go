@@ -51,7 +51,7 @@ func (r *Reader) namedRemote(ctx context.Context, t Target) Result {
 	}
 	client := guard.Client(0)
 	defer client.CloseIdleConnections()
-	answer, err := r.askRemote(ctx, client, t.URL)
+	answer, err := r.askRemote(ctx, client, t.URL, 0)
 
 	shown := publicURL(t.URL)
 	_, name, _ := strings.Cut(shown, "://")
@@ -68,10 +68,16 @@ func (r *Reader) namedRemote(ctx context.Context, t Target) Result {
 // foundRemote lists the tools at a URL from a listing, for that listing's record and no other. The source
 // names the URL, because several listings may share the id and each name a remote of its own.
 func (r *Reader) foundRemote(ctx context.Context, t Task) Result {
-	if err := r.client.Wait(ctx, t.URL); err != nil {
+	visit, err := r.client.Visit(ctx, t.URL, r.remotes.Transport)
+	if err != nil {
 		return failure(err)
 	}
-	answer, err := r.askRemote(ctx, r.remotes, t.URL)
+	client := *r.remotes
+	client.Transport = visit
+	answer, err := r.askRemote(ctx, &client, t.URL, visit.Delay)
+	if limit := visit.End(); limit != nil && (err != nil || len(answer.Snapshot.TextNotes) > 0) {
+		return failure(limit) // it says nothing about the server
+	}
 	var result Result
 	if key := "posture " + t.Name + " " + t.URL; answer.Snapshot != nil || errors.Is(err, probe.ErrNeedsCredentials) {
 		result.note(key, answer.Auth)
@@ -83,8 +89,9 @@ func (r *Reader) foundRemote(ctx context.Context, t Task) Result {
 	return result
 }
 
-func (r *Reader) askRemote(ctx context.Context, client *http.Client, address string) (probe.Result, error) {
-	return probe.Remote(ctx, address, probe.Options{Client: client, Header: http.Header{"User-Agent": {fetch.UserAgent}}, Timeout: r.config.Timeout})
+func (r *Reader) askRemote(ctx context.Context, client *http.Client, address string, delay time.Duration) (probe.Result, error) {
+	timeout := cmp.Or(r.config.Timeout, probe.DefaultTimeout) + delay
+	return probe.Remote(ctx, address, probe.Options{Client: client, Header: http.Header{"User-Agent": {fetch.UserAgent}}, Timeout: timeout})
 }
 
 // answered records what a server that the operator named has said. One that says nothing gets

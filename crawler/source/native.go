@@ -26,6 +26,8 @@ func (r *Reader) native(result *Result, target int, d document) bool {
 		r.dockerEntries(result, target, nil, d.data, d.skip)
 	case members(top["servers"]) != nil && !isClientConfig(top["servers"]), members(top["remote_servers"]) != nil:
 		r.toolhiveEntries(result, target, top, d.skip)
+	case json.Unmarshal(members(top["data"])["servers"], &rows) == nil && rows != nil:
+		r.toolhiveServers(result, target, rows, d.skip)
 	case json.Unmarshal(top["servers"], &rows) == nil && rows != nil:
 		r.nativeRows(result, target, d, rows)
 	case has("server"), has("name", "$schema"), has("name", "version") && !has("id") && !has("tools") && (has("packages") || has("remotes")), has("qualifiedName"):
@@ -74,7 +76,7 @@ func (r *Reader) nativePackages(result *Result, target int, d document, has func
 // nativeRows reads the rows of the official registry or of Smithery.
 func (r *Reader) nativeRows(result *Result, target int, d document, rows []json.RawMessage) {
 	if len(rows) == 0 || members(rows[0])["qualifiedName"] == nil {
-		r.registryRows(result, target, d.from, rows, d.skip)
+		r.registryRows(result, target, d.from, rows, &window{}, d.skip)
 		return
 	}
 	for _, row := range rows {
@@ -90,7 +92,13 @@ func listAs[T any](r *Reader, result *Result, target int, d document, observatio
 	var value T
 	if _, err := decode(d.data, &value); err != nil {
 		d.skip(err)
-	} else if len(r.listAll(result, target, observations(value))) == 0 {
+		return
+	}
+	found := observations(value)
+	for _, o := range found {
+		r.list(result, target, o)
+	}
+	if len(found) == 0 {
 		d.skip(errNoServer)
 	}
 }

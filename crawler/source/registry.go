@@ -6,12 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/crawler/extract"
 	"github.com/toolward/toolward/crawler/internal/fetch"
 )
 
@@ -35,13 +35,23 @@ type window struct {
 	From    checkpoint `json:"from"`
 	Started time.Time  `json:"started"`
 	Newest  time.Time  `json:"newest,omitzero"` // of the rows so far
+	Pass    pass       `json:"pass,omitempty"`
 }
+
+// A pass says which rows are wanted. A registry has a row for every version, so a whole
+// reading asks for the latest ones first: they name every server, and lead to its tools.
+type pass string
+
+const (
+	allVersions     pass = ""
+	latestVersions  pass = "latest"
+	earlierVersions pass = "earlier"
+)
 
 // lastCheckpoint returns a directory's checkpoint and its key. There is none if a
 // whole reading is due, or if the last crawl went less deep or had another extractor.
 func (r *Reader) lastCheckpoint(ctx context.Context, t Task, address string) (c checkpoint, key string) {
-	depth := fmt.Sprint(r.follows(t.Target), r.config.Sandbox != nil, extract.Version)
-	key = "checkpoint " + publicURL(address) + " " + fingerprint(address, depth)
+	key = "checkpoint " + publicURL(address) + " " + fingerprint(address, r.depth(t))
 	if r.config.Full || !r.recall(ctx, key, &c) || time.Since(c.Full) > fullEvery {
 		c = checkpoint{Full: time.Now()}
 	}
@@ -58,12 +68,21 @@ func (r *Reader) registryPage(ctx context.Context, t Task) Result {
 	w := t.Page.Window
 	if t.Page.Number == 0 {
 		w = window{From: from, Started: time.Now()}
+		// What has changed is read in one pass, since a version that was the latest may have been deleted.
+		if from.Since.IsZero() && !strings.Contains(base, "version=") && !strings.Contains(base, ".json") {
+			w.Pass = latestVersions
+		}
 	}
-	address, err := registryAddress(base, t.Page.Cursor, w.From.Since)
+	address, err := registryAddress(base, t.Page.Cursor, w)
 	if err != nil {
 		return failure(err)
 	}
 	resp, err := r.client.Get(ctx, fetch.Request{URL: address, Accept: "application/json"})
+	if status := fetch.Status(err); t.Page.Number == 0 && w.Pass == latestVersions && (status == http.StatusBadRequest || status == http.StatusUnprocessableEntity) {
+		w.Pass = allVersions                      // it knows no such filter
+		address, _ = registryAddress(base, "", w) // as above
+		resp, err = r.client.Get(ctx, fetch.Request{URL: address, Accept: "application/json"})
+	}
 	if err != nil {
 		return failure(err)
 	}
@@ -76,22 +95,29 @@ func (r *Reader) registryPage(ctx context.Context, t Task) Result {
 	}
 
 	var result Result
-	newest := r.registryRows(&result, t.Target, r.registrySource(base), page.Servers, func(err error) { result.warn("%s: %v", t, err) })
-	if newest.After(w.Newest) {
-		w.Newest = newest
-	}
-	switch {
-	case page.Metadata == nil || page.Metadata.NextCursor == "":
-		result.checkpoint(key, w.end())
-	case page.Metadata.NextCursor == t.Page.Cursor || page.Metadata.NextCursor == t.Page.Seen || t.Page.Number >= maxPages:
+	r.registryRows(&result, t.Target, r.registrySource(base), page.Servers, &w, func(err error) {
+		if w.Pass != earlierVersions { // the first pass has told of it
+			result.warn("%s: %v", t, err)
+		}
+	})
+	t.Page.Window = w
+	switch last := page.Metadata == nil || page.Metadata.NextCursor == ""; {
+	case last && w.Pass == latestVersions:
+		t.Page.Window.Pass, t.Page.Seen = earlierVersions, ""
+		result.nextPage(t, "")
+	case last:
+		// The crawl that stopped may also have given up on servers, and the next one must come back to those.
+		if t.Page.Stopped.IsZero() {
+			result.checkpoint(key, w.end())
+		}
+	case page.Metadata.NextCursor == t.Page.Cursor || page.Metadata.NextCursor == t.Page.Seen:
 		result.fail(errors.New("its pages do not end: a cursor came back"))
 	default:
 		// Seen is renewed at each power of two, which finds a cycle of any length.
 		if n := t.Page.Number; n&(n-1) == 0 {
 			t.Page.Seen = t.Page.Cursor
 		}
-		t.Page.Number, t.Page.Cursor, t.Page.Window = t.Page.Number+1, page.Metadata.NextCursor, w
-		result.Next = append(result.Next, t)
+		result.nextPage(t, page.Metadata.NextCursor)
 	}
 	return result
 }
@@ -110,7 +136,7 @@ func (w window) end() checkpoint {
 }
 
 // registryAddress accepts a base URL, or that of the list itself with filters of the operator's own.
-func registryAddress(base, cursor string, since time.Time) (string, error) {
+func registryAddress(base, cursor string, w window) (string, error) {
 	u, err := url.Parse(base)
 	if err != nil {
 		return "", errors.New("the registry's address is not a URL")
@@ -128,8 +154,11 @@ func registryAddress(base, cursor string, since time.Time) (string, error) {
 	if cursor != "" {
 		query.Set("cursor", cursor)
 	}
-	if !since.IsZero() {
-		query.Set("updated_since", since.UTC().Format(time.RFC3339))
+	if !w.From.Since.IsZero() {
+		query.Set("updated_since", w.From.Since.UTC().Format(time.RFC3339))
+	}
+	if w.Pass == latestVersions {
+		query.Set("version", "latest")
 	}
 	u.RawQuery = query.Encode()
 	return u.String(), nil
@@ -150,9 +179,9 @@ func (r *Reader) registrySource(base string) catalog.Source {
 	return s
 }
 
-// registryRows records rows of a registry, and returns the time of the newest.
+// registryRows records rows of a registry, and brings w up to date.
 // Only a server's latest version is followed to its tools.
-func (r *Reader) registryRows(result *Result, target int, from catalog.Source, rows []json.RawMessage, skip func(error)) (newest time.Time) {
+func (r *Reader) registryRows(result *Result, target int, from catalog.Source, rows []json.RawMessage, w *window, skip func(error)) {
 	for i, raw := range rows {
 		row, err := r.parseRegistryRow(raw, from)
 		if err != nil {
@@ -162,14 +191,17 @@ func (r *Reader) registryRows(result *Result, target int, from catalog.Source, r
 		if row.listing.Source = from; from.Kind == File && row.flagged {
 			row.listing.Source.Kind = Registry // a saved page
 		}
-		if row.listing.Latest || !row.flagged {
+		switch current := row.listing.Latest || !row.flagged; {
+		case current && (w.Pass != earlierVersions || row.updated.After(w.Started)):
 			r.list(result, target, catalog.Observation{Listing: row.listing})
-		} else {
+		case !row.listing.Latest:
 			result.observe(row.listing, nil)
+			if w.Pass == latestVersions {
+				w.Pass = allVersions // the registry ignores the filter
+			}
 		}
-		if row.updated.After(newest) {
-			newest = row.updated
+		if row.updated.After(w.Newest) {
+			w.Newest = row.updated
 		}
 	}
-	return newest
 }

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -55,37 +55,52 @@ func (r *Reader) smithery(ctx context.Context, t Task) Result {
 	if err != nil {
 		return failure(err)
 	}
-	request := fetch.Request{Accept: "application/json", Authorization: "Bearer " + r.config.SmitheryKey}
+	request := fetch.Request{Accept: "application/json"}
+	if r.config.SmitheryKey != "" {
+		request.Authorization = "Bearer " + r.config.SmitheryKey
+	}
 	if t.Listing != nil {
 		request.URL = base + "/servers/" + (&url.URL{Path: t.Name}).EscapedPath()
 		return r.smitheryDetails(ctx, t, request)
 	}
-	request.URL = fmt.Sprintf("%s/servers?page=%d&pageSize=100", base, t.Page.Number+1)
+	// Without a seed, which fixes the order, the pages end after 500 servers.
+	request.URL = fmt.Sprintf("%s/servers?page=%d&pageSize=100&seed=1", base, t.Page.Number+1)
 	resp, err := r.client.Get(ctx, request)
+	if status := fetch.Status(err); r.config.SmitheryKey == "" && (status == http.StatusUnauthorized || status == http.StatusForbidden) {
+		err = fmt.Errorf("%w; pass --smithery-key or set TOOLWARD_SMITHERY_KEY", err)
+	}
 	if err != nil {
 		return failure(err)
 	}
 	var page struct {
 		Servers    []json.RawMessage
-		Pagination struct{ TotalPages int }
+		Pagination struct{ TotalPages, TotalCount int }
 	}
 	if _, err := decode(resp.Body, &page); err != nil || page.Servers == nil {
 		return failure(resp.Garbled(cmp.Or(err, errors.New(`it has no "servers"`))))
 	}
-	var result Result
-	var names []string
+	// Servers come and go while the pages are read, so only as many as were there throughout are expected.
+	result := Result{total: cmp.Or(page.Pagination.TotalCount, t.Page.Total)}
+	result.total = min(result.total, cmp.Or(t.Page.Total, result.total))
+	seen := &t.Page.Search.Seen
+	before := seen.len()
 	for i, raw := range page.Servers {
 		o, err := parseSmithery(raw)
+		if !seen.add(cmp.Or(o.Listing.ID, string(raw))) {
+			continue
+		}
 		if err != nil {
 			result.warn("%s: entry %d was skipped: %v", t, i+1, err)
 			continue
 		}
-		names = append(names, o.Listing.ID)
 		l := tidy(o.Listing)
 		result.Next = append(result.Next, Task{Kind: Smithery, Name: strings.TrimPrefix(l.ID, "smithery:"), Target: t.Target, Listing: &l})
 	}
-	if t.Page.Number+1 < page.Pagination.TotalPages {
-		result.nextPage(t, names, len(page.Servers), math.MaxInt)
+	more := t.Page.Number+1 < page.Pagination.TotalPages
+	if more && seen.len() > before {
+		result.nextPage(t, "")
+	} else if more || seen.len() < result.total {
+		result.fail(errors.New("its pages end early"))
 	}
 	return result
 }

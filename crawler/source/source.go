@@ -9,7 +9,6 @@ package source
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"runtime"
@@ -32,6 +31,7 @@ type Config struct {
 	AllowAddress []string        // private ranges that URLs in crawled data may reach
 	Rate         float64         // see [fetch.Options]
 	Timeout      time.Duration   // how long a host or a running server may stay silent
+	Second       time.Duration   // the unit of the waits between attempts; by default, a second
 	Full         bool            // list everything, not only what has changed
 	Requested    bool            // the targets may come from anyone
 	ID           string          // the ID to give a command, folder, archive, remote or bare list of tools
@@ -90,9 +90,6 @@ func NewReader(ctx context.Context, config Config, targets []Target, memory Memo
 	u := config.URLs
 	configured := []string{u.PyPI, u.GitHub, u.Registry, u.Docker, u.Smithery, u.OSV}
 	for _, t := range targets {
-		if t.Kind == Smithery && config.SmitheryKey == "" {
-			return nil, errors.New("smithery needs an API key: pass --smithery-key or set TOOLWARD_SMITHERY_KEY")
-		}
 		configured = append(configured, t.URL)
 	}
 	var err error
@@ -121,7 +118,7 @@ func NewReader(ctx context.Context, config Config, targets []Target, memory Memo
 }
 
 func (r *Reader) newClient(g *netguard.Guard) *fetch.Client {
-	return fetch.New(fetch.Options{Guard: g, Rate: r.config.Rate, Timeout: r.config.Timeout})
+	return fetch.New(fetch.Options{Guard: g, Rate: r.config.Rate, Timeout: r.config.Timeout, Second: r.config.Second})
 }
 
 // Close drops idle connections and worker processes.
@@ -154,6 +151,9 @@ func (r *Reader) Do(ctx context.Context, t Task) Result {
 	s, ok := lookUpSource(t.Kind)
 	if !ok || s.step == nil || t.Target < 0 || t.Target >= len(r.targets) {
 		return failure(fmt.Errorf("unknown kind of task %q", t.Kind))
+	}
+	if t.IsDirectoryPage() {
+		return r.directoryPage(ctx, t, s)
 	}
 	result := s.step(r, ctx, t)
 	if t.For != "" && len(result.Errors) > 0 && len(result.Observations) == 0 {

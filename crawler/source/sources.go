@@ -14,6 +14,7 @@ const (
 	NPM          catalog.SourceKind = "npm"
 	NPMSearch    catalog.SourceKind = "npm-search"
 	PyPI         catalog.SourceKind = "pypi"
+	PyPISearch   catalog.SourceKind = "pypi-search"
 	GitHub       catalog.SourceKind = "github"
 	GitHubSearch catalog.SourceKind = "github-search"
 	Registry     catalog.SourceKind = "registry"
@@ -37,9 +38,10 @@ var sources = []definition{
 	{GitHub, ownSyntax, "github:OWNER/REPO[@REF]", "a repository, or with /FOLDER a part of one", (*Reader).githubRepository},
 	{Registry, optionalURL, "registry[=URL]", "the official MCP registry, or another with its API", (*Reader).registryPage},
 	{NPMSearch, optionalWords, "npm-search[=WORDS]", "npm packages by search", (*Reader).npmSearch},
+	{PyPISearch, optionalWords, "pypi-search[=WORDS]", "PyPI packages by name; by default those with \"mcp\" in it", (*Reader).pypiSearch},
 	{GitHubSearch, optionalWords, "github-search[=WORDS]", "repositories by search", (*Reader).githubSearch},
 	{Docker, optionalURL, "docker[=URL]", "Docker's MCP catalog", (*Reader).dockerCatalog},
-	{Smithery, optionalURL, "smithery", "Smithery's directory (needs --smithery-key)", (*Reader).smithery},
+	{Smithery, optionalURL, "smithery", "Smithery's directory", (*Reader).smithery},
 	{List, requiredURL, "list=URL", "a directory's page or an awesome-list", (*Reader).listPage},
 	{Remote, ownSyntax, "URL", "a remote MCP server", (*Reader).foundRemote},
 	{File, ownSyntax, "PATH", "a file of servers or tools, a saved catalog, source code or an archive", nil},

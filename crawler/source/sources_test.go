@@ -29,6 +29,10 @@ func (r *Reader) exampleDirectory(ctx context.Context, t Task) (result Result) {
 	return result
 }
 
+type noMemory struct{ Memory }
+
+func (noMemory) Note(context.Context, string) ([]byte, error) { return nil, nil }
+
 func TestANewSourceIsOneStepAndOneRow(t *testing.T) {
 	original := sources
 	t.Cleanup(func() { sources = original })
@@ -40,7 +44,7 @@ func TestANewSourceIsOneStepAndOneRow(t *testing.T) {
 	if err != nil || !IsDirectory("example") || !strings.Contains(Help(), "example[=URL]") {
 		t.Fatalf("the row is not known everywhere: %v\n%s", err, Help())
 	}
-	r, err := NewReader(t.Context(), Config{}, []Target{target}, nil)
+	r, err := NewReader(t.Context(), Config{}, []Target{target}, noMemory{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/mcp/tooldef"
@@ -36,6 +37,11 @@ type Page struct {
 	Cursor string `json:"cursor,omitempty"`
 	Seen   string `json:"seen,omitempty"` // a digest of the page before, to notice a server that repeats itself
 	Window window `json:"window,omitzero"`
+	Search search `json:"search,omitzero"`
+
+	Listed  int       `json:"listed,omitempty"` // servers on the pages before
+	Total   int       `json:"total,omitempty"`  // servers that the directory says it has, if it says
+	Stopped time.Time `json:"stopped,omitzero"` // when an earlier crawl first gave up on these pages
 }
 
 // Key is equal for tasks that would do the same work.
@@ -58,6 +64,9 @@ func (t Task) IsPage() bool {
 	}
 	return t.Listing == nil
 }
+
+// IsDirectoryPage reports whether the task is one of the pages of a directory that the operator asked for.
+func (t Task) IsDirectoryPage() bool { return t.Named && t.IsPage() }
 
 // String names the task in a message.
 func (t Task) String() string {
@@ -105,11 +114,15 @@ type Result struct {
 	Warnings []string
 	// Errors are what could not be read. The rest of the result stands, unless the task is tried again.
 	Errors []error
+	// Coverage is set for a page of a directory.
+	Coverage *Coverage
 
 	// Notes are for [Memory], once the observations are stored.
 	Notes map[string][]byte
 	// Checkpoints are notes that hold only if the whole crawl ends with no passing fault.
 	Checkpoints map[string][]byte
+
+	total int // of a directory's servers, if this page says
 }
 
 func failure(err error) Result {

@@ -18,6 +18,7 @@ type toolhiveEntry struct {
 	Description, Status, Transport, Image, URL string
 	Repository                                 string `json:"repository_url"`
 	Tools                                      []json.RawMessage
+	Definitions                                []json.RawMessage `json:"tool_definitions"`
 	Tags                                       []string
 	Variables                                  []toolhiveInput `json:"env_vars"`
 	Headers                                    []toolhiveInput
@@ -45,9 +46,55 @@ func (r *Reader) toolhiveEntries(result *Result, target int, document map[string
 			}
 			l := entry.listing(name)
 			l.Warnings = []string{warning}
-			r.list(result, target, catalog.Observation{Listing: l, Snapshot: parseTools(entry.Tools, "")})
+			r.list(result, target, catalog.Observation{Listing: l, Snapshot: entry.tools()})
 		}
 	}
+}
+
+// toolhiveServers records the catalog's newer form: each row is a server.json, and what ToolHive adds is filed under its image or address.
+func (r *Reader) toolhiveServers(result *Result, target int, rows []json.RawMessage, skip func(error)) {
+	for i, raw := range rows {
+		var row struct {
+			registryServer
+			Meta struct {
+				Provided struct {
+					Stacklok map[string]toolhiveEntry `json:"io.github.stacklok"`
+				} `json:"io.modelcontextprotocol.registry/publisher-provided"`
+			} `json:"_meta"`
+		}
+		warning, err := decode(raw, &row)
+		// Without its namespace the name is the one that the older form has, so a server keeps its record.
+		name := strings.TrimPrefix(strings.TrimSpace(row.Name), "io.github.stacklok/")
+		if err != nil || name == "" || len(name) > maxID {
+			skip(fmt.Errorf("entry %d was skipped: %w", i+1, cmp.Or(err, errors.New(`it has no usable "name"`))))
+			continue
+		}
+		r.markForeign(row.Packages)
+		l := row.listing()
+		var entry toolhiveEntry
+		if len(l.Packages) > 0 {
+			entry = row.Meta.Provided.Stacklok[row.Packages[0].Identifier]
+		} else if len(l.Remotes) > 0 {
+			entry = row.Meta.Provided.Stacklok[l.Remotes[0].URL]
+			entry.URL = l.Remotes[0].URL
+		}
+		added := entry.listing(name)
+		// The row's version is that of the entry, and not of the server.
+		l.ID, l.Source, l.Version, l.Warnings = added.ID, added.Source, "", append(l.Warnings, warning)
+		l.Homepage, l.Licence, l.Deprecated = cmp.Or(l.Homepage, added.Homepage), added.Licence, added.Deprecated
+		l.Auth = catalog.Auth{Posture: added.Auth.Posture, Secrets: append(l.Auth.Secrets, added.Auth.Secrets...)}
+		r.list(result, target, catalog.Observation{Listing: l, Snapshot: entry.tools()})
+	}
+}
+
+// tools returns the definitions, and by name alone any tool that has none.
+func (e toolhiveEntry) tools() *catalog.Snapshot {
+	defined := map[string]bool{}
+	for _, raw := range e.Definitions {
+		defined[string(members(raw)["name"])] = true
+	}
+	named := slices.DeleteFunc(slices.Clone(e.Tools), func(raw json.RawMessage) bool { return defined[string(raw)] })
+	return parseTools(slices.Concat(e.Definitions, named), "")
 }
 
 func (e toolhiveEntry) listing(name string) catalog.Listing {

@@ -18,7 +18,7 @@ import (
 )
 
 // MaxAttempts is how often the queue hands out one batch.
-const MaxAttempts = 8
+const MaxAttempts = 12
 
 // A Batch is a job: some tasks of a run. One job for each task would make the queue the bottleneck.
 type Batch struct {

@@ -5,6 +5,7 @@ package crawldb
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/toolward/toolward/db"
@@ -52,11 +53,32 @@ type Run struct {
 	Removed   int            `json:"removed"`
 	Problems  int            `json:"problems"`
 	Failures  int            `json:"failures"` // of the sources that were asked for, as against what they led to
+	// Directories are the lists of servers that were asked for.
+	Directories []Directory `json:"directories,omitempty"`
 
 	Key     string `json:"-"`
 	Request string `json:"-"`
 	// Resume is the crawler's own.
 	Resume Resume `json:"-"`
+}
+
+// A Directory says how much of a list of servers a run has read.
+type Directory struct {
+	Source  string `json:"source"`
+	Listed  int    `json:"listed"`          // of a registry that is asked only for changes, the servers that changed
+	Total   int    `json:"total,omitempty"` // if the directory says
+	Partial bool   `json:"partial"`         // the run has given up on the rest
+}
+
+// Cover records how far a directory has been read. One that was read in part stays so.
+func (r *Run) Cover(d Directory) {
+	i := slices.IndexFunc(r.Directories, func(had Directory) bool { return had.Source == d.Source })
+	if i < 0 {
+		r.Directories = append(r.Directories, d)
+		return
+	}
+	d.Partial = d.Partial || r.Directories[i].Partial
+	r.Directories[i] = d
 }
 
 // Resume is what a crawl must know besides its tasks in order to carry on.

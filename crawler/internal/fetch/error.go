@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,9 +14,6 @@ import (
 
 	"github.com/toolward/toolward/internal/netguard"
 )
-
-// maxPause is the longest Retry-After that is waited for. A host that asks for more is left alone.
-const maxPause = 5 * time.Minute
 
 // An Error is a request that failed.
 type Error struct {
@@ -30,7 +26,9 @@ type Error struct {
 	// Retry means that asking again within this crawl, no sooner than RetryAt, is worthwhile.
 	Retry   bool
 	RetryAt time.Time
-	Cause   error
+	// Limited means that the host has had too many requests, and Unsent that this one was therefore kept back.
+	Limited, Unsent bool
+	Cause           error
 }
 
 func (e *Error) Error() string {
@@ -87,34 +85,9 @@ func transportError(u *url.URL, err error, answeredBefore bool) *Error {
 	return &Error{Host: u.Host, Reason: "cannot be reached", Transient: true, Retry: answeredBefore, Cause: err}
 }
 
-func statusError(u *url.URL, status int, h http.Header) *Error {
-	e := &Error{Host: u.Host, Status: status, Reason: strings.TrimSpace(fmt.Sprintf("answered %d %s", status, http.StatusText(status)))}
-	retryAt, limited := pauseAsked(status, h, time.Now())
-	e.Transient = limited || status >= 500 || status == http.StatusRequestTimeout
-	e.Retry, e.RetryAt = e.Transient, retryAt
-	if time.Until(retryAt) > maxPause {
-		e.Retry = false
-		e.Reason += " and asks for a pause until " + retryAt.UTC().Format(time.DateTime) + " UTC"
-	}
-	return e
-}
-
-// pauseAsked reports whether a reply says that there were too many requests, and until when to send no more.
-func pauseAsked(status int, h http.Header, now time.Time) (until time.Time, limited bool) {
-	if status != http.StatusTooManyRequests && status != http.StatusServiceUnavailable && status != http.StatusForbidden {
-		return time.Time{}, false
-	}
-	if wait, asked := netguard.RetryAfter(h, now); asked {
-		return now.Add(wait), true
-	}
-	// GitHub reports its limit this way, often with 403.
-	if h.Get("X-Ratelimit-Remaining") == "0" {
-		if reset, err := strconv.ParseInt(h.Get("X-Ratelimit-Reset"), 10, 64); err == nil {
-			return time.Unix(reset, 0), true
-		}
-		return now.Add(time.Minute), true
-	}
-	return time.Time{}, status == http.StatusTooManyRequests
+func statusError(u *url.URL, status int) *Error {
+	passing := status >= 500 || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests
+	return &Error{Host: u.Host, Status: status, Reason: strings.TrimSpace(fmt.Sprintf("answered %d %s", status, http.StatusText(status))), Transient: passing, Retry: passing}
 }
 
 func gzipped(typeOrPath string) bool {

@@ -40,6 +40,8 @@ type Options struct {
 	Rate float64
 	// Timeout is how long a host may stay silent, before its reply or within it.
 	Timeout time.Duration
+	// Second is the unit of the pauses that the client chooses itself. The default is a second.
+	Second time.Duration
 }
 
 // A Client makes requests. It is safe for concurrent use.
@@ -51,7 +53,8 @@ type Client struct {
 
 // New returns a client that knows nothing yet about any host.
 func New(o Options) *Client {
-	t := &transport{next: o.Guard.Transport(), rate: o.Rate, timeout: cmp.Or(o.Timeout, DefaultTimeout)}
+	o.Timeout, o.Second = cmp.Or(o.Timeout, DefaultTimeout), cmp.Or(o.Second, time.Second)
+	t := &transport{next: o.Guard.Transport(), options: o}
 	client := &http.Client{Transport: t, CheckRedirect: netguard.CheckRedirect}
 	// Not NewCollector, which lets COLLY_* variables change all of this.
 	collector := &colly.Collector{}
@@ -78,7 +81,18 @@ type Request struct {
 	Since Validator
 	// Robots makes the request, and each redirect, obey robots.txt. It is for pages written for people.
 	Robots bool
+	Lane   Lane
+	// Quota is for a service that allows so many requests an hour, as GitHub does. Its reset is waited for.
+	Quota bool
+	// Large lets a document have [MaxDownload] bytes.
+	Large bool
 }
+
+// A Lane is a kind of request that a host limits apart from the others, so that its pauses hold up nothing else.
+type Lane string
+
+// Search is the lane of searches, which go out at a slow pace.
+const Search Lane = "search"
 
 // A Validator identifies one state of a document.
 type Validator struct {
@@ -97,7 +111,11 @@ type Response struct {
 // Get fetches a page or metadata. Its errors are an [*Error], unless ctx ends.
 func (c *Client) Get(ctx context.Context, r Request) (*Response, error) {
 	collector := c.collector.Clone()
-	collector.Context = withTerms(ctx, terms{limit: MaxDocument, robots: r.Robots})
+	t := terms{limit: MaxDocument, robots: r.Robots, lane: r.Lane, quota: r.Quota}
+	if r.Large {
+		t.limit = MaxDownload
+	}
+	collector.Context = withTerms(ctx, t)
 	var reply *colly.Response
 	collector.OnResponseHeaders(func(r *colly.Response) {
 		// colly would unpack what is labelled as gzip, with no limit on its size.
@@ -119,7 +137,7 @@ func (c *Client) Get(ctx context.Context, r Request) (*Response, error) {
 	}
 	notModified := reply.StatusCode == http.StatusNotModified && r.Since != Validator{}
 	if !notModified && reply.StatusCode/100 != 2 {
-		return nil, statusError(reply.Request.URL, reply.StatusCode, *reply.Headers)
+		return nil, statusError(reply.Request.URL, reply.StatusCode)
 	}
 	return &Response{
 		URL:         reply.Request.URL,
@@ -131,7 +149,7 @@ func (c *Client) Get(ctx context.Context, r Request) (*Response, error) {
 
 // Download fetches an archive byte for byte, which colly does not promise.
 func (c *Client) Download(ctx context.Context, r Request) ([]byte, error) {
-	req, err := http.NewRequestWithContext(withTerms(ctx, terms{limit: MaxDownload}), http.MethodGet, r.URL, nil)
+	req, err := http.NewRequestWithContext(withTerms(ctx, terms{limit: MaxDownload, quota: r.Quota}), http.MethodGet, r.URL, nil)
 	if err != nil {
 		return nil, explain(ctx, r.URL, err)
 	}
@@ -143,25 +161,13 @@ func (c *Client) Download(ctx context.Context, r Request) ([]byte, error) {
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
-		return nil, statusError(resp.Request.URL, resp.StatusCode, resp.Header)
+		return nil, statusError(resp.Request.URL, resp.StatusCode)
 	}
 	data, err := io.ReadAll(resp.Body)
 	if err != nil {
 		return nil, explain(ctx, r.URL, err)
 	}
 	return data, nil
-}
-
-// Wait returns when the host of rawURL may have another request. It is for requests that another client makes.
-func (c *Client) Wait(ctx context.Context, rawURL string) error {
-	u, err := url.Parse(rawURL)
-	if err == nil {
-		err = c.transport.host(u).admit(ctx)
-	}
-	if err != nil {
-		return explain(ctx, rawURL, err)
-	}
-	return nil
 }
 
 func (r Request) header() http.Header {

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -19,69 +20,110 @@ const (
 	downFor       = time.Minute
 	maxCrawlDelay = 30 * time.Second
 	maxRobots     = 1 << 20
+	// givenUpFor is how long a host is left alone that has refused after every pause.
+	givenUpFor = 15 * time.Minute
+	maxVisits  = 1000
+
+	// npm allows about ten searches in a minute, and GitHub as many without a token.
+	searchPace  = 7 * time.Second
+	searchBurst = 2
 )
 
-// A host is what is known about one origin.
+// A host is what is known about one origin, or about a lane of it.
 type host struct {
 	limiter *rate.Limiter
+	second  time.Duration
+	visits  chan struct{} // holds a token for each [Visit]
 
 	mu      sync.Mutex
 	alive   bool      // it has answered
 	until   time.Time // no request goes out before this
-	refusal *Error    // if set, requests before until fail with it instead of waiting
+	reason  *Error    // why not; unless it allows a retry, requests fail with it instead of waiting
+	strikes int       // pauses since the last request that was not refused
 
 	robotsMu sync.Mutex
 	robots   *robotstxt.RobotsData
 }
 
-func newHost(u *url.URL, perSecond float64) *host {
-	limit := rate.Limit(perSecond)
-	if perSecond <= 0 {
-		limit = DefaultRate
-		if addr.IsLoopback(u.Host) {
-			limit = rate.Inf
-		}
+func newHost(u *url.URL, lane Lane, o Options) *host {
+	limit, burst := rate.Limit(cmp.Or(o.Rate, DefaultRate)), 1
+	if addr.IsLoopback(u.Host) && (o.Rate == 0 || lane != "") {
+		limit = rate.Inf
+	} else if lane != "" {
+		limit, burst = rate.Every(searchPace), searchBurst
 	}
-	return &host{limiter: rate.NewLimiter(limit, 1)}
+	// Each visit gets a request a second, if the rate allows.
+	return &host{limiter: rate.NewLimiter(limit, burst), second: o.Second, visits: make(chan struct{}, int(max(1, min(limit, maxVisits))))}
 }
 
-// admit waits for the host's turn.
-func (h *host) admit(ctx context.Context) error {
+// admit waits for the host's turn. It returns a refusal instead of sitting out a pause that is longer than patience.
+func (h *host) admit(ctx context.Context, patience time.Duration) (refusal *Error, err error) {
 	for waited := false; ; {
 		h.mu.Lock()
-		pause, refusal := time.Until(h.until), h.refusal
+		pause, reason := time.Until(h.until), h.reason
 		h.mu.Unlock()
 		switch {
-		case pause > 0 && refusal != nil:
-			return refusal
+		case pause > 0 && (!reason.Retry || pause > patience):
+			unsent := *reason
+			unsent.Unsent = true
+			return &unsent, nil
 		case pause > 0:
 			select {
 			case <-ctx.Done():
-				return ctx.Err()
+				return nil, ctx.Err()
 			case <-time.After(pause):
 			}
 			waited = false
 		case waited:
-			return nil
+			return nil, nil
 		default: // a pause may begin while this waits, hence the loop
 			if err := h.limiter.Wait(ctx); err != nil {
-				return err
+				return nil, err
 			}
 			waited = true
 		}
 	}
 }
 
-func (h *host) answered(resp *http.Response) {
+// answered starts any pause that a reply calls for, and returns the error for a request that was one too many.
+func (h *host) answered(resp *http.Response, quota bool) *Error {
+	l, now, longest := readLimit(resp, quota), time.Now(), maxPause
+	if quota {
+		longest = maxQuotaPause
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.alive = true
-	if until, _ := pauseAsked(resp.StatusCode, resp.Header, time.Now()); until.After(h.until) {
-		h.until, h.refusal = until, nil
-		if time.Until(until) > maxPause {
-			h.refusal = statusError(resp.Request.URL, resp.StatusCode, resp.Header)
-		}
+	paused := now.Before(h.until) // then the request went out before the pause began, and says nothing new
+	if !l.refused && !paused {
+		h.strikes = 0
 	}
+	e := &Error{Host: resp.Request.URL.Host, Reason: "allows no more requests for now", Status: http.StatusTooManyRequests}
+	switch {
+	case l.refused:
+		e = statusError(resp.Request.URL, resp.StatusCode)
+		if floor := now.Add(l.floor(h.strikes, h.second)); !paused && floor.After(l.until) {
+			l.until = floor
+		}
+		if !paused {
+			h.strikes++
+		}
+	case !quota || l.until.IsZero():
+		return nil
+	}
+	e.Limited, e.Transient, e.Retry, e.RetryAt = true, true, true, l.until
+	if l.until.Sub(now) > longest {
+		e.Retry, e.Reason = false, e.Reason+" and asks for a pause until "+l.until.UTC().Format(time.DateTime)+" UTC"
+	} else if h.strikes > maxStrikes {
+		e.Retry, e.Reason, l.until, h.strikes = false, e.Reason+" after every pause", now.Add(givenUpFor), 0
+	}
+	if l.until.After(h.until) {
+		h.until, h.reason = l.until, e
+	}
+	if !l.refused {
+		return nil
+	}
+	return cmp.Or(h.reason, e)
 }
 
 func (h *host) failed(u *url.URL, err error) *Error {
@@ -89,7 +131,7 @@ func (h *host) failed(u *url.URL, err error) *Error {
 	defer h.mu.Unlock()
 	e := transportError(u, err, h.alive)
 	if e.Transient && !e.Retry {
-		h.until, h.refusal = time.Now().Add(downFor), e
+		h.until, h.reason = time.Now().Add(downFor), e
 	}
 	return e
 }
@@ -127,7 +169,7 @@ func (t *transport) readRobots(ctx context.Context, page *url.URL) (*robotstxt.R
 		return nil, err
 	}
 	defer resp.Body.Close()
-	if e := statusError(page, resp.StatusCode, resp.Header); e.Transient {
+	if e := statusError(page, resp.StatusCode); e.Transient {
 		e.Reason += " for its robots.txt"
 		return nil, e
 	}

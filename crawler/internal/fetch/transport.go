@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,12 +21,16 @@ const (
 	maxConnect = 8 * time.Second
 	// maxTransfer bounds one request, against a host that sends a byte now and then.
 	maxTransfer = 10 * time.Minute
+	// waitedOut is the longest pause, in seconds, that a request sits out. In a longer one it fails, so that its worker can do other things.
+	waitedOut = 60
 )
 
 // terms are what the transport must know about a request, on every hop.
 type terms struct {
 	limit  int64
 	robots bool
+	lane   Lane
+	quota  bool
 }
 
 type termsKey struct{}
@@ -37,35 +42,38 @@ func withTerms(ctx context.Context, t terms) context.Context {
 // A transport applies manners and limits below the client, so that they hold for redirects too.
 type transport struct {
 	next    http.RoundTripper
-	rate    float64
-	timeout time.Duration
-	hosts   sync.Map // origin to *host
+	options Options
+	hosts   sync.Map // origin and lane to *host
 }
 
-func (t *transport) host(u *url.URL) *host {
-	origin := netguard.Origin(u)
+func (t *transport) host(u *url.URL, lane Lane) *host {
+	origin := netguard.Origin(u) + " " + string(lane)
 	h, ok := t.hosts.Load(origin)
 	if !ok {
-		h, _ = t.hosts.LoadOrStore(origin, newHost(u, t.rate))
+		h, _ = t.hosts.LoadOrStore(origin, newHost(u, lane, t.options))
 	}
 	return h.(*host)
 }
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	terms, _ := req.Context().Value(termsKey{}).(terms)
-	h := t.host(req.URL)
+	h, timeout := t.host(req.URL, terms.lane), t.options.Timeout
 	if terms.robots {
 		if err := t.checkRobots(req.Context(), h, req.URL); err != nil {
 			return nil, err
 		}
 	}
-	if err := h.admit(req.Context()); err != nil {
-		return nil, err
+	for _, gate := range slices.Compact([]*host{h, t.host(req.URL, "")}) {
+		if refusal, err := gate.admit(req.Context(), waitedOut*t.options.Second); err != nil {
+			return nil, err
+		} else if refusal != nil {
+			return nil, refusal
+		}
 	}
 	ctx, cancel := context.WithCancelCause(req.Context())
-	silence := time.AfterFunc(t.timeout, func() { cancel(fmt.Errorf("no answer in %v", t.timeout)) })
+	silence := time.AfterFunc(timeout, func() { cancel(fmt.Errorf("no answer in %v", timeout)) })
 	b := &body{ctx: ctx, url: req.URL, limit: terms.limit, deadline: time.Now().Add(maxTransfer)}
-	b.heard = func() { silence.Reset(t.timeout) }
+	b.heard = func() { silence.Reset(timeout) }
 	b.release = func() { silence.Stop(); cancel(nil) }
 
 	connecting := time.AfterFunc(maxConnect, func() { cancel(fmt.Errorf("no connection in %v", maxConnect)) })
@@ -79,8 +87,11 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		return nil, h.failed(req.URL, cmp.Or(context.Cause(ctx), err))
 	}
-	h.answered(resp)
 	b.ReadCloser, resp.Body = resp.Body, b
+	if refusal := h.answered(resp, terms.quota); refusal != nil {
+		b.Close()
+		return nil, refusal
+	}
 	if resp.ContentLength > terms.limit {
 		b.Close()
 		return nil, b.tooLarge()
