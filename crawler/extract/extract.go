@@ -16,7 +16,7 @@ import (
 )
 
 // Version changes whenever the same source may give another result.
-const Version = "11"
+const Version = "12"
 
 // ErrNotArchive is the error for a file that is no archive of a known format.
 var ErrNotArchive = archive.ErrFormat
@@ -36,17 +36,53 @@ type Result struct {
 
 	Texts     []catalog.Text     // instructions, prompts and resources; there may be more
 	TextsRead []catalog.TextKind // holds catalog.Instructions if those are wholly known
+
+	Wanted []Dependency // may hold more tools, and are not installed
+}
+
+// Covers reports whether r is at least as good as an earlier reading of the same source.
+func (r Result) Covers(earlier Result) bool {
+	return len(r.Tools) >= len(earlier.Tools) || r.Complete
 }
 
 // Tools reads the source in fsys. It fails only if fsys cannot be read or ctx ends.
 // Hostile source can crash the process, so the product calls it only in a worker: see package isolate.
-func Tools(ctx context.Context, fsys fs.FS) (result Result, err error) {
+//
+// Imports are followed into the packages in node_modules that follow names, and into those that turn out to be needed.
+func Tools(ctx context.Context, fsys fs.FS, follow ...string) (best Result, err error) {
+	limited, cancel := context.WithTimeout(ctx, maxTime)
+	defer cancel()
+	for range MaxDependencyRounds + 1 {
+		found, err := read(ctx, limited, fsys, follow)
+		if err != nil {
+			return Result{}, err
+		}
+		if found.Covers(best) {
+			best = found
+		}
+		before := len(follow)
+		best.Wanted = nil
+		for _, d := range found.Wanted {
+			if !d.Installed {
+				best.Wanted = append(best.Wanted, d)
+			} else if len(follow) < MaxDependencies && !slices.Contains(follow, d.Name) {
+				follow = append(slices.Clip(follow), d.Name)
+			}
+		}
+		if len(follow) == before || limited.Err() != nil {
+			break
+		}
+	}
+	return best, nil
+}
+
+// read evaluates the source once. When limited ends, it returns what it has found so far.
+func read(ctx, limited context.Context, fsys fs.FS, follow []string) (result Result, err error) {
 	source, err := project.Open(ctx, fsys)
 	if err != nil {
 		return Result{}, fmt.Errorf("list the source: %w", err)
 	}
-	limited, cancel := context.WithTimeout(ctx, maxTime)
-	defer cancel()
+	source.Follow(ctx, follow)
 	report := eval.Run(limited, source)
 	if ctx.Err() != nil {
 		return Result{}, ctx.Err()
@@ -72,6 +108,7 @@ func Tools(ctx context.Context, fsys fs.FS) (result Result, err error) {
 	if report.Texts.Constructed && !report.Texts.Uncertain {
 		result.TextsRead = []catalog.TextKind{catalog.Instructions}
 	}
+	result.Wanted = suspectedDependencies(report, source)
 	reasons := whyIncomplete(report, source)
 	result.Complete = len(result.Tools) > 0 && len(reasons) == 0
 	result.Notes = slices.Concat(remarksOn(result, report, source), reasons)

@@ -40,6 +40,9 @@ func remarksOn(result Result, report eval.Report, source *project.Project) (rema
 	if len(result.Tools) == 0 && len(report.Nameless)+len(report.Generated) == 0 {
 		remarks = append(remarks, whyNoTools(source))
 	}
+	if followed := source.Followed(); len(followed) > 0 {
+		remarks = append(remarks, fmt.Sprintf("Read together with its dependencies %s.", some(followed, MaxDependencies)))
+	}
 	if len(result.Conditional) > 0 {
 		remarks = append(remarks, fmt.Sprintf("Conditional (registered only for some settings or clients): %s.", some(result.Conditional, 30)))
 	}

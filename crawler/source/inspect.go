@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -41,6 +43,8 @@ type tree struct {
 	Dir     string
 	Archive []byte
 	Folder  string // of the server, within the archive
+	// Dependencies are the archives of npm packages, by name, to be read as if they were installed in Folder.
+	Dependencies map[string][]byte
 }
 
 // An inspection is a worker's reply.
@@ -111,7 +115,7 @@ func (p inspectors) inspect(ctx context.Context, t tree) (contents, error) {
 func inspectHere(t tree) (reply inspection) {
 	files, err := t.open()
 	if err == nil {
-		reply.Found, err = extract.Tools(context.Background(), files)
+		reply.Found, err = extract.Tools(context.Background(), files, slices.Collect(maps.Keys(t.Dependencies))...)
 	}
 	if err != nil {
 		return inspection{Failure: err.Error(), NoArchive: errors.Is(err, archive.ErrFormat)}
@@ -128,7 +132,11 @@ func (t tree) open() (fs.FS, error) {
 	if t.Dir != "" {
 		return archive.Dir(t.Dir)
 	}
-	files, err := archive.Read(t.Archive)
+	var parts []archive.Part
+	for _, name := range slices.Sorted(maps.Keys(t.Dependencies)) {
+		parts = append(parts, archive.Part{Folder: path.Join(t.Folder, "node_modules", name), Data: t.Dependencies[name]})
+	}
+	files, err := archive.Read(t.Archive, parts...)
 	if err != nil || t.Folder == "" {
 		return files, err
 	}

@@ -130,7 +130,7 @@ func (r *Reader) extractRelease(ctx context.Context, rel release, from releaseHo
 	if err != nil {
 		return nil, err
 	}
-	found, err := r.inspectors.inspect(ctx, tree{Archive: data, Folder: rel.Folder})
+	found, err := r.inspectRelease(ctx, rel, data)
 	if err != nil {
 		return nil, err
 	}

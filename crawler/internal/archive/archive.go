@@ -36,8 +36,38 @@ var (
 // Read unpacks a tar, tar.gz or zip archive (a wheel is one) in memory. The kind is
 // told from the content. If everything lies in one top folder, that folder is the root.
 // Links and devices are left out. Of two entries with one name the last is kept, as installers do.
-func Read(data []byte) (fs.FS, error) {
-	u := unpacker{root: newFolder("."), bytesLeft: MaxSize}
+// The parts are unpacked into it in the same way, and count toward its limits.
+func Read(data []byte, parts ...Part) (fs.FS, error) {
+	u := unpacker{bytesLeft: MaxSize}
+	root, err := u.tree(data)
+	if err != nil {
+		return nil, err
+	}
+	for _, part := range parts {
+		names, err := splitPath(part.Folder)
+		if err != nil {
+			return nil, err
+		}
+		top, err := u.tree(part.Data)
+		if err == nil {
+			err = u.place(root, names, top)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", part.Folder, err)
+		}
+	}
+	return root, nil
+}
+
+// A Part is an archive whose files go in a folder of another's.
+type Part struct {
+	Folder string
+	Data   []byte
+}
+
+// tree unpacks one archive, and returns its root.
+func (u *unpacker) tree(data []byte) (*entry, error) {
+	u.root = newFolder(".")
 	if err := u.unpack(data); err != nil {
 		return nil, err
 	}
@@ -156,7 +186,11 @@ func (u *unpacker) add(name string, size int64, content io.Reader) error {
 	if err != nil {
 		return fmt.Errorf("corrupt archive: %q: %w", name, err)
 	}
-	folder := u.root
+	return u.place(u.root, parts, &entry{data: data})
+}
+
+// place puts a file or folder at a path below a folder.
+func (u *unpacker) place(folder *entry, parts []string, e *entry) error {
 	for _, part := range parts[:len(parts)-1] {
 		if next := folder.children[part]; next == nil || !next.IsDir() {
 			if err := u.count(); err != nil {
@@ -166,8 +200,8 @@ func (u *unpacker) add(name string, size int64, content io.Reader) error {
 		}
 		folder = folder.children[part]
 	}
-	base := parts[len(parts)-1]
-	folder.children[base] = &entry{name: base, data: data}
+	e.name = parts[len(parts)-1]
+	folder.children[e.name] = e
 	return u.count()
 }
 

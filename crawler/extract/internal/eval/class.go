@@ -151,7 +151,7 @@ func (m *machine) bindMethod(v, receiver value) value {
 
 // instanceMember returns what an instance has from its class, or nil.
 func (m *machine) instanceMember(o *object, name string) value {
-	if v := o.class.inherited(name, false); v != nil {
+	if v := o.class.inherited(name, false); v != nil && name != "constructor" {
 		v = m.bindMethod(fieldDefault(v), o)
 		if o.open && isSettable(v) {
 			return m.setting(v)

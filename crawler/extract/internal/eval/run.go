@@ -42,6 +42,8 @@ func run(ctx context.Context, p *project.Project, styles *styleTable) Report {
 			e.suspects, languages[syntax.LanguageOf(name)] = append(e.suspects, name), true
 		}
 	}
+	// A package may register nothing itself, and only start a dependency.
+	languages[syntax.JavaScript] = languages[syntax.JavaScript] || len(e.suspects) == 0 && len(p.Dependencies()) > 0
 	e.startDeclared(slices.DeleteFunc(p.Entries(), func(entry project.Entry) bool {
 		return !languages[entry.Language] && (entry.Language != syntax.JavaScript || syntax.LanguageOf(entry.Path) != 0)
 	}))

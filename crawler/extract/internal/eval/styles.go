@@ -9,7 +9,7 @@ import (
 const serverNames = "McpServer Server FastMCP MCPServer NewMCPServer NewServer"
 
 // sdks are the libraries whose ways to register tools are all in the table. A server from another may have more tools.
-var sdks = words(`mcp fastmcp @modelcontextprotocol/(sdk|server|core|node|express|hono|fastify|ext-apps) mcp-framework litemcp mcp-lite tmcp
+var sdks = words(`mcp fastmcp @modelcontextprotocol/(sdk|server|core|node|express|hono|fastify|ext-apps) mcp-framework litemcp mcp-lite tmcp @mastra/mcp
 	github.com/(mark3labs/mcp-go|modelcontextprotocol/go-sdk|metoro-io/mcp-golang|ThinkInAIXYZ/go-mcp)`)
 
 const js, python, golang = syntax.JavaScript, syntax.Python, syntax.Go
@@ -27,6 +27,7 @@ var styles = newStyleTable([]style{
 	{language: js, form: called, names: "*Tool", clue: "Tool", spelling: `\.\w+WORD\(\s*["']`, shape: isWrapperCall, when: wrapsRegistration, read: readScriptTool},
 	{language: js, form: decorator, names: "*Tool", clue: "Tool", spelling: `@\w*WORD\(`, when: inMCPLibrary, read: readToolDecorator},
 	{language: js, form: subclass, names: "MCPTool", tools: true, spelling: `WORD\b`, when: inMCPLibrary, read: readToolClass},
+	{language: js, form: made, names: "MCPServer", clue: "MCPServer", spelling: `WORD\(`, when: inMCPLibrary, read: readToolRecord},
 	{language: js, form: called, names: "disable remove update", read: readToolChange},
 	{language: js, form: called, names: "prompt registerPrompt addPrompt", read: readPassedText(catalog.Prompt, unknown)},
 	{language: js, form: called, names: "resource registerResource addResource addResourceTemplate", read: readPassedText(catalog.Resource, unknown)},

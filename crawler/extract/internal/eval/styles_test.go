@@ -49,6 +49,7 @@ var examples = []struct {
 	{js, `s.setRequestHandler(sdk.ListToolsRequestSchema, () => ({ tools: [{ name: "a" }] }))`, "a"},
 	{js, `export function answer(r) { if (r.method === "tools/list") return { tools: [{ name: "a" }] } }`, "a"},
 	{js, `export function setup() { s.paidTool("a", {}, () => {}) }`, "a"},
+	{js, `new sdk.MCPServer({ tools: { a: { id: "other" }, b: sdk.createTool({}) } })`, "a b"},
 	{js, `class C { @Tool({ name: "a" }) run() {} }`, "a"},
 	{js, `class C extends sdk.MCPTool { name = "a" }`, "a"},
 	{js, `s.tool("a", f); s.prompt("p", f); s.resource("r", "file:///r", f)`, "a prompt resource"},

@@ -15,7 +15,9 @@ import (
 // An npmPackage is a package.json.
 type npmPackage struct {
 	folder       string
+	installed    bool // it is a dependency
 	Name         string
+	Version      string
 	Main         targets
 	Bin          targets
 	Exports      json.RawMessage
@@ -45,10 +47,11 @@ func (p *Project) readJSON(name string, into any) {
 	}
 }
 
-func (p *Project) readPackage(name string) {
+func (p *Project) readPackage(name string) *npmPackage {
 	pkg := &npmPackage{folder: path.Dir(name)}
 	p.readJSON(name, pkg)
 	p.packages = append(p.packages, pkg)
+	return pkg
 }
 
 // exported returns the files that the package offers at a subpath such as "." or "./tools".
@@ -63,16 +66,6 @@ func (pkg *npmPackage) exported(subpath string) targets {
 	var all targets
 	_ = all.UnmarshalJSON(pkg.Exports) // it cannot fail
 	return slices.Concat(pkg.Main, all, targets{"index", "src/index"})
-}
-
-// Dependencies returns the names of the packages that the top package.json depends on.
-func (p *Project) Dependencies() []string {
-	for _, pkg := range p.packages {
-		if pkg.folder == "." {
-			return slices.Sorted(maps.Keys(pkg.Dependencies))
-		}
-	}
-	return nil
 }
 
 var scriptFile = regexp.MustCompile(`[\w./-]+\.[cm]?[jt]s\b`)
@@ -152,7 +145,7 @@ func (p *Project) ResolveScript(from, specifier string) string {
 			return files[0]
 		}
 	}
-	return ""
+	return p.resolveDependency(from, specifier)
 }
 
 var buildFolder = regexp.MustCompile(`(^|/)(dist|build|out|lib|bin)/((esm|cjs|src)/)?`)

@@ -41,6 +41,8 @@ type Project struct {
 	nodes   int
 
 	packages    []*npmPackage
+	unread      map[string]*Dependency
+	install     func(from, name string) bool // see Follow
 	tsconfigs   map[string]*tsconfig
 	pythonRoots []string
 	pyprojects  []string
@@ -51,10 +53,10 @@ type Project struct {
 func Open(ctx context.Context, fsys fs.FS) (*Project, error) {
 	p := &Project{
 		fsys: fsys, files: map[string]bool{}, folders: map[string][]string{}, texts: map[string]string{},
-		parsed: map[string]*syntax.File{}, tsconfigs: map[string]*tsconfig{}, goModules: map[string]string{},
+		parsed: map[string]*syntax.File{}, tsconfigs: map[string]*tsconfig{}, goModules: map[string]string{}, unread: map[string]*Dependency{},
 	}
 	var manifests, asides []string
-	err := p.walk(ctx, func(name string) {
+	err := p.walk(ctx, ".", func(name string) {
 		switch isSource := syntax.LanguageOf(name) != 0 && !notCode.MatchString(name); {
 		case tests.MatchString(name):
 		case aside.MatchString(name):
@@ -88,12 +90,15 @@ var (
 	notCode = regexp.MustCompile(`\.d\.[cm]?ts$|(^|/)setup\.py$`)
 )
 
-func (p *Project) walk(ctx context.Context, visit func(name string)) error {
-	return fs.WalkDir(p.fsys, ".", func(name string, entry fs.DirEntry, err error) error {
+func (p *Project) walk(ctx context.Context, root string, visit func(name string)) error {
+	return fs.WalkDir(p.fsys, root, func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case name == ".":
+		case name == root:
+			if root != "." {
+				p.folders[root] = nil
+			}
 			return err
 		case err != nil:
 			p.report(name, err)
