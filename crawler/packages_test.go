@@ -95,10 +95,10 @@ func TestStarterNeedsOnlyNPMAndOnlyOnce(t *testing.T) {
 		}
 		r.PublishNPM(p.Identifier, p.Version, files, nil)
 	}
-	r.expect(r.crawl("starter"), crawldb.Done, "9 read, 1 with tools unknown", "tools unknown")
-	equal(t, "requests", len(r.Requests("")), 20)
-	r.expect(r.crawl("starter"), crawldb.Done, "10 unchanged")
-	equal(t, "requests after a second crawl", len(r.Requests("")), 20)
+	r.expect(r.crawl("starter"), crawldb.Done, "39 read, 1 with tools unknown", "tools unknown")
+	equal(t, "requests", len(r.Requests("")), 80)
+	r.expect(r.crawl("starter"), crawldb.Done, "40 unchanged")
+	equal(t, "requests after a second crawl", len(r.Requests("")), 80)
 	got := r.record("mcp-mailtrap")
 	equal(t, "advisories checked", got.AdvisoriesChecked, false)
 }

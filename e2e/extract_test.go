@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -45,24 +44,18 @@ func TestExtractFindsTheStarterTools(t *testing.T) {
 		"mcp-server-kubernetes":       {23, 0},
 		"tavily-mcp":                  {5, 0},
 		"@notionhq/notion-mcp-server": {24, 0},
-		"@playwright/mcp":             {0, 0},
+		"@playwright/mcp":             {72, 47},
 	}
+	in := e2etest.Install(t)
+	in.Run("crawl", "starter")
+	site, _ := in.Serve()
 	for _, pkg := range source.StarterPackages() {
-		t.Run(pkg.Identifier, func(t *testing.T) {
-			pack := exec.CommandContext(t.Context(), "npm", "pack", "--silent", "--ignore-scripts", "--prefer-offline", pkg.Identifier+"@"+pkg.Version)
-			pack.Dir = t.TempDir()
-			tarball, err := pack.Output()
-			if err != nil {
-				t.Fatalf("npm pack: %v", err)
-			}
-			found, want := extractFrom(t, filepath.Join(pack.Dir, strings.TrimSpace(string(tarball)))), want[pkg.Identifier]
-			if len(found.Tools) != want.tools || len(found.Conditional) != want.conditional || found.Complete != (want.tools > 0) {
-				t.Errorf("got %d tools, %d conditional, complete %v, want %+v; notes: %q", len(found.Tools), len(found.Conditional), found.Complete, want, found.Notes)
-			}
-			if want.tools == 0 && !strings.Contains(strings.Join(found.Notes, " "), "dependency") {
-				t.Errorf("the notes do not say why there are no tools: %q", found.Notes)
-			}
-		})
+		record := crawledRecord(t, site, pkg.Key())
+		if record.ToolCount == 0 {
+			t.Errorf("%s has no tools: %s", pkg.Identifier, record.Unknown)
+		} else if want, counted := want[pkg.Identifier]; counted && (record.ToolCount != want.tools || len(record.Observed.Conditional) != want.conditional) {
+			t.Errorf("%s: got %d tools, %d conditional, want %+v; notes: %q", pkg.Identifier, record.ToolCount, len(record.Observed.Conditional), want, record.Observed.Notes)
+		}
 	}
 }
 
