@@ -35,7 +35,7 @@ Every flag can also be set in the environment: --npm-registry is TOOLWARD_NPM_RE
 	}
 	root.PersistentFlags().String("db", "", "the catalog's SQLite `path`, or a postgres:// URL (default: in your data directory)")
 	root.AddCommand(
-		newApprovalsCommand(), newClassifyCommand(), newCrawlCommand(), newExtractCommand(),
+		newApprovalsCommand(), newClassifyCommand(), newCrawlCommand(), newDrillCommand(), newExtractCommand(),
 		newGatewayCommand(), newLogCommand(), newLoginCommand(), newLogoutCommand(),
 		newMCPCommand(), newProtectCommand(), newReviewCommand(), newScanCommand(), newServeCommand(),
 		newGroup("policy", "Write, check and maintain policies",
