@@ -16,7 +16,7 @@ import (
 )
 
 // Version changes whenever the same source may give another result.
-const Version = "12"
+const Version = "13"
 
 // ErrNotArchive is the error for a file that is no archive of a known format.
 var ErrNotArchive = archive.ErrFormat
@@ -83,7 +83,7 @@ func read(ctx, limited context.Context, fsys fs.FS, follow []string) (result Res
 		return Result{}, fmt.Errorf("list the source: %w", err)
 	}
 	source.Follow(ctx, follow)
-	report := eval.Run(limited, source)
+	report := readAll(limited, source)
 	if ctx.Err() != nil {
 		return Result{}, ctx.Err()
 	}

@@ -152,7 +152,7 @@ func FuzzTools(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, ending, source string) {
-		if !slices.Contains([]string{".js", ".ts", ".py", ".go"}, ending) {
+		if !slices.Contains([]string{".js", ".ts", ".py", ".go", ".rs", ".java", ".cs"}, ending) {
 			ending = ".ts"
 		}
 		for _, tool := range mustExtract(t, oneFile("main"+ending, source)).Tools {

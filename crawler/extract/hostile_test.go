@@ -14,7 +14,12 @@ import (
 func TestHostileSourceEndsAndKeepsWhatWasFound(t *testing.T) {
 	const js, py = `server.tool("first", () => {});`, "@mcp.tool\ndef first(): ...\n"
 	const golang = "package main\nimport \"example.com/mcp\"\nfunc init() { mcp.NewServer().AddTool(mcp.NewTool(\"first\"), nil) }\n"
+	const rust, java, csharp = "use rmcp; #[tool] fn first() {}\n", "class McpServer { @Tool void first() {} }\n", "[McpServerTool] void First() {}\n"
 	repeat := strings.Repeat
+	doubling := `const A0: &str = "xx";`
+	for i := range 20 {
+		doubling += fmt.Sprintf("const A%d: &str = concat!(A%[2]d, A%[2]d, A%[2]d, A%[2]d);", i+1, i)
+	}
 	indented := py
 	for i := range 1200 {
 		indented += repeat(" ", i) + "if x:\n"
@@ -40,6 +45,12 @@ func TestHostileSourceEndsAndKeepsWhatWasFound(t *testing.T) {
 		"mounted on itself.py":  py + "from fastmcp import FastMCP\na = FastMCP()\na.mount(a, 'a')\na.add_tool(first, name='again')",
 		"type in itself.go":     golang + "type T T\ntype S struct{ S }\nvar a, b = b, a\nfunc main() { var t T; _ = S{}.x; _ = a }",
 		"deep parentheses.go":   golang + "var x = " + repeat("(", 5000) + "1" + repeat(")", 5000),
+		"doubling text.rs":      rust + doubling + "#[tool(description = A10)] fn second() {}",
+		"type in itself.rs":     rust + "struct S { a: S, b: Vec<S>, #[serde(flatten)] c: S } #[tool] fn second(p: Parameters<S>) {}",
+		"deep brackets.rs":      rust + repeat("mod a {", 20_000),
+		"cycle.java":            java + "class C { String A = B + A; String B = f(); String f() { return f() + A; } @Tool(name = A) void second() {} }",
+		"open string.java":      java + `class C { String a = """`,
+		"deep strings.cs":       csharp + "var x = " + repeat(`$"{`, 20_000),
 		"unfinished program.go": golang + "func main() { if x { for",
 	} {
 		t.Run(name, func(t *testing.T) {

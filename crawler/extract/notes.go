@@ -60,19 +60,19 @@ func manyLeftOut(report eval.Report) bool {
 }
 
 var (
-	otherLanguages = [][2]string{{".rs", "Rust"}, {".java", "Java"}, {".kt", "Kotlin"}, {".cs", "C#"}, {".rb", "Ruby"}, {".php", "PHP"}, {".swift", "Swift"}, {".cpp", "C++"}}
+	otherLanguages = [][2]string{{".kt", "Kotlin"}, {".rb", "Ruby"}, {".php", "PHP"}, {".swift", "Swift"}, {".cpp", "C++"}}
 	sdkPackage     = regexp.MustCompile(`^(@modelcontextprotocol/(sdk|server|core)|fastmcp|zod)$`)
 )
 
 func whyNoTools(source *project.Project) string {
 	files := source.Extensions()
 	for _, language := range otherLanguages {
-		if files[language[0]] > len(source.Sources) {
-			return fmt.Sprintf("The source is in %s; only JavaScript, TypeScript, Python and Go are read.", language[1])
+		if files[language[0]] > len(source.Sources)+len(source.Compiled) {
+			return fmt.Sprintf("The source is in %s; only %s are read.", language[1], Languages)
 		}
 	}
-	if len(source.Sources) == 0 {
-		return "There is no JavaScript, TypeScript, Python or Go source here."
+	if len(source.Sources)+len(source.Compiled) == 0 {
+		return "There is no source here in the languages that are read: " + Languages + "."
 	}
 	if dependencies := source.Dependencies(); len(dependencies) > 0 && !slices.ContainsFunc(dependencies, sdkPackage.MatchString) {
 		return fmt.Sprintf("The source registers no tools itself; they are probably defined in a dependency (%s).", some(dependencies, 5))

@@ -112,7 +112,7 @@ func documentedSecrets(files fs.FS) []string {
 
 // codeFiles yields the paths of the source files that are the project's own.
 func codeFiles(files fs.FS) func(yield func(string) bool) {
-	extensions := []string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".tsx", ".py", ".go"}
+	extensions := []string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".tsx", ".py", ".go", ".rs", ".java", ".cs"}
 	return func(yield func(string) bool) {
 		_ = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error { // what cannot be read is passed over
 			switch {

@@ -29,8 +29,11 @@ const (
 
 // A Project is the source in one file system. It is not safe for concurrent use.
 type Project struct {
-	Sources  []string // source files, without tests, examples and dependencies
-	Problems []string // sentences on what could not be read
+	Sources []string // source files, without tests, examples and dependencies
+	// Compiled are the files of Rust, Java and C#, likewise, and BuildFiles those of Maven, Gradle and MSBuild.
+	Compiled, BuildFiles []string
+	OnlyAsides           bool     // Sources are examples or the like, for lack of any others
+	Problems             []string // sentences on what could not be read
 
 	fsys    fs.FS
 	files   map[string]bool
@@ -55,10 +58,20 @@ func Open(ctx context.Context, fsys fs.FS) (*Project, error) {
 		fsys: fsys, files: map[string]bool{}, folders: map[string][]string{}, texts: map[string]string{},
 		parsed: map[string]*syntax.File{}, tsconfigs: map[string]*tsconfig{}, goModules: map[string]string{}, unread: map[string]*Dependency{},
 	}
-	var manifests, asides []string
+	var manifests, asides, compiledAsides []string
 	err := p.walk(ctx, ".", func(name string) {
 		switch isSource := syntax.LanguageOf(name) != 0 && !notCode.MatchString(name); {
+		case compiled.MatchString(name):
+			if place := javaPackage.ReplaceAllString(name, "$1"); tests.MatchString(place) || compiledTests.MatchString(place) {
+				return
+			} else if aside.MatchString(place) {
+				compiledAsides = append(compiledAsides, name)
+			} else {
+				p.Compiled = append(p.Compiled, name)
+			}
 		case tests.MatchString(name):
+		case buildFile.MatchString(name):
+			p.BuildFiles = append(p.BuildFiles, name)
 		case aside.MatchString(name):
 			if isSource {
 				asides = append(asides, name)
@@ -72,8 +85,11 @@ func Open(ctx context.Context, fsys fs.FS) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(p.Sources)+len(p.Compiled) == 0 {
+		p.Compiled = compiledAsides
+	}
 	if len(p.Sources) == 0 {
-		p.Sources = asides
+		p.Sources, p.OnlyAsides = asides, true
 	}
 	for _, name := range manifests[:min(len(manifests), maxManifests)] {
 		p.readManifest(name)
@@ -88,6 +104,12 @@ var (
 		`|[._-](test|spec)\.[cm]?[jt]sx?$|(^|/)(test[_-][^/]*\.(py|[cm]?[jt]s)|conftest\.py)$|_test\.(go|py)$`)
 	aside   = regexp.MustCompile(`(^|/)(examples?|samples?|demos?|benchmarks?|evals?|vendor|third[-_]party|\.[^/]+)/|^(docs?|templates?)/`)
 	notCode = regexp.MustCompile(`\.d\.[cm]?ts$|(^|/)setup\.py$`)
+
+	compiled      = regexp.MustCompile(`\.(rs|java|cs)$`)
+	compiledTests = regexp.MustCompile(`(^|[/.])(\w*Tests?|benches|target|obj)/|(^|[/_])tests?\.rs$`)
+	buildFile     = regexp.MustCompile(`(^|/)(pom\.xml|build\.gradle(\.kts)?|libs\.versions\.toml|Directory\.Packages\.props)$|\.csproj$`)
+	// javaPackage matches the folders of a package, whose names, such as com/example, say nothing of what the code is for.
+	javaPackage = regexp.MustCompile(`((^|/)src/main/).*`)
 )
 
 func (p *Project) walk(ctx context.Context, root string, visit func(name string)) error {
