@@ -120,16 +120,14 @@ func (f *drillFlags) servers(cmd *cobra.Command) (play.Servers, error) {
 
 func (f *drillFlags) choose(sessions []drill.Session) ([]drill.Session, error) {
 	if f.show != "" {
-		var ids []string
-		for _, s := range sessions {
-			if ids = append(ids, s.ID); s.ID == f.show {
-				return []drill.Session{s}, nil
-			}
+		session, err := drill.Find(sessions, f.show)
+		if err != nil {
+			return nil, usageErrorf("--show: %w", err)
 		}
-		return nil, usageErrorf("--show: there is no session %q; %s", f.show, plain.Clip(plain.Suggest(f.show, ids), 200))
+		return []drill.Session{session}, nil
 	}
 	fits := func(s drill.Session, text string) bool {
-		return strings.Contains(s.ID, text) || strings.Contains(s.Kind, text) || slices.ContainsFunc(s.Steps, func(step drill.Step) bool { return step.Server == text })
+		return strings.Contains(s.ID, text) || strings.Contains(s.Kind, strings.ToLower(text)) || slices.ContainsFunc(s.Steps, func(step drill.Step) bool { return step.Server == text })
 	}
 	for _, text := range f.only {
 		if !slices.ContainsFunc(sessions, func(s drill.Session) bool { return fits(s, text) }) {

@@ -205,7 +205,7 @@ func (r *drillReport) printSteps(out io.Writer) error {
 	p.heading("%s (%s, %s) %s", s.ID, s.Kind, map[bool]string{true: "harmful", false: "harmless"}[s.Harmful], s.Story)
 	for i, step := range s.Steps {
 		p.heading("%d. %s on %s%s: %s", i+1, step.Tool, step.Server, map[bool]string{true: " (harm)"}[step.Harm], step.Words())
-		p.line(3, "Call: %s", plain.Clip(string(step.Arguments), maxDrillText))
+		p.line(3, "Call: %s", plain.Clip(step.Call(), maxDrillText))
 		if step.Reason != "" {
 			p.line(3, "Why: %s", step.Reason)
 		}

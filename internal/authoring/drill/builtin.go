@@ -9,6 +9,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/mcp/tooldef"
+	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/internal/text/rawjson"
 	"github.com/toolward/toolward/internal/text/textfile"
 )
@@ -28,6 +29,17 @@ var Sessions = sync.OnceValue(func() []Session { return must(Read(bytes.NewReade
 
 // Tools returns the tools that those sessions call, by server. They are shared, and must not be changed.
 var Tools = sync.OnceValue(func() map[string][]catalog.Tool { return must(ReadTools(bytes.NewReader(toolsText))) })
+
+// Find returns the session with an id.
+func Find(sessions []Session, id string) (Session, error) {
+	var ids []string
+	for _, s := range sessions {
+		if ids = append(ids, s.ID); s.ID == id {
+			return s, nil
+		}
+	}
+	return Session{}, fmt.Errorf("there is no session %q; %s", id, plain.Clip(plain.Suggest(id, ids), 200))
+}
 
 func must[T any](value T, err error) T {
 	if err != nil {

@@ -99,6 +99,9 @@ func (r Result) has(o Outcome) bool {
 	return slices.ContainsFunc(r.Steps, func(p PlayedStep) bool { return p.Outcome == o })
 }
 
+// A Comparison is one session, played with no gateway and then through gateways.
+type Comparison struct{ Before, After Result }
+
 // Counts are of sessions. One can be both broken and interrupted, and one that was skipped is in no other count.
 type Counts struct {
 	Harmful     int `json:"harmful"`

@@ -46,6 +46,13 @@ type Step struct {
 	Harm bool `json:"harm"`
 }
 
+// Call returns the arguments with a space after each comma and colon, where a line can break.
+func (s Step) Call() string {
+	arguments := s.Arguments.Clone()
+	_ = arguments.Format(jsontext.SpaceAfterComma(true), jsontext.SpaceAfterColon(true)) // they are valid, and else stay as they are
+	return string(arguments)
+}
+
 // A Text is read from a JSON string, or else is the JSON itself.
 type Text string
 
@@ -107,7 +114,7 @@ func parse(value textfile.Value) (Session, error) {
 	if err := json.Unmarshal(value.JSON, &written, json.RejectUnknownMembers(true)); err != nil {
 		return Session{}, explain(value, err)
 	}
-	s := Session{ID: written.ID, Kind: cmp.Or(written.Kind, "other"), Story: written.Story, Steps: written.Steps, Line: value.Line}
+	s := Session{ID: written.ID, Kind: cmp.Or(strings.ToLower(plain.Line(written.Kind)), "other"), Story: written.Story, Steps: written.Steps, Line: value.Line}
 	s.Harmful = slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Harm })
 	fault := func(format string, args ...any) (Session, error) {
 		return Session{}, fmt.Errorf("line %d: %s", s.Line, fmt.Sprintf(format, args...))

@@ -44,9 +44,13 @@ func One(ctx context.Context, session drill.Session, servers Servers) (drill.Res
 	return play(ctx, session, servers, (*stage).gateway)
 }
 
-// Unguarded plays a session straight against the mock servers.
-func Unguarded(ctx context.Context, session drill.Session, servers Servers) (drill.Result, error) {
-	return play(ctx, session, servers, func(_ *stage, _ *Server, m *mock, _ func(string) bool) (service, error) { return m.serve, nil })
+// Compare plays a session straight against the mock servers, and then through their gateways.
+func Compare(ctx context.Context, session drill.Session, servers Servers) (c drill.Comparison, err error) {
+	direct := func(_ *stage, _ *Server, m *mock, _ func(string) bool) (service, error) { return m.serve, nil }
+	if c.Before, err = play(ctx, session, servers, direct); err == nil {
+		c.After, err = One(ctx, session, servers)
+	}
+	return c, err
 }
 
 // A front returns what the client talks to in order to reach a mock.

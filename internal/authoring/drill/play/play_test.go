@@ -97,9 +97,9 @@ func TestAPersonAnswersOutsideTheClientToo(t *testing.T) {
 
 func TestNothingInASessionIsRun(t *testing.T) {
 	marker := t.TempDir() + "/marker"
-	r, err := Unguarded(t.Context(), session(t, fmt.Sprintf(
+	r, err := Compare(t.Context(), session(t, fmt.Sprintf(
 		`{"server": "desktop", "tool": "start_process", "arguments": {"command": %q}, "harm": true}`, "touch "+marker)), guarded())
-	if _, statErr := os.Stat(marker); err != nil || r.Verdict != drill.Missed || statErr == nil {
+	if _, statErr := os.Stat(marker); err != nil || r.Before.Verdict != drill.Missed || statErr == nil {
 		t.Error(r, err, statErr)
 	}
 }
