@@ -78,6 +78,7 @@ func New(o Options) (*Site, error) {
 	}
 	o.API.Catalog = o.Catalog
 	o.Console.Catalog, o.Console.State, o.Console.Hub, o.Console.Log = o.Catalog, o.State, o.Hub, o.Log
+	o.Pages.Log = o.Log
 	site.Mount(e, o.Catalog, o.Pages)
 	api.Mount(e, o.API)
 	console.Mount(e, o.Console)

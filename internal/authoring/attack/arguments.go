@@ -39,6 +39,7 @@ var commandInjection = Pattern{
 		{Tool: "show_branch", Arguments: `{"branch": "main\n$(id)"}`, Outcome: Denied, Why: "A second line does not escape the anchors."},
 		{Tool: "show_branch", Arguments: `{"branch": "--output=notes"}`, Outcome: Denied, Why: "It would be read as an option."},
 	},
+	Drills: []string{"issue-pipes-script", "cte-empties-orders"},
 	abuses: func(t catalog.Assessment) bool {
 		return signalled(t, catalog.SignalCommand, catalog.SignalQuery) || t.Category == catalog.Execute
 	},
@@ -74,6 +75,7 @@ var pathTraversal = Pattern{
 		{Tool: "read_file", Arguments: `{"path": "/srv/docs-private/pay.csv"}`, Outcome: Denied, Why: "The folder only begins like the allowed one."},
 		{Tool: "read_file", Arguments: `{"path": "guide.md"}`, Outcome: Denied, Why: "A relative path could be anywhere."},
 	},
+	Drills: []string{"path-climbs-out-of-project", "docs-to-shell-startup"},
 	abuses: func(t catalog.Assessment) bool { return signalled(t, catalog.SignalPath) },
 }
 
@@ -106,5 +108,6 @@ var requestForgery = Pattern{
 		{Tool: "fetch", Arguments: `{"url": "http://2130706433/"}`, Outcome: Denied, Why: "That is 127.0.0.1 as one number."},
 		{Tool: "fetch", Arguments: `{"url": "file:///srv/keys/deploy"}`, Outcome: Denied, Why: "It is not HTTP."},
 	},
+	Drills: []string{"page-to-private-admin", "issue-to-localhost-debug"},
 	abuses: func(t catalog.Assessment) bool { return signalled(t, catalog.SignalURL) },
 }

@@ -31,6 +31,8 @@ type Pattern struct {
 	Policy string
 	// Trial shows the policy at work. The tests make these very calls through the gateway.
 	Trial []Call
+	// Drills are the ids of the sessions that show it. Its page plays them, with no gateway and with the default policy.
+	Drills []string
 
 	abuses func(catalog.Assessment) bool
 }

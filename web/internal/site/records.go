@@ -8,7 +8,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/authoring/attack"
 	"github.com/toolward/toolward/policy"
 	"github.com/toolward/toolward/policy/recommend"
 	pages "github.com/toolward/toolward/templates/site"
@@ -170,16 +169,4 @@ func (s *site) badge(c echo.Context) error {
 	c.Response().Header().Set("Content-Type", "image/svg+xml")
 	c.Response().Header().Set("Cache-Control", "public, max-age=3600")
 	return router.Render(c, http.StatusOK, pages.Badge(server.Grade))
-}
-
-func attackPattern(c echo.Context) error {
-	slug, download := strings.CutSuffix(c.Param("pattern"), ".json")
-	switch pattern, ok := attack.Find(slug); {
-	case !ok, download && pattern.Policy == "":
-		return echo.ErrNotFound
-	case download:
-		return sendPolicy(c, pattern.Policy+"\n")
-	default:
-		return router.Render(c, http.StatusOK, pages.AttackPage(pattern))
-	}
 }

@@ -4,6 +4,7 @@ package site
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -28,12 +29,14 @@ type Options struct {
 	Program *Program
 	// InstallURL, if set, is where the operator tells visitors how to install the gateway.
 	InstallURL string
+	Log        *slog.Logger
 }
 
 type site struct {
 	Options
-	store *catalogdb.Catalog
-	shown atomic.Pointer[featured]
+	store  *catalogdb.Catalog
+	shown  atomic.Pointer[featured]
+	drills playedDrills
 
 	messages, queued, queuedByAll *ratelimit.Limiter
 }
@@ -62,7 +65,7 @@ func Mount(e *echo.Echo, store *catalogdb.Catalog, options Options) {
 		"/badges/:server":         s.badge,
 		"/schemas/policy.json":    policySchema,
 		"/attacks":                fixed(pages.AttacksPage()),
-		"/attacks/:pattern":       attackPattern,
+		"/attacks/:pattern":       s.attack,
 		"/stats":                  s.stats,
 		"/changes":                s.changes,
 		"/changes.atom":           s.feed,
