@@ -134,6 +134,7 @@ type Override struct {
 	Was      Category  `json:"was"`
 	Reason   string    `json:"reason"`
 	Time     time.Time `json:"time"`
+	By       string    `json:"by,omitempty"` // the site whose operator made it, if it came from a mirror
 }
 
 // Has reports whether the tool carries the flag.

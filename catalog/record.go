@@ -25,6 +25,8 @@ type Identity struct {
 	Verified bool           `json:"verified"`
 	Evidence []IdentityNote `json:"evidence,omitempty"`
 	Warnings []IdentityNote `json:"warnings,omitempty"`
+	// Via is set if this, and the server's other facts, are the word of another Toolward. See [Sighting.Via].
+	Via []string `json:"via,omitempty"`
 }
 
 // An IdentityNote is one reason to trust or doubt a server's identity.
@@ -82,6 +84,11 @@ type Summary struct {
 	Categories map[Category]int `json:"categories"`
 	Risk       Risk             `json:"risk"` // of its riskiest tool or hostile text; unknown if the tools are
 	Updated    time.Time        `json:"updated"`
+}
+
+// Mirrored reports whether its facts or its tools are the word of another Toolward.
+func (s Summary) Mirrored() bool {
+	return len(s.Identity.Via) > 0 || s.Observed != nil && len(s.Observed.Via) > 0
 }
 
 // A Record is all that the catalog currently holds about a server.

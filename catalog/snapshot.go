@@ -36,6 +36,8 @@ type Sighting struct {
 	Conditional []string `json:"conditional,omitempty"` // tools that are offered only under some condition
 	Extractor   string   `json:"extractor,omitempty"`   // the extractor's version, for Static
 	Source      Source   `json:"source"`
+	// Via is set if this is the word of another Toolward. It names the site that obtained the tools, and then those that passed them on.
+	Via []string `json:"via,omitempty"`
 
 	// TextsRead are the kinds of text of which all that the server has is known, even if that is none.
 	TextsRead []TextKind `json:"texts_read,omitempty"`

@@ -45,6 +45,12 @@ func (r *run) commit(ctx context.Context, group []delivery) error {
 				return err
 			}
 			problems = append(problems, fresh...)
+			if d.result.Mirrored != nil {
+				results, err := r.catalog.MirrorIn(ctx, u.Tx, *d.result.Mirrored)
+				if countEffects(u.Run, results); err != nil {
+					return err
+				}
+			}
 			observations, next = append(observations, d.result.Observations...), append(next, d.result.Next...)
 		}
 		if err := r.ingest(ctx, u, observations); err != nil {
@@ -105,17 +111,21 @@ func account(ctx context.Context, u crawldb.Update, d delivery) (fresh []crawldb
 
 func (r *run) ingest(ctx context.Context, u crawldb.Update, observations []catalog.Observation) error {
 	results, err := r.catalog.IngestIn(ctx, u.Tx, observations...)
+	countEffects(u.Run, results)
+	return err
+}
+
+func countEffects(run *crawldb.Run, results []catalogdb.Ingested) {
 	for _, result := range results {
 		switch result.Effect {
 		case catalogdb.Added:
-			u.Run.Added++
+			run.Added++
 		case catalogdb.Updated:
-			u.Run.Updates++
+			run.Updates++
 		case catalogdb.Removed:
-			u.Run.Removed++
+			run.Removed++
 		}
 	}
-	return err
 }
 
 // enqueue adds the tasks that the run does not have yet, in batches small enough to keep every

@@ -44,14 +44,9 @@ func postpone(errs []*fetch.Error, progressed bool) error {
 	return river.JobSnooze(max(time.Until(first.RetryAt), leastWait))
 }
 
-// backoff doubles from a quarter of a second to a minute.
-func backoff(attempt int, second time.Duration) time.Duration {
-	return min(second/4<<(attempt-1), 60*second)
-}
-
 // NextRetry implements [river.Worker]. A longer Retry-After is kept by the HTTP client, for the whole host.
 func (w *worker) NextRetry(job *river.Job[crawldb.Batch]) time.Time {
-	wait := backoff(job.Attempt, w.run.options.Second)
+	wait := fetch.Backoff(job.Attempt, w.run.options.Second)
 	return time.Now().Add(leastWait + wait + rand.N(wait/4+1))
 }
 
@@ -63,7 +58,7 @@ type notice struct {
 
 func (w *worker) announce(t source.Task, err error, e *fetch.Error, attempt int) {
 	second := w.run.options.Second
-	wait := max(time.Until(e.RetryAt), backoff(attempt, second))
+	wait := max(time.Until(e.RetryAt), fetch.Backoff(attempt, second))
 	if wait <= quietWait*second {
 		return
 	}

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/toolward/toolward/crawler/internal/fetch"
 	"github.com/toolward/toolward/crawler/source"
 	"github.com/toolward/toolward/db/crawldb"
 	"github.com/toolward/toolward/internal/testenv/crawltest"
@@ -43,7 +44,7 @@ func TestRegistryOutageIsSatOut(t *testing.T) {
 
 	var patience time.Duration
 	for attempt := 1; attempt < crawldb.MaxAttempts; attempt++ {
-		patience += backoff(attempt, time.Second)
+		patience += fetch.Backoff(attempt, time.Second)
 	}
 	equal(t, "patience", patience.Truncate(time.Minute), 4*time.Minute)
 }

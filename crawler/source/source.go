@@ -9,6 +9,7 @@ package source
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"runtime"
@@ -28,6 +29,7 @@ type Config struct {
 	URLs         URLs
 	GitHubToken  string
 	SmitheryKey  string
+	MirrorKey    string
 	AllowAddress []string        // private ranges that URLs in crawled data may reach
 	Rate         float64         // see [fetch.Options]
 	Timeout      time.Duration   // how long a host or a running server may stay silent
@@ -89,7 +91,13 @@ func NewReader(ctx context.Context, config Config, targets []Target, memory Memo
 	r.inspectors, r.sandboxes = newInspectors(), make(chan struct{}, runtime.GOMAXPROCS(0))
 	u := config.URLs
 	configured := []string{u.PyPI, u.GitHub, u.Registry, u.Docker, u.Smithery, u.OSV}
+	mirrors := 0
 	for _, t := range targets {
+		if t.Kind == Mirror && t.URL != "" && config.MirrorKey != "" {
+			if mirrors++; mirrors > 1 {
+				return nil, errors.New("a licence key is sent to one site only: crawl each mirror on its own")
+			}
+		}
 		configured = append(configured, t.URL)
 	}
 	var err error
@@ -142,6 +150,11 @@ func (r *Reader) Start(ctx context.Context, target int, emit func(Result) error)
 		return emit(r.command(ctx, t))
 	case Remote:
 		return emit(r.namedRemote(ctx, t))
+	case Mirror:
+		if t.Path != "" {
+			return r.mirrorPath(ctx, t, emit)
+		}
+		return r.mirrorSite(ctx, t, emit)
 	}
 	return emit(Result{Next: []Task{{Kind: t.Kind, Name: t.Name, Version: t.Version, Target: target, Named: true}}})
 }

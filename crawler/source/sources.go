@@ -22,6 +22,7 @@ const (
 	Smithery     catalog.SourceKind = "smithery"
 	ToolHive     catalog.SourceKind = "toolhive"
 	List         catalog.SourceKind = "list"
+	Mirror       catalog.SourceKind = "mirror"
 	Remote       catalog.SourceKind = "remote"
 	File         catalog.SourceKind = "file"
 	Command      catalog.SourceKind = "command"
@@ -43,6 +44,7 @@ var sources = []definition{
 	{Docker, optionalURL, "docker[=URL]", "Docker's MCP catalog", (*Reader).dockerCatalog},
 	{Smithery, optionalURL, "smithery", "Smithery's directory", (*Reader).smithery},
 	{List, requiredURL, "list=URL", "a directory's page or an awesome-list", (*Reader).listPage},
+	{Mirror, requiredURL, "mirror=URL", "the catalog of another Toolward (needs --mirror-key), or the file of its export", nil},
 	{Remote, ownSyntax, "URL", "a remote MCP server", (*Reader).foundRemote},
 	{File, ownSyntax, "PATH", "a file of servers or tools, a saved catalog, source code or an archive", nil},
 	{Command, ownSyntax, "-- COMMAND...", "a local server, which is started as it is", nil},

@@ -32,6 +32,8 @@ func ParseTarget(s string) (Target, error) {
 	switch named, _ := lookUpSource(catalog.SourceKind(word)); {
 	case named.syntax == optionalWords, named.syntax == wordAlone && !hasValue:
 		return Target{Kind: named.kind, Name: value}, nil
+	case named.kind == Mirror && value != "" && !strings.Contains(value, "://"):
+		return Target{Kind: Mirror, Path: value}, nil
 	case named.syntax == optionalURL, named.syntax == requiredURL:
 		if (hasValue || named.syntax == requiredURL) && webURL(value) == "" {
 			return Target{}, fmt.Errorf("%s=URL needs an http:// or https:// URL; a file is given by its path alone", word)
@@ -152,6 +154,9 @@ func (t Target) String() string {
 		return filepath.Base(t.Argv[0])
 	case Remote:
 		return publicURL(t.URL)
+	}
+	if t.Path != "" {
+		return string(t.Kind) + "=" + baseName(t.Path)
 	}
 	if detail := cmp.Or(publicURL(t.URL), t.Name); detail != "" {
 		return string(t.Kind) + "=" + detail

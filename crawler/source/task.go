@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/index/mirror"
 	"github.com/toolward/toolward/internal/mcp/tooldef"
 )
 
@@ -93,6 +94,7 @@ const (
 	Read       Outcome = "read"      // its tools were obtained
 	Unchanged  Outcome = "unchanged" // its tools were known already, and nothing was downloaded
 	Listed     Outcome = "listed"    // it is recorded, and nobody looked for its tools
+	Mirrored   Outcome = "mirrored"  // its record was taken from another Toolward
 	Unknown    Outcome = "tools unknown"
 	NeedsLogin Outcome = "needs credentials"
 	Withdrawn  Outcome = "withdrawn"
@@ -102,12 +104,13 @@ const (
 
 // Outcomes returns every outcome, in the order in which they are reported.
 func Outcomes() []Outcome {
-	return []Outcome{Read, Unchanged, Listed, Unknown, NeedsLogin, Withdrawn, Blocked, Failed}
+	return []Outcome{Read, Unchanged, Listed, Mirrored, Unknown, NeedsLogin, Withdrawn, Blocked, Failed}
 }
 
 // A Result is what came of a target or a task.
 type Result struct {
 	Observations []catalog.Observation
+	Mirrored     *mirror.Batch
 	Next         []Task
 	Counts       map[Outcome]int
 	// Warnings are for the operator. Each names its subject.

@@ -102,14 +102,19 @@ func (c *Catalog) narrow(ctx context.Context, record catalog.Record, artifact, v
 	}
 	members, errMembers := loadMembers(ctx, c.db, server.id)
 	all, errReadings := loadReadings(ctx, c.db, server.id)
-	if err := errors.Join(errMembers, errReadings); err != nil {
+	heard, errHeard := loadHearsay(ctx, c.db, members)
+	if err := errors.Join(errMembers, errReadings, errHeard); err != nil {
 		return record, err
 	}
 	reading, same := index.NewHistory(members, all, artifact).At(version), false
 	if reading != nil && record.Observed != nil {
 		same, err = sameJSON(reading.Sighting, *record.Observed)
 	}
-	described := identity.Describes(members, artifact)
+	said := heard.artifact(record.Summary, artifact)
+	if reading == nil && said.Tools {
+		reading, same = heard.reading(), true
+	}
+	described := said.Described || identity.Describes(members, artifact)
 	if !described {
 		record.Advisories, record.AdvisoriesChecked, record.InstallScripts, record.Deprecated = nil, false, nil, ""
 		record.Auth = catalog.Auth{Posture: catalog.AuthUnknown}

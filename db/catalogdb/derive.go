@@ -28,6 +28,11 @@ func (d derivation) state(ctx context.Context, stored state, facts catalog.Serve
 		if err := d.assess(ctx, stored.id, next.tools); err != nil {
 			return next, err
 		}
+		for i, t := range next.tools {
+			if o := reading.Overrides[t.Tool.Digest]; o != nil && t.Override == nil {
+				next.tools[i].correct(o)
+			}
+		}
 		assignRows(next.tools, stored.tools)
 		var texts []catalog.Text
 		if err := d.q.QueryRow(ctx, `SELECT texts FROM snapshots WHERE id = $1`, reading.Snapshot).Scan(db.JSON(&texts)); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/internal/index/identity"
 )
 
 // Exclusions name the sources whose data may not be passed on: each is a kind, such as
@@ -22,8 +23,12 @@ func (x Exclusions) Withhold(s catalog.Summary) bool {
 		return false
 	}
 	sources := slices.Clone(s.Sources)
+	sites := s.Identity.Via
 	if s.Observed != nil {
-		sources = append(sources, s.Observed.Source)
+		sources, sites = append(sources, s.Observed.Source), slices.Concat(sites, s.Observed.Via)
+	}
+	for _, site := range sites {
+		sources = append(sources, catalog.Source{Kind: identity.Mirror, Name: site})
 	}
 	for _, note := range slices.Concat(s.Identity.Evidence, s.Identity.Warnings) {
 		sources = append(sources, note.Source)
@@ -68,6 +73,7 @@ func (c *Catalog) Unmatched(ctx context.Context, x Exclusions) ([]string, error)
 	if len(x) == 0 {
 		return nil, nil
 	}
-	keys, err := db.Collect(ctx, c.db, db.Column[string], `SELECT DISTINCT source FROM listings`)
+	keys, err := db.Collect(ctx, c.db, db.Column[string], `SELECT DISTINCT source FROM listings
+		UNION SELECT label || ':' FROM tallies WHERE facet = 'source' AND total > 0`) // a mirror's sources have no listings
 	return slices.DeleteFunc(slices.Clone(x), func(e string) bool { return slices.ContainsFunc(keys, Exclusions{e}.covers) }), err
 }

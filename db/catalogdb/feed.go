@@ -12,6 +12,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/internal/index/mirror"
 	"github.com/toolward/toolward/internal/ops/budget"
 )
 
@@ -21,6 +22,7 @@ type FeedQuery struct {
 	Through int64 // if not zero, the number of the last change wanted
 	Limit   int
 	Records bool // also load the records of the servers that changed
+	Mirror  bool // load those as copies for another Toolward
 	Exclude Exclusions
 }
 
@@ -32,6 +34,8 @@ type FeedPage struct {
 	Removed []string         `json:"removed"` // slugs of servers merged, withdrawn or withheld
 	Cursor  Cursor           `json:"cursor"`
 	More    bool             `json:"more"`
+	// Mirror takes the place of Records if the query asks for it.
+	Mirror *mirror.Copies `json:"mirror,omitempty"`
 
 	// Through is the number of the last change that the page covers, shown or not. It is 0 if there was none.
 	Through int64 `json:"-"`
@@ -56,6 +60,9 @@ const (
 // It skips none because writers take turns, so changes are committed in the order of their numbers.
 func (c *Catalog) Feed(ctx context.Context, q FeedQuery) (page FeedPage, err error) {
 	page = FeedPage{Changes: []catalog.Change{}, Records: []catalog.Record{}, Removed: []string{}}
+	if q.Mirror {
+		page.Mirror = &mirror.Copies{Format: mirror.Format, Records: []mirror.Copy{}}
+	}
 	if q.Limit, err = c.reserveFeed(ctx, q); err != nil {
 		return page, err
 	}
@@ -118,6 +125,12 @@ func (p *FeedPage) addServer(ctx context.Context, tx *db.Tx, q FeedQuery, id int
 	gone := !server.listed || q.Exclude.Withhold(server.summary)
 	if gone {
 		p.Removed = append(p.Removed, server.slug)
+	} else if q.Records && q.Mirror {
+		made, err := loadCopy(ctx, tx, server)
+		if err != nil {
+			return hidden, err
+		}
+		p.Mirror.Records = append(p.Mirror.Records, made)
 	} else if q.Records {
 		record, err := loadRecord(ctx, tx, server)
 		if err != nil {

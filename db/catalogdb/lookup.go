@@ -92,6 +92,8 @@ func (c *Catalog) candidates(ctx context.Context, query, spelled string) (found 
 	found, err = db.Collect(ctx, c.db, db.JSONColumn[catalog.Summary], `SELECT summary FROM servers WHERE id IN (
 			SELECT server_id FROM lookup_terms WHERE term IN ($1, $2) AND tier = $3
 		) ORDER BY id LIMIT $4`, lookupTerm(query), lookupTerm(asPackage), tier, maxCandidates)
+	// Two records share an id only if one is a mirror's, and what is known here goes first.
+	slices.SortStableFunc(found, func(a, b catalog.Summary) int { return len(a.Identity.Via) - len(b.Identity.Via) })
 	// A name that looks like a URL is not one.
 	found = slices.DeleteFunc(found, func(s catalog.Summary) bool {
 		return strongest == byClaim && artifactOf(s, query) == "" && lookupTerm(s.Repository) != lookupTerm(query)

@@ -86,11 +86,15 @@ func (w *writer) derive(ctx context.Context, stored state) (next state, from bas
 		return next, from, err
 	}
 	facts, home, exists := identity.Merge(members)
-	if !exists {
+	heard, err := loadHearsay(ctx, w.tx, members)
+	if err != nil {
+		return next, from, err
+	}
+	if !exists && heard == nil {
 		return state{serverRow: serverRow{id: stored.id, slug: stored.slug}}, from, nil
 	}
 	from.home = home
-	if home.Repository == "" {
+	if exists && home.Repository == "" {
 		if err := w.checkClaim(ctx, stored.id, &facts); err != nil {
 			return next, from, err
 		}
@@ -100,7 +104,8 @@ func (w *writer) derive(ctx context.Context, stored state) (next state, from bas
 		return next, from, err
 	}
 	from.history, from.holds = index.NewHistory(members, all, ""), identity.Holds(members, all)
-	next, err = derivation{w.tx, w.classifier, w.parsed}.state(ctx, stored, facts, from.history.At(""))
+	reading := heard.fill(&facts, exists, from.history.At(""), from.holds)
+	next, err = derivation{w.tx, w.classifier, w.parsed}.state(ctx, stored, facts, reading)
 	return next, from, err
 }
 

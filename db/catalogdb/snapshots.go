@@ -146,13 +146,15 @@ func (c *Catalog) RecordAt(ctx context.Context, slug, version string) (record ca
 		}
 		members, errMembers := loadMembers(ctx, tx, server.id)
 		all, errReadings := loadReadings(ctx, tx, server.id)
-		if err := errors.Join(errMembers, errReadings); err != nil {
+		heard, errHeard := loadHearsay(ctx, tx, members)
+		if err := errors.Join(errMembers, errReadings, errHeard); err != nil {
 			return err
 		}
 		facts := stored.summary.Server
 		facts.Version, facts.Failures = version, nil
 		index.UseAdvisoriesOf(&facts.Facts, version, members)
-		derived, err := derivation{q: tx, classifier: c.classifier}.state(ctx, stored, facts, index.NewHistory(members, all, "").At(version))
+		reading := heard.at(version, &facts, index.NewHistory(members, all, "").At(version))
+		derived, err := derivation{q: tx, classifier: c.classifier}.state(ctx, stored, facts, reading)
 		if derived.summary.Observed == nil {
 			derived.summary.Unknown = "The tools of this version have not been obtained."
 		}

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"math"
 	"net/http"
 	"net/url"
 	"time"
@@ -149,25 +150,40 @@ func (c *Client) Get(ctx context.Context, r Request) (*Response, error) {
 
 // Download fetches an archive byte for byte, which colly does not promise.
 func (c *Client) Download(ctx context.Context, r Request) ([]byte, error) {
-	req, err := http.NewRequestWithContext(withTerms(ctx, terms{limit: MaxDownload, quota: r.Quota}), http.MethodGet, r.URL, nil)
+	body, err := c.open(ctx, r, MaxDownload, "identity")
 	if err != nil {
-		return nil, explain(ctx, r.URL, err)
+		return nil, err
 	}
-	req.Header = r.header()
-	req.Header.Set("Accept-Encoding", "identity")
-	resp, err := c.http.Do(req)
-	if err != nil {
-		return nil, explain(ctx, r.URL, err)
-	}
-	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
-		return nil, statusError(resp.Request.URL, resp.StatusCode)
-	}
-	data, err := io.ReadAll(resp.Body)
+	defer body.Close()
+	data, err := io.ReadAll(body)
 	if err != nil {
 		return nil, explain(ctx, r.URL, err)
 	}
 	return data, nil
+}
+
+// Stream fetches a document of any size, for a caller that holds little of it at once. The errors of its reads are an [*Error] too.
+func (c *Client) Stream(ctx context.Context, r Request) (io.ReadCloser, error) {
+	return c.open(ctx, r, math.MaxInt64, "")
+}
+
+func (c *Client) open(ctx context.Context, r Request, limit int64, encoding string) (io.ReadCloser, error) {
+	req, err := http.NewRequestWithContext(withTerms(ctx, terms{limit: limit, quota: r.Quota}), http.MethodGet, r.URL, nil)
+	if err != nil {
+		return nil, explain(ctx, r.URL, err)
+	}
+	if req.Header = r.header(); encoding != "" {
+		req.Header.Set("Accept-Encoding", encoding)
+	}
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return nil, explain(ctx, r.URL, err)
+	}
+	if resp.StatusCode != http.StatusOK {
+		resp.Body.Close()
+		return nil, statusError(resp.Request.URL, resp.StatusCode)
+	}
+	return resp.Body, nil
 }
 
 func (r Request) header() http.Header {

@@ -72,3 +72,8 @@ func (l limit) floor(strikes int, second time.Duration) time.Duration {
 	}
 	return min(time.Duration(1)<<strikes, 60) * second
 }
+
+// Backoff is the wait after an attempt that met a fault. It doubles from a quarter of a second to a minute.
+func Backoff(attempt int, second time.Duration) time.Duration {
+	return min(second/4<<(attempt-1), 60*second)
+}

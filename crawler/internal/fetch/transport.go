@@ -116,7 +116,7 @@ func (b *body) Read(p []byte) (int, error) {
 	case b.read > b.limit:
 		return 0, b.tooLarge()
 	case time.Now().After(b.deadline):
-		return 0, &Error{Host: b.url.Host, Reason: fmt.Sprintf("took more than %v to send its reply", maxTransfer), Transient: true}
+		return 0, &Error{Host: b.url.Host, Reason: fmt.Sprintf("took more than %v to send its reply", maxTransfer), Transient: true, Retry: b.limit > MaxDownload} // a stream can be resumed
 	case err != nil && !errors.Is(err, io.EOF):
 		return n, &Error{Host: b.url.Host, Reason: "broke off its reply", Transient: true, Retry: true, Cause: cmp.Or(context.Cause(b.ctx), err)}
 	}

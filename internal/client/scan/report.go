@@ -156,6 +156,9 @@ func (s *Server) Standing() string {
 	words := []string{"not scanned (" + string(s.Status) + ")"}
 	if s.Status == Assessed {
 		words = []string{strings.TrimSpace(string(s.Observed.Method) + " " + s.Observed.Version)}
+		if via := s.Observed.Via; len(via) > 0 {
+			words = append(words, "says "+via[0])
+		}
 		if !s.Complete() {
 			words = append(words, "incomplete")
 		}

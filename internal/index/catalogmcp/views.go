@@ -33,6 +33,7 @@ type serverView struct {
 	Method           catalog.Method  `json:"method,omitempty" jsonschema:"how its tools were obtained: live, sandbox, static or listed"`
 	Complete         bool            `json:"complete" jsonschema:"if false, it may have tools that were not assessed"`
 	Verified         bool            `json:"identity_verified"`
+	Mirrored         bool            `json:"mirrored,omitempty" jsonschema:"its identity or its tools are the word of another catalog, and were not checked here"`
 	IdentityWarnings int             `json:"identity_warnings"`
 	Advisories       *int            `json:"advisories,omitempty" jsonschema:"published vulnerabilities and malware reports; absent if they were not checked"`
 	Deprecated       bool            `json:"deprecated"`
@@ -53,7 +54,7 @@ type serverText struct {
 func viewServer(s catalog.Summary) serverView {
 	v := serverView{
 		Grade: "unknown", Risk: s.Risk, ToolCount: s.ToolCount, Auth: s.Auth.Posture, Deprecated: s.Deprecated != "",
-		Verified: s.Identity.Verified, IdentityWarnings: len(s.Identity.Warnings),
+		Verified: s.Identity.Verified, Mirrored: s.Mirrored(), IdentityWarnings: len(s.Identity.Warnings),
 		Untrusted: serverText{
 			Page: pagePath(s.Slug), ID: inert(s.ID, maxName), Name: inert(s.Name, maxName), Version: inert(s.Version, maxName),
 			Description: inert(s.Description, maxText), Unknown: inert(s.Unknown, maxText),

@@ -114,7 +114,7 @@ func Merge(members []Member) (merged catalog.Server, home Home, exists bool) {
 		}
 	}
 	for _, m := range members {
-		if m.Deleted || m.Source.Kind == Attempt || IsProbe(m.Listing) || !s.byID[m.ID].stands() {
+		if m.Deleted || m.Source.Kind == Attempt || m.Source.Kind == Mirror || IsProbe(m.Listing) || !s.byID[m.ID].stands() {
 			continue
 		}
 		if merged.Sources = appendNew(merged.Sources, m.Source); m.ID != merged.ID {

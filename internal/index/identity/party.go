@@ -10,6 +10,9 @@ import (
 // Attempt is the kind of source of a listing that only says why what another listing names could not be read.
 const Attempt catalog.SourceKind = "attempt"
 
+// Mirror is the kind of source of a listing that only ties another Toolward's record to a server. It has no say in anything here.
+const Mirror catalog.SourceKind = "mirror"
+
 // IsProbe reports whether a listing only says how a remote answered. It is filed
 // under the id of the listing that named the remote, and its source's name is the URL.
 func IsProbe(l catalog.Listing) bool { return l.Source.Kind == "remote" && len(l.Remotes) == 0 }
@@ -51,7 +54,7 @@ func parties(listings []catalog.Listing) (all []*party) {
 			p = &party{id: l.ID}
 			byID[l.ID], all = p, append(all, p)
 		}
-		if l.Source.Kind != Attempt && !IsProbe(l) {
+		if l.Source.Kind != Attempt && l.Source.Kind != Mirror && !IsProbe(l) {
 			p.listings, p.authority = append(p.listings, l), max(p.authority, authorityOf(l))
 		}
 	}

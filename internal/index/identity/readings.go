@@ -11,6 +11,8 @@ type Reading struct {
 	Snapshot  int64 // its row in the store
 	ListingID string
 	catalog.Sighting
+	// Overrides are those that came with it from a mirror.
+	Overrides map[catalog.Digest]*catalog.Override
 }
 
 // These stand for the URL in the source of a probe whose URL is not known.

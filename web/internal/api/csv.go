@@ -20,13 +20,14 @@ const maxCell = 16_000
 var (
 	serverHeadings = []string{"server", "id", "name", "version", "grade", "verified", "auth", "repository", "sources", "source_terms", "method", "complete", "tools_unknown"}
 	toolHeadings   = []string{"tool_slug", "tool", "digest", "category", "risk", "confidence", "flags", "findings", "reason", "description"}
+	lastHeadings   = []string{"via"}
 )
 
 // writeCSV writes a row for each tool. A server with none known gets one row, with the tool's columns empty.
 func writeCSV(w io.Writer, records iter.Seq2[catalog.Record, error]) error {
 	table := csv.NewWriter(w)
 	table.UseCRLF = true
-	if err := table.Write(slices.Concat(serverHeadings, toolHeadings)); err != nil {
+	if err := table.Write(slices.Concat(serverHeadings, toolHeadings, lastHeadings)); err != nil {
 		return err
 	}
 	for record, err := range records {
@@ -43,11 +44,16 @@ func writeCSV(w io.Writer, records iter.Seq2[catalog.Record, error]) error {
 
 func writeRows(table *csv.Writer, record catalog.Record) error {
 	server := serverCells(record.Summary)
+	sites := record.Identity.Via
+	if record.Observed != nil {
+		sites = slices.Concat(record.Observed.Via, sites)
+	}
+	via := cells(join(sites, func(site string) string { return site }))
 	if len(record.Tools) == 0 {
-		return table.Write(slices.Concat(server, make([]string, len(toolHeadings))))
+		return table.Write(slices.Concat(server, make([]string, len(toolHeadings)), via))
 	}
 	for _, tool := range record.Tools {
-		if err := table.Write(slices.Concat(server, toolCells(tool))); err != nil {
+		if err := table.Write(slices.Concat(server, toolCells(tool), via)); err != nil {
 			return err
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/index/mirror"
 )
 
 const (
@@ -22,7 +22,8 @@ const (
 	stallTimeout = 2 * time.Minute // for a reader that has stopped taking bytes
 )
 
-var exportFormat = choice[string]{"format", "JSON Lines (the default) has a record on each line. CSV has a row for each tool.", []string{"jsonl", "csv"}}
+var exportFormat = choice[string]{"format", "JSON Lines (the default) has a record on each line. CSV has a row for each tool. " +
+	"With mirror, the lines are those that another Toolward loads: a header with the format's version, each record's facts, and an end.", []string{"jsonl", "csv", formatMirror}}
 
 func (s *server) export(c echo.Context) error {
 	format, err := exportFormat.read(c)
@@ -46,16 +47,25 @@ func (s *server) export(c echo.Context) error {
 	if unchanged(c, fmt.Sprintf("%s-%.4x", cursor, sha256.Sum256([]byte(format+after)))) {
 		return c.NoContent(http.StatusNotModified)
 	}
-	media, write := mediaLines, writeLines
-	if format == "csv" {
-		media, write = mediaCSV+"; charset=utf-8", writeCSV
+	media, extension := mediaLines, "jsonl"
+	write := func(w io.Writer) error {
+		_, err := writeLines(w, s.Catalog.Export(ctx, after, s.Exclude))
+		return err
+	}
+	switch format {
+	case "csv":
+		media, extension = mediaCSV+"; charset=utf-8", format
+		write = func(w io.Writer) error { return writeCSV(w, s.Catalog.Export(ctx, after, s.Exclude)) }
+	case formatMirror:
+		first := mirror.Header{Format: mirror.Format, Site: c.Request().Host, Cursor: string(cursor), Time: time.Now().UTC()}
+		write = func(w io.Writer) error { return writeCopies(w, first, s.Catalog.ExportCopies(ctx, after, s.Exclude)) }
 	}
 	header.Set("Content-Type", media)
-	header.Set("Content-Disposition", fmt.Sprintf(`attachment; filename="toolward-%s.%s"`, cursor, format))
+	header.Set("Content-Disposition", fmt.Sprintf(`attachment; filename="toolward-%s.%s"`, cursor, extension))
 	if c.Request().Method == http.MethodHead {
 		return c.NoContent(http.StatusOK)
 	}
-	return s.stream(c, func(w io.Writer) error { return write(w, s.Catalog.Export(ctx, after, s.Exclude)) })
+	return s.stream(c, write)
 }
 
 // stream sends what write produces. If that fails part way it breaks the
@@ -86,17 +96,18 @@ func (w impatientWriter) Write(p []byte) (int, error) {
 	return w.w.Write(p)
 }
 
-func writeLines(w io.Writer, records iter.Seq2[catalog.Record, error]) error {
+func writeLines[T any](w io.Writer, records iter.Seq2[T, error]) (written int, err error) {
 	enc := newEncoder(w)
 	for record, err := range records {
 		if err == nil {
 			err = enc.Encode(record)
 		}
 		if err != nil {
-			return fmt.Errorf("export: %w", err)
+			return written, fmt.Errorf("export: %w", err)
 		}
+		written++
 	}
-	return nil
+	return written, nil
 }
 
 // slots counts the exports that each key is running.

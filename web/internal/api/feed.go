@@ -16,6 +16,7 @@ var (
 	listLimit   = number{"limit", "The most servers to return.", 1, 1000, 100}
 	feedLimit   = number{"limit", "The most changes to return. A page may hold fewer, or none, and still have more after it.", 1, 1000, 100}
 	feedRecords = choice[string]{"records", "With false, records is left empty.", []string{"true", "false"}}
+	feedFormat  = choice[string]{"format", "With mirror, the records are under mirror, in the form that another Toolward loads.", []string{formatMirror}}
 )
 
 // A ServerPage is part of the listing of all servers.
@@ -43,11 +44,12 @@ func (s *server) list(c echo.Context) error {
 func (s *server) changes(c echo.Context) error {
 	limit, badLimit := feedLimit.read(c)
 	records, badRecords := feedRecords.read(c)
+	format, badFormat := feedFormat.read(c)
 	cursor, badCursor := s.cursor(c, c.QueryParam("cursor"))
-	if err := errors.Join(badLimit, badRecords, badCursor); err != nil {
+	if err := errors.Join(badLimit, badRecords, badFormat, badCursor); err != nil {
 		return err
 	}
-	page, err := s.Catalog.Feed(c.Request().Context(), catalogdb.FeedQuery{After: cursor, Limit: limit, Records: records != "false", Exclude: s.Exclude})
+	page, err := s.Catalog.Feed(c.Request().Context(), catalogdb.FeedQuery{After: cursor, Limit: limit, Records: records != "false", Mirror: format == formatMirror, Exclude: s.Exclude})
 	if err != nil {
 		return cursorProblem(cursor, err)
 	}

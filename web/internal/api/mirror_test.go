@@ -2,280 +2,306 @@ package api
 
 import (
 	"bytes"
-	"database/sql"
+	"compress/gzip"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"math/rand/v2"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/classify"
+	"github.com/toolward/toolward/crawler"
+	"github.com/toolward/toolward/crawler/source"
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/db/catalogdb"
+	"github.com/toolward/toolward/db/crawldb"
 )
 
-// A mirror is a licensee's own database, kept as the reference page says.
-type mirror struct {
-	s       *site
-	db      *sql.DB
-	cursor  string
-	changes []catalog.Change // all that the feed has given it
+// crawl returns a finished run and its problems.
+func (s *site) crawl(ctx context.Context, target, key string, full bool) (crawldb.Run, string, error) {
+	options := crawler.Options{Config: source.Config{MirrorKey: key, Full: full, Second: time.Millisecond}}
+	run, err := crawler.New(s.Catalog, options).Crawl(ctx, []source.Target{must(source.ParseTarget(target))(s.t)}, nil)
+	return run, fmt.Sprint(must(crawler.NewDesk(s.Catalog).Problems(s.t.Context(), run.ID))(s.t)), err
 }
 
-func newMirror(s *site) *mirror {
-	m := &mirror{s: s, db: must(sql.Open("sqlite3", filepath.Join(s.t.TempDir(), "mirror.db")+"?_synchronous=off"))(s.t)}
-	s.t.Cleanup(func() { m.db.Close() })
-	must(m.db.Exec(`CREATE TABLE records (slug TEXT PRIMARY KEY, record TEXT)`))(s.t)
-	export := s.get("/export")
-	m.cursor = export.header.Get(cursorHeader)
-	for line := range bytes.Lines(export.body) {
-		m.store(bytes.TrimSpace(line))
+func (s *site) take(target, key string) crawldb.Run {
+	s.t.Helper()
+	run, problems, err := s.crawl(s.t.Context(), target, key, false)
+	if err != nil || run.State != crawldb.Done {
+		s.t.Fatalf("%s: %s, %v: %s", target, run.State, err, problems)
 	}
-	return m
+	return run
 }
 
-func (m *mirror) store(record []byte) {
-	must(m.db.Exec(`INSERT OR REPLACE INTO records VALUES (?1 ->> 'slug', ?1)`, string(record)))(m.s.t)
+func (s *site) follow(origin *site) crawldb.Run {
+	s.t.Helper()
+	return s.take("mirror="+origin.url, origin.key)
 }
 
-// follow applies one page of the feed, and reports whether there are more.
-func (m *mirror) follow(limit int) bool {
-	page := decode[struct {
-		Changes []catalog.Change
-		Records []json.RawMessage
-		Removed []string
-		Cursor  string
-		More    bool
-	}](m.s.get(fmt.Sprintf("/changes?limit=%d&cursor=%s", limit, m.cursor)))
-	for _, record := range page.Records {
-		m.store(record)
-	}
-	for _, slug := range page.Removed {
-		must(m.db.Exec(`DELETE FROM records WHERE slug = ?`, slug))(m.s.t)
-	}
-	m.cursor, m.changes = page.Cursor, append(m.changes, page.Changes...)
-	return page.More
+func (s *site) host() string { return strings.TrimPrefix(s.url, "http://") }
+
+func (s *site) lookUp(query string) catalog.Record {
+	s.t.Helper()
+	return must(s.Catalog.LookupRecord(s.t.Context(), query, ""))(s.t)
 }
 
-// catchUp follows the feed to its end, then compares the mirror with the catalog itself, byte for byte.
-func (m *mirror) catchUp(limit int) map[string]string {
-	t := m.s.t
-	t.Helper()
-	for m.follow(limit) {
-	}
-	got, want := map[string]string{}, map[string]string{}
-	rows, err := m.db.Query(`SELECT slug, record || char(10) FROM records`)
-	check(t, err)
-	defer rows.Close()
-	for rows.Next() {
-		var slug, record string
-		check(t, rows.Scan(&slug, &record))
-		got[slug] = record
-	}
-	check(t, rows.Err())
-	for _, slug := range must(db.Collect(t.Context(), m.s.Catalog.DB(), db.Column[string], `SELECT slug FROM servers WHERE listed`))(t) {
-		if record := must(m.s.Catalog.Record(t.Context(), slug))(t); !m.s.Exclude.Withhold(record.Summary) {
-			var text bytes.Buffer
-			check(t, newEncoder(&text).Encode(record))
-			want[slug] = text.String()
+// contents is every record, and the answer for each package and address, without whose word they are or when they were stored.
+func (s *site) contents() map[string]string {
+	all := map[string]string{}
+	add := func(key string, r catalog.Record) {
+		r.Updated, r.Identity.Via = time.Time{}, nil
+		if r.Observed != nil {
+			r.Observed.Via = nil
 		}
-	}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Fatalf("the mirror differs from the catalog (-catalog +mirror):\n%s", diff)
-	}
-	return got
-}
-
-// restricted is in all that the source "smithery" says.
-const restricted = "not-for-resale"
-
-// An editor makes every kind of write at random, as another process would.
-type editor struct {
-	s        *site
-	random   *rand.Rand
-	writer   *catalogdb.Catalog
-	regrades int
-	listings map[string]catalog.Listing
-}
-
-var verbs = []string{"get", "list", "create", "update", "delete", "run", "pay"}
-
-func (e *editor) step() error {
-	ctx, id := e.s.t.Context(), fmt.Sprintf("npm:s%d", e.random.IntN(16))
-	switch n := e.random.IntN(100); {
-	case n < 45:
-		return e.crawl(id, "")
-	case n < 53: // a registry entry joins two packages
-		return e.crawl(fmt.Sprintf("registry:r%d", e.random.IntN(3)), "", id, fmt.Sprintf("npm:s%d", e.random.IntN(16)))
-	case n < 63:
-		return e.crawl(fmt.Sprintf("smithery:m%d", e.random.IntN(3)), restricted, fmt.Sprintf("npm:s%d", e.random.IntN(5)))
-	case n < 78 && len(e.listings) > 0:
-		l := e.listings[slices.Sorted(maps.Keys(e.listings))[e.random.IntN(len(e.listings))]]
-		l.Deleted = true
-		_, err := e.writer.Ingest(ctx, catalog.Observation{Listing: l})
-		return err
-	case n < 95:
-		return e.correct(id)
-	}
-	return e.regrade()
-}
-
-func (e *editor) crawl(id, mark string, packages ...string) error {
-	o := seen(e.s.t, id, "1.0.0", "ping")
-	o.Listing.Description = fmt.Sprint(mark, e.random.IntN(3))
-	for _, p := range packages {
-		o.Listing.Packages = append(o.Listing.Packages, catalog.Package{Registry: "npm", Identifier: p[len("npm:"):]})
-	}
-	for _, i := range e.random.Perm(len(verbs))[:e.random.IntN(4)] {
-		o.Snapshot.Tools = append(o.Snapshot.Tools, newTool(e.s.t, verbs[i]+"_item"+mark, fmt.Sprint("<b>", mark, e.random.IntN(2))))
-	}
-	e.listings[id] = o.Listing
-	_, err := e.writer.Ingest(e.s.t.Context(), o)
-	return err
-}
-
-// correct sets or clears an override, or gives a second opinion.
-func (e *editor) correct(id string) error {
-	ctx, category := e.s.t.Context(), catalog.Categories()[e.random.IntN(5)]
-	record, err := e.writer.LookupRecord(ctx, id, "")
-	if errors.Is(err, db.ErrNotFound) || err == nil && len(record.Tools) == 0 {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	tool := record.Tools[e.random.IntN(len(record.Tools))]
-	switch {
-	case tool.Override != nil:
-		return e.writer.ClearOverride(ctx, record.Slug, tool.Slug)
-	case e.random.IntN(3) == 0:
-		tool.Category = category
-		return e.writer.Reassess(ctx, tool.Assessment)
-	}
-	return e.writer.SetOverride(ctx, record.Slug, tool.Slug, category, "Checked.")
-}
-
-func (e *editor) regrade() error {
-	e.regrades++
-	confidence := 1 / float64(e.regrades)
-	next, err := catalogdb.Open(e.s.t.Context(), e.s.location, catalogdb.Classifier{
-		Version: fmt.Sprint("test", e.regrades), Grade: classify.Grade,
-		Tool: func(t catalog.Tool) catalog.Assessment {
-			a := classify.Tool(t)
-			a.Confidence = confidence
-			return a
-		},
-	})
-	if err != nil {
-		return err
-	}
-	e.s.t.Cleanup(func() { next.Close() })
-	e.writer = next
-	_, err = next.Regrade(e.s.t.Context())
-	return err
-}
-
-func (e *editor) steps(n int) (err error) {
-	for ; n > 0 && err == nil; n-- {
-		err = e.step()
-	}
-	return err
-}
-
-func newEditor(s *site, seed uint64) *editor {
-	return &editor{s: s, random: rand.New(rand.NewPCG(seed, 1)), writer: s.Catalog, listings: map[string]catalog.Listing{}}
-}
-
-func TestExportPlusFeedEqualsTheCatalog(t *testing.T) {
-	t.Parallel()
-	kinds := map[catalog.ChangeKind]bool{}
-	for seed := range uint64(2) {
-		s := newSite(t, Options{})
-		e := newEditor(s, seed)
-		check(t, e.steps(10))
-		m := newMirror(s)
-		start := must(db.Collect(t.Context(), s.Catalog.DB(), db.Column[int64], `SELECT MAX(id) FROM changes`))(t)[0]
-		for range 20 {
-			check(t, e.steps(1+e.random.IntN(6)))
-			m.follow(1) // a page that the next writes overtake
-			check(t, e.steps(1))
-			m.catchUp(1 + e.random.IntN(30))
-		}
-		var sequences []int64
-		for _, change := range m.changes {
-			sequences, kinds[change.Kind] = append(sequences, change.Sequence), true
-		}
-		stored := must(db.Collect(t.Context(), s.Catalog.DB(), db.Column[int64], `SELECT id FROM changes WHERE id > $1 ORDER BY id`, start))(t)
-		if !slices.Equal(sequences, stored) {
-			t.Errorf("seed %d: the feed gave changes %v, want each of %v once", seed, sequences, stored)
-		}
-	}
-	for _, kind := range []catalog.ChangeKind{catalog.ServerAdded, catalog.ServerMerged, catalog.ServerRemoved, catalog.Regraded, catalog.Overridden} {
-		if !kinds[kind] {
-			t.Errorf("no seed led to a change of kind %s", kind)
-		}
-	}
-}
-
-func TestMirrorStartedDuringWritesCatchesUp(t *testing.T) {
-	t.Parallel()
-	s := newSite(t, Options{})
-	var quiet []catalog.Observation // so that an export takes several transactions, and the writes fall on both sides
-	for n := range 160 {
-		quiet = append(quiet, seen(t, fmt.Sprintf("npm:s%d-%d", n%16, n), "1.0.0"))
-	}
-	s.ingest(quiet...)
-	done := make(chan error, 1)
-	go func() { done <- newEditor(s, 7).steps(80) }()
-	var mirrors []*mirror
-	for len(mirrors) == 0 || len(done) == 0 {
-		if len(mirrors) < 4 {
-			mirrors = append(mirrors, newMirror(s))
-		}
-		for _, m := range mirrors {
-			m.follow(5)
-		}
-	}
-	check(t, <-done)
-	for _, m := range mirrors {
-		m.catchUp(500)
-	}
-}
-
-func TestExcludedSourceIsMissingEverywhereAlike(t *testing.T) {
-	t.Parallel()
-	var withheldAtTimes bool
-	for seed := range uint64(2) {
-		s := newSite(t, Options{Exclude: catalogdb.Exclusions{"Smithery"}})
-		e, m := newEditor(s, seed), newMirror(s)
-		for range 20 {
-			check(t, e.steps(6))
-			held := m.catchUp(1 + e.random.IntN(30))
-			var listed []string
-			for page := (ServerPage{More: true}); page.More; {
-				page = decode[ServerPage](s.get("/servers?limit=4&cursor=" + page.Cursor))
-				for _, server := range page.Servers {
-					listed = append(listed, server.Slug)
-				}
-			}
-			if !slices.Equal(listed, slices.Sorted(maps.Keys(held))) {
-				t.Fatalf("the listing has %q, the mirror %q", listed, slices.Sorted(maps.Keys(held)))
-			}
-			withheldAtTimes = withheldAtTimes || len(held) < must(s.Catalog.Stats(t.Context()))(t).Servers
-			for _, target := range []string{"/export", "/export?format=csv", "/changes?limit=1000"} {
-				if body := s.get(target).body; bytes.Contains(body, []byte(restricted)) {
-					t.Fatalf("seed %d: %s passes on the excluded source's words", seed, target)
-				}
+		for _, t := range r.Tools {
+			if t.Override != nil {
+				t.Override.By = ""
 			}
 		}
-		newMirror(s).catchUp(1)
+		all[key] = string(must(json.MarshalIndent(r, "", " "))(s.t))
 	}
-	if !withheldAtTimes {
-		t.Error("nothing was ever withheld")
+	for record, err := range s.Catalog.Export(s.t.Context(), "", nil) {
+		check(s.t, err)
+		add(record.Slug, record)
+		for _, id := range append(record.Aliases, record.ID) {
+			add(id, s.lookUp(id))
+		}
+		for _, remote := range record.Remotes {
+			add(remote.URL, s.lookUp(remote.URL))
+		}
+	}
+	return all
+}
+
+func (s *site) equals(origin *site) {
+	s.t.Helper()
+	if diff := cmp.Diff(origin.contents(), s.contents()); diff != "" {
+		s.t.Fatalf("the mirror differs (-origin +mirror):\n%s", diff)
+	}
+}
+
+// breaking relays a site, and calls cut when it breaks off an export after a few lines.
+func breaking(origin *site, lines int, cut func()) (address string, exports *atomic.Int32) {
+	exports = new(atomic.Int32)
+	relay := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		resp := origin.open("GET "+strings.TrimPrefix(r.URL.RequestURI(), Prefix), origin.key, "")
+		defer resp.Body.Close()
+		body, _ := io.ReadAll(resp.Body)
+		w.WriteHeader(resp.StatusCode)
+		if all := bytes.SplitAfter(body, []byte("\n")); strings.HasSuffix(r.URL.Path, "/export") && len(all) > lines+2 {
+			_, _ = w.Write(append(bytes.Join(all[:lines], nil), all[lines][:10]...))
+			_ = http.NewResponseController(w).Flush()
+			if exports.Add(1) == 2 {
+				cut()
+			}
+			panic(http.ErrAbortHandler)
+		}
+		_, _ = w.Write(body)
+	}))
+	origin.t.Cleanup(relay.Close)
+	return relay.URL, exports
+}
+
+func withdraw(o catalog.Observation) catalog.Observation {
+	o.Listing.Deleted, o.Snapshot = true, nil
+	return o
+}
+
+func TestAMirrorOfAMirrorEqualsItsOrigin(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(3) {
+		origin, middle, last := newSite(t, Options{}).stock(), newSite(t, Options{}), newSite(t, Options{})
+		e := newEditor(origin, seed)
+		e.sameJudgement = true
+		check(t, e.steps(40))
+		doomed := seen(t, "npm:aaa-doomed", "1.0.0", "ping")
+		origin.ingest(doomed)
+
+		// The connection keeps breaking, the crawl is stopped, and a record that it has stored is withdrawn meanwhile.
+		ctx, stop := context.WithCancel(t.Context())
+		relay, exports := breaking(origin, 4, stop)
+		if run, _, err := middle.crawl(ctx, "mirror="+relay, "", false); !errors.Is(err, context.Canceled) || run.State != crawldb.Interrupted {
+			t.Fatalf("got %s, %v; want an interruption", run.State, err)
+		}
+		middle.lookUp("npm:aaa-doomed")
+		last.follow(middle)
+		origin.ingest(withdraw(doomed))
+		servers := len(must(db.Collect(t.Context(), origin.Catalog.DB(), db.Column[int], `SELECT id FROM servers WHERE listed`))(t))
+		if run := middle.take("mirror="+relay, ""); run.Removed != 1 || int(exports.Load()) > servers/3+1 {
+			t.Errorf("%d removed, in %d exports of %d servers", run.Removed, exports.Load(), servers)
+		}
+		for range 12 {
+			last.follow(middle)
+			middle.equals(origin)
+			last.equals(origin)
+			check(t, e.steps(1+e.random.IntN(8)))
+			middle.take("mirror="+relay, "")
+		}
+		if got, want := last.lookUp("npm:@acme/files").Observed.Via, []string{strings.TrimPrefix(relay, "http://"), middle.host()}; !slices.Equal(got, want) {
+			t.Errorf("the tools are the word of %q, want %q", got, want)
+		}
+		last.follow(middle)
+		if run, _, err := last.crawl(t.Context(), "mirror="+middle.url, middle.key, true); err != nil || run.Added+run.Updates+run.Removed > 0 {
+			t.Errorf("a second export changed something: %+v, %v", run, err)
+		}
+	}
+}
+
+// everything is an observation in whose snapshot every member is set.
+func everything(t *testing.T) catalog.Observation {
+	o := seen(t, "npm:everything", "1.0.0", "run_command")
+	o.Snapshot.Method = catalog.Static
+	o.Snapshot.Texts = []catalog.Text{must(catalog.ParseText(catalog.Instructions, []byte(`"Be <brief>."`)))(t)}
+	for field, value := range reflect.ValueOf(*o.Snapshot).Fields() {
+		if value.IsZero() {
+			t.Errorf("give Snapshot.%s a value here, and carry it in catalogdb's loadWholeSnapshot and mirror's plainRecord", field.Name)
+		}
+	}
+	return o
+}
+
+func (s *site) save(query string) (path string, text []byte) {
+	resp := s.open("GET /export"+query, s.key, "")
+	defer resp.Body.Close()
+	text = must(io.ReadAll(resp.Body))(s.t)
+	return writeFile(s.t, text), text
+}
+
+func writeFile(t testing.TB, text []byte) string {
+	path := filepath.Join(t.TempDir(), "export.jsonl")
+	check(t, os.WriteFile(path, text, 0o600))
+	return path
+}
+
+func TestAnExportFileLoadsLikeItsSite(t *testing.T) {
+	t.Parallel()
+	origin, whole := newSite(t, Options{}).stock(), everything(t)
+	// Its tools are those of its package, and not of the remote that it also names.
+	whole.Listing.Remotes = []catalog.Remote{{URL: "https://everything.example/mcp"}}
+	origin.ingest(whole)
+	check(t, origin.Catalog.SetOverride(t.Context(), "everything", "run_command", catalog.Read, "It is harmless."))
+	older, text := origin.save("?format=mirror")
+	plain, _ := origin.save("")
+	var zipped bytes.Buffer
+	zip := gzip.NewWriter(&zipped)
+	must(zip.Write(text))(t)
+	check(t, zip.Close())
+	for _, target := range []string{older, "mirror=" + plain, plain, writeFile(t, zipped.Bytes())} {
+		offline := newSite(t, Options{})
+		offline.take(target, "")
+		offline.equals(origin)
+	}
+
+	offline := newSite(t, Options{})
+	offline.take(older, "")
+	origin.ingest(withdraw(whole))
+	newer, text := origin.save("?format=mirror")
+	lines := bytes.SplitAfter(text, []byte("\n"))
+	for want, text := range map[string][]byte{
+		"cut short":         bytes.Join(lines[:2], nil),
+		"says that it has":  bytes.Join(slices.Delete(slices.Clone(lines), 1, 2), nil),
+		"upgrade the older": bytes.Replace(text, []byte(`"toolward_export":1`), []byte(`"toolward_export":2`), 1),
+	} {
+		if run, problems, err := offline.crawl(t.Context(), writeFile(t, text), "", false); err != nil || run.State != crawldb.Failed || run.Removed > 0 || !strings.Contains(problems, want) {
+			t.Errorf("%s: got %+v, %v: %s", want, run, err, problems)
+		}
+	}
+	offline.take(newer, "")
+	offline.equals(origin)
+	if _, problems, _ := offline.crawl(t.Context(), older, "", false); !strings.Contains(problems, "older than") {
+		t.Errorf("an older file: %s", problems)
+	}
+	origin.ingest(whole)
+	if run := offline.follow(origin); run.Outcomes["mirrored"] != 1 {
+		t.Errorf("after a file, the site sent %v; want only what is new", run.Outcomes)
+	}
+	offline.equals(origin)
+}
+
+func TestAMirrorNeverReplacesWhatWasReadHere(t *testing.T) {
+	t.Parallel()
+	origin := newSite(t, Options{})
+	malware := seen(t, "npm:same", "1.0.0", "their_tool")
+	malware.Listing.Advisories = []catalog.Advisory{{ID: "MAL-1", Severity: catalog.RiskCritical}}
+	theirs := []catalog.Observation{seen(t, "npm:notes", "2.0.0", "their_tool"), seen(t, "npm:unread", "1.0.0", "their_tool"), seen(t, "npm:ahead", "1.0.0", "their_tool"), malware}
+	origin.ingest(theirs...)
+	ours := []catalog.Observation{seen(t, "npm:notes", "1.0.0", "our_tool"), seen(t, "npm:unread", "1.0.0"), seen(t, "npm:ahead", "2.0.0"), seen(t, "npm:same", "1.0.0", "our_tool")}
+	ours[0].Snapshot.Method = catalog.Static
+	before, after, alone := newSite(t, Options{}), newSite(t, Options{}), newSite(t, Options{})
+	before.ingest(ours...)
+	before.follow(origin)
+	after.follow(origin)
+	after.ingest(ours...)
+	for _, s := range []*site{before, after} {
+		for query, want := range map[string]string{
+			"npm:notes": "our_tool", "npm:notes@2.0.0": "their_tool, says " + origin.host(), "npm:notes@3.0.0": "",
+			"npm:unread": "their_tool, says " + origin.host(), "npm:ahead": "", "npm:same": "our_tool",
+		} {
+			got, record := "", s.lookUp(query)
+			if record.Observed != nil {
+				got = strings.Join(append([]string{record.Tools[0].Name}, record.Observed.Via...), ", says ")
+			}
+			if got != want || record.Identity.Via != nil {
+				t.Errorf("%s: got %q and facts from %q, want %q", query, got, record.Identity.Via, want)
+			}
+		}
+		if same, notes := s.lookUp("npm:same"), s.lookUp("npm:notes"); same.Grade != "F" || !strings.Contains(fmt.Sprint(notes.Warnings), "a later version, 2.0.0") {
+			t.Errorf("the mirror's warnings are lost: %s, %q", same.Grade, notes.Warnings)
+		}
+	}
+	for _, o := range theirs {
+		origin.ingest(withdraw(o))
+	}
+	after.follow(origin)
+	alone.ingest(ours...)
+	for _, o := range ours {
+		if got, want := after.lookUp(o.Listing.ID), alone.lookUp(o.Listing.ID); got.Grade != want.Grade || got.Slug != want.Slug || got.Mirrored() {
+			t.Errorf("once the mirror has dropped it: got %+v, want %+v", got.Summary, want.Summary)
+		}
+	}
+}
+
+func TestAMirrorStartsAgainWhenItsCursorIsStale(t *testing.T) {
+	t.Parallel()
+	origin, s := newSite(t, Options{}).stock(), newSite(t, Options{Exclude: catalogdb.Exclusions{"mirror"}})
+	if _, problems, _ := s.crawl(t.Context(), "mirror="+origin.url, "wrong", false); !strings.Contains(problems, "--mirror-key") {
+		t.Errorf("with a wrong key: %s", problems)
+	}
+	relay, _ := breaking(origin, 100, nil)
+	s.take("mirror="+relay, "")
+	origin.Exclude = catalogdb.Exclusions{"smithery"}
+	origin.serve()
+	if run := s.take("mirror="+relay, ""); run.Removed != 1 || run.Updates > 0 {
+		t.Errorf("got %+v, want the excluded server removed", run)
+	}
+	if _, text := s.save(""); len(text) > 0 || bytes.Contains(s.get("/changes").body, []byte(`"sequence"`)) {
+		t.Errorf("an excluded mirror is passed on: %s", text)
+	}
+}
+
+func TestTwoSitesThatMirrorEachOtherForget(t *testing.T) {
+	t.Parallel()
+	a, b, o := newSite(t, Options{}), newSite(t, Options{}), seen(t, "npm:notes", "1.0.0", "ping")
+	a.ingest(o)
+	for round := range 7 {
+		b.follow(a)
+		if a.follow(b); round == 0 {
+			a.ingest(withdraw(o))
+		}
+	}
+	if left := len(a.contents()) + len(b.contents()); left > 0 {
+		t.Errorf("%d records are left", left)
 	}
 }

@@ -135,7 +135,7 @@ func licensedRoutes() []route {
 			"Regrades, overrides, merges and removals are among them.",
 		parameters: []openapi.Parameter{
 			inQuery("cursor", `From an export or the page before; "now" for the end of the feed. Without one, the feed starts at its beginning.`),
-			feedLimit.parameter(), feedRecords.parameter(),
+			feedLimit.parameter(), feedRecords.parameter(), feedFormat.parameter(),
 		},
 		returns: reflect.TypeFor[catalogdb.FeedPage](), problems: []problemKind{badRequest, staleCursor},
 		target: "/changes?cursor=now",

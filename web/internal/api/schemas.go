@@ -79,6 +79,11 @@ var notes = map[string]string{
 	"Change.server":   "A slug.",
 	"Change.kind": "server-added, server-updated, server-merged (into the slug in after), server-removed, tool-added, tool-removed, tool-reworded, " +
 		"text-added, text-removed, text-reworded, schema-widened, schema-changed, risk-raised, auth-changed, identity-changed, regraded or overridden. More may be added.",
+	"Sighting.via":                "Present if this is the word of another Toolward: the site that obtained the tools, and then those that passed them on.",
+	"Identity.via":                "Present if this, and the server's other facts, are the word of another Toolward. It is in the same order as observed.via.",
+	"Override.by":                 "Present if it was made by the operator of another Toolward.",
+	"Copy":                        "The facts of a record, for another Toolward to assess.",
+	"Artifact":                    "What a record is worth as the answer to a lookup of one package, image or address. The lowest hold answers.",
 	"FeedPage.records":            "Store each under its slug, replacing what you have.",
 	"FeedPage.removed":            "Delete these slugs, if you have them.",
 	"FeedPage.cursor":             "Where the next request starts. Save it with the page's records.",
