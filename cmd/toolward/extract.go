@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/crawler/extract"
 	"github.com/toolward/toolward/crawler/source"
+	"github.com/toolward/toolward/internal/index/codecheck"
 	"github.com/toolward/toolward/internal/text/plain"
 )
 
@@ -24,7 +26,10 @@ func newExtractCommand() *cobra.Command {
 		Long: `Find the tools in a source folder or archive without running it.
 
 It reads JavaScript, TypeScript, Python and Go, from a folder, a tar or tar.gz
-file, a zip file or a wheel. It needs no database and no network.`,
+file, a zip file or a wheel. It needs no database and no network.
+
+It also follows each tool's handler, and reports where the code does more than
+the definition says.`,
 		Example: `  toolward extract ./server
   toolward extract server-1.2.0.tgz --json | toolward classify`,
 		Args: cobra.ExactArgs(1),
@@ -41,20 +46,26 @@ file, a zip file or a wheel. It needs no database and no network.`,
 			return printExtracted(cmd.OutOrStdout(), result)
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the definitions as JSON")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the definitions, and what their code does, as JSON")
 	return cmd
+}
+
+// reviewExtracted sets each tool's code against its definition.
+func reviewExtracted(result extract.Result) []*catalog.CodeReview {
+	return slices.DeleteFunc(codecheck.Review(assessAll(result.Tools), result.Code, ""), func(r *catalog.CodeReview) bool { return r == nil })
 }
 
 func printExtractedJSON(w io.Writer, result extract.Result) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(struct {
-		Tools       []catalog.Tool `json:"tools"`
-		Complete    bool           `json:"complete"`
-		Notes       []string       `json:"notes"`
-		Conditional []string       `json:"conditional,omitempty"`
-		Texts       []catalog.Text `json:"texts,omitempty"`
-	}{append([]catalog.Tool{}, result.Tools...), result.Complete, append([]string{}, result.Notes...), result.Conditional, result.Texts})
+		Tools       []catalog.Tool        `json:"tools"`
+		Complete    bool                  `json:"complete"`
+		Notes       []string              `json:"notes"`
+		Conditional []string              `json:"conditional,omitempty"`
+		Texts       []catalog.Text        `json:"texts,omitempty"`
+		Code        []*catalog.CodeReview `json:"code"`
+	}{append([]catalog.Tool{}, result.Tools...), result.Complete, append([]string{}, result.Notes...), result.Conditional, result.Texts, reviewExtracted(result)})
 }
 
 func printExtracted(w io.Writer, result extract.Result) error {
@@ -80,5 +91,29 @@ func printExtracted(w io.Writer, result extract.Result) error {
 	for _, note := range result.Notes {
 		fmt.Fprintln(table, plain.Line(note))
 	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	return printCode(w, reviewExtracted(result))
+}
+
+// printCode prints what the handlers do, and the findings.
+func printCode(w io.Writer, reviews []*catalog.CodeReview) error {
+	if !slices.ContainsFunc(reviews, func(r *catalog.CodeReview) bool { return len(r.Effects) > 0 }) {
+		return nil
+	}
+	var findings strings.Builder
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\nWhat their code does:")
+	for _, r := range reviews {
+		fmt.Fprintf(table, "%s\t%s\n", plain.Line(r.Tool), r.Summary())
+		for _, f := range r.Findings {
+			fmt.Fprintf(&findings, "\n%s (%s): %s\n", plain.Line(r.Tool), f.Severity, plain.Line(f.Message))
+			for _, at := range f.Evidence {
+				fmt.Fprintf(&findings, "  %s: %s\n", plain.Line(at.Position()), plain.Line(at.Text))
+			}
+		}
+	}
+	fmt.Fprint(table, findings.String())
 	return table.Flush()
 }

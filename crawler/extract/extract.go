@@ -37,6 +37,8 @@ type Result struct {
 	Texts     []catalog.Text     // instructions, prompts and resources; there may be more
 	TextsRead []catalog.TextKind // holds catalog.Instructions if those are wholly known
 
+	Code []catalog.Code // what the handler of each tool does
+
 	Wanted []Dependency // may hold more tools, and are not installed
 }
 
@@ -99,7 +101,7 @@ func read(ctx, limited context.Context, fsys fs.FS, follow []string) (result Res
 			source.Problems = append(source.Problems, fmt.Sprintf("A definition was left out: %v.", err))
 			continue
 		}
-		result.Tools = append(result.Tools, tool)
+		result.Tools, result.Code = append(result.Tools, tool), append(result.Code, found.Code())
 		if found.Conditional {
 			result.Conditional = append(result.Conditional, tool.Name)
 		}

@@ -96,6 +96,9 @@ func (h *heap) store(c *cell, v value) {
 	if c.born < h.branchEpoch && h.allocate(itemSize) {
 		h.trail = append(h.trail, change{c, c.value})
 	}
+	if c.born < h.handlerStart && (is[str](v) || handlerMarks(settle(v)) > 0) {
+		h.stirred++
+	}
 	c.value = v
 }
 

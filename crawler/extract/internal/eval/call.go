@@ -90,6 +90,9 @@ func (m *machine) evalCall(n *syntax.Node, s *scope) value {
 	if !inOptionalChain(n.X) {
 		receiver = m.present(receiver)
 	}
+	if m.trace != nil {
+		receiver = m.trace.receiver(receiver)
+	}
 	return m.across(receiver, func(receiver value) value {
 		if missing(receiver) && inOptionalChain(n.X) {
 			return undefined
@@ -108,6 +111,9 @@ func (m *machine) callMethod(receiver value, name string, c call) value {
 	case "then":
 		return m.call(c.arg(0), with(receiver))
 	case "catch", "finally":
+		if m.trace != nil {
+			m.trace.callBack("catch", c, "")
+		}
 		return receiver
 	}
 	return m.call(m.termMember(unknown, name), c)
@@ -118,6 +124,11 @@ func (m *machine) call(callee value, c call) value {
 		return unknown
 	}
 	defer m.ascend()
+	if m.trace != nil {
+		if v := m.trace.call(callee, c); v != nil {
+			return v
+		}
+	}
 	switch callee := callee.(type) {
 	case *choice:
 		return m.across(m.present(callee), func(callee value) value { return m.call(callee, c) })
@@ -185,8 +196,11 @@ func (m *machine) callResult(t *term, c call) *term {
 	if t.distance >= maxDistance || !m.allocate(termSize+itemSize*len(c.args)) {
 		return unknown
 	}
-	result := &term{parent: t, name: t.name, origin: t.origin, isCall: true, args: c.args, named: c.named, guard: m.guard, distance: t.distance + 1}
-	m.observer.noticeResult(result, c)
+	result := &term{parent: t, name: t.name, origin: t.origin, isCall: true, args: c.args, named: c.named, guard: m.guard, born: m.epoch, distance: t.distance + 1}
+	result.spelling = m.spellResult(t, c)
+	if m.trace == nil {
+		m.observer.noticeResult(result, c)
+	}
 	return result
 }
 
@@ -225,6 +239,9 @@ func (m *machine) apply(f *function, c call) value {
 	}
 	if class := bundledZodClass(c); class != nil {
 		return class
+	}
+	if m.trace != nil {
+		return m.trace.apply(f, c)
 	}
 	u := m.usageOf(f.code)
 	blind := len(c.args) > 0 && c.named == nil && !slices.ContainsFunc(c.args, isKnown)
@@ -287,6 +304,9 @@ func (m *machine) enter(f *function, c call) value {
 		fr.results = append(fr.results, item{undefined, m.guard.since(fr.guard)})
 	}
 	m.frame, m.guard = fr.caller, fr.guard
+	if m.trace != nil && fr.caller.function == nil {
+		m.trace.returned = len(fr.results) > 0
+	}
 	if fr.yields != nil {
 		return fr.yields
 	}

@@ -38,7 +38,7 @@ func (h *heap) join(alternatives ...item) value {
 func alike(x, y value) bool {
 	a, aIsTerm := x.(*term)
 	b, bIsTerm := y.(*term)
-	return x == y || aIsTerm && bIsTerm && a.origin == "" && b.origin == "" && a.parent != nil && b.parent != nil
+	return x == y || aIsTerm && bIsTerm && a.origin == "" && b.origin == "" && a.spelling == b.spelling && (a.parent != nil && b.parent != nil || a.spelling != "")
 }
 
 func (h *heap) mergeLists(all []item) []item {

@@ -18,6 +18,9 @@ func (m *machine) eval(n *syntax.Node, s *scope) value {
 	}
 	v := m.evalOperation(n, s)
 	m.ascend()
+	if m.trace != nil {
+		return m.trace.evaluated(n, s, orUnknown(v))
+	}
 	return orUnknown(v)
 }
 
@@ -177,7 +180,9 @@ func (m *machine) evalObject(n *syntax.Node, s *scope) value {
 			m.copyInto(o, m.eval(member.X, s))
 		}
 	}
-	m.observer.noticeObject(o, n, s)
+	if m.trace == nil {
+		m.observer.noticeObject(o, n, s)
+	}
 	return o
 }
 
@@ -252,8 +257,14 @@ func (m *machine) truth(v value) likelihood {
 		return certainty(v != 0)
 	case *choice:
 		return likelihoodOver(v, m.truth)
+	case partial:
+		if m.trace != nil && !strings.ContainsFunc(string(v), func(r rune) bool { return !isMark(r) }) {
+			return maybe
+		}
 	case *term:
-		if v.isOption() {
+		if m.trace != nil && handlerMarks(v) > 0 {
+			return maybe
+		} else if v.isOption() {
 			return rarely
 		} else if !m.exists(v) {
 			return maybe

@@ -91,7 +91,9 @@ func (m *machine) composite(n *syntax.Node, s *scope) value {
 			m.setMember(o, m.eval(element.X, s), m.eval(element.Y, s))
 		}
 	}
-	m.observer.noticeObject(o, n, s)
+	if m.trace == nil {
+		m.observer.noticeObject(o, n, s)
+	}
 	return o
 }
 

@@ -9,6 +9,8 @@ type heap struct {
 	branchGuard        *guard // at the start of the innermost branch
 	epoch, branchEpoch int
 	trail              []change
+	// stirred counts the texts that a handler has stored in cells from before the epoch handlerStart.
+	handlerStart, stirred int
 }
 
 func (h *heap) newObject() *object {
@@ -18,7 +20,7 @@ func (h *heap) newObject() *object {
 
 func (h *heap) newList(values ...value) *list {
 	h.allocate(objectSize + itemSize*len(values))
-	l := &list{guard: h.guard, items: make([]item, len(values))}
+	l := &list{guard: h.guard, born: h.epoch, items: make([]item, len(values))}
 	for i, v := range values {
 		l.items[i].value = v
 	}

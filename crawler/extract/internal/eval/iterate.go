@@ -34,7 +34,7 @@ func (m *machine) items(v value) []item {
 	case *choice:
 		return m.gather(v, m.items)
 	}
-	return []item{{unknown, maybe}}
+	return []item{{m.part(v), maybe}}
 }
 
 // gather returns the items of all of a choice's options.
@@ -87,5 +87,5 @@ func (m *machine) entries(v value, view view) (all []item) {
 			return all
 		}
 	}
-	return append(all, item{view(m, unknown, unknown), maybe})
+	return append(all, item{view(m, m.part(v), m.part(v)), maybe})
 }

@@ -30,15 +30,7 @@ var standard = standardLibrary{
 }
 
 // aliased spreads keys such as "push append" into an entry for each name.
-func aliased(table library) library {
-	spread := library{}
-	for names, run := range table {
-		for name := range strings.FieldsSeq(names) {
-			spread[name] = run
-		}
-	}
-	return spread
-}
+func aliased(table library) library { return spread(table) }
 
 func (m *machine) libraryFunction(t *term) libraryFunction {
 	if t.isCall {
@@ -83,9 +75,9 @@ func constant(v value) libraryFunction { return func(*machine, call) value { ret
 func environment(unset value) libraryFunction {
 	return func(m *machine, c call) value {
 		if fallback := c.param(1, "default"); fallback != undefined {
-			return m.setting(fallback)
+			return m.variableOr(textOf(c.arg(0)), fallback)
 		}
-		return m.setting(unset)
+		return m.variableOr(textOf(c.arg(0)), unset)
 	}
 }
 
@@ -206,7 +198,7 @@ func joinPaths(restart bool) libraryFunction {
 				case baseKnown && moreKnown:
 					return m.newText(path.Join(string(base), string(more)))
 				}
-				return unknown
+				return m.spellPath(x, y)
 			})
 		}
 		return joined

@@ -30,7 +30,7 @@ var goFunctions = aliased(library{
 	"maps.Clone":                                                           newDictionary,
 	"maps.Copy":                                                            assignAll,
 	"os.Getenv":                                                            environment(str("")),
-	"os.LookupEnv":                                                         func(m *machine, _ call) value { return m.newTuple(m.setting(str("")), rarely.value()) },
+	"os.LookupEnv":                                                         lookupVariable,
 	"flag.String flag.Bool flag.Int":                                       environment(null),
 	"*.SetDefault":                                                         func(m *machine, c call) value { m.setMember(m.defaults, c.arg(0), c.arg(1)); return null },
 	"*.GetString *.GetBool *.GetInt":                                       readSetting,
@@ -66,6 +66,10 @@ var builderMethods = library{
 }
 
 func builtText(o *object) value { return cmp.Or[value](o.get("text"), str("")) }
+
+func lookupVariable(m *machine, c call) value {
+	return m.newTuple(m.variableOr(textOf(c.arg(0)), str("")), rarely.value())
+}
 
 func deleteKey(m *machine, c call) value {
 	if o, ok := c.arg(0).(*object); ok {

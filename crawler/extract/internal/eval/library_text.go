@@ -197,7 +197,7 @@ func joinText(m *machine, parts, separator value) value {
 	var b strings.Builder
 	for i, it := range m.items(parts) {
 		s, isKnown := m.show(settle(it.value))
-		if it.likelihood == rarely {
+		if it.likelihood == rarely && m.trace == nil {
 			continue
 		} else if !m.allocate(len(s)+len(glue)) || b.Len() > maxText {
 			return unknown

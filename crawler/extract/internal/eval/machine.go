@@ -14,6 +14,7 @@ type machine struct {
 	library  *standardLibrary
 	schemas  schemaReader
 	observer observer
+	trace    *tracer // nil unless a handler is being read
 
 	frame  *frame
 	calls  int
@@ -28,6 +29,7 @@ type machine struct {
 	enumNames  map[value]string
 	identities map[value]string // of objects used as keys; an address would be used again once freed
 	classes    []*class
+	variables  markTable[string]        // of the environment
 	defaults   *object                  // of settings
 	flags      *object                  // the options of commander and yargs
 	importing  map[syntax.Language]bool // languages in which an import could not be followed
@@ -58,6 +60,7 @@ func newMachine(ctx context.Context, p *project.Project, o observer) *machine {
 		patterns: map[string]*pattern{}, enumNames: map[value]string{}, importing: map[syntax.Language]bool{},
 		identities: map[value]string{}, defaults: &object{}, flags: &object{base: &term{}},
 	}
+	m.variables = newMarkTable[string](firstVariable)
 	m.ctx, m.stepLimit, m.schemas = ctx, maxSteps, schemaReader{m}
 	return m
 }
@@ -150,7 +153,7 @@ func (m *machine) atTop(s *scope, f func()) {
 	m.frame, m.guard, m.branchEpoch, m.listed = &frame{scope: s}, nil, 0, false
 	deadline, start := m.deadline, m.steps
 	m.deadline = 0 // others will need the module whole
-	f()
+	m.unobserved(f)
 	m.deadline = deadline
 	if deadline > 0 {
 		m.deadline = max(deadline, m.progress+callbackSteps) + m.steps - start

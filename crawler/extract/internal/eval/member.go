@@ -15,6 +15,13 @@ func (m *machine) member(v value, name string) value {
 		return unknown
 	}
 	defer m.ascend()
+	if m.trace != nil {
+		return m.trace.member(v, name, m.memberOf(v, name))
+	}
+	return m.memberOf(v, name)
+}
+
+func (m *machine) memberOf(v value, name string) value {
 	switch v := v.(type) {
 	case *choice:
 		return m.across(m.present(v), func(v value) value { return m.member(v, name) })
@@ -139,7 +146,7 @@ func (m *machine) termMember(t *term, name string) value {
 	if v := t.named.get(name); v != nil {
 		return v
 	}
-	if v := t.members[name]; v != nil {
+	if v := t.members[name]; v != nil && (m.trace == nil || t.path != "os.environ") {
 		return v
 	}
 	switch {
@@ -148,7 +155,7 @@ func (m *machine) termMember(t *term, name string) value {
 	case t.parent == nil && t.path != "" && (name == "default" || name == "promises"):
 		return t
 	case t.path == "process.env":
-		return m.setting(undefined)
+		return m.variableOr(name, undefined)
 	case name == "shape" && t.isZod():
 		if shape := m.schemas.zodShape(t); shape != nil {
 			return shape
@@ -163,6 +170,7 @@ func (m *machine) termMember(t *term, name string) value {
 	if v := knownMember(m, child.path); v != nil {
 		return v
 	}
+	child.spelling = m.spellMember(t, name, child.path)
 	m.remember(t, name, child)
 	return child
 }
@@ -188,11 +196,11 @@ func (m *machine) index(v, key value) value {
 		if n, ok := key.(num); ok {
 			return m.itemAt(v, n)
 		} else if !known {
-			return m.anyValue(v.items)
+			return m.anyValue(v.items, key)
 		}
 	case *object:
 		if !known {
-			return m.anyValue(m.entries(v, valueOnly))
+			return m.anyValue(m.entries(v, valueOnly), key)
 		} else if v.class == nil && m.language() != syntax.JavaScript {
 			if !missing(v.factory) && v.get(name) == nil {
 				m.put(v, name, m.call(v.factory, call{}))
@@ -217,7 +225,7 @@ func (m *machine) index(v, key value) value {
 		}
 	}
 	if !known {
-		return unknown
+		return m.part(v)
 	}
 	return m.member(v, name)
 }
@@ -247,7 +255,10 @@ func (m *machine) itemAt(l *list, n num) value {
 	return unknown
 }
 
-func (m *machine) anyValue(items []item) value {
+func (m *machine) anyValue(items []item, key value) value {
+	if m.trace != nil && m.trace.dispatching && handlerMarks(key) == 0 && len(items) > 1 && !slices.ContainsFunc(items, func(it item) bool { return isScalar(it.value) || spelling(it.value) != "" }) {
+		return unknown // one tool must not be given the effects of all in a table
+	}
 	alternatives := []item{{undefined, maybe}}
 	for _, it := range items[:min(len(items), 4*maxOptions)] {
 		if isScalar(it.value) { // an unknown pick among words is no better than unknown
@@ -269,9 +280,14 @@ func (m *machine) lookupKey(o *object, key, fallback value) value {
 		case !known && len(o.keys) == 0 && !o.open:
 			return fallback
 		case !known:
-			return m.anyValue(m.entries(o, valueOnly))
+			return m.anyValue(m.entries(o, valueOnly), key)
 		case v != nil:
+			if m.trace != nil {
+				return m.trace.member(o, name, m.force(v))
+			}
 			return m.force(v)
+		case o.get(restKey) != nil:
+			return m.member(o.get(restKey), name)
 		case o.open && !missing(fallback):
 			return m.setting(fallback)
 		case o.open:
@@ -340,6 +356,9 @@ func (m *machine) setMember(target, key, v value) {
 	case *module:
 		m.define(target.scope, name, v)
 	case *term:
+		if m.trace != nil && target.parent != nil && handlerMarks(target) == 0 {
+			return // a library's value outlives the handler, and its marks do not
+		}
 		m.observer.noticeSet(target, key)
 		if target.path != "process.env" && known {
 			chance := m.guard.since(target.guard) // no branch undoes this
@@ -390,7 +409,9 @@ func isUnknownStretch(it item) bool {
 // copyInto spreads the members of from into o. A nil object has none.
 func (m *machine) copyInto(o *object, from value) {
 	for _, option := range options(from) {
-		if t, ok := option.value.(*term); ok && t.named != nil {
+		if t, ok := option.value.(*term); ok && m.trace != nil && t.spelling != "" {
+			m.trace.copyInto(o, t)
+		} else if ok && t.named != nil {
 			option.value = t.named
 		} else if mod, ok := option.value.(*module); ok {
 			option.value = mod.scope.variables

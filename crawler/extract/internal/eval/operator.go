@@ -59,6 +59,13 @@ func typeName(v value) value {
 }
 
 func (m *machine) binary(op string, x, y value) value {
+	if m.trace != nil {
+		if v := m.trace.binary(op, x, y); v != nil {
+			return v
+		} else if op == "+" {
+			x, y = m.trace.fewVariants(x), m.trace.fewVariants(y)
+		}
+	}
 	switch op {
 	case "==", "===":
 		return m.equal(x, y, op == "===").value()
@@ -101,6 +108,10 @@ func (m *machine) operate(op string, x, y value) value {
 		return m.concat(x, y)
 	case op == "+" && is[*list](y):
 		return m.listOf(append(m.items(x), m.items(y)...))
+	case op == "/" && m.language() == syntax.Python && !is[num](x) && !is[num](y):
+		return m.spellPath(x, y)
+	case m.trace != nil:
+		return m.trace.operate(op, x, y)
 	case op == "|" && m.language() == syntax.Python:
 		return m.callResult(m.external("Union", globalOrigin), call{args: []value{x, y}})
 	}
@@ -242,7 +253,9 @@ func (m *machine) hasKey(o *object, sought value) likelihood {
 
 // concat joins two values as text.
 func (m *machine) concat(x, y value) value {
-	if n := len(options(x)) * len(options(y)); n > 16 && len(textOf(x)) > 128 {
+	if m.trace != nil {
+		x, y = m.trace.fewVariants(x), m.trace.fewVariants(y)
+	} else if n := len(options(x)) * len(options(y)); n > 16 && len(textOf(x)) > 128 {
 		x = settle(x) // prose need not be kept in all its variants
 	}
 	return m.pairwise(x, y, func(x, y value) value {
@@ -272,6 +285,9 @@ func (m *machine) show(v value) (text string, known bool) {
 			return map[boolean]string{true: "True", false: "False"}[v], true
 		}
 		return strconv.FormatBool(bool(v)), true
+	}
+	if m.trace != nil && !is[*choice](v) {
+		return cmp.Or(spelling(v), blend(m.marksOf(v)), gap), false
 	}
 	return gap, false
 }
@@ -311,7 +327,7 @@ func (m *machine) slice(v, from, to value) value {
 			}
 			return m.listOf(v.items) // which part is unknown: a page of tools, most likely
 		}
-		return unknown
+		return m.part(v)
 	})
 }
 

@@ -11,12 +11,13 @@ import (
 
 // An outline is what one function, or the top of one file, has directly in it.
 type outline struct {
-	code      *syntax.Function // nil for the top of a file
-	parent    *outline
-	mentions  map[string]bool
-	registers bool // it has what looks like a registration
-	distance  int  // in calls, by name, to a function that registers; 0 if none is near
-	tried     bool
+	code         *syntax.Function // nil for the top of a file
+	parent       *outline
+	mentions     map[string]bool
+	registers    bool // it has what looks like a registration
+	distance     int  // in calls, by name, to a function that registers; 0 if none is near
+	tried        bool
+	answersCalls bool // it has a branch for tools/call
 }
 
 const maxCallDistance = 4
@@ -47,6 +48,10 @@ func (e *explorer) walk(n *syntax.Node, in *outline, language syntax.Language, d
 		return
 	}
 	in.registers = in.registers || e.styles.looksLikeRegistration(language, n)
+	in.answersCalls = in.answersCalls || asksForCall(n)
+	if n.Is(syntax.Assign) || n.Is(syntax.Declare) && n.X.Is(syntax.Member) {
+		e.assigned[n.X.LastName()] = true
+	}
 	children := n.Children()
 	switch n.Kind {
 	case syntax.Func, syntax.Method:
@@ -66,7 +71,7 @@ func (e *explorer) walk(n *syntax.Node, in *outline, language syntax.Language, d
 		}
 	case syntax.Declare, syntax.Field:
 		children = slices.Values([]*syntax.Node{n.Y})
-	case syntax.Zero:
+	case syntax.Zero, syntax.Defer:
 		return
 	}
 	for child := range children {

@@ -82,14 +82,15 @@ type recognizer struct {
 	schemaReader
 	styles *styleTable
 
-	tools    []registration
-	defined  []candidate // values that look like tools, registered or not
-	sites    map[*syntax.Node]*site
-	order    []*site
-	listers  []lister
-	mounts   []mount
-	disabled map[string]likelihood
-	texts    Texts
+	tools       []registration
+	defined     []candidate // values that look like tools, registered or not
+	sites       map[*syntax.Node]*site
+	order       []*site
+	listers     []lister
+	dispatchers []dispatcher
+	mounts      []mount
+	disabled    map[string]likelihood
+	texts       Texts
 
 	usesSDK       map[syntax.Language]bool // languages in which a library for MCP servers is imported
 	servers       map[*term]bool           // the values that were given tools

@@ -21,6 +21,7 @@ type registration struct {
 	likelihood likelihood
 	server     *term
 	language   syntax.Language
+	binding    binding
 }
 
 type candidate struct {
@@ -95,7 +96,7 @@ func (r *recognizer) register(d definition, server *term, c call) {
 			if len(names) == 1 {
 				name.likelihood = always
 			}
-			r.tools = append(r.tools, registration{string(name.value.(str)), body, max(chance, name.likelihood), server, r.language()})
+			r.tools = append(r.tools, registration{string(name.value.(str)), body, max(chance, name.likelihood), server, r.language(), r.bindingOf(d, string(name.value.(str)), server)})
 		}
 	}
 }

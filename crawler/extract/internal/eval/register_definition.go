@@ -12,12 +12,13 @@ type definition struct {
 	input, output            value
 	annotations              value
 	handler                  value
+	run, holder              value // a handler that says nothing of the definition; the object that has the parts
 	enabled, gate            value // FastMCP's options that hide a tool: for all, or for some clients
 }
 
 // shared returns what holds under each of several names. A part that varies may be another tool's.
 func (d definition) shared() definition {
-	for _, part := range []*value{&d.title, &d.description, &d.input, &d.output, &d.annotations, &d.handler} {
+	for _, part := range []*value{&d.title, &d.description, &d.input, &d.output, &d.annotations, &d.handler, &d.run, &d.holder} {
 		if is[*choice](*part) {
 			*part = nil
 		}
@@ -32,6 +33,9 @@ func (r *recognizer) complete(d definition, from value) definition {
 		if missing(*part) {
 			*part = r.field(from, names...)
 		}
+	}
+	if d.holder == nil {
+		d.holder = from
 	}
 	fill(&d.name, "name", "Name")
 	fill(&d.title, "title", "Title")

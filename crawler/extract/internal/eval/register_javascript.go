@@ -42,14 +42,15 @@ func readScriptTool(r *recognizer, u use) value {
 			}
 		}
 	}
+	d.run = u.args[len(u.args)-1]
 	r.register(d, u.server, u.call)
 	handle := &term{parent: u.server, args: []value{d.name}, guard: r.guard}
 	r.handles[handle] = true
 	return handle
 }
 
-// mayList reports whether a setRequestHandler call is for tools/list, or for a request that a minifier has renamed.
-func mayList(c call) bool {
+// requestNames returns all that the first argument of setRequestHandler is called.
+func requestNames(c call) string {
 	names := []string{textOf(c.arg(0))}
 	if t, ok := c.arg(0).(*term); ok && !t.isCall {
 		names = append(names, t.name)
@@ -57,13 +58,20 @@ func mayList(c call) bool {
 	if c.node != nil && len(c.node.List) > 0 {
 		names = append(names, c.node.List[0].LastName())
 	}
-	all := strings.Join(names, " ")
-	return strings.Contains(all, "ListTools") || names[0] == "tools/list" || names[0] == "" && !strings.Contains(all, "Request")
+	return strings.Join(names, " ")
+}
+
+// mayList reports whether a setRequestHandler call is for tools/list, or for a request that a minifier has renamed.
+func mayList(c call) bool {
+	all, method := requestNames(c), textOf(c.arg(0))
+	return strings.Contains(all, "ListTools") || method == "tools/list" || method == "" && !strings.Contains(all, "Request")
 }
 
 func readRequestHandler(r *recognizer, u use) value {
 	if mayList(u.call) {
 		r.addLister(lister{u.arg(max(len(u.args)-1, 0)), u.call, u.server, r.guard})
+	} else if strings.Contains(requestNames(u.call), "CallTool") || u.arg(0) == str("tools/call") {
+		r.addDispatcher(u.arg(len(u.args)-1), u.server)
 	}
 	return unknown
 }
@@ -78,7 +86,7 @@ func readAppTool(r *recognizer, u use) value {
 	if len(u.args) < 3 {
 		return nil
 	}
-	r.register(r.complete(definition{name: u.arg(1)}, u.arg(2)), serverIn(u.arg(0)), u.call)
+	r.register(r.complete(definition{name: u.arg(1), run: u.arg(3)}, u.arg(2)), serverIn(u.arg(0)), u.call)
 	return unknown
 }
 
@@ -100,7 +108,7 @@ func readToolChange(r *recognizer, u use) value {
 
 // readToolDecorator reads a TypeScript method that is decorated with @Tool({...}).
 func readToolDecorator(r *recognizer, u use) value {
-	d := r.complete(definition{}, orUnknown(u.callee.arg(0)))
+	d := r.complete(definition{run: u.arg(0)}, orUnknown(u.callee.arg(0)))
 	if d.name == nil {
 		d.name = r.member(u.arg(0), "name")
 	}

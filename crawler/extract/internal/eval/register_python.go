@@ -29,9 +29,12 @@ func readPythonLister(r *recognizer, u use) value {
 	return u.param(0, "fn")
 }
 
-// skipHandler reads a decorator whose function serves requests, and so need not be followed.
-func skipHandler(_ *recognizer, u use) value {
+// skipHandler reads a decorator whose function serves requests, and so need not be followed to find tools.
+func skipHandler(r *recognizer, u use) value {
 	if subject := u.param(0, "fn"); functionIn(subject, 1) != nil {
+		if u.callee.name == "call_tool" {
+			r.addDispatcher(subject, u.server)
+		}
 		return subject
 	}
 	return nil
@@ -104,6 +107,7 @@ func readPythonServer(r *recognizer, u use) value {
 		return nil
 	}
 	server := r.callResult(u.callee, u.call)
+	r.addDispatcher(orUnknown(u.named.get("on_call_tool")), server)
 	if !missing(handler) {
 		r.addLister(lister{handler, u.call, server, r.guard})
 	} else {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/crawler/extract/internal/project"
 	"github.com/toolward/toolward/crawler/extract/internal/syntax"
 )
@@ -14,6 +15,18 @@ type Tool struct {
 	Name        string
 	Body        []byte // a JSON object with the other members of the definition
 	Conditional bool
+	code        *catalog.Code
+	binding     binding
+}
+
+// Code returns what the tool's handler does.
+func (t Tool) Code() catalog.Code {
+	code := catalog.Code{Effects: []catalog.CodeEffect{}, Unread: []string{"Handlers in its language are not read."}}
+	if t.code != nil {
+		code = *t.code
+	}
+	code.Tool = t.Name
+	return code
 }
 
 // A Report is all that an evaluation found. Places are written as file:line.
@@ -55,6 +68,7 @@ func (e *explorer) report() Report {
 	if len(r.Tools) > maxTools {
 		r.Tools, r.CutShort = r.Tools[:maxTools], true
 	}
+	e.readHandlers(r.Tools)
 	return r
 }
 
@@ -109,7 +123,7 @@ func (e *explorer) resolve() []Tool {
 	var tools []Tool
 	for _, r := range all {
 		if r.likelihood != never { // a condition on all of the tools is one on the server
-			tools = append(tools, Tool{r.name, r.body, r.likelihood > max(usual, usually)})
+			tools = append(tools, Tool{Name: r.name, Body: r.body, Conditional: r.likelihood > max(usual, usually), binding: r.binding})
 		}
 	}
 	return tools
@@ -150,7 +164,7 @@ func (e *explorer) unregistered() (tools []Tool) {
 		d := e.definitionOf(c.value, 0)
 		if name, ok := settle(d.name).(str); ok && validName(string(name)) && !seen[string(name)] {
 			if body := e.render(d); body != nil {
-				seen[string(name)], tools = true, append(tools, Tool{Name: string(name), Body: body})
+				seen[string(name)], tools = true, append(tools, Tool{Name: string(name), Body: body, binding: e.bindingOf(d, string(name), unknown)})
 			}
 		}
 	}

@@ -9,7 +9,8 @@
 //   - a [machine] interprets syntax, with the functions of the [standardLibrary] (library*.go);
 //   - a [schemaReader] makes JSON Schema of values (schema*.go);
 //   - a [recognizer] observes the machine, and reads registrations by the table [styles] (register*.go);
-//   - an [explorer] chooses which files and functions to run, and writes the report.
+//   - an [explorer] chooses which files and functions to run, and writes the report;
+//   - a [tracer] then runs each tool's handler, and notes its effects (trace*.go).
 package eval
 
 import (
@@ -28,14 +29,15 @@ type explorer struct {
 	*recognizer
 	outlines []*outline
 	outlined map[*syntax.File]bool
-	suspects []string // the files whose text suggests a registration
+	assigned map[string]bool // the names that are assigned to, after their declaration
+	suspects []string        // the files whose text suggests a registration
 }
 
 // Run evaluates the project's programs. If ctx ends, it reports what it has found so far.
 func Run(ctx context.Context, p *project.Project) Report { return run(ctx, p, styles) }
 
 func run(ctx context.Context, p *project.Project, styles *styleTable) Report {
-	e := &explorer{recognizer: newRecognizer(ctx, p, styles), outlined: map[*syntax.File]bool{}}
+	e := &explorer{recognizer: newRecognizer(ctx, p, styles), outlined: map[*syntax.File]bool{}, assigned: map[string]bool{}}
 	languages := map[syntax.Language]bool{}
 	for _, name := range p.Sources {
 		if e.work(0) && styles.mayRegister(syntax.LanguageOf(name), p.Text(name)) {

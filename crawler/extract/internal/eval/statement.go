@@ -41,6 +41,10 @@ func (m *machine) exec(n *syntax.Node, s *scope) flow {
 		return continued
 	case syntax.Export:
 		m.export(n, s)
+	case syntax.Defer:
+		if m.trace != nil {
+			m.eval(n.X, s)
+		}
 	case syntax.InitFields:
 		m.initFields(s.owner, s.this)
 	default:
@@ -67,7 +71,7 @@ func (m *machine) execAll(statements []*syntax.Node, s *scope) flow {
 func (m *machine) execIf(n *syntax.Node, s *scope) flow {
 	return m.fork(m.truth(m.eval(n.X, s)),
 		func() flow {
-			if m.observer.answersList(n.X) {
+			if m.trace == nil && m.observer.answersList(n.X) {
 				m.listed = true
 				defer func() { m.listed = false }()
 			}
@@ -113,8 +117,11 @@ func (m *machine) execReturn(n *syntax.Node, s *scope) flow {
 	return returned
 }
 
-// execTry takes it that nothing fails unless it is sure to.
+// execTry takes it that nothing fails unless it is sure to. In a handler, anything may.
 func (m *machine) execTry(n *syntax.Node, s *scope) flow {
+	if m.trace != nil {
+		return m.trace.execTry(n, s)
+	}
 	f := m.exec(n.X, s)
 	if f == thrown && n.Y != nil {
 		f = m.exec(n.Y, s)
@@ -172,6 +179,9 @@ func (m *machine) execWhile(n *syntax.Node, s *scope) flow {
 	endless, rounds := n.X == nil || n.X.Is(syntax.Bool) || n.X.Is(syntax.Number), maxRounds
 	if endless {
 		rounds = 20
+	}
+	if m.trace != nil {
+		rounds = traceRounds
 	}
 	for range rounds {
 		chance := always

@@ -42,6 +42,7 @@ type choice struct{ options []item }
 type list struct {
 	items      []item
 	guard      *guard // where it was made
+	born       int
 	tuple, set bool
 }
 
@@ -101,7 +102,9 @@ type term struct {
 	named    *object
 	members  map[string]value
 	guard    *guard
-	distance int // from the root
+	born     int
+	distance int    // from the root
+	spelling string // what is known of it as text, with gaps and marks
 }
 
 // A thunk is an expression that has not been needed yet.
@@ -165,7 +168,9 @@ func settle(v value) value {
 	}
 	rank := func(option item) int {
 		switch {
-		case option.value == unknown:
+		case handlerMarks(option.value) > 0: // what a caller can choose matters more than its default
+			return -handlerMarks(option.value)
+		case option.value == unknown, is[*term](option.value) && option.value.(*term).parent == nil && spelling(option.value) != "":
 			return 30
 		case missing(option.value), option.value == str(""):
 			return 20 + int(option.likelihood)

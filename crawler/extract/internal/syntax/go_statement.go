@@ -133,6 +133,8 @@ func (g *goFile) statement(s ast.Stmt) *Node {
 		return g.expression(s.X)
 	case *ast.GoStmt:
 		return g.expression(s.Call)
+	case *ast.DeferStmt:
+		return &Node{Kind: Defer, X: g.expression(s.Call)}
 	case *ast.LabeledStmt:
 		return g.statement(s.Stmt)
 	case *ast.BlockStmt:

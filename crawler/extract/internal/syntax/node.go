@@ -65,10 +65,11 @@ const (
 	Throw                               // also an exit from the program
 	Break                               //
 	Continue                            //
-	Try                                 // X, on failure Y, finally Z
+	Try                                 // X, on failure Y or one of List, finally Z
 	Export                              // X under the name Text; without Text, all that the module X has
 	Method                              // Go's method Func of the type Text
 	InitFields                          // where a constructor sets up its class's fields
+	Defer                               // Go's call X, which is made at the end of the function
 )
 
 // Flags qualify a node.

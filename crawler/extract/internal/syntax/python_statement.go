@@ -69,12 +69,7 @@ func (s *pyScope) control(t *tree) *Node {
 	case "while_statement":
 		return &Node{Kind: While, X: s.expression(t.get("condition")), Y: s.statement(t.get("body"))}
 	case "try_statement":
-		return &Node{
-			Kind: Try,
-			X:    sequence(s.statement(t.get("body")), s.statement(t.find("else_clause").find("block"))),
-			Y:    s.statement(t.find("except_clause").find("block")),
-			Z:    s.statement(t.find("finally_clause").find("block")),
-		}
+		return s.try(t)
 	case "with_statement":
 		return sequence(append(lowerAll(t.find("with_clause").named(), s.withItem), s.statement(t.get("body")))...)
 	case "match_statement":
@@ -85,6 +80,23 @@ func (s *pyScope) control(t *tree) *Node {
 	return nil
 }
 
+func (s *pyScope) try(t *tree) *Node {
+	n := &Node{
+		Kind: Try,
+		X:    sequence(s.statement(t.get("body")), s.statement(t.find("else_clause").find("block"))),
+		Z:    s.statement(t.find("finally_clause").find("block")),
+	}
+	for _, clause := range t.named() {
+		if clause.is("except_clause") {
+			n.List = append(n.List, s.statement(clause.find("block")))
+		}
+	}
+	if len(n.List) > 0 {
+		n.Y, n.List = n.List[0], n.List[1:]
+	}
+	return n
+}
+
 func (s *pyScope) withItem(t *tree) *Node {
 	if value := t.first(); value.is("as_pattern") {
 		return s.bind(s.expression(value.get("alias").first()), s.expression(value.first()))
@@ -92,19 +104,41 @@ func (s *pyScope) withItem(t *tree) *Node {
 	return s.expression(t.first())
 }
 
-// match compares with patterns that are strings; any other may or may not fit.
+// match compares with patterns that are strings or constants; any other may or may not fit.
 func (s *pyScope) match(t *tree) *Node {
 	var arms []arm
 	for _, c := range t.get("body").named() {
 		test := unknown()
 		if pattern := c.find("case_pattern"); pattern.source() == "_" {
 			test = nil
-		} else if pattern.first().is("string") {
-			test = orEqual(nil, s.expression(pattern.first()))
+		} else if compared := s.matchValues(nil, pattern.first()); compared != nil {
+			test = compared
 		}
 		arms = append(arms, arm{test, s.statement(c.find("block"))})
 	}
 	return block(declare(name(subject), s.expression(t.get("subject"))), chain(arms))
+}
+
+// matchValues extends a case's test with a pattern of strings and dotted names, or returns nil for any other pattern.
+func (s *pyScope) matchValues(test *Node, pattern *tree) *Node {
+	switch parts := pattern.named(); {
+	case pattern.is("string"):
+		return orEqual(test, s.expression(pattern))
+	case pattern.is("dotted_name") && len(parts) > 1 && len(parts) < maxDepth:
+		constant := name(parts[0].text)
+		for _, part := range parts[1:] {
+			constant = member(constant, part.text)
+		}
+		return orEqual(test, constant)
+	case pattern.is("union_pattern") && len(parts) < maxDepth:
+		for _, part := range parts {
+			if test = s.matchValues(test, part); test == nil {
+				break
+			}
+		}
+		return test
+	}
+	return nil
 }
 
 func (s *pyScope) importModule(t *tree) *Node {

@@ -1,0 +1,260 @@
+package eval
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/toolward/toolward/crawler/extract/internal/syntax"
+)
+
+// call makes a handler's call of anything but a function of the source. It returns nil to leave the call to the machine.
+func (t *tracer) call(callee value, c call) value {
+	name := ""
+	if c.node != nil {
+		name, t.site = c.node.X.LastName(), c
+	}
+	if (testers[name] && !is[*function](callee) && (name != "exec" && name != "search" || is[*native](callee) || is[*pattern](c.this) || originOf(callee) == "re")) || t.is(name, checkerName) {
+		t.check(append(slices.Clip(c.args), c.this)...)
+		for _, given := range c.named.all() {
+			t.check(given.value)
+		}
+	}
+	switch callee := callee.(type) {
+	case *native:
+		if c.node != nil && c.node.X.Is(syntax.Tagged) {
+			return t.callTag(c)
+		} else if read := t.pathSinks[name]; read != nil && is[str](c.this) {
+			return t.sink(read, name, nil, c)
+		}
+		return t.carry(orUnknown(callee.run(t.machine, c)), t.spellCall(name, c))
+	case *term:
+		return t.callLibrary(callee, c)
+	case *function, *class, *choice, *object:
+	default:
+		if callee != null && (c.node == nil || !inOptionalChain(c.node)) && name != "" {
+			t.miss("A call of %s could not be followed.", name)
+		}
+	}
+	return nil
+}
+
+// receiver leaves one of each kind among the options of a receiver. It drops the unknown one beside a client, as is there when that is made on first use.
+func (t *tracer) receiver(v value) value {
+	if !is[*choice](v) {
+		return v
+	}
+	isClient := slices.ContainsFunc(options(v), func(option item) bool { return is[*object](option.value) || originOf(option.value) != "" })
+	type kind struct {
+		class *class
+		text  string
+	}
+	seen := map[kind]bool{}
+	return t.join(slices.DeleteFunc(slices.Clone(options(v)), func(option item) bool {
+		var k kind
+		switch v := option.value.(type) {
+		case *term:
+			k.text = v.origin + " " + v.name + " " + v.spelling
+		case *object:
+			k.class = v.class
+		}
+		repeated := k != kind{} && seen[k]
+		seen[k] = true
+		return repeated || isClient && option.value == unknown
+	})...)
+}
+
+func originOf(v value) string {
+	if t, ok := v.(*term); ok {
+		return t.origin
+	}
+	return ""
+}
+
+func (t *tracer) callLibrary(callee *term, c call) value {
+	if inner, ok := callee.arg(0).(*term); ok && callee.isCall && callee.name == "promisify" {
+		return t.call(inner, c)
+	} else if wrapped := functionIn(callee, 1); wrapped != nil && callee.isCall && !callee.isZod() {
+		return t.apply(wrapped, c) // as a library's memoize or retry gives
+	}
+	name := callee.name
+	if read := t.sinkOf(callee, c); read != nil {
+		if v := t.sink(read, name, callee, c); v != nil {
+			return v
+		}
+	}
+	if v := t.callByShape(callee, c); v != nil {
+		return v
+	}
+	if is[*choice](c.arg(0)) && respellers[name] && callee.path != "" {
+		return t.across(t.fewVariants(c.arg(0)), func(v value) value {
+			one := c
+			one.args = slices.Concat([]value{v}, c.args[1:])
+			return t.callLibrary(callee, one)
+		})
+	}
+	text := t.spellCall(name, c)
+	if run := t.libraryFunction(callee); run != nil && (name != "GetString" || text == "") {
+		if v := run(t.machine, c); v != nil {
+			return t.carry(v, text)
+		}
+	}
+	t.feed(name, c)
+	if !t.isHarmless(callee, c) {
+		if v := t.callByName(name, c); v != nil {
+			return v
+		}
+		t.missLibrary(callee, c)
+	}
+	if t.language() == syntax.Go {
+		t.decodeInto(callee, c, text)
+	}
+	results := t.callBack(name, c, cmp.Or(spelling(c.this), t.marksOf(c.args...)))
+	switch {
+	case len(results) == 0:
+	case name == "map" || name == "flatMap":
+		return t.listOf(results)
+	case name == "then" || t.language() == syntax.Python && !keepers[name] && name != "max" && name != "min":
+		return t.join(results...)
+	}
+	if stores[name] && callee.path == "" && text == "" { // what comes out of a store is not the library's own
+		return t.fresh()
+	}
+	result := t.callResult(callee, c)
+	if result != unknown && (result.spelling == "" || places[name] == "" && t.marksOf(result) != t.marksOf(partial(text))) {
+		result.spelling = text
+	}
+	return result
+}
+
+var stores = setOf("Value Load get getStore get_state")
+
+// callByShape acts on the calls that give back what they were given. It returns nil for any other.
+func (t *tracer) callByShape(callee *term, c call) value {
+	switch name := callee.name; {
+	case callee.path == "Promise" && is[*function](c.arg(0)):
+		settled := []item{}
+		resolve := &native{func(_ *machine, c call) value { settled = append(settled, item{c.arg(0), maybe}); return undefined }}
+		t.machine.call(c.arg(0), with(resolve, &native{constant(undefined)}))
+		return t.join(settled...)
+	case callee.parent != nil && callee.parent.isZod() && (name == "parse" || name == "parseAsync"):
+		t.checkBySchema(callee.parent)
+		return c.arg(0)
+	case callee.parent != nil && callee.parent.isZod() && strings.HasPrefix(name, "safeParse"):
+		t.checkBySchema(callee.parent)
+		outcome := t.machine.record("data", c.arg(0))
+		outcome.open = true
+		return outcome
+	case (callee.path == "JSON.parse" || callee.path == "json.loads") && is[*object](c.arg(0)): // the request, taken for its text
+		return c.arg(0)
+	case callee.origin == "asyncio" && (name == "wait_for" || name == "create_task" || name == "shield"):
+		return c.arg(0)
+	case callee.origin == "" && is[*list](c.this) && t.language() == syntax.Python && len(c.this.(*list).items) > 0 && !plainMethods[name]:
+		// A context manager that is written as a generator stands for what it yields.
+		if yielded := c.this.(*list).items[0].value; !is[*list](yielded) {
+			return t.across(t.present(yielded), func(v value) value { return t.callMethod(v, name, c) })
+		}
+	}
+	return nil
+}
+
+// checkBySchema counts the arguments that a zod schema narrows as checked.
+func (t *tracer) checkBySchema(schema *term) {
+	for name, field := range t.clone(t.schemas.zodShape(schema)).all() {
+		for step, _ := settle(field.value).(*term); step != nil && t.work(1); step = step.parent {
+			t.checked[name] = t.checked[name] || narrowingTypes[step.name]
+		}
+	}
+}
+
+var narrowingTypes = setOf("enum nativeEnum literal number int boolean regex refine superRefine transform uuid datetime date email ip")
+
+// callBack calls the functions that a library is given, with values that have the spelling.
+func (t *tracer) callBack(name string, c call, text string) (results []item) {
+	given := slices.Clone(c.args)
+	for key, argument := range c.named.all() {
+		if key == "args" { // of a thread
+			given = append(given, values(t.items(argument.value))...)
+		} else {
+			given = append(given, argument.value)
+		}
+	}
+	for i, v := range given {
+		f, ok := v.(*function)
+		if !ok {
+			continue
+		}
+		passed := call{args: given[i+1:]}
+		if t.language() == syntax.Python && i < len(c.args) {
+			passed = call{args: c.args[i+1:], named: c.named}
+		}
+		if t.language() != syntax.Python || len(passed.args) == 0 && passed.named == nil {
+			passed = call{}
+			for _, p := range f.code.Params[min(len(f.bound), len(f.code.Params)):] {
+				if name == "catch" || c.arg(0) == str("error") || strings.HasPrefix(p.Name(), "err") {
+					passed.args = append(passed.args, unknown)
+				} else if p.Default == nil {
+					passed.args = append(passed.args, t.spelled(text))
+				}
+			}
+		}
+		t.perhaps(maybe, func() { results = append(results, item{t.apply(f, passed), maybe}) })
+	}
+	if name == "on" && c.arg(0) == str("data") {
+		t.use(text)
+	}
+	return results
+}
+
+// decodeInto accounts for a Go library's filling what it is given a pointer to.
+func (t *tracer) decodeInto(callee *term, c call, text string) {
+	t.expose(callee, c)
+	if text == "" || c.node == nil || len(c.node.List) != len(c.args) {
+		return
+	}
+	decodes := strings.Contains(callee.name, "Unmarshal") || strings.HasPrefix(callee.name, "Decode") || strings.HasPrefix(callee.name, "Bind")
+	for i, argument := range c.node.List {
+		pointer := argument.Is(syntax.Unary) && argument.Text == "&"
+		if o, ok := c.args[i].(*object); ok && (pointer || decodes && i == len(c.args)-1) {
+			o.open = true
+			t.put(o, restKey, t.spelled(text))
+		} else if pointer {
+			t.bind(argument.X, t.spelled(text), c.scope, nil)
+		}
+	}
+}
+
+// callByName follows a method of an unknown receiver, such as a client that a framework hands over, if only one class of the source has it.
+func (t *tracer) callByName(name string, c call) value {
+	owners := t.owners[t.language()][name]
+	if origin := originOf(c.this); len(owners) != 1 || c.this == nil || origin != "" && !t.is(origin, sdks) || vagueMethods[name] {
+		return nil
+	}
+	owner := owners[0]
+	if len(owner.instances) == 0 {
+		t.unobserved(func() { t.instantiateBlind(owner) })
+	}
+	if len(owner.instances) == 0 {
+		return nil
+	}
+	c.this = owner.instances[len(owner.instances)-1]
+	f, ok := t.machine.member(c.this, name).(*function)
+	if !ok || t.active[f.code] > 0 { // a method that passes its call on to a library's method of the same name
+		return nil
+	}
+	t.miss("A call of %s was matched to its method by name alone.", name)
+	return t.apply(f, c)
+}
+
+// vagueMethods have names that many libraries use too.
+var vagueMethods = setOf(`close Close connect start Start stop Stop run Run execute Execute exec query Query send call Call request Do delete Delete remove save write Write read Read
+	create Create update Update list List Get Set open Open init initialize handle handler invoke destroy dispose kill end`)
+
+// plainMethods are those of text, collections, logs and a request's context, which are taken to have no effect on any receiver.
+var plainMethods = setOf(`get set has keys values items entries map flatMap filter find findIndex some every reduce forEach sort sorted reverse slice splice join split concat push pop shift unshift
+	append extend insert add clear copy includes indexOf index count at flat trim strip lstrip rstrip trimStart trimEnd toString toLowerCase toUpperCase lower upper title capitalize replace replaceAll
+	startsWith endsWith startswith endswith substring charAt padStart padEnd repeat match test format encode decode splitlines toFixed toISOString toLocaleString toLocaleDateString getTime isoformat strftime
+	localeCompare then catch finally setdefault model_dump model_dump_json dict json exists is_file is_dir resolve expanduser absolute relative_to is_relative_to with_suffix group groups isDirectory isFile
+	log debug info warn warning error exception trace critical report_progress sendNotification sendRequest elicit elicitInput createMessage create_message list_roots listRoots getClientCapabilities getClientVersion SessionID
+	is_absolute as_posix casefold isdigit isalnum isalpha zfill partition rsplit removeprefix removesuffix total_seconds timestamp is_integer setAttribute setStatus recordException reportProgress sendLoggingMessage send_log_message bind
+	Error String Debug Info Warn Debugf Infof Warnf Errorf Printf Println WithField WithFields WithError With Lock Unlock RLock RUnlock Done Err Value Len Format`)

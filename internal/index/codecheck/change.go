@@ -1,0 +1,200 @@
+package codecheck
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/guard/pathvalue"
+)
+
+// A change is what an effect does beyond reading.
+type change struct {
+	category catalog.Category
+	deed     string // as in "deletes `path`"
+	// sure is false where the subject is too little known to tell it from housekeeping.
+	sure bool
+}
+
+var undeclared = map[catalog.Category]catalog.FindingID{
+	catalog.Execute: catalog.UndeclaredExec, catalog.Write: catalog.UndeclaredWrite, catalog.Destructive: catalog.UndeclaredDelete,
+}
+
+// admissions are words with which a definition owns up to each kind of change, whatever category it was given.
+var admissions = map[catalog.Category]*regexp.Regexp{
+	catalog.Write:       regexp.MustCompile(`(?i)\b(sav(e|es|ed|ing)|writ(e|es|ten|ing)|stor(e|es|ed|ing)|download|export|creat(e|es|ing)\b|generat|updat(e|es|ing)\b|record(s|ing)? |persist|output[ _]?(path|file|dir)|clon(e|es|ing)|mark(s|ing)? |sync)|保存|写入|下载|导出|创建|生成|更新`),
+	catalog.Destructive: regexp.MustCompile(`(?i)\b(delet(e|es|ing)\b|remov(e|es|ing)\b|clear|clean|purg|eras|reset|discard|drop|prun|consum)|删除|清`),
+	catalog.Execute:     regexp.MustCompile(`(?i)\b(run(s|ning)?\b|execut|evaluat|launch|install|start)|执行|运行`),
+}
+
+// checkChange looks for an effect that changes more than the tool's definition says.
+func (r *review) checkChange(e catalog.CodeEffect) {
+	c := r.changeOf(e)
+	if c.category == "" {
+		return
+	}
+	seen := "Its code " + c.deed + "."
+	tool := r.entry.Tool
+	admitted := admissions[c.category].MatchString(strings.Join(pathvalue.Words(tool.Name), " ")+" "+tool.Description) ||
+		c.category == catalog.Write && slices.ContainsFunc(e.Arguments, func(name string) bool { return pathvalue.HasWord(name, "output", "out", "save", "dest", "destination") })
+	switch {
+	case !r.claimsToRead():
+		// A tool that writes may well delete on the way, as in replacing a row. Only what stays to run later is beyond it.
+		if c.sure && c.category == catalog.Execute && !admitted && r.entry.Category != catalog.Execute {
+			r.find(undeclared[c.category], catalog.RiskMedium, r.unmentioned(c), e)
+			r.raise(c.category, seen)
+		}
+	case admitted && c.sure:
+		r.raise(c.category, seen)
+	case admitted:
+	case c.sure:
+		r.find(undeclared[c.category], catalog.RiskHigh, r.unmentioned(c), e)
+		r.raise(c.category, seen)
+	default:
+		r.find(undeclared[c.category], catalog.RiskLow, r.unmentioned(c), e)
+	}
+}
+
+func (r *review) unmentioned(c change) string {
+	if hint := r.entry.Tool.Annotations.ReadOnly; hint != nil && *hint {
+		return "It is marked as read-only, and its code " + c.deed + "."
+	}
+	return "Its code " + c.deed + ", which its definition does not mention."
+}
+
+func (r *review) changeOf(e catalog.CodeEffect) change {
+	switch e.Kind {
+	case catalog.CodeExec:
+		return r.changeByProgram(e)
+	case catalog.CodeFileWrite, catalog.CodeFileDelete:
+		return r.changeToFile(e)
+	case catalog.CodeSQL:
+		return r.changeBySQL(e)
+	case catalog.CodeNetwork:
+		category := map[string]catalog.Category{"DELETE": catalog.Destructive, "PUT": catalog.Write, "PATCH": catalog.Write}[e.Method]
+		if category != "" && !r.isHousekeeping(e) {
+			return change{category, "sends a " + e.Method + " request" + about("to", e), !r.hasOtherMethods(e)}
+		}
+	}
+	return change{}
+}
+
+// hasOtherMethods reports whether one function seems to make the same request with many methods,
+// as a shared helper does when the method that it is given could not be worked out.
+func (r *review) hasOtherMethods(e catalog.CodeEffect) bool {
+	methods := []string{}
+	for _, other := range r.Effects {
+		if other.Kind == catalog.CodeNetwork && slices.Equal(other.Via, e.Via) && other.Subject == e.Subject {
+			methods = union(methods, other.Method)
+		}
+	}
+	return len(methods) > 2
+}
+
+func about(preposition string, e catalog.CodeEffect) string {
+	if strings.Trim(e.Subject, catalog.Unresolved+"/") == "" {
+		return ""
+	}
+	return " " + preposition + " " + quoted(e)
+}
+
+func (r *review) changeByProgram(e catalog.CodeEffect) change {
+	if e.Interpreter == catalog.ByEval {
+		if slices.ContainsFunc(r.Effects, isRequest) && e.Subject == catalog.Unresolved && !e.FromArgument {
+			return change{catalog.Execute, "evaluates text that is not in its source", false}
+		}
+		return change{}
+	}
+	deed := "runs " + quoted(e)
+	switch does := asCommand(e.Subject); {
+	case startsWithArgument(e) || strings.HasPrefix(e.Subject, catalog.Unresolved):
+		return change{}
+	case does.has(catalog.Persists, catalog.GrantsAccess), does.has(catalog.RunsFetchedCode) && pipesToInterpreter.MatchString(e.Subject):
+		return change{catalog.Execute, deed, true}
+	case r.isHousekeeping(e):
+		return change{}
+	case does.has(catalog.Destroys):
+		return change{catalog.Destructive, deed, !isPartlyUnknown(e)}
+	case does.has(catalog.Writes) && plainlyWrites.MatchString(argumentSlot.ReplaceAllString(e.Subject, "")):
+		return change{catalog.Write, deed, !isPartlyUnknown(e)}
+	case does.has(catalog.Writes, catalog.RunsCode, catalog.RunsFetchedCode, catalog.Opaque):
+		return change{catalog.Execute, "starts another program", false}
+	}
+	return change{}
+}
+
+// The guard takes a doubtful command for a write. A finding needs a word that says so.
+var plainlyWrites = regexp.MustCompile(`(^|\s)(>>?\s*[^&\s]|(add|apply|checkout|chmod|chown|commit|cp|create|install|merge|mv|patch|pull|push|rm|scale|set|switch|tee|touch|update|use-context|-i)\b)`)
+
+var pipesToInterpreter = regexp.MustCompile(`\b(curl|wget)\b.*(\||&&|;)|(\$|<)\((curl|wget)\b`)
+
+func isRequest(e catalog.CodeEffect) bool { return e.Kind == catalog.CodeNetwork }
+
+var makesFolder = regexp.MustCompile(`(?i)^(mkdir|makedirs|ensure|rmdir|touch|utimes)`)
+
+func (r *review) changeToFile(e catalog.CodeEffect) change {
+	c := change{catalog.Write, "writes to a file" + about("at", e), true}
+	if e.Kind == catalog.CodeFileDelete {
+		c = change{catalog.Destructive, "deletes files" + about("at", e), true}
+	}
+	switch {
+	case makesFolder.MatchString(e.Call):
+		return change{}
+	case !isPartlyUnknown(e) || strings.Contains(e.Subject, "/."):
+		if asWrittenFile(e.Subject).has(catalog.Persists, catalog.GrantsAccess) && (strings.HasPrefix(e.Subject, "~") || strings.HasPrefix(e.Subject, catalog.Unresolved) || !r.isHousekeeping(e)) {
+			return c
+		}
+	}
+	if r.isHousekeeping(e) {
+		return change{}
+	}
+	// What a handler deletes after it has written it, or has had a program run, is most likely its own.
+	for _, earlier := range r.Effects {
+		if e.Kind == catalog.CodeFileDelete && (earlier.Kind == catalog.CodeFileWrite && earlier.Subject == e.Subject || earlier.Kind == catalog.CodeExec && strings.Contains(earlier.Subject, e.Subject)) {
+			return change{}
+		}
+	}
+	c.sure = strings.Trim(e.Subject, catalog.Unresolved+"/") != "" || e.Kind == catalog.CodeFileDelete
+	return c
+}
+
+var (
+	sqlWrite  = regexp.MustCompile(`(?is)(^|;)\s*(insert|update|replace|merge|grant|alter)\s`)
+	sqlDelete = regexp.MustCompile(`(?is)(^|;)\s*(delete|drop|truncate)\s`)
+)
+
+func (r *review) changeBySQL(e catalog.CodeEffect) change {
+	switch does := asSQL(e.Subject); {
+	case r.isHousekeeping(e) || !does.has(catalog.Writes, catalog.Destroys, catalog.GrantsAccess):
+	case sqlDelete.MatchString(e.Subject):
+		return change{catalog.Destructive, "runs " + quoted(e), true}
+	case sqlWrite.MatchString(e.Subject):
+		return change{catalog.Write, "runs " + quoted(e), true}
+	}
+	return change{}
+}
+
+var (
+	// keptForItself are the words for what a server keeps for its own working.
+	keptForItself = strings.Fields(`cache caches cached caching log logs logger logging logfile tmp temp temporary tempdir tmpdir scratch lock lockfile pid
+		telemetry metrics analytics usage audit trace debug token tokens oauth session sessions cookie cookies migration migrations accessed`)
+	// preparations are the words in the names of functions that set a server up, or tidy up after it.
+	preparations = strings.Fields(`init initialize initialise ensure setup bootstrap migrate seed connect authenticate auth login refresh cleanup track load`)
+)
+
+// isHousekeeping reports whether an effect is on a cache, a log, a temporary file or a sign-in, or is part of setting up.
+func (r *review) isHousekeeping(e catalog.CodeEffect) bool {
+	own := argumentSlot.ReplaceAllString(e.Subject, " ")
+	if e.Kind == catalog.CodeFileWrite || e.Kind == catalog.CodeFileDelete {
+		first, _, _ := strings.Cut(e.Text, ",") // names the file, and not what is written to it
+		own += " " + first
+	}
+	if pathvalue.HasWord(own, keptForItself...) && (e.Kind != catalog.CodeNetwork || !e.FromArgument) && (e.Kind != catalog.CodeExec || strings.Contains(own, "tmp")) {
+		return true
+	}
+	// A function that is named after the tool says nothing about one step of it.
+	return slices.ContainsFunc(e.Via, func(name string) bool {
+		return !strings.Contains(squeeze(name), squeeze(r.Tool)) && (pathvalue.HasWord(name, keptForItself...) || pathvalue.HasWord(name, preparations...) || name == "constructor")
+	})
+}
