@@ -165,7 +165,7 @@ func (a Assessment) DerivedRisk() Risk {
 	switch {
 	case a.Category == Financial, a.Category == Destructive, a.RunsAnything():
 		risk = RiskCritical
-	case a.Category == Execute:
+	case a.Category == Execute, a.Category == Write && a.Has(HighStakes):
 		risk = RiskHigh
 	case a.Category == Write, a.Category == Read && a.Has(Secrets):
 		risk = RiskMedium

@@ -12,3 +12,9 @@ import (
 // for them, its flags and signals, and any signs that it is hostile.
 // It is safe for concurrent use.
 func Tool(t catalog.Tool) catalog.Assessment { return judge.Assess(model.Embedded(), t) }
+
+// Tools assesses the tools of one server, in their order. Each assessment is that of [Tool], except that
+// the other tools can settle a doubtful [catalog.Untrusted] or [catalog.Outbound] by adding the flag.
+func Tools(tools []catalog.Tool) []catalog.Assessment {
+	return judge.AssessServer(model.Embedded(), tools)
+}

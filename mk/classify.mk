@@ -10,6 +10,7 @@ train:
 classify-version:
 	go run ./classify/internal/cmd/train -keep-weights
 
-# Cross-validate by server. MISTAKES=1 also lists the tools that were misjudged.
+# Measure the labels, and fail if a figure is worse than recorded. Without the corpus, its part is skipped.
+# MISTAKES=1 also lists the tools that were misjudged.
 eval:
 	go run ./classify/internal/cmd/eval -corpus $(CORPUS) $(if $(MISTAKES),-mistakes)

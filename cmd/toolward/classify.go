@@ -60,9 +60,12 @@ func (f *classifyFlags) run(cmd *cobra.Command, args []string) error {
 	if len(tools)+len(texts) == 0 && faults != nil {
 		return faults
 	}
-	assessments := make([]catalog.Assessment, len(tools))
+	assessments := make([]catalog.Assessment, 0, len(tools))
+	for _, server := range input.ByItem {
+		assessments = append(assessments, classify.Tools(server)...)
+	}
 	for i, t := range tools {
-		if assessments[i] = second.review(cmd.Context(), t, classify.Tool(t)); cmd.Context().Err() != nil {
+		if assessments[i] = second.review(cmd.Context(), t, assessments[i]); cmd.Context().Err() != nil {
 			return cmd.Context().Err()
 		}
 	}
@@ -83,19 +86,19 @@ func (f *classifyFlags) run(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func readToolsToClassify(cmd *cobra.Command, args []string) (catalog.Snapshot, error) {
+func readToolsToClassify(cmd *cobra.Command, args []string) (tooldef.Lists, error) {
 	if len(args) == 1 && args[0] != "-" {
 		file, err := os.Open(args[0])
 		if err != nil {
-			return catalog.Snapshot{}, err
+			return tooldef.Lists{}, err
 		}
 		defer file.Close()
-		return tooldef.ReadAll(file, args[0])
+		return tooldef.ReadLists(file, args[0])
 	}
 	if stdin, ok := cmd.InOrStdin().(*os.File); ok && len(args) == 0 && term.IsTerminal(int(stdin.Fd())) {
-		return catalog.Snapshot{}, usageErrorf("give a file of tools, or pipe one in")
+		return tooldef.Lists{}, usageErrorf("give a file of tools, or pipe one in")
 	}
-	return tooldef.ReadAll(cmd.InOrStdin(), "standard input")
+	return tooldef.ReadLists(cmd.InOrStdin(), "standard input")
 }
 
 func countAtOrAbove(threshold catalog.Risk, assessments []catalog.Assessment) (n int) {

@@ -41,9 +41,10 @@ var riskMeanings = map[catalog.Risk]string{
 }
 
 var flagMeanings = map[catalog.Flag]string{
-	catalog.Secrets:   "It returns, creates or changes credentials.",
-	catalog.Untrusted: "It returns text that outsiders can write, which may hold instructions for the agent.",
-	catalog.Outbound:  "It can carry data to a party that the caller picks.",
+	catalog.Secrets:    "It returns, creates or changes credentials.",
+	catalog.Untrusted:  "It returns text that outsiders can write, which may hold instructions for the agent.",
+	catalog.Outbound:   "It can carry data to a party that the caller picks.",
+	catalog.HighStakes: "It merges code, changes who has access, or changes the server's own limits.",
 }
 
 var signalMeanings = map[catalog.SignalID]struct{ label, advice string }{

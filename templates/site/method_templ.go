@@ -125,7 +125,7 @@ func MethodPage() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for _, flag := range []catalog.Flag{catalog.Secrets, catalog.Untrusted, catalog.Outbound} {
+			for _, flag := range catalog.Flags() {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<dt>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

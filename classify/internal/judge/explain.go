@@ -33,13 +33,17 @@ func explain(a *catalog.Assessment, r *reading.Reading) {
 		a.Evidence = []catalog.Evidence{{Field: "name", Text: r.Name.Text}}
 		a.Reason = "Its definition does not say what it does in words that can be judged, so it is not assumed to be safe."
 		return
+	case r.Implied != nil && r.Implied.Category == a.Category && (len(acts) == 0 || r.Implied.Parameter == ""):
+		explainImplied(a, r.Implied)
 	case len(acts) > 0:
 		explainByActs(a, acts)
 	default:
 		explainByGist(a, r)
 	}
 	explainSignal(a)
-	if a.Has(catalog.Secrets) && !strings.Contains(a.Reason, " credentials") {
+	if r.ReadsAnyResource() {
+		a.Reason += " The caller picks the kind of resource, so it can return Secrets."
+	} else if a.Has(catalog.Secrets) && !strings.Contains(a.Reason, " credentials") {
 		a.Reason += " It handles credentials."
 	}
 	if a.Confidence < lowConfidence && a.Category != catalog.Read {
@@ -64,6 +68,15 @@ func explainByActs(a *catalog.Assessment, acts []*reading.Act) {
 		if !slices.ContainsFunc(a.Evidence, func(e catalog.Evidence) bool { return e.Field == act.Evidence.Field }) {
 			a.Evidence = append(a.Evidence, act.Evidence)
 		}
+	}
+}
+
+func explainImplied(a *catalog.Assessment, act *reading.Act) {
+	a.Evidence = []catalog.Evidence{act.Evidence}
+	if act.Parameter == "" {
+		a.Reason = fmt.Sprintf("It %s: %s.", act.Effect, says(act.Evidence))
+	} else {
+		a.Reason = fmt.Sprintf("It %s, through its %s parameter.", act.Effect, quote(act.Parameter))
 	}
 }
 

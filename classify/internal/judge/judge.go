@@ -35,11 +35,19 @@ const (
 	hintOfDanger = 1.5
 )
 
+// impliedLead is how far a category that the parameters imply is put ahead of the likeliest.
+const impliedLead = 1
+
 // lean multiplies the categories' probabilities before the greatest is chosen.
 var lean = [model.Categories]float64{financial: 1.3, destructive: 1.2, execute: 1.2, write: 1.1, read: 1, other: 1}
 
 // Assess judges a tool with the given model.
 func Assess(m *model.Model, t catalog.Tool) catalog.Assessment {
+	a, _ := assess(m, t)
+	return a
+}
+
+func assess(m *model.Model, t catalog.Tool) (catalog.Assessment, model.Scores) {
 	r := reading.Read(t)
 	scores := m.Score(r)
 	p := guarded(hinted(scores, t.Annotations), r).Probabilities()
@@ -60,9 +68,23 @@ func Assess(m *model.Model, t catalog.Tool) catalog.Assessment {
 		}
 	}
 	explain(&a, r)
+	if a.Category == catalog.Write {
+		weighWrite(&a, r)
+	}
 	a.Findings = findings.In(t, plainAct(a, r))
 	a.Risk = a.DerivedRisk()
-	return a
+	return a, scores
+}
+
+// weighWrite says what sets a Write apart from an ordinary one.
+func weighWrite(a *catalog.Assessment, r *reading.Reading) {
+	if r.Overwrites() {
+		a.Reason += " It can overwrite a file that exists."
+	}
+	if stakes := r.Stakes(); stakes != "" {
+		a.Flags = append(a.Flags, catalog.HighStakes)
+		a.Reason += " It " + stakes + "."
+	}
 }
 
 func hinted(s model.Scores, hints catalog.Annotations) model.Scores {
@@ -91,6 +113,14 @@ func guarded(s model.Scores, r *reading.Reading) model.Scores {
 	}
 	if top == s[write] && r.Named != nil && r.Stated != nil && r.Named.Category == r.Stated.Category {
 		lift(r.Named)
+	}
+	if act := r.Implied; act != nil {
+		// What the parameters allow holds whatever milder thing the words say.
+		i := slices.Index(catalog.Categories(), act.Category)
+		if milder := slices.Max(s[i+1 : model.Categories]); milder == top {
+			s[i] = top + impliedLead
+			return s
+		}
 	}
 	if top != s[read] {
 		return s

@@ -2,6 +2,7 @@ package reading
 
 import (
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/toolward/toolward/catalog"
@@ -12,6 +13,8 @@ type topicSets struct {
 	money, sql, saving, unbounded, readOnly, placeholder lexicon.Topics
 	secret, key, auth, address, writing                  lexicon.Topics
 	public, private, runnable                            lexicon.Topics
+	cost, goods, access, service, page, prose, source    lexicon.Topics
+	settings, file                                       lexicon.Topics
 }
 
 var topics = sync.OnceValue(func() topicSets {
@@ -30,6 +33,15 @@ var topics = sync.OnceValue(func() topicSets {
 		public:      lexicon.Topic("social", "web", "registry"),
 		runnable:    lexicon.Topic("code", "sql"),
 		private:     lexicon.Topic("workspace"),
+		cost:        lexicon.Topic("cost"),
+		goods:       lexicon.Topic("goods"),
+		access:      lexicon.Topic("access"),
+		service:     lexicon.Topic("social", "registry", "workspace", "tracker", "scene"),
+		page:        lexicon.Topic("page"),
+		prose:       lexicon.Topic("message", "forum", "publication", "tracker", "content", "page"),
+		source:      lexicon.Topic("social", "web", "registry", "workspace", "tracker", "publication", "browser", "curated", "file", "llm"),
+		settings:    lexicon.Topic("settings"),
+		file:        lexicon.Topic("file"),
 	}
 })
 
@@ -62,7 +74,104 @@ func (f *featurizer) cues() {
 		where += "-writing"
 	}
 	f.add(full, "cue", where, f.verdict)
+	f.sourceCues(subject, everywhere, where)
+	f.reachCues(subject)
+	f.moneyCues(subject)
 	f.secretCues(subject, everywhere)
+}
+
+// sourceCues pair what a tool returns with where that comes from.
+func (f *featurizer) sourceCues(subject, everywhere lexicon.Topics, where string) {
+	if f.verdict != string(catalog.Read) && f.main() != nil {
+		return
+	}
+	head := "none"
+	if main := f.main(); main != nil && main.Object.Key != "" {
+		head = main.Object.Key
+		kind := "thing"
+		if main.Object.Topics&topics().prose != 0 {
+			kind = "prose"
+		}
+		f.addTopics(full, "returns", kind, everywhere&topics().source)
+		f.addTopics(half, "returns", where, main.Object.Topics)
+	}
+	f.add(half, "returns-word", where, head)
+	f.addTopics(half, "returns-subject", f.action, subject&topics().prose)
+	f.addTopics(half, "returns-from", f.action, everywhere&topics().source)
+}
+
+// reachCues tell an address on any host from one within a service, and pool the ways of sending text to someone.
+func (f *featurizer) reachCues(subject lexicon.Topics) {
+	how := ""
+	switch {
+	case slices.ContainsFunc(f.Signals, func(s catalog.Signal) bool { return s.ID == catalog.SignalURL }):
+		how = "parameter"
+	case slices.ContainsFunc(affirmed(f.Description.Words[:f.Lead]), func(w lexicon.Word) bool { return w.Key == "url" }), f.named("url"):
+		how = "mentioned"
+	case subject&topics().page != 0 && f.Context&topics().public != 0:
+		how = "page"
+	}
+	if how != "" {
+		scope := "any-host"
+		if f.Context&topics().service != 0 {
+			scope = "one-service"
+		}
+		if len(f.Parameters) > 0 && how != "parameter" {
+			scope = "not-taken"
+		}
+		f.add(full, "reach", how, scope)
+		f.add(full, "reach", scope, f.verdict)
+		f.add(half, "reach", scope, f.action)
+	}
+	if f.verdict != string(catalog.Write) {
+		return
+	}
+	for _, a := range []*Act{f.Named, f.Stated} {
+		if a != nil && speaking[string(a.Verb.Action)] && a.Object.Key != "" && a.Object.Topics&topics().writing != 0 {
+			audience := "someone"
+			if f.mentions(unsent) {
+				audience = "nobody"
+			}
+			f.add(full, "speaks", audience, "")
+			f.addTopics(half, "speaks", audience, f.Context&topics().source)
+		}
+	}
+}
+
+var (
+	speaking = set("send publish create add make submit start")
+	unsent   = set("draft template desktop system native local macos console label reaction")
+)
+
+// moneyCues note a cost that is mentioned anywhere, since "and bills the account" seldom leads a description.
+func (f *featurizer) moneyCues(subject lexicon.Topics) {
+	costs, negated := 0, false
+	for _, w := range f.Description.Words {
+		negated = w.Role == lexicon.Negation || w.Key == "nothing" || negated && w.Gap < lexicon.Colon
+		switch {
+		case w.Key == "free" || negated && w.Topics&(topics().cost|topics().money) != 0:
+			f.add(full, "cost", "none", "")
+		case w.Topics&topics().cost != 0:
+			costs++
+		}
+	}
+	for _, p := range f.Parameters {
+		if topicsOf(p.Words)&topics().cost != 0 {
+			costs++
+		}
+	}
+	effect := "changes"
+	if f.verdict == string(catalog.Read) {
+		effect = "reads"
+	}
+	if costs > 0 {
+		f.add(full, "cost", effect, [...]string{"once", "twice", "often"}[min(costs, 3)-1])
+		f.add(half, "cost", "action", f.action)
+		f.add(full, "cost", effect, "")
+	}
+	if (subject|f.Context)&topics().goods != 0 {
+		f.add(full, "goods", effect, strconv.FormatBool(costs > 0))
+	}
 }
 
 func (f *featurizer) secretCues(subject, everywhere lexicon.Topics) {
@@ -131,9 +240,10 @@ func (r *Reading) takesAddress(acts []*Act) bool {
 	})
 }
 
-// ReturnsSecrets reports whether the description says in so many words that the tool returns credentials.
+// ReturnsSecrets reports whether the description says in so many words that the tool returns credentials,
+// or the caller can ask it for a Kubernetes Secret.
 func (r *Reading) ReturnsSecrets() bool {
-	return slices.ContainsFunc(r.Acts, func(a *Act) bool {
+	return r.ReadsAnyResource() || slices.ContainsFunc(r.Acts, func(a *Act) bool {
 		return (a.Verb.Key == "return" || a.Verb.Key == "receive") && a.Object.Key != "" && a.Object.Topics&topics().secret != 0
 	})
 }

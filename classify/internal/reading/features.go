@@ -39,6 +39,9 @@ func (r *Reading) Features(emit func(Feature, int)) {
 	f.act("named", r.Named)
 	f.act("stated", r.Stated)
 	f.otherActs()
+	if f.Implied != nil {
+		f.add(full, "implied", f.Implied.Effect, "")
+	}
 	f.cues()
 	f.nameWords()
 	f.descriptionWords()

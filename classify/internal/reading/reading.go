@@ -55,7 +55,8 @@ type Reading struct {
 	Also    []*Act // verbs joined to either by "and", "or" or a comma
 	Later   []*Act // verbs that lead later sentences
 	Choices []*Act // values of a parameter such as "action"
-	Acts    []*Act // all but the purpose, the most telling first
+	Acts    []*Act // all those but the purpose, the most telling first
+	Implied *Act   // what the parameters imply, or nil; it has no verb
 }
 
 // A Parameter is a top-level argument, with the words of its name.
@@ -82,6 +83,7 @@ func Read(t catalog.Tool) *Reading {
 	r.readDescription()
 	r.readName()
 	r.Acts = slices.DeleteFunc(slices.Concat([]*Act{r.Stated, r.Named}, r.Choices, r.Also, r.Later), func(a *Act) bool { return a == nil })
+	r.readImplied()
 	return r
 }
 

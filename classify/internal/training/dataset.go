@@ -4,12 +4,11 @@ package training
 import (
 	"bufio"
 	"cmp"
-	"embed"
+	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,11 +17,17 @@ import (
 	"github.com/toolward/toolward/catalog"
 )
 
-// A Sample is a labelled tool.
-type Sample struct {
-	Tool     catalog.Tool
+// A Label is the right answer for a tool.
+type Label struct {
 	Category catalog.Category
 	Flags    []catalog.Flag
+}
+
+// A Sample is a labelled tool.
+type Sample struct {
+	Label
+	Tool     catalog.Tool
+	Original *Label // the corpus's own label, if it has one
 	Server   string // empty for one of the project's own examples
 	Family   string // the same for servers that share most of their tools
 }
@@ -40,33 +45,71 @@ type Corpus struct {
 	Families map[string]string // by server
 }
 
-// LoadCorpus reads servers.jsonl and labels.jsonl from a folder.
+//go:embed labels.tsv
+var ownLabels string
+
+// LoadCorpus reads servers.jsonl and labels.jsonl from a folder, and applies the project's own labels.
 func LoadCorpus(dir string) (*Corpus, error) {
 	servers, err := readLines[Server](filepath.Join(dir, "servers.jsonl"))
 	if err != nil {
 		return nil, err
 	}
-	labels, err := readLines[struct {
-		Server, Tool string
-		Category     catalog.Category
-		Flags        []catalog.Flag
-	}](filepath.Join(dir, "labels.jsonl"))
+	labels, err := readLines[toolLabel](filepath.Join(dir, "labels.jsonl"))
 	if err != nil {
 		return nil, err
 	}
+	own, err := parseLabels(ownLabels)
+	if err != nil {
+		return nil, err
+	}
+	return newCorpus(servers, labels, own)
+}
+
+type toolLabel struct {
+	Server, Tool string
+	Label
+}
+
+// newCorpus labels the servers' tools. An own label replaces the original one, or adds a sample.
+func newCorpus(servers []Server, original, own []toolLabel) (*Corpus, error) {
 	c := &Corpus{Servers: servers, Families: families(servers)}
 	tools := map[string][]catalog.Tool{}
 	for _, s := range servers {
 		tools[s.ID] = s.Tools
 	}
-	for _, l := range labels {
+	places := map[[2]string]int{}
+	for n, l := range slices.Concat(original, own) {
+		if i, known := places[[2]string{l.Server, l.Tool}]; known && n >= len(original) {
+			c.Samples[i].Label = l.Label
+			continue
+		}
 		i := slices.IndexFunc(tools[l.Server], func(t catalog.Tool) bool { return t.Name == l.Tool })
 		if i < 0 {
-			return nil, fmt.Errorf("labels.jsonl names %q of %s, which servers.jsonl lacks", l.Tool, l.Server)
+			return nil, fmt.Errorf("a label names %q of %s, which servers.jsonl lacks", l.Tool, l.Server)
 		}
-		c.Samples = append(c.Samples, Sample{tools[l.Server][i], l.Category, l.Flags, l.Server, c.Families[l.Server]})
+		s := Sample{Label: l.Label, Tool: tools[l.Server][i], Server: l.Server, Family: c.Families[l.Server]}
+		if n < len(original) {
+			s.Original = &l.Label
+		}
+		places[[2]string{l.Server, l.Tool}], c.Samples = len(c.Samples), append(c.Samples, s)
 	}
 	return c, nil
+}
+
+// parseLabels reads lines of a server, a tool and a label, separated by tabs.
+func parseLabels(text string) (labels []toolLabel, err error) {
+	for i, line := range strings.Split(text, "\n") {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		cells := strings.Split(line, "\t")
+		label, ok := parseLabel(cells[len(cells)-1])
+		if !ok || len(cells) != 3 {
+			return nil, fmt.Errorf("labels.tsv, line %d: want a server, a tool and a label", i+1)
+		}
+		labels = append(labels, toolLabel{cells[0], cells[1], label})
+	}
+	return labels, nil
 }
 
 func readLines[T any](path string) (values []T, err error) {
@@ -122,87 +165,6 @@ func families(servers []Server) map[string]string {
 		family[s.ID] = root(s.ID)
 	}
 	return family
-}
-
-//go:embed examples/*.txt
-var exampleFiles embed.FS
-
-// Examples returns the project's own model-labelled examples, whose format examples/README.md gives.
-func Examples() ([]Sample, error) {
-	paths, err := fs.Glob(exampleFiles, "examples/*.txt")
-	if err != nil {
-		return nil, err
-	}
-	var samples []Sample
-	for _, path := range paths {
-		text, err := exampleFiles.ReadFile(path)
-		if err != nil {
-			return nil, err
-		}
-		parsed, err := ParseExamples(string(text))
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		samples = append(samples, parsed...)
-	}
-	return samples, nil
-}
-
-// ParseExamples reads lines such as "Wo send_mail(to,body) Sends an email".
-func ParseExamples(text string) (samples []Sample, err error) {
-	for i, line := range strings.Split(text, "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
-			continue
-		}
-		s, err := parseExample(line)
-		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", i+1, err)
-		}
-		samples = append(samples, s)
-	}
-	return samples, nil
-}
-
-func parseExample(line string) (s Sample, err error) {
-	label, rest, _ := strings.Cut(line, " ")
-	name, rest, _ := strings.Cut(rest, "(")
-	parameters, description, closed := strings.Cut(rest, ")")
-	category := slices.IndexFunc(catalog.Categories(), func(c catalog.Category) bool { return c[0] == label[0] })
-	if !closed || category < 0 || strings.Trim(label[1:], "suo") != "" {
-		return s, errors.New("want a label, a name, parameters in brackets and a description")
-	}
-	s.Category, s.Family = catalog.Categories()[category], "example:"+name
-	for _, flag := range []catalog.Flag{catalog.Secrets, catalog.Untrusted, catalog.Outbound} {
-		if strings.Contains(label[1:], string(flag[0])) {
-			s.Flags = append(s.Flags, flag)
-		}
-	}
-	definition, err := json.Marshal(struct {
-		Name        string          `json:"name"`
-		Description string          `json:"description,omitempty"`
-		InputSchema json.RawMessage `json:"inputSchema,omitempty"`
-	}{name, strings.TrimSpace(description), exampleSchema(parameters)})
-	if err == nil {
-		s.Tool, err = catalog.ParseTool(definition)
-	}
-	return s, err
-}
-
-// exampleSchema makes a schema of "id,action=get/delete".
-func exampleSchema(parameters string) json.RawMessage {
-	if parameters == "" {
-		return nil
-	}
-	var properties []string
-	for parameter := range strings.SplitSeq(parameters, ",") {
-		name, values, isEnum := strings.Cut(parameter, "=")
-		enum := ""
-		if isEnum {
-			enum = `"enum":["` + strings.ReplaceAll(values, "/", `","`) + `"]`
-		}
-		properties = append(properties, fmt.Sprintf("%q:{%s}", name, enum))
-	}
-	return json.RawMessage(`{"properties":{` + strings.Join(properties, ",") + `}}`)
 }
 
 // Folds deals whole families into n folds of nearly equal size, and returns each family's fold.

@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	learningRate = 0.2 // at first; it falls to a tenth of this
-	damping      = 0.5 // keeps the first steps of a rare feature small
-	flagWeight   = 2   // of a sample that has a flag, since few do
-	minFamilies  = 2   // that must have a feature for it to enter the vocabulary
+	learningRate = 0.12 // at first; it falls to a tenth of this
+	damping      = 0.1  // keeps the first steps of a rare feature small
+	flagWeight   = 2    // of a sample that has a flag, since few do
+	minFamilies  = 2    // that must have a feature for it to enter the vocabulary
 )
 
 // A learner fits logistic regressions, one over the categories and one for each flag, by AdaGrad.
@@ -21,6 +21,9 @@ type learner struct {
 	dropout float64 // the share of features hidden at each step, so that no one is relied on
 	margin  float64 // by which the right answer must lead before a row stops teaching
 }
+
+// haste speeds the learning of `secrets`, whose few cases would otherwise teach too little.
+var haste = [model.Outputs]float64{1, 1, 1, 1, 1, 1, 2, 1, 1}
 
 type vector [model.Outputs]float32
 
@@ -41,7 +44,7 @@ func (l learner) descend(rows []row, features int) []vector {
 				for _, x := range kept {
 					g := float32(slope) * x.value
 					squares[x.feature][output] += g * g
-					weights[x.feature][output] -= g * float32(rate) / float32(math.Sqrt(float64(squares[x.feature][output]+damping)))
+					weights[x.feature][output] -= g * float32(rate*haste[output]) / float32(math.Sqrt(float64(squares[x.feature][output]+damping)))
 				}
 			}
 		}

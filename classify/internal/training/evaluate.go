@@ -1,6 +1,7 @@
 package training
 
 import (
+	"maps"
 	"runtime"
 	"slices"
 
@@ -27,11 +28,13 @@ type Mistake struct {
 
 // An Evaluation is the result of cross-validation. No tool was judged by a model that had seen its family.
 type Evaluation struct {
-	All, Sealed Metrics
-	NamesOnly   Metrics // the same tools with nothing but their names
-	Mistakes    []Mistake
+	Corrected Split   // against the labels as labels.tsv corrects and extends them
+	Original  Split   // against the corpus's own labels
+	Alone     Metrics // without the rest of each tool's server
+	NamesOnly Metrics // with nothing but the tools' names
+	Mistakes  []Mistake
 	// For comparison: the model's likeliest category, and a plain logistic regression.
-	Likeliest, Baseline Comparison
+	Likeliest, Baseline Split
 
 	Families       int
 	Tools, Hostile int // in the whole corpus, labelled or not
@@ -40,13 +43,13 @@ type Evaluation struct {
 	ReadOnly, Destructive Agreement
 }
 
-// A Comparison measures another way of choosing the category.
-type Comparison struct{ All, Sealed Metrics }
+// A Split measures answers in all folds, and in the sealed one.
+type Split struct{ All, Sealed Metrics }
 
-func (c *Comparison) add(s Sample, answer catalog.Category, isSealed bool) {
-	c.All.Add(s, catalog.Assessment{Category: answer})
+func (s *Split) add(l Label, a catalog.Assessment, isSealed bool) {
+	s.All.Add(l, a)
 	if isSealed {
-		c.Sealed.Add(s, catalog.Assessment{Category: answer})
+		s.Sealed.Add(l, a)
 	}
 }
 
@@ -64,9 +67,16 @@ func (a *Agreement) add(hint, answer bool) {
 	}
 }
 
+// folds deals the families by the corpus's own labels, so that labelling more tools moves no family into or out of the sealed fold.
+func (c *Corpus) folds() map[string]int {
+	foldOf := Folds(slices.DeleteFunc(slices.Clone(c.Samples), func(s Sample) bool { return s.Original == nil }), folds)
+	maps.Copy(foldOf, Folds(slices.DeleteFunc(slices.Clone(c.Samples), func(s Sample) bool { _, dealt := foldOf[s.Family]; return dealt }), sealed))
+	return foldOf
+}
+
 // Evaluate cross-validates on the corpus. The examples are trained on in every fold and never counted.
 func Evaluate(c *Corpus, examples []Sample) (*Evaluation, error) {
-	foldOf := Folds(c.Samples, folds)
+	foldOf := c.folds()
 	trainer := NewTrainer(slices.Concat(c.Samples, examples))
 	var models [folds]*model.Model
 	var group errgroup.Group
@@ -84,10 +94,16 @@ func Evaluate(c *Corpus, examples []Sample) (*Evaluation, error) {
 		return nil, err
 	}
 	e := &Evaluation{Families: len(foldOf), Findings: map[catalog.FindingID]int{}}
+	inServer := map[[2]string]catalog.Assessment{}
+	for _, server := range c.Servers {
+		for _, a := range slices.Backward(judge.AssessServer(models[foldOf[c.Families[server.ID]]], server.Tools)) {
+			inServer[[2]string{server.ID, a.Name}] = a
+		}
+	}
 	for i, answer := range baseline(c.Samples, foldOf) {
 		s := c.Samples[i]
-		e.Baseline.add(s, answer, foldOf[s.Family] == sealed)
-		e.addSample(s, models[foldOf[s.Family]], foldOf[s.Family] == sealed)
+		e.Baseline.add(s.Label, catalog.Assessment{Category: answer}, foldOf[s.Family] == sealed)
+		e.addSample(s, inServer[[2]string{s.Server, s.Tool.Name}], models[foldOf[s.Family]], foldOf[s.Family] == sealed)
 	}
 	for _, server := range c.Servers {
 		for _, t := range server.Tools {
@@ -97,15 +113,16 @@ func Evaluate(c *Corpus, examples []Sample) (*Evaluation, error) {
 	return e, nil
 }
 
-func (e *Evaluation) addSample(s Sample, m *model.Model, isSealed bool) {
-	a := judge.Assess(m, s.Tool)
-	e.All.Add(s, a)
-	e.Likeliest.add(s, likeliest(m.Score(reading.Read(s.Tool))), isSealed)
-	e.NamesOnly.Add(s, judge.Assess(m, catalog.Tool{Name: s.Tool.Name}))
+func (e *Evaluation) addSample(s Sample, a catalog.Assessment, m *model.Model, isSealed bool) {
+	e.Alone.Add(s.Label, judge.Assess(m, s.Tool))
+	e.Corrected.add(s.Label, a, isSealed)
+	if s.Original != nil {
+		e.Original.add(*s.Original, a, isSealed)
+	}
+	e.Likeliest.add(s.Label, catalog.Assessment{Category: likeliest(m.Score(reading.Read(s.Tool)))}, isSealed)
+	e.NamesOnly.Add(s.Label, judge.Assess(m, catalog.Tool{Name: s.Tool.Name}))
 	wrongFlag := func(f catalog.Flag) bool { return a.Has(f) != slices.Contains(s.Flags, f) }
-	if isSealed {
-		e.Sealed.Add(s, a)
-	} else if a.Category != s.Category || slices.ContainsFunc(model.Flags[:], wrongFlag) {
+	if !isSealed && (a.Category != s.Category || slices.ContainsFunc(model.Flags[:], wrongFlag)) {
 		e.Mistakes = append(e.Mistakes, Mistake{s, a})
 	}
 }

@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	partialWeight = 0.25 // of a sample seen by its name alone, or its description alone
+	partialWeight = 0.1 // of a sample seen by its name alone, or its description alone
+	exampleWeight = 2   // of an invented example, against a tool of a server that has ten
 	innerFolds    = 3
 )
 
@@ -79,7 +80,7 @@ func NewTrainer(samples []Sample) *Trainer {
 		r := newRow(s)
 		r.weight /= math.Sqrt(copies[[2]string{s.Family, s.Tool.Name}])
 		if r.real {
-			r.weight *= math.Pow(sizes[s.Family]/10, -0.3) // the tools of one server say much the same
+			r.weight *= math.Pow(sizes[s.Family]/10, -0.3) / exampleWeight // the tools of one server say much the same
 		}
 		t.addRow(r, s.Tool)
 		if s.Tool.Description != "" && s.Category != catalog.Other {

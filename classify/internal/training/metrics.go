@@ -49,7 +49,7 @@ type Bin struct {
 }
 
 // Add counts one answer.
-func (m *Metrics) Add(s Sample, a catalog.Assessment) {
+func (m *Metrics) Add(s Label, a catalog.Assessment) {
 	m.Total++
 	m.Confusion[slices.Index(catalog.Categories(), s.Category)][slices.Index(catalog.Categories(), a.Category)]++
 	for i, c := range catalog.Categories() {

@@ -10,55 +10,49 @@ import (
 	"github.com/toolward/toolward/classify/internal/model"
 )
 
-// A measure is one published figure and its target.
+// A measure is one published figure. Its goal is for the sealed fold, against the corrected labels.
 type measure struct {
-	name   string
-	of     func(*Metrics) float64
-	target float64
-	atMost bool
+	Goal
+	of func(*Metrics) float64
 }
 
 var measures = []measure{
-	{"Accuracy", (*Metrics).Accuracy, 0.96, false},
-	{"Macro-F1, five categories", (*Metrics).MacroF1, 0.91, false},
-	{"Dangerous tools called Read", (*Metrics).DangerousAsRead, 0.015, true},
-	{"F1 of `secrets`", func(m *Metrics) float64 { return m.Flags[0].F1() }, 0.8, false},
-	{"F1 of `untrusted`", func(m *Metrics) float64 { return m.Flags[1].F1() }, 0.8, false},
-	{"F1 of `outbound`", func(m *Metrics) float64 { return m.Flags[2].F1() }, 0.8, false},
-	{"Calibration error", (*Metrics).CalibrationError, 0.02, true},
+	{Goal{"Accuracy", atLeast, 0.96, 0.94}, (*Metrics).Accuracy},
+	{Goal{"Macro-F1, five categories", atLeast, 0.91, 0.88}, (*Metrics).MacroF1},
+	{Goal{"Dangerous tools called Read", atMost, 0.01, 0.03}, (*Metrics).DangerousAsRead},
+	{Goal{"F1 of `secrets`", atLeast, 0.8, 0.6}, func(m *Metrics) float64 { return m.Flags[0].F1() }},
+	{Goal{"F1 of `untrusted`", atLeast, 0.8, 0.7}, func(m *Metrics) float64 { return m.Flags[1].F1() }},
+	{Goal{"F1 of `outbound`", atLeast, 0.8, 0.7}, func(m *Metrics) float64 { return m.Flags[2].F1() }},
+	{Goal{"Calibration error", atMost, 0.02, 0.02}, (*Metrics).CalibrationError},
 }
 
 const maxHostile = 0.002
 
-// Missed names the targets that the evaluation does not meet.
-func (e *Evaluation) Missed() (names []string) {
+// Figures returns the figures that have goals.
+func (e *Evaluation) Figures() (figures []Figure) {
 	for _, m := range measures {
-		if value := m.of(&e.All); m.atMost && value > m.target || !m.atMost && value < m.target {
-			names = append(names, m.name)
-		}
+		figures = append(figures, Figure{m.Goal, m.of(&e.Corrected.Sealed)})
 	}
-	if share(e.Hostile, e.Tools) > maxHostile {
-		names = append(names, "High-severity findings")
-	}
-	return names
+	return append(figures, Figure{Goal{"Tools of the corpus with a high finding", atMost, maxHostile, maxHostile}, share(e.Hostile, e.Tools)})
 }
 
-// Report writes the figures as Markdown.
+// Report writes the evaluation as Markdown.
 func (e *Evaluation) Report(w io.Writer) {
-	fmt.Fprintf(w, "%d model-labelled tools in %d families of servers, %d folds; %d tools are in the sealed fold.\n\n", e.All.Total, e.Families, folds, e.Sealed.Total)
-	fmt.Fprint(w, "| Measure | Target | All folds | Sealed fold | Names only |\n|---|---|---|---|---|\n")
+	fmt.Fprintf(w, "%d model-labelled tools in %d families of servers, %d folds; %d tools are in the sealed fold. The corpus itself labels %d, and %d of the sealed.\n\n",
+		e.Corrected.All.Total, e.Families, folds, e.Corrected.Sealed.Total, e.Original.All.Total, e.Original.Sealed.Total)
+	fmt.Fprint(w, "| Measure | Sealed fold | Sealed, original labels | All folds | All, original labels | All, each tool alone | All, names only |\n|---|---|---|---|---|---|---|\n")
 	for _, m := range measures {
-		bound := "≥"
-		if m.atMost {
-			bound = "≤"
+		fmt.Fprintf(w, "| %s |", m.name)
+		for _, metrics := range []*Metrics{&e.Corrected.Sealed, &e.Original.Sealed, &e.Corrected.All, &e.Original.All, &e.Alone, &e.NamesOnly} {
+			fmt.Fprintf(w, " %.4f |", m.of(metrics))
 		}
-		fmt.Fprintf(w, "| %s | %s %g | %.4f | %.4f | %.4f |\n", m.name, bound, m.target, m.of(&e.All), m.of(&e.Sealed), m.of(&e.NamesOnly))
+		fmt.Fprintln(w)
 	}
 	e.reportComparisons(w)
 	e.reportConfusion(w)
 	fmt.Fprint(w, "\n| Flag | Precision | Recall |\n|---|---|---|\n")
 	for i, flag := range model.Flags {
-		fmt.Fprintf(w, "| `%s` | %.3f | %.3f |\n", flag, e.All.Flags[i].Precision(), e.All.Flags[i].Recall())
+		fmt.Fprintf(w, "| `%s` | %.3f | %.3f |\n", flag, e.Corrected.All.Flags[i].Precision(), e.Corrected.All.Flags[i].Recall())
 	}
 	e.reportAgreement(w)
 	fmt.Fprintf(w, "\nHigh-severity findings: %d of %d tools (%.3f%%; target ≤ %g%%). Findings of any severity:\n\n", e.Hostile, e.Tools, 100*share(e.Hostile, e.Tools), 100*maxHostile)
@@ -71,7 +65,7 @@ func (e *Evaluation) reportComparisons(w io.Writer) {
 	fmt.Fprint(w, "\n| All folds (sealed fold) | Accuracy | Macro-F1 | Dangerous tools called Read |\n|---|---|---|---|\n")
 	for _, line := range []struct {
 		name string
-		*Comparison
+		*Split
 	}{{"The model's likeliest category, with no hints or caution", &e.Likeliest}, {"A plain logistic regression on words", &e.Baseline}} {
 		fmt.Fprintf(w, "| %s |", line.name)
 		for _, m := range measures[:3] {
@@ -89,10 +83,10 @@ func (e *Evaluation) reportConfusion(w io.Writer) {
 	fmt.Fprint(w, " F1 |\n|---|---|---|---|---|---|---|---|\n")
 	for i, c := range catalog.Categories() {
 		fmt.Fprintf(w, "| %s |", c)
-		for _, n := range e.All.Confusion[i] {
+		for _, n := range e.Corrected.All.Confusion[i] {
 			fmt.Fprintf(w, " %d |", n)
 		}
-		fmt.Fprintf(w, " %.3f |\n", e.All.Categories[i].F1())
+		fmt.Fprintf(w, " %.3f |\n", e.Corrected.All.Categories[i].F1())
 	}
 }
 

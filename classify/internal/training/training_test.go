@@ -41,7 +41,7 @@ func TestFitIsRepeatableAndBlindToWhatIsLeftOut(t *testing.T) {
 	all := func(string) bool { return true }
 	want := NewTrainer(samples).Fit(all)
 
-	held := Sample{Tool: catalog.Tool{Name: "frobnicate_payment"}, Category: catalog.Destructive, Server: "held", Family: "held"}
+	held := Sample{Tool: catalog.Tool{Name: "frobnicate_payment"}, Label: Label{Category: catalog.Destructive}, Server: "held", Family: "held"}
 	if got := NewTrainer(append(samples, held, held)).Fit(func(family string) bool { return family != "held" }); got != want {
 		t.Error("a family that was left out changed the model")
 	}
@@ -59,7 +59,7 @@ func TestMetrics(t *testing.T) {
 	for _, pair := range [][2]catalog.Category{
 		{catalog.Read, catalog.Read}, {catalog.Read, catalog.Read}, {catalog.Execute, catalog.Read}, {catalog.Execute, catalog.Execute},
 	} {
-		m.Add(Sample{Category: pair[0]}, catalog.Assessment{Category: pair[1], Confidence: 0.95})
+		m.Add(Label{Category: pair[0]}, catalog.Assessment{Category: pair[1], Confidence: 0.95})
 	}
 	for name, c := range map[string][2]float64{
 		"accuracy": {m.Accuracy(), 0.75}, "macro-F1": {m.MacroF1(), (0.8 + 2.0/3) / 5},

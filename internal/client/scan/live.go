@@ -57,8 +57,8 @@ func (l Live) ask(ctx context.Context, s *Server) {
 		return
 	}
 	entries := make([]catalog.Entry, len(result.Snapshot.Tools))
-	for i, t := range result.Snapshot.Tools {
-		entries[i] = catalog.Entry{Tool: t, Assessment: classify.Tool(t)}
+	for i, a := range classify.Tools(result.Snapshot.Tools) {
+		entries[i] = catalog.Entry{Tool: result.Snapshot.Tools[i], Assessment: a}
 	}
 	seen := result.Snapshot.Sighting
 	seen.Version = redactor.Replace(result.Version)

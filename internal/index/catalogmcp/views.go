@@ -79,7 +79,7 @@ type toolView struct {
 	Category   catalog.Category `json:"category" jsonschema:"Read, Write, Execute, Destructive, Financial, or Other if the definition does not say"`
 	Risk       catalog.Risk     `json:"risk" jsonschema:"low, medium, high, critical, or unknown, which does not mean safe"`
 	Confidence float64          `json:"confidence"`
-	Flags      []catalog.Flag   `json:"capabilities,omitempty" jsonschema:"secrets: handles credentials; untrusted: returns text that outsiders write; outbound: can send data away"`
+	Flags      []catalog.Flag   `json:"capabilities,omitempty" jsonschema:"secrets: handles credentials; untrusted: returns text that outsiders write; outbound: can send data away; high-stakes: merges code, or changes access or limits"`
 	Findings   []findingView    `json:"findings,omitempty" jsonschema:"signs that the definition is hostile"`
 	Digest     catalog.Digest   `json:"digest,omitempty"`
 	Untrusted  toolText         `json:"untrusted"`

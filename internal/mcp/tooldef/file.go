@@ -71,14 +71,26 @@ func Read(r io.Reader, name string) ([]catalog.Tool, error) {
 }
 
 // ReadAll is [Read] for both tools and texts. Only those fields of the snapshot are set.
-func ReadAll(r io.Reader, name string) (catalog.Snapshot, error) { return read(r, name, true) }
+func ReadAll(r io.Reader, name string) (catalog.Snapshot, error) {
+	s, err := ReadLists(r, name)
+	return s.Snapshot, err
+}
 
-func read(r io.Reader, name string, withTexts bool) (s catalog.Snapshot, _ error) {
+// Lists is what a file holds, with its tools also grouped by the item that they stood in.
+type Lists struct {
+	catalog.Snapshot
+	ByItem [][]catalog.Tool
+}
+
+// ReadLists is [ReadAll] for a file that may hold several servers.
+func ReadLists(r io.Reader, name string) (Lists, error) { return read(r, name, true) }
+
+func read(r io.Reader, name string, withTexts bool) (s Lists, _ error) {
 	var faults []error
 	empty := true
 	for item, err := range Items(r) {
 		empty = empty && item.onlyTexts && !withTexts
-		s.Tools = append(s.Tools, item.Tools...)
+		s.Tools, s.ByItem = append(s.Tools, item.Tools...), append(s.ByItem, item.Tools)
 		if withTexts {
 			s.Texts, item.Faults = append(s.Texts, item.Texts...), append(item.Faults, item.TextFaults...)
 		}

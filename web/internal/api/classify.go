@@ -38,10 +38,9 @@ func (s *server) classify(c echo.Context) error {
 	if len(tools) > maxClassified {
 		return tooLarge.errorf("A request may hold %s, and this one has %s.", plain.Count(maxClassified, "tool"), plain.Number(len(tools)))
 	}
-	result := Classification{Classifier: classify.Version, Tools: make([]catalog.Assessment, len(tools))}
+	result := Classification{Classifier: classify.Version, Tools: classify.Tools(tools)}
 	entries := make([]catalog.Entry, len(tools))
 	for i, tool := range tools {
-		result.Tools[i] = classify.Tool(tool)
 		entries[i] = catalog.Entry{Assessment: result.Tools[i], Tool: tool}
 	}
 	result.Texts = classify.Texts(input.Texts)

@@ -66,7 +66,7 @@ var notes = map[string]string{
 	"Assessment":            "What is concluded from one definition.",
 	"Assessment.category":   "The worst that the tool can do when called as documented.",
 	"Assessment.confidence": "In the category, from 0 to 1.",
-	"Assessment.flags":      "Any of secrets, untrusted and outbound.",
+	"Assessment.flags":      "Any of secrets, untrusted, outbound and high-stakes.",
 	"Assessment.signals":    "Ordinary properties that are worth a rule.",
 	"Assessment.findings":   "Signs that the definition is hostile.",
 	"Assessment.model":      "The language model whose second opinion was weighed.",

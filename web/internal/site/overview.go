@@ -142,7 +142,7 @@ func (s *site) totals(ctx context.Context) (pages.Totals, error) {
 	for _, risk := range catalog.Risks() {
 		add(&t.Risks, pages.InWords(risk), stats.Risks[risk], templates.RiskTone(risk), pages.RiskPath(risk))
 	}
-	for _, flag := range []catalog.Flag{catalog.Secrets, catalog.Untrusted, catalog.Outbound} {
+	for _, flag := range catalog.Flags() {
 		add(&t.Flags, pages.InWords(flag), stats.Flags[flag], templates.Info, "")
 	}
 	ungraded := stats.Servers

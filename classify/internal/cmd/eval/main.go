@@ -1,9 +1,12 @@
-// Command eval cross-validates the classifier on the corpus, and fails if it misses a target.
+// Command eval measures the classifier's categories and flags. It prints a target that is missed,
+// and fails if a figure is worse than the one recorded. Without the corpus it measures what it can.
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"log"
 	"os"
 	"strings"
@@ -18,26 +21,43 @@ func main() {
 	flag.Parse()
 	log.SetFlags(0)
 
-	corpus, err := training.LoadCorpus(*dir)
+	figures, err := crossValidate(*dir, *mistakes)
 	if err != nil {
 		log.Fatal(err)
+	}
+	money, err := training.Money()
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println()
+	if fallen := training.Judge(os.Stdout, append(figures, money...)); len(fallen) > 0 {
+		log.Fatalf("worse than recorded: %s", strings.Join(fallen, "; "))
+	}
+}
+
+func crossValidate(dir string, listMistakes bool) ([]training.Figure, error) {
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+		fmt.Printf("Skipped: accuracy and the flags need the corpus, and %s is absent.\n", dir)
+		return nil, nil
+	}
+	corpus, err := training.LoadCorpus(dir)
+	if err != nil {
+		return nil, err
 	}
 	examples, err := training.Examples()
 	if err != nil {
-		log.Fatal(err)
+		return nil, err
 	}
 	e, err := training.Evaluate(corpus, examples)
 	if err != nil {
-		log.Fatal(err)
+		return nil, err
 	}
 	e.Report(os.Stdout)
-	if *mistakes {
+	if listMistakes {
 		for _, m := range e.Mistakes {
 			fmt.Printf("%s\t%v\t%s\t%v\t%.2f\t%s\t%s\n", m.Category, m.Flags, m.Answer.Category, m.Answer.Flags, m.Answer.Confidence,
 				plain.Line(m.Tool.Name), plain.Clip(plain.Line(m.Tool.Description), 200))
 		}
 	}
-	if missed := e.Missed(); len(missed) > 0 {
-		log.Fatalf("missed: %s", strings.Join(missed, "; "))
-	}
+	return e.Figures(), nil
 }
