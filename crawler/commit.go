@@ -77,6 +77,12 @@ func account(ctx context.Context, u crawldb.Update, d delivery) (fresh []crawldb
 	}
 	maps.Copy(resume.Checkpoints, d.result.Checkpoints)
 
+	if resume.Kinds == nil {
+		resume.Kinds = map[catalog.SourceKind]bool{}
+	}
+	for _, o := range d.result.Observations {
+		resume.Kinds[o.Listing.Source.Kind] = true
+	}
 	if c := d.result.Coverage; c != nil {
 		u.Run.Cover(crawldb.Directory(*c))
 	}

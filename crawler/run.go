@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
+	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/crawler/source"
 	"github.com/toolward/toolward/db/crawldb"
+	"github.com/toolward/toolward/internal/index/knowledge"
 )
 
 const (
@@ -173,12 +176,32 @@ func (r *run) finish(ctx context.Context) error {
 		if !u.Run.Resume.Transient {
 			err = u.PutNotes(ctx, u.Run.Resume.Checkpoints)
 		}
+		for kind, crawl := range crawls(*u.Run) {
+			err = errors.Join(err, u.PutCrawl(ctx, kind, crawl))
+		}
 		u.Run.Resume.Checkpoints = nil
 		if r.queue != nil {
 			err = errors.Join(err, r.queue.Clear(ctx, u))
 		}
 		return errors.Join(err, u.DropTasks(ctx))
 	})
+}
+
+// crawls says how a finished run went for each kind of source that it read from.
+func crawls(run crawldb.Run) map[catalog.SourceKind]knowledge.Crawl {
+	all := map[catalog.SourceKind]knowledge.Crawl{}
+	for kind := range run.Resume.Kinds {
+		all[kind] = knowledge.Crawl{Finished: run.Finished}
+	}
+	for _, d := range run.Directories {
+		word, _, _ := strings.Cut(d.Source, "=")
+		if kind := catalog.SourceKind(word); d.Partial {
+			all[kind] = knowledge.Crawl{Finished: run.Finished, Partial: true, Listed: d.Listed, Total: d.Total}
+		} else if !all[kind].Partial {
+			all[kind] = knowledge.Crawl{Finished: run.Finished}
+		}
+	}
+	return all
 }
 
 // interrupt marks the run as stopped, if the database still allows. Otherwise its silence will.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/toolward/toolward/crawler/extract"
 	"github.com/toolward/toolward/crawler/internal/fetch"
-	"github.com/toolward/toolward/internal/text/plain"
+	"github.com/toolward/toolward/internal/index/knowledge"
 )
 
 // maxPages is the most pages of any one directory.
@@ -23,12 +23,9 @@ type Coverage struct {
 	Partial       bool
 }
 
-// Shortfall words a partial reading, as in "read only in part (500 of 19,000 servers)".
+// Shortfall words a partial reading.
 func (c Coverage) Shortfall() string {
-	if c.Total > 0 {
-		return fmt.Sprintf("read only in part (%s of %s)", plain.Number(c.Listed), plain.Count(c.Total, "server"))
-	}
-	return fmt.Sprintf("read only in part (%s so far)", plain.Count(c.Listed, "server"))
+	return knowledge.Crawl{Partial: true, Listed: c.Listed, Total: c.Total}.Shortfall()
 }
 
 // directoryPage does what is the same for every directory. It counts the servers, calls any

@@ -50,6 +50,9 @@ func Open(ctx context.Context, location string, classifier Classifier) (*Catalog
 		}
 	}
 	c := &Catalog{db: d, classifier: classifier, now: time.Now}
+	if err := c.recount(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("count the catalog's servers: %w", err), d.Close())
+	}
 	if classifier.Tool != nil {
 		if err := c.repair(ctx); err != nil {
 			return nil, errors.Join(fmt.Errorf("repair the catalog: %w", err), d.Close())

@@ -5,6 +5,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/internal/index/knowledge"
 )
 
 // Stats are the catalog's totals.
@@ -23,6 +24,8 @@ type Stats struct {
 	Auth    map[catalog.Posture]int    `json:"auth"`
 	Methods map[catalog.Method]int     `json:"methods"`
 	Sources map[catalog.SourceKind]int `json:"sources"`
+
+	BySource []knowledge.SourceStats `json:"by_source"`
 }
 
 type totalKey struct{ facet, label string }
@@ -33,6 +36,7 @@ func (w *writer) count(s state, sign int) {
 		return
 	}
 	count := func(facet, label string) { w.totals[totalKey{facet, label}] += sign }
+	w.countKnown(s.summary, sign)
 	count("auth", string(s.summary.Auth.Posture))
 	if s.summary.Grade != "" {
 		count("grade", string(s.summary.Grade))
@@ -87,6 +91,9 @@ func (c *Catalog) Stats(ctx context.Context) (Stats, error) {
 	s.Methods, withTools = facet[catalog.Method](rows, "method")
 	s.Sources, _ = facet[catalog.SourceKind](rows, "source")
 	s.UnknownServers = s.Servers - withTools
+	if err == nil {
+		s.BySource, err = c.bySource(ctx, rows)
+	}
 	return s, err
 }
 

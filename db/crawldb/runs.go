@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
 )
 
@@ -86,6 +87,8 @@ type Resume struct {
 	Seeded      bool              `json:"seeded,omitempty"`    // every source has been started
 	Transient   bool              `json:"transient,omitempty"` // a task was given up for a fault that may pass
 	Checkpoints map[string][]byte `json:"checkpoints,omitempty"`
+	// Kinds are the kinds of source that it has read from.
+	Kinds map[catalog.SourceKind]bool `json:"kinds,omitempty"`
 }
 
 type storedRun struct {

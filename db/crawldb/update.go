@@ -5,7 +5,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/internal/index/knowledge"
 )
 
 // maxProblems is how many problems of one run are kept. The rest are only counted.
@@ -89,6 +91,12 @@ func (u Update) PutNotes(ctx context.Context, notes map[string][]byte) error {
 		}
 	}
 	return nil
+}
+
+// PutCrawl records the last crawl of a kind of source.
+func (u Update) PutCrawl(ctx context.Context, kind catalog.SourceKind, crawl knowledge.Crawl) error {
+	_, err := u.Tx.Exec(ctx, `INSERT INTO crawled_sources (kind, crawl) VALUES ($1, $2) ON CONFLICT (kind) DO UPDATE SET crawl = excluded.crawl`, string(kind), db.JSON(&crawl))
+	return err
 }
 
 // Pending returns the tasks of a batch that are not done.
