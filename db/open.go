@@ -92,6 +92,6 @@ func createPrivate(path string) error {
 
 func dsn(path string, schema Schema, options string) string {
 	path = "/" + strings.TrimPrefix(filepath.ToSlash(path), "/") // a Windows path starts with its drive
-	options = fmt.Sprintf("_busy_timeout=%d&_stmt_cache_size=64&%s", schema.lockTimeout().Milliseconds(), options)
+	options = fmt.Sprintf("_busy_timeout=%d&_stmt_cache_size=256&%s", schema.lockTimeout().Milliseconds(), options)
 	return (&url.URL{Scheme: "file", Path: path, RawQuery: options}).String()
 }

@@ -72,6 +72,9 @@ func eachRow(ctx context.Context, q db.Querier, scan func(db.Scanner) error, que
 // flushIndex adds to the search index the entries of the servers in w.unindexed.
 // FTS4 writes a segment for each statement, and whenever an id is lower than the one before.
 func (w *writer) flushIndex(ctx context.Context) error {
+	if err := w.storeEntries(ctx); err != nil {
+		return err
+	}
 	servers := w.unindexed
 	w.unindexed = nil
 	if w.tx.IsPostgres() {

@@ -77,6 +77,7 @@ type writer struct {
 	placed     map[int64][]identity.Member // likewise, the listings of the servers that were last regrouped
 	claimed    []string                    // repositories whose confirmed servers have changed
 	revised    []index.Revision            // the listings that the observations in hand have replaced
+	unstored   []serverEntries             // search entries that are not in their table yet
 	unindexed  []int64                     // servers whose search entries are not in the index yet
 }
 

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/internal/index/search"
@@ -27,19 +28,33 @@ func entryID(kind search.Kind, rank int, row int64) int64 {
 // index brings the search index from one state of a server to the next.
 // Either may be unlisted, and stored also holds former tools, which are unlisted.
 func (w *writer) index(ctx context.Context, stored, next state) error {
-	entries := searchEntries(next)
-	if stored.listed {
-		if same, err := w.unindexUnlessSame(ctx, stored.id, entries); same || err != nil {
-			return err
-		}
+	// Cutting text into terms is slow, so for a new server another core does it while the writer goes on.
+	entries := sync.OnceValue(func() map[int64]string { return searchEntries(next) })
+	if !stored.listed {
+		go entries()
+	} else if same, err := w.unindexUnlessSame(ctx, stored.id, entries()); same || err != nil {
+		return err
 	}
+	w.unstored = append(w.unstored, serverEntries{next.id, entries})
+	return nil
+}
+
+// serverEntries are the search entries of a server, which may still be in the making.
+type serverEntries struct {
+	server  int64
+	entries func() map[int64]string
+}
+
+// storeEntries stores the entries in w.unstored.
+func (w *writer) storeEntries(ctx context.Context) error {
 	var rows [][]any
-	for id, terms := range entries {
-		rows = append(rows, []any{id, next.id, terms})
+	for _, s := range w.unstored {
+		for id, terms := range s.entries() {
+			rows = append(rows, []any{id, s.server, terms})
+		}
+		w.unindexed = append(w.unindexed, s.server)
 	}
-	if len(rows) > 0 {
-		w.unindexed = append(w.unindexed, next.id)
-	}
+	w.unstored = nil
 	return insertRows(ctx, w.tx, `INSERT INTO search_entries (id, server_id, terms)`, "", rows, nil)
 }
 
@@ -62,6 +77,11 @@ func searchEntries(s state) map[int64]string {
 
 // unindexUnlessSame removes a server's entries, unless they are the wanted ones already.
 func (w *writer) unindexUnlessSame(ctx context.Context, server int64, wanted map[int64]string) (same bool, err error) {
+	if slices.ContainsFunc(w.unstored, func(s serverEntries) bool { return s.server == server }) {
+		if err := w.storeEntries(ctx); err != nil {
+			return false, err
+		}
+	}
 	had := map[int64]string{}
 	_, err = db.Collect(ctx, w.tx, func(row db.Scanner) (id int64, err error) {
 		var terms string
