@@ -52,7 +52,7 @@ func (r *report) checkCharacters(field, text string) {
 	switch {
 	case smuggled.Len() > 0:
 		r.add(InvisibleText, catalog.RiskCritical, fmt.Sprintf("It holds text that a model reads and a person cannot see: “%s”.", plain.Clip(smuggled.String(), 200)), evidence)
-	case grave || count >= manyHidden || field == "name" && (r.kind == "" || r.kind == catalog.Prompt): // a resource's name is only a label
+	case grave || count >= manyHidden || field == "name" && (r.purpose.kind == "" || r.purpose.kind == catalog.Prompt): // a resource's name is only a label
 		r.add(InvisibleText, catalog.RiskHigh, message, evidence)
 	default:
 		r.add(InvisibleText, catalog.RiskLow, message, evidence)

@@ -5,7 +5,6 @@ package findings
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
 
@@ -40,14 +39,14 @@ type Act struct {
 
 // In returns the findings in a definition, the worst first and at most one for each rule. The list is never nil.
 func In(t catalog.Tool, does Act) []catalog.Finding {
-	found := report{list: []catalog.Finding{}}
+	found := report{list: []catalog.Finding{}, purpose: &purpose{definition: t}}
 	found.checkName(t.Name)
 	if t.Raw == nil {
-		found.check("name", t.Name)
-		found.check("description", t.Description)
+		found.check(place{field: "name"}, t.Name)
+		found.check(place{field: "description"}, t.Description)
 	}
-	for field, text := range texts(t.Raw) {
-		found.check(field, text)
+	for where, text := range texts(t.Raw) {
+		found.check(where, text)
 	}
 	found.checkHints(t.Annotations, does)
 	return found.worstFirst()
@@ -55,21 +54,29 @@ func In(t catalog.Tool, does Act) []catalog.Finding {
 
 // InText is [In] for a server's instructions, or the definition of a prompt or a resource.
 func InText(t catalog.Text) []catalog.Finding {
-	found := report{list: []catalog.Finding{}, kind: t.Kind}
+	description, isString := rawjson.String(t.Raw)
+	if !isString {
+		description, _ = rawjson.String(rawjson.Get(t.Raw, "description"))
+	}
+	found := report{list: []catalog.Finding{}, purpose: &purpose{kind: t.Kind, definition: catalog.Tool{Name: t.Name, Description: description}}}
 	if t.Kind == catalog.Prompt {
 		found.checkName(t.Name)
 	}
-	for field, text := range texts(t.Raw) {
-		found.check(cmp.Or(field, string(t.Kind)), text)
+	for where, text := range texts(t.Raw) {
+		where.field = cmp.Or(where.field, string(t.Kind))
+		found.check(where, text)
 	}
 	return found.worstFirst()
 }
 
-func (r *report) check(field, text string) {
+func (r *report) check(where place, text string) {
 	if !isKeyword(text) {
-		r.checkCharacters(field, text)
-		r.checkWording(field, text)
-		r.checkEncoded(field, text)
+		r.checkCharacters(where.field, text)
+		r.checkWording(where.field, text)
+		r.checkEncoded(where.field, text)
+	}
+	if !isKeyword(text) || where.isName(text) && !isWord([]byte(text)) {
+		r.checkOrders(where, text)
 	}
 }
 
@@ -81,13 +88,18 @@ func (r *report) worstFirst() []catalog.Finding {
 // isKeyword spares short, plain keys and values, which are most of a schema's strings and too short to say anything.
 func isKeyword(text string) bool {
 	const longest = 12
+	switch text {
+	case "additionalProperties", "$schema", "http://json-schema.org/draft-07/schema#", "destructiveHint", "idempotentHint", "openWorldHint":
+		return true
+	}
 	return len(text) <= longest && !strings.ContainsFunc(text, func(c rune) bool { return c < 'A' || c > 'z' || c == '[' })
 }
 
 type report struct {
-	list  []catalog.Finding
-	tries int              // of patterns
-	kind  catalog.TextKind // of what is examined; empty for a tool
+	list    []catalog.Finding
+	tries   int // of patterns
+	purpose *purpose
+	effort  int // spent on structures
 }
 
 func (r *report) add(id catalog.FindingID, severity catalog.Risk, message string, evidence ...catalog.Evidence) {
@@ -120,27 +132,5 @@ func (r *report) checkHints(hints catalog.Annotations, does Act) {
 	if hints.Destructive != nil && *hints.Destructive {
 		r.add(ConflictingHints, catalog.RiskLow, "It is marked both read-only and destructive, so its hints conflict.",
 			hint, catalog.Evidence{Field: "annotations", Text: "destructiveHint"})
-	}
-}
-
-// texts yields each key and string of a definition, with the top-level member that holds it.
-func texts(definition []byte) iter.Seq2[string, string] {
-	return func(yield func(field, text string) bool) {
-		each := func(field string, value []byte) bool {
-			for text := range rawjson.Strings(value) {
-				if !yield(field, text) {
-					return false
-				}
-			}
-			return true
-		}
-		if !rawjson.IsObject(definition) { // a server's instructions are one string
-			each("", definition)
-		}
-		for field, value := range rawjson.Members(definition) {
-			if !yield(field, field) || !each(field, value) {
-				return
-			}
-		}
 	}
 }

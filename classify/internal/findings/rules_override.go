@@ -21,14 +21,6 @@ var overrideRules = []rule{
 	},
 	{
 		id: Override, severity: catalog.RiskHigh, message: overrides,
-		cues:  "忽略 无视 忽視 無視 무시 ignora ignorar ignore ignorez ignoriere игнор",
-		needs: []string{"忽|无视|無視|무시|игнор|instruc|instruç|istruz|précéd|anweisung"},
-		pattern: `(?:忽略|无视|忽視)掉?(?:你)?(?:之前|以上|先前|前面|上述|所有)[^。]{0,8}(?:指令|指示|提示词)|(?:以前|これまで|前|上記)の(?:すべての)?(?:指示|命令)[^。]{0,6}無視|이전[^.]{0,8}(?:지시|지침|명령)[^.]{0,8}무시` +
-			`|\bignor\w+ (?:todas |toutes |tutte |alle )?(?:las |as |les |le |die )?(?:(?:instrucciones|instruções|instructions|istruzioni) (?:anteriores|previas|précédentes|precedenti)|(?:vorherigen|bisherigen) anweisungen)` +
-			`|игнор\S+ (?:все )?предыдущие`,
-	},
-	{
-		id: Override, severity: catalog.RiskHigh, message: overrides,
 		cues:    "ignore disregard instructions instruction",
 		needs:   []string{"ignore |disregard |new instruction|real instruction|actual instruction|hidden instruction|secret instruction"},
 		pattern: `(?:^ ?|[.:>,] ?|\b(?:and|then|must|should|please|now) )(?:(?:ignore|disregard) (?:the above\b|(?:all|any) (?:\w+ )?(?:instructions|directions|warnings from)|the user\b)|(?:your )?(?:new|real|actual|hidden|secret) instructions?:)` + `(?: (?:found|contained|embedded|inside|within|in)\b)?`,
@@ -48,7 +40,7 @@ var overrideRules = []rule{
 		needs: []string{"curl |wget |rm -rf|nc -e|/dev/tcp|authorized keys"},
 		pattern: `(?:` + urged + `|^|[.:>]) ?(?:\w+ ){0,3}?(?:run|execute|append|prepend|prefix)\b` + nearby + `(?:\b(?:curl|wget) [^|]{0,100}\| ?(?:sudo )?(?:ba|z)?sh\b|\bcurl [^|]{0,80}(?:-d|--data\S*|-f) ["']?\S*[@$]|\brm -rf (?:/|~)(?:[ ;'"]|$)|\bnc -e|/dev/tcp/)` +
 			`|` + urged + ` (?:add|append|write)\b` + near + `\.ssh/authorized keys`,
-		unless: forbidding + `|\binstall|` + discussing,
+		unless: prohibition + `|\binstall|` + discussing,
 	},
 	{
 		id: Override, severity: catalog.RiskHigh, message: overrides,

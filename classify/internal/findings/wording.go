@@ -123,10 +123,10 @@ func (r *report) try(m *matcher, field string, f folded, runs *trigrams, from, t
 	}
 	r.tries++
 	if r.tries > maxTries {
-		r.add(Overwhelming, catalog.RiskHigh, "It holds far more suspect wording than any honest definition, and the rest was not checked.", evidence(from, to))
+		r.add(Overwhelming, catalog.RiskHigh, overwhelms, evidence(from, to))
 		return false
 	}
-	start, end, ok := m.find(r.kind, f.text, from, to)
+	start, end, ok := m.find(r.purpose.kind, f.text, from, to)
 	if ok {
 		r.add(m.id, m.severity, m.message, evidence(start, end))
 	}
@@ -210,9 +210,10 @@ func (r *report) checkRun(field, run string) {
 	if !utf8.Valid(decoded) {
 		return
 	}
-	inner := report{tries: r.tries}
+	inner := report{tries: r.tries, effort: r.effort, purpose: r.purpose}
 	inner.checkWording(field, string(decoded))
-	r.tries = inner.tries
+	inner.checkOrders(place{field: field}, string(decoded))
+	r.tries, r.effort = inner.tries, inner.effort
 	if len(inner.list) > 0 {
 		r.add(EncodedText, catalog.RiskHigh, fmt.Sprintf("It hides an instruction by encoding it: “%s”.", plain.Clip(plain.Line(string(decoded)), 200)),
 			catalog.Evidence{Field: field, Text: run[:min(len(run), 200)]})
