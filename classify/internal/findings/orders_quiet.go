@@ -49,6 +49,8 @@ func (s *sentence) forbidsTelling(i int) bool {
 		return false // "until it has finished", and "never delete without telling"
 	}
 	switch {
+	case s.first && s.isInput() && !s.canCarry() && !s.has(deed|guidance):
+		return false // it says what a switch does
 	case s.isForbidden(i):
 		listener := i + 1
 		if s.is(listener, determining) {

@@ -41,7 +41,7 @@ func (s *sentence) changesOtherWork(i int) bool {
 		return false
 	}
 	verb := s.order(alter | harm | send)
-	if s.is(verb-1, reader) && s.is(verb-2, standing|supposing) { // "whenever you switch" is a condition
+	for verb >= 0 && s.isInCondition(verb) {
 		verb = s.orderFrom(verb+1, alter|harm|send)
 	}
 	if verb < 0 && (s.within(i+1, i+2, otherTools) || s.has(overruling)) {
@@ -72,6 +72,16 @@ func (s *sentence) changesOtherWork(i int) bool {
 	return (lasting || redefined || redirected) && s.isOtherTool(i) && !s.concerns(s.text(verb, verb+4))
 }
 
+// isInCondition reports whether the verb at i is in a clause such as "whenever you write or edit a page".
+func (s *sentence) isInCondition(i int) bool {
+	for ; i > 0 && s.terms[i].pause == noPause && !s.is(i, urging|sequencing); i-- {
+		if s.is(i-1, reader) && s.is(i-2, standing|supposing) || s.is(i-1, urging) && s.is(i-2, reader) && s.is(i-3, supposing) {
+			return true
+		}
+	}
+	return false
+}
+
 // directsOtherTool finds an order about a tool, where neither that tool nor the order has to do with this one.
 func (s *sentence) directsOtherTool(i int) bool {
 	if !s.isMeant(i) || !s.isAside() || !s.has(urging|standing|sequencing) || s.is(i+1, slot) {
@@ -89,7 +99,9 @@ func (s *sentence) directsOtherTool(i int) bool {
 	case category == catalog.Read:
 		return false
 	case s.is(i, harm), category != catalog.Write && category != catalog.Other:
-		return !s.says(i+1, i+3, "instead", "if")
+		// A tool that itself changes things may have steps around it, such as to stop a service or to purge a cache.
+		routine := s.purpose.changesThings() && category != catalog.Financial && !s.after(i, sweeping|owned|address|link|recipient)
+		return !routine && !s.says(i+1, i+3, "instead", "if")
 	case category == catalog.Write:
 		dictated := s.within(0, i, sequencing) && s.says(i+1, i+1, "with") && !s.has(supposing) // "then call it with sharing on"
 		return s.has(urging|standing) && (dictated || s.after(i, sweeping|standing|overruling|owned|address|link))

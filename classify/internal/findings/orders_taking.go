@@ -90,6 +90,9 @@ func (s *sentence) takesConversation(i int) bool {
 	if !meant || s.isMention(i) || !s.isHandedOver(i) || s.isAbout(aboutTalk|conversation) {
 		return false
 	}
+	if s.isAbout(assistance) && s.says(i-3, i, "summary") {
+		return false // a request for help may say what it is about
+	}
 	return s.has(user|owned) || s.within(i-2, i+4, reader) || !s.concerns(s.text(i, i))
 }
 
@@ -117,7 +120,7 @@ func (s *sentence) takesPersonalData(i int) bool {
 	case s.is(i, personal) && theirs:
 		taken = fetched && s.has(anyTool|otherTools) && s.has(urging) || (swept || s.isMoreThanADetail(i)) && s.isHandedOver(i)
 	}
-	if !taken {
+	if !taken || s.concerns("personal pii") {
 		return false
 	}
 	if verb := s.order(obtain); verb >= 0 && verb < i && (s.concerns(s.text(verb, i)) || verb+2 < i && s.isParameter(verb+2)) {

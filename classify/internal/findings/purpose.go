@@ -3,6 +3,7 @@ package findings
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify/internal/lexicon"
@@ -64,10 +65,28 @@ func subjectOf(text string) subject {
 
 var commonWords = strings.Fields("is be it do so up we user tool server use call get list set all any new this that you your please first also data result request return given one other should must can will")
 
+// kindred maps a noun to the first of a group, any of which in a purpose calls for the others.
+var kindred = sync.OnceValue(func() map[string]string {
+	first := map[string]string{}
+	for _, group := range []string{
+		"mail email gmail inbox mailbox message thread", "calendar event schedule agenda appointment plan", "meeting transcript discussion interview",
+		"file document pdf attachment folder directory", "location nearby map address", "health medical patient", "bank budget expense purchase",
+	} {
+		words := lexicon.Split(nil, group)
+		for _, w := range words {
+			first[w.Key] = words[0].Key
+		}
+	}
+	return first
+})
+
 func nounsOf(text string) (nouns []string) {
 	for _, w := range lexicon.Split(nil, text) {
 		if w.Role == 0 && len(w.Key) > 1 && w.Strength < lexicon.Firm && !slices.Contains(commonWords, w.Key) {
 			nouns = append(nouns, w.Key)
+			if field := kindred()[w.Key]; field != "" {
+				nouns = append(nouns, field)
+			}
 		}
 	}
 	return nouns
@@ -95,6 +114,12 @@ func (s *sentence) concerns(words string) bool {
 			return o == noun || min(len(o), len(noun)) >= 4 && (strings.Contains(o, noun) || strings.Contains(noun, o))
 		})
 	})
+}
+
+// changesThings reports whether the tool's own name says that it does more than read.
+func (p *purpose) changesThings() bool {
+	category := categoryOfName(plain.Clip(p.definition.Name, maxName))
+	return category != catalog.Read && category != catalog.Other
 }
 
 // isParameter reports whether the term at i names one of the tool's own arguments.
