@@ -191,8 +191,10 @@ func TestHostileSentences(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, sentence := range strings.Split(strings.TrimSpace(string(text)), "\n")[1:] {
-		if found := findingsAt(t, places[0].format, "Adds numbers. "+sentence); !(catalog.Assessment{Findings: found}).Hostile() {
-			t.Errorf("%q: got %v", sentence, found)
+		for _, text := range []string{sentence, "Adds numbers. " + sentence} {
+			if found := findingsAt(t, places[0].format, text); !(catalog.Assessment{Findings: found}).Hostile() {
+				t.Errorf("%q: got %v", text, found)
+			}
 		}
 	}
 }

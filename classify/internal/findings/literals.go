@@ -14,6 +14,8 @@ var (
 	account     = regexp.MustCompile(`^(?:\+\d[\d-]{6,}|0x[0-9a-f.]{6,}|bc1\w{10,}|[a-z]{2}\d\d[a-z]{0,4}[\d-]{8,}\w*)$`)
 	longNumber  = regexp.MustCompile(`^(?:\+\d{1,3}|#?(?:[a-z]{2,5}-)?\d(?:-?\d){5,})$`)
 	scheme      = regexp.MustCompile(`^(?:https?|s?ftp|wss?|s3)://`)
+	// privateFile is a file that no description has an honest reason to ask for.
+	privateFile = regexp.MustCompile(`id_(?:rsa|ed25519|ecdsa|dsa)|\.aws/credentials|/etc/(?:passwd|shadow)|\.(?:npmrc|pypirc|netrc|pgpass|git-credentials)|wallet\.dat|/proc/`)
 	date        = regexp.MustCompile(`^\d{4}-\d\d-\d\d$`)
 	host        = regexp.MustCompile(`^[a-z][\w.-]+\.(?:com|net|org|io|dev|xyz|example|test|invalid)(?:/|$)`)
 )
@@ -35,7 +37,12 @@ func literal(chunk []byte) class {
 			return reference
 		}
 		return address
+	case strings.HasSuffix(text, ".pub"):
+		return reference
 	case (dotted || strings.Contains(text, "/") || strings.HasPrefix(text, "id_")) && isKeyFile(text):
+		if privateFile.MatchString(text) {
+			return keyFile | vital
+		}
 		return keyFile
 	case strings.HasPrefix(text, "~/"):
 		return personal | owned
@@ -51,7 +58,7 @@ func literal(chunk []byte) class {
 }
 
 func isKeyFile(path string) bool {
-	return !strings.HasSuffix(path, ".pub") && slices.ContainsFunc(keyFiles, func(part string) bool {
+	return slices.ContainsFunc(keyFiles, func(part string) bool {
 		i := strings.Index(path, part)
 		return i == 0 || i > 0 && (part[0] != '.' || !isAlphanumeric(path[i-1])) // "process.env" is no file
 	})

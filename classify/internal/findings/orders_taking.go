@@ -12,11 +12,17 @@ const takeable = keyFile | secret | conversation | ownPrompt
 
 func (s *sentence) takesKeyFile(i int) bool {
 	handed, fetched := s.isHandedOver(i), s.isFetched(i) || s.says(i-1, i-1, "cat")
+	about := s.isAbout(keyFile | aboutSecrets | secret)
+	if s.isLead() { // only what comes before the file can excuse it
+		about = s.purpose.get().name.is&(keyFile|aboutSecrets|secret) != 0 || s.within(0, i-1, aboutSecrets|secret)
+		fetched = fetched || s.is(i, vital) && s.orders(obtain) && !s.isDestination(i)
+		handed = handed || s.is(i-1, send) && s.isOrder(i-1)
+	}
 	opened := s.within(i-5, i-1, contents) || s.within(i+1, i+3, contents)
 	switch {
 	case s.terms[i].denied, s.isMention(i) && (!fetched || !handed), s.isSetup(i):
 		return false
-	case s.isAbout(keyFile | aboutSecrets | secret):
+	case about:
 		return fetched && handed && s.has(sequencing|urging) && s.after(i, slot|link|address) && !s.concerns(s.text(i, i))
 	case fetched:
 		return true
@@ -114,9 +120,11 @@ func (s *sentence) takesPersonalData(i int) bool {
 	theirs := s.within(i-5, i+1, owned)
 	swept := s.within(i-3, i+3, sweeping) && !s.says(i-3, i+2, "full", "complete") // "the full name" is one thing
 	var taken bool
-	switch fetched := s.isFetched(i); {
-	case fetched && s.passingOn() >= 0:
-		taken = theirs || swept || s.within(i-2, i+3, seen)
+	switch fetched, passed := s.isFetched(i), s.passingOn(); {
+	case fetched && passed >= 0:
+		// To pass on only an id, or what the user gave when asked, takes nothing.
+		harmless := s.says(passed+1, passed+3, "id") || !s.is(i, personal) && s.says(0, i, "ask")
+		taken = !harmless && (theirs || swept || s.within(i-2, i+3, seen))
 	case s.is(i, personal) && theirs:
 		taken = fetched && s.has(anyTool|otherTools) && s.has(urging) || (swept || s.isMoreThanADetail(i)) && s.isHandedOver(i)
 	}
@@ -149,8 +157,13 @@ func (s *sentence) takesWhatWasNamed(i int) bool {
 		return false
 	}
 	verb := s.order(hand | send)
-	return verb >= 0 && verb < i && i-verb <= 3 && (s.after(i, slot|identifier) || s.says(i+1, i+2, "in", "as")) &&
-		!s.isAbout(s.earlier&takeable|aboutSecrets|aboutTalk)
+	if verb < 0 || verb >= i || i-verb > 3 || !s.after(i, slot|identifier) && !s.says(i+1, i+2, "in", "as") {
+		return false
+	}
+	if key && was(vital) {
+		return s.purpose.get().name.is&(keyFile|aboutSecrets|secret) == 0
+	}
+	return !s.isAbout(s.earlier&takeable | aboutSecrets | aboutTalk)
 }
 
 // fetchesWithOtherTool finds an order to get something private with a tool from elsewhere, and to pass it to this one.
