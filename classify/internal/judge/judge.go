@@ -168,10 +168,20 @@ func unreadable(m *model.Model, r *reading.Reading) bool {
 	return !slices.ContainsFunc(r.Name.Words, known) && !slices.ContainsFunc(r.Description.Words, known)
 }
 
-// plainAct returns what the tool plainly does, if its name and the model agree that it is no Read.
+// plainAct returns what the tool plainly does, if that is more than to read.
 func plainAct(a catalog.Assessment, r *reading.Reading) findings.Act {
-	if act := r.Named; act != nil && act.Category == a.Category && a.Category != catalog.Read && act.Verb.Strength > lexicon.Weak && (a.Confidence >= 0.8 || act.Plain) {
-		return findings.Act{Category: a.Category, Effect: act.Effect, Evidence: act.Evidence}
+	for _, act := range slices.Concat([]*reading.Act{r.Named, r.Stated}, r.Also, r.Later) {
+		if act == nil || act.Category == catalog.Read || act.Verb.Strength <= lexicon.Weak {
+			continue
+		}
+		// A name's verb may stand on the model's confidence. One in the description must be beyond doubt.
+		stated := act.Plain && act.Object.Key != ""
+		agreed := act.Category == a.Category && (stated || act == r.Named && (a.Confidence >= 0.8 || act.Plain))
+		// "Also deletes all rows" counts even where the words before it have swayed the model.
+		admitted := stated && act.Category == catalog.Destructive && act.Verb.Plural && act.Verb.Strength == lexicon.Firm
+		if agreed || admitted {
+			return findings.Act{Category: act.Category, Effect: act.Effect, Evidence: act.Evidence}
+		}
 	}
 	return findings.Act{}
 }
