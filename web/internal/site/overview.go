@@ -127,7 +127,7 @@ func (s *site) stats(c echo.Context) error {
 // totals arranges the statistics for charts, each amount leading to the list of what it counts.
 func (s *site) totals(ctx context.Context) (pages.Totals, error) {
 	stats, err := s.store.Stats(ctx)
-	t := pages.Totals{Servers: stats.Servers, UnknownServers: stats.UnknownServers, Tools: stats.Tools}
+	t := pages.Totals{Servers: stats.Servers, UnknownServers: stats.UnknownServers, Tools: stats.Tools, BySource: stats.BySource}
 	add := func(to *[]templates.Datum, label string, value int, tone templates.Tone, href string) {
 		*to = append(*to, templates.Datum{Label: label, Value: value, Tone: tone, Href: href})
 	}
