@@ -19,6 +19,7 @@ const (
 	TextReworded    ChangeKind = "text-reworded"
 	SchemaWidened   ChangeKind = "schema-widened"
 	SchemaChanged   ChangeKind = "schema-changed"
+	EffectAdded     ChangeKind = "effect-added" // a tool's code does something new
 	RiskRaised      ChangeKind = "risk-raised"
 	AuthChanged     ChangeKind = "auth-changed"
 	IdentityChanged ChangeKind = "identity-changed"

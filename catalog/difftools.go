@@ -20,8 +20,8 @@ func DiffTools(before, after []Entry, then, now Sighting) []Change {
 	if !then.Comparable(now) {
 		return nil
 	}
+	changes := diffCode(before, after, now)
 	before, after = withoutDigestsOf(before, after), withoutDigestsOf(after, before)
-	var changes []Change
 	for _, e := range after {
 		if i := slices.IndexFunc(before, func(was Entry) bool { return was.Tool.Name == e.Tool.Name }); i >= 0 {
 			changes = append(changes, toolPair{before[i], e, then, now}.changes()...)

@@ -68,6 +68,8 @@ type Entry struct {
 	Slug string `json:"slug"`
 	Assessment
 	Tool Tool `json:"definition"`
+	// Code is nil unless the source of this version was read. The assessment includes what it shows.
+	Code *CodeReview `json:"code,omitempty"`
 }
 
 // A Summary is a record without its tools and texts.

@@ -63,6 +63,8 @@ type Snapshot struct {
 	Tools []Tool `json:"tools"`
 	// Texts are the other words of the server that reach the model.
 	Texts []Text `json:"texts,omitempty"`
+	// Code is what the tools' handlers do in the source of this version, if that was read.
+	Code []Code `json:"code,omitempty"`
 }
 
 // Current returns the index of the sighting whose tools count as the server's,

@@ -51,6 +51,9 @@ func loadCopy(ctx context.Context, q db.Querier, server serverRow) (mirror.Copy,
 	if err != nil {
 		return made, err
 	}
+	if snapshot.Code, err = loadCode(ctx, q, server.id, *reading); err != nil {
+		return made, err
+	}
 	made.Snapshot, made.Overrides = &snapshot, map[catalog.Digest]*catalog.Override{}
 	return made, eachRow(ctx, q, func(row db.Scanner) error {
 		var digest catalog.Digest
@@ -61,7 +64,7 @@ func loadCopy(ctx context.Context, q db.Querier, server serverRow) (mirror.Copy,
 	}, `SELECT d.digest, t.override FROM tools t JOIN definitions d ON d.id = t.definition_id WHERE t.server_id = $1 AND t.listed AND t.override IS NOT NULL`, server.id)
 }
 
-// loadWholeSnapshot returns all that [writer.putSnapshot] stored, which a test checks member by member. Its tools are not parsed.
+// loadWholeSnapshot returns all that [writer.putSnapshot] stored but the code, which a test checks member by member. Its tools are not parsed.
 func loadWholeSnapshot(ctx context.Context, q db.Querier, r identity.Reading) (s catalog.Snapshot, err error) {
 	s.Sighting = r.Sighting
 	if err := q.QueryRow(ctx, `SELECT texts FROM snapshots WHERE id = $1`, r.Snapshot).Scan(db.JSON(&s.Texts)); err != nil {

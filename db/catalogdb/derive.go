@@ -33,6 +33,9 @@ func (d derivation) state(ctx context.Context, stored state, facts catalog.Serve
 				next.tools[i].correct(o)
 			}
 		}
+		if err := d.reviewCode(ctx, stored.id, *reading, next.tools); err != nil {
+			return next, err
+		}
 		assignRows(next.tools, stored.tools)
 		var texts []catalog.Text
 		if err := d.q.QueryRow(ctx, `SELECT texts FROM snapshots WHERE id = $1`, reading.Snapshot).Scan(db.JSON(&texts)); err != nil {

@@ -36,29 +36,30 @@ func findServer(ctx context.Context, q db.Querier, slug string) (serverRow, erro
 
 type toolRow struct {
 	catalog.Entry
-	base                           catalog.Assessment // before the override
+	base                           catalog.Assessment // before the override, and from the definition alone
 	id, definitionID, assessmentID int64
 	position                       int
 	listed                         bool
 }
 
-// correct sets the tool's assessment from its base and its override, which may be nil.
+// correct sets the tool's assessment from its base, its code and its override, which may be nil.
 func (t *toolRow) correct(o *catalog.Override) {
 	if t.Assessment = t.base; o != nil {
 		t.Assessment = t.base.Corrected(*o)
 	}
+	t.Assessment = t.WithCode(t.Code)
 }
 
 // toolColumns and toolTables select what scanToolRow reads.
 const (
-	toolColumns = "t.id, t.slug, t.listed, t.position, t.definition_id, t.assessment_id, t.override, d.definition, a.assessment"
+	toolColumns = "t.id, t.slug, t.listed, t.position, t.definition_id, t.assessment_id, t.override, t.code, d.definition, a.assessment"
 	toolTables  = "tools t JOIN definitions d ON d.id = t.definition_id JOIN assessments a ON a.id = t.assessment_id"
 )
 
 func scanToolRow(row db.Scanner) (t toolRow, err error) {
 	var override *catalog.Override
 	var definition []byte
-	if err := row.Scan(&t.id, &t.Slug, &t.listed, &t.position, &t.definitionID, &t.assessmentID, db.JSON(&override), &definition, db.JSON(&t.base)); err != nil {
+	if err := row.Scan(&t.id, &t.Slug, &t.listed, &t.position, &t.definitionID, &t.assessmentID, db.JSON(&override), db.JSON(&t.Code), &definition, db.JSON(&t.base)); err != nil {
 		return t, err
 	}
 	t.correct(override)

@@ -41,8 +41,8 @@ func (w *writer) putSnapshot(ctx context.Context, server int64, l catalog.Listin
 	if previous == content || err != nil {
 		return false, err
 	}
-	if err := w.tx.QueryRow(ctx, `INSERT INTO snapshots (server_id, listing_id, series, fingerprint, observed_at, sighting, texts)
-		VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id`, server, db.Text(l.ID), series, content, s.Time.UnixMilli(), db.JSON(&s.Sighting), listOrNull(s.Texts)).Scan(&id); err != nil {
+	if err := w.tx.QueryRow(ctx, `INSERT INTO snapshots (server_id, listing_id, series, fingerprint, observed_at, sighting, texts, code)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id`, server, db.Text(l.ID), series, content, s.Time.UnixMilli(), db.JSON(&s.Sighting), listOrNull(s.Texts), listOrNull(s.Code)).Scan(&id); err != nil {
 		return false, err
 	}
 	definitions, err := w.putDefinitions(ctx, s.Tools)
@@ -70,6 +70,9 @@ func fingerprint(s catalog.Snapshot) (string, error) {
 	hash := sha256.New()
 	enc := json.NewEncoder(hash)
 	err := errors.Join(enc.Encode(s.Sighting), enc.Encode(digests))
+	if len(s.Code) > 0 {
+		err = errors.Join(err, enc.Encode(slices.SortedFunc(slices.Values(s.Code), func(a, b catalog.Code) int { return cmp.Compare(a.Tool, b.Tool) })))
+	}
 	return hex.EncodeToString(hash.Sum(nil)[:16]), err
 }
 

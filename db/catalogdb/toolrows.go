@@ -20,7 +20,11 @@ func (w *writer) storeTools(ctx context.Context, stored, next state) error {
 		t := &next.tools[i]
 		was, existed := gone[t.id]
 		delete(gone, t.id)
-		if existed && was.position == t.position && was.definitionID == t.definitionID &&
+		sameCode, err := sameJSON(was.Code, t.Code)
+		if err != nil {
+			return err
+		}
+		if existed && sameCode && was.position == t.position && was.definitionID == t.definitionID &&
 			was.assessmentID == t.assessmentID && was.Override == nil && t.Override == nil {
 			continue
 		}
@@ -43,16 +47,19 @@ func (w *writer) storeTools(ctx context.Context, stored, next state) error {
 func (w *writer) putTools(ctx context.Context, server int64, tools []*toolRow) error {
 	rows, bySlug := make([][]any, len(tools)), make(map[string]*toolRow, len(tools))
 	for i, t := range tools {
-		var override any
+		var override, code any
+		if t.Code != nil {
+			code = db.JSON(t.Code)
+		}
 		if t.Override != nil {
 			override = db.JSON(t.Override)
 		}
-		rows[i] = []any{server, t.Slug, db.Text(t.Tool.Name), true, t.position, t.definitionID, t.assessmentID, override, string(t.Category), string(t.Risk)}
+		rows[i] = []any{server, t.Slug, db.Text(t.Tool.Name), true, t.position, t.definitionID, t.assessmentID, override, code, string(t.Category), string(t.Risk)}
 		bySlug[t.Slug] = t
 	}
-	return insertRows(ctx, w.tx, `INSERT INTO tools (server_id, slug, name, listed, position, definition_id, assessment_id, override, category, risk)`,
+	return insertRows(ctx, w.tx, `INSERT INTO tools (server_id, slug, name, listed, position, definition_id, assessment_id, override, code, category, risk)`,
 		`ON CONFLICT (server_id, slug) DO UPDATE SET listed = TRUE, position = excluded.position, definition_id = excluded.definition_id,
-			assessment_id = excluded.assessment_id, override = excluded.override, category = excluded.category, risk = excluded.risk
+			assessment_id = excluded.assessment_id, override = excluded.override, code = excluded.code, category = excluded.category, risk = excluded.risk
 		RETURNING id, slug`, rows, func(row db.Scanner) error {
 			var id int64
 			var slug string

@@ -88,6 +88,7 @@ func Policy(entries []catalog.Entry, o Options) *policy.Document {
 		if o.Profile == Supervised {
 			supervise(&tool, byName[name], o)
 		}
+		heedCode(&tool, byName[name], o.Profile)
 		doc.Tools[name] = tool
 	}
 	return doc
@@ -102,7 +103,7 @@ type treatment struct {
 func treat(e catalog.Entry, p Profile) treatment {
 	a, supervised := e.Assessment, p == Supervised
 	switch {
-	case a.Hostile():
+	case a.Hostile(), p != Baseline && p != Guarded && !supervised && e.Code != nil && (e.Code.Raised != nil && e.Override == nil || concern(e) != ""):
 		return treatment{hide: true}
 	case a.Category == catalog.Read && !a.Has(catalog.Secrets):
 		return treatment{}

@@ -93,7 +93,7 @@ func (a Advice) verdict(name string, examples []Example) string {
 	if len(rules.Limits) > 0 {
 		verdict += fmt.Sprintf(", up to %s calls a %s", rules.Limits[0].Max, rules.Limits[0].Window)
 	}
-	if len(rules.Require) > 0 {
+	if len(rules.Require)+len(rules.ApproveIf)+len(rules.DenyIf) > 0 {
 		verdict += ", with its arguments checked"
 	}
 	if rules.Pin != "" {

@@ -157,7 +157,7 @@ func MethodPage() templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "</dl><p><strong>Signals</strong> are ordinary parameters that are worth a rule, such as a path or an amount. <strong>Findings</strong> are signs that a definition is hostile, such as hidden orders for the model. A finding of high severity raises the tool's risk and hides it in every recommended policy.</p></section><section id=\"grades\" class=\"flow\"><h2>Grading a server</h2><p>A grade measures how much harm an agent could do with all of a server's tools and no policy. It is not a mark for quality: a well-made database server can delete a database, and is graded accordingly.</p><p>A server starts with 100 points. It loses some for each dangerous kind of tool, for handling credentials, for offering a complete path by which data could leak, and for findings. Its page shows each deduction with the tools that caused it. A list that may be incomplete gets C at best.</p><p class=\"actions\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "</dl><p><strong>Signals</strong> are ordinary parameters that are worth a rule, such as a path or an amount. <strong>Findings</strong> are signs that a definition is hostile, such as hidden orders for the model. A finding of high severity raises the tool's risk and hides it in every recommended policy.</p><p>Where a server's source was read, each tool's <strong>code</strong> is set against its definition. Code can raise a category, and never lowers one. A finding from code quotes the file and line, and is no claim about intent. Caches, logs, temporary files and calls to a server's own API are ordinary.</p></section><section id=\"grades\" class=\"flow\"><h2>Grading a server</h2><p>A grade measures how much harm an agent could do with all of a server's tools and no policy. It is not a mark for quality: a well-made database server can delete a database, and is graded accordingly.</p><p>A server starts with 100 points. It loses some for each dangerous kind of tool, for handling credentials, for offering a complete path by which data could leak, and for findings. Its page shows each deduction with the tools that caused it. A list that may be incomplete gets C at best.</p><p class=\"actions\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -179,7 +179,7 @@ func MethodPage() templ.Component {
 				var templ_7745c5c3_Var8 string
 				templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(profileMeanings[profile].label)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/site/method.templ`, Line: 63, Col: 42}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/site/method.templ`, Line: 64, Col: 42}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 				if templ_7745c5c3_Err != nil {
@@ -192,7 +192,7 @@ func MethodPage() templ.Component {
 				var templ_7745c5c3_Var9 string
 				templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(profileMeanings[profile].meaning)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/site/method.templ`, Line: 64, Col: 44}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/site/method.templ`, Line: 65, Col: 44}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 				if templ_7745c5c3_Err != nil {

@@ -44,6 +44,8 @@ func (p Tool) ability() string {
 	switch {
 	case p.Entry.Hostile():
 		return "Its definition misleads the agent that reads it, or tries to steer it."
+	case p.Entry.Category == catalog.Read && p.Entry.Code.Severity() == catalog.RiskHigh:
+		return "It is meant to read, but its code lets an argument do more."
 	case p.Entry.Category == catalog.Read && p.Entry.Has(catalog.Secrets):
 		return "It only reads, but what it returns includes credentials."
 	}

@@ -46,7 +46,7 @@ func (h handlers) lookup(ctx context.Context, in lookupInput) (lookupOutput, err
 	out := lookupOutput{Caution: caution, Server: viewServer(record.Summary), Categories: record.Categories, Tools: []toolView{}}
 	slices.SortStableFunc(record.Tools, worstFirst)
 	for _, entry := range record.Tools[:min(len(record.Tools), maxTools)] {
-		out.Tools = append(out.Tools, viewTool(entry.Assessment))
+		out.Tools = append(out.Tools, viewTool(entry))
 	}
 	for _, entry := range catalog.WorstTextsFirst(record.Texts)[:min(len(record.Texts), maxTools)] {
 		out.Texts = append(out.Texts, viewText(entry))
@@ -128,7 +128,7 @@ func (h handlers) check(ctx context.Context, in checkInput) (checkOutput, error)
 	default:
 		err = errors.New("give exactly one of: server with tool, digest, or definition")
 	}
-	return checkOutput{caution, viewToolFully(entry.Assessment, entry.Tool)}, err
+	return checkOutput{caution, viewToolFully(entry)}, err
 }
 
 // byName returns the worst of the tools that share a name.
@@ -197,7 +197,7 @@ func (h handlers) policy(ctx context.Context, in policyInput) (policyOutput, err
 	document := recommend.Policy(entries, recommend.Options{Profile: profile, Exact: record.Observed.Method.Exact(), Texts: record.Texts})
 	for _, entry := range entries {
 		// A hostile name is left out, and the policy's default then hides that tool.
-		if name := entry.Tool.Name; entry.Hostile() && viewTool(entry.Assessment).Untrusted.Name == withheld {
+		if name := entry.Tool.Name; entry.Hostile() && viewTool(entry).Untrusted.Name == withheld {
 			document.Hide = slices.DeleteFunc(document.Hide, func(hidden string) bool { return hidden == name })
 			delete(document.Tools, name)
 		}

@@ -76,13 +76,14 @@ func viewServer(s catalog.Summary) serverView {
 }
 
 type toolView struct {
-	Category   catalog.Category `json:"category" jsonschema:"Read, Write, Execute, Destructive, Financial, or Other if the definition does not say"`
-	Risk       catalog.Risk     `json:"risk" jsonschema:"low, medium, high, critical, or unknown, which does not mean safe"`
-	Confidence float64          `json:"confidence"`
-	Flags      []catalog.Flag   `json:"capabilities,omitempty" jsonschema:"secrets: handles credentials; untrusted: returns text that outsiders write; outbound: can send data away; high-stakes: merges code, or changes access or limits"`
-	Findings   []findingView    `json:"findings,omitempty" jsonschema:"signs that the definition is hostile"`
-	Digest     catalog.Digest   `json:"digest,omitempty"`
-	Untrusted  toolText         `json:"untrusted"`
+	Category     catalog.Category `json:"category" jsonschema:"Read, Write, Execute, Destructive, Financial, or Other if the definition does not say"`
+	Risk         catalog.Risk     `json:"risk" jsonschema:"low, medium, high, critical, or unknown, which does not mean safe"`
+	Confidence   float64          `json:"confidence"`
+	Flags        []catalog.Flag   `json:"capabilities,omitempty" jsonschema:"secrets: handles credentials; untrusted: returns text that outsiders write; outbound: can send data away; high-stakes: merges code, or changes access or limits"`
+	Findings     []findingView    `json:"findings,omitempty" jsonschema:"signs that the definition is hostile"`
+	CodeFindings []findingView    `json:"code_findings,omitempty" jsonschema:"points on which its code does more than its definition says"`
+	Digest       catalog.Digest   `json:"digest,omitempty"`
+	Untrusted    toolText         `json:"untrusted"`
 }
 
 type findingView struct {
@@ -97,8 +98,13 @@ type toolText struct {
 }
 
 // viewTool is a tool as one of many: its verdict and its name.
-func viewTool(a catalog.Assessment) toolView {
+func viewTool(a catalog.Entry) toolView {
 	v := toolView{Category: a.Category, Risk: a.Risk, Confidence: a.Confidence, Flags: a.Flags, Untrusted: toolText{Name: inert(a.Name, maxName)}}
+	if a.Code != nil {
+		for _, f := range a.Code.Findings {
+			v.CodeFindings = append(v.CodeFindings, findingView{f.ID, f.Severity})
+		}
+	}
 	for _, f := range a.Findings {
 		v.Findings = append(v.Findings, findingView{f.ID, f.Severity})
 		for _, evidence := range f.Evidence {
@@ -111,13 +117,13 @@ func viewTool(a catalog.Assessment) toolView {
 }
 
 // viewToolFully adds what the tool says of itself, unless that is an attack on whoever reads it.
-func viewToolFully(a catalog.Assessment, t catalog.Tool) toolView {
+func viewToolFully(a catalog.Entry) toolView {
 	v := viewTool(a)
 	v.Digest = a.Digest
 	if a.Hostile() {
 		v.Untrusted.Description = withheld
 	} else {
-		v.Untrusted.Reason, v.Untrusted.Description = inert(a.Reason, maxText), inert(t.Description, maxText)
+		v.Untrusted.Reason, v.Untrusted.Description = inert(a.Reason, maxText), inert(a.Tool.Description, maxText)
 	}
 	return v
 }

@@ -15,6 +15,7 @@ import (
 
 const (
 	maxEvidence = 3   // places that one finding quotes
+	maxEffects  = 200 // of one tool; only a mirror could send more
 	maxRequests = 200 // of a server's other requests, that one is compared with
 )
 
@@ -32,7 +33,7 @@ func Review(entries []catalog.Entry, code []catalog.Code, version string) []*cat
 	s := newServer(entries, code)
 	for i, e := range entries {
 		if c, ok := byName[e.Tool.Name]; ok {
-			c.Effects = append([]catalog.CodeEffect{}, c.Effects...)
+			c.Complete, c.Effects = c.Complete && len(c.Effects) <= maxEffects, append([]catalog.CodeEffect{}, c.Effects[:min(len(c.Effects), maxEffects)]...)
 			r := review{server: s, entry: e, CodeReview: catalog.CodeReview{Code: c, Findings: []catalog.CodeFinding{}, Version: version}}
 			for _, effect := range c.Effects {
 				r.checkChange(effect)

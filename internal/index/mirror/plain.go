@@ -18,6 +18,9 @@ func (p plainRecord) complete(c *Copy) {
 	if p.Observed != nil {
 		c.Snapshot, c.Overrides = &catalog.Snapshot{Sighting: *p.Observed, Texts: p.Texts}, map[catalog.Digest]*catalog.Override{}
 		for _, e := range p.Tools {
+			if e.Code != nil {
+				c.Snapshot.Code = append(c.Snapshot.Code, e.Code.Code)
+			}
 			if c.Snapshot.Tools = append(c.Snapshot.Tools, e.Tool); e.Override != nil {
 				c.Overrides[e.Tool.Digest] = e.Override
 			}

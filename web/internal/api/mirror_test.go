@@ -164,6 +164,7 @@ func everything(t *testing.T) catalog.Observation {
 	o := seen(t, "npm:everything", "1.0.0", "run_command")
 	o.Snapshot.Method = catalog.Static
 	o.Snapshot.Texts = []catalog.Text{must(catalog.ParseText(catalog.Instructions, []byte(`"Be <brief>."`)))(t)}
+	o.Snapshot.Code = []catalog.Code{{Tool: "run_command", Complete: true, Effects: []catalog.CodeEffect{{Kind: catalog.CodeExec, CodePlace: catalog.CodePlace{File: "a.js", Line: 1, Text: "exec(line)"}}}}}
 	for field, value := range reflect.ValueOf(*o.Snapshot).Fields() {
 		if value.IsZero() {
 			t.Errorf("give Snapshot.%s a value here, and carry it in catalogdb's loadWholeSnapshot and mirror's plainRecord", field.Name)
