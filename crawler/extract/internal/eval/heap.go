@@ -8,6 +8,8 @@ type heap struct {
 	guard              *guard
 	branchGuard        *guard // at the start of the innermost branch
 	epoch, branchEpoch int
+	watchedKey         string
+	onStore            func(value) // is told of each value that is put under watchedKey
 	trail              []change
 	// stirred counts the texts that a handler has stored in cells from before the epoch handlerStart.
 	handlerStart, stirred int
@@ -71,6 +73,9 @@ func (h *heap) exact(l *list) bool {
 // put sets a member; a nil value removes it.
 func (h *heap) put(o *object, key string, v value) {
 	h.work(len(key) / 64)
+	if key == h.watchedKey && h.onStore != nil {
+		h.onStore(v)
+	}
 	c := o.cells[key]
 	if c == nil {
 		if v == nil || !h.allocate(cellSize) {

@@ -106,6 +106,7 @@ func newRecognizer(ctx context.Context, p *project.Project, styles *styleTable) 
 		usesSDK: map[syntax.Language]bool{}, servers: map[*term]bool{}, handles: map[*term]bool{}, handlers: map[*object]value{}, interfered: map[interference]bool{},
 	}
 	r.machine = newMachine(ctx, p, r)
+	r.watchHandlerTables()
 	return r
 }
 

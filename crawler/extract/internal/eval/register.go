@@ -42,7 +42,7 @@ type site struct {
 type lister struct {
 	handler value
 	call    call
-	server  *term
+	server  *term // nil for one in a hand-written table
 	guard   *guard
 }
 
@@ -213,6 +213,10 @@ func (r *recognizer) runListers() {
 		if l.call.scope != nil {
 			r.frame = &frame{scope: l.call.scope}
 		}
+		if l.server == nil {
+			r.runTabled(l)
+			continue
+		}
 		r.noticeOverride(l)
 		var answer value = unknown
 		if f := functionIn(l.handler, 2); f != nil {
@@ -245,7 +249,7 @@ func asksForList(n *syntax.Node) bool {
 	if n.Is(syntax.Logical) && n.Text == "||" {
 		n = n.X
 	}
-	return n.Is(syntax.Binary) && strings.HasPrefix(n.Text, "==") && n.Y.Is(syntax.String) && n.Y.Text == "tools/list"
+	return n.Is(syntax.Binary) && strings.HasPrefix(n.Text, "==") && (namesListMethod(n.Y) || namesListMethod(n.X))
 }
 
 func (r *recognizer) consider(v value, s *scope) {

@@ -54,6 +54,8 @@ var styles = newStyleTable([]style{
 	{language: golang, form: called, names: "DeleteTools RemoveTools", when: inGoSDK, read: readGoRemoval},
 	{language: golang, form: called, names: "AddPrompt", when: inGoSDK, read: readPassedText(catalog.Prompt, null)},
 	{language: golang, form: called, names: "AddResource AddResourceTemplate", when: inGoSDK, read: readPassedText(catalog.Resource, null)},
+
+	{form: called | applied, names: "*", when: routesList, shape: isListEntry, read: readListRoute}, // a table of handlers
 })
 
 // A style is one way to use an MCP library. It says both how to read such a use, and how to find the code that has one.

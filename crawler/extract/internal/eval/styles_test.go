@@ -48,6 +48,7 @@ var examples = []struct {
 	{js, `sdk.registerAppTool(s, "a", {}, f)`, "a"},
 	{js, `s.setRequestHandler(sdk.ListToolsRequestSchema, () => ({ tools: [{ name: "a" }] }))`, "a"},
 	{js, `export function answer(r) { if (r.method === "tools/list") return { tools: [{ name: "a" }] } }`, "a"},
+	{js, `require("rpc").addMethod("tools/list", () => ({ tools: [{ name: "a" }] }))`, "a"},
 	{js, `export function setup() { s.paidTool("a", {}, () => {}) }`, "a"},
 	{js, `new sdk.MCPServer({ tools: { a: { id: "other" }, b: sdk.createTool({}) } })`, "a b"},
 	{js, `class C { @Tool({ name: "a" }) run() {} }`, "a"},
