@@ -87,8 +87,14 @@ func (c *crawlCommand) run(cmd *cobra.Command, args []string) error {
 	} else if err != nil {
 		return err
 	}
-	if err := c.report(cmd, store, run, time.Since(began)); err != nil || run.Failures == 0 {
+	if err := c.report(cmd, store, run, time.Since(began)); err != nil {
 		return err
+	}
+	if !c.probe && !c.json {
+		c.offerProbe(cmd.Context(), cmd.OutOrStdout(), store, targets)
+	}
+	if run.Failures == 0 {
+		return nil
 	}
 	return fmt.Errorf("the crawl had %s; all that could be read is stored", plain.Count(run.Failures, "failure"))
 }
