@@ -72,6 +72,7 @@ type Package struct {
 	Identifier string `json:"identifier"`
 	Version    string `json:"version,omitempty"`
 	Transport  string `json:"transport,omitempty"`
+	SHA256     string `json:"fileSha256,omitempty"` // of a bundle, in hex
 }
 
 // A Remote is an address at which a server is hosted.

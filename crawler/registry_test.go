@@ -71,7 +71,7 @@ func TestOnePackageWithTwoTransports(t *testing.T) {
 	both["packages"].([]object)[1]["transport"] = object{"type": "streamable-http"}
 	r.PublishRegistry(10, crawltest.Row("com.example/notes", "1.0.0", both))
 	r.crawl("registry")
-	equal(t, "packages", fmt.Sprint(r.record("notes").Packages), "[{npm notes 1.0.0 stdio} {npm notes 1.0.0 streamable-http}]")
+	equal(t, "packages", fmt.Sprint(r.record("notes").Packages), "[{npm notes 1.0.0 stdio } {npm notes 1.0.0 streamable-http }]")
 }
 
 func numberedRows(n int) (rows []any) {

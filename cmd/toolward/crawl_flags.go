@@ -37,6 +37,7 @@ func (c *crawlFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&c.o.SmitheryKey, "smithery-key", "", "API `key` for Smithery, if it asks for one")
 	flags.StringVar(&c.o.MirrorKey, "mirror-key", "", "licence `key` for the site of mirror=URL; safer in TOOLWARD_MIRROR_KEY")
 	optionalBool(flags, &c.o.Follow, "follow", "go on from listed servers to their packages and remotes (default: unless they are listed in a file)")
+	flags.BoolVar(&c.o.Images, "images", false, "also download the container images of listed servers that have no other source of tools")
 	flags.StringArrayVar(&c.o.AllowAddress, "crawl-allow", nil, "private address or CIDR `range` that URLs in crawled data may reach (repeatable)")
 	flags.StringVar(&c.o.Archives, "keep-archives", "", "`folder` in which to keep each server's archive, so that a new extractor downloads nothing")
 	flags.Float64Var(&c.o.Rate, "host-rate", 0, "most `requests` a second to one host (default 10, and no limit on loopback)")

@@ -25,8 +25,8 @@ func newExtractCommand() *cobra.Command {
 		Short: "Find the tools in a source folder or archive without running it",
 		Long: `Find the tools in a source folder or archive without running it.
 
-It reads JavaScript, TypeScript, Python and Go, from a folder, a tar or tar.gz
-file, a zip file or a wheel. It needs no database and no network.
+It reads ` + extract.Languages + `, from a folder,
+a tar, tar.gz or zip file, a wheel or an MCP bundle. It needs no database and no network.
 
 It also follows each tool's handler, and reports where the code does more than
 the definition says.`,

@@ -53,7 +53,7 @@ func (r *Reader) inspectRelease(ctx context.Context, rel release, data []byte) (
 			notes = append(notes, fmt.Sprintf("It could not be read together with its dependencies %q.", slices.Sorted(maps.Keys(t.Dependencies))))
 			break
 		}
-		if wanted = found.Wanted; found.Covers(best.Result) {
+		if wanted = found.Wanted; found.Covers(best.Result) || best.listed && len(found.Tools) > 0 {
 			best = found
 		}
 	}

@@ -55,6 +55,7 @@ type inspection struct {
 	Secrets     []string
 	Failure     string // why the tree could not be read
 	NoArchive   bool
+	Listed      bool // the tools are those of a bundle's manifest
 }
 
 // contents is what a tree of source shows.
@@ -63,6 +64,7 @@ type contents struct {
 	manifest manifest
 	secrets  []string
 	crashed  bool
+	listed   bool
 }
 
 // Extract finds the tools in the folder or archive at a path.
@@ -100,7 +102,7 @@ func (p inspectors) inspect(ctx context.Context, t tree) (contents, error) {
 	case reply.Failure != "":
 		return contents{}, errors.New(reply.Failure)
 	}
-	c := contents{Result: reply.Found, manifest: reply.Manifest, secrets: reply.Secrets}
+	c := contents{Result: reply.Found, manifest: reply.Manifest, secrets: reply.Secrets, listed: reply.Listed}
 	for _, definition := range reply.Definitions {
 		tool, err := catalog.ParseTool(definition)
 		if err != nil {
@@ -120,10 +122,12 @@ func inspectHere(t tree) (reply inspection) {
 	if err != nil {
 		return inspection{Failure: err.Error(), NoArchive: errors.Is(err, archive.ErrFormat)}
 	}
+	reply.Manifest = readManifest(files)
+	reply.addBundle(files)
 	for _, tool := range reply.Found.Tools {
 		reply.Definitions = append(reply.Definitions, tool.Raw)
 	}
-	reply.Found.Tools, reply.Manifest = nil, readManifest(files)
+	reply.Found.Tools = nil
 	reply.Secrets = distinct(slices.Concat(reply.Manifest.Secrets, documentedSecrets(files)))
 	return reply
 }
@@ -148,6 +152,9 @@ func (t tree) open() (fs.FS, error) {
 
 // snapshot returns nil if no tools were found.
 func (c contents) snapshot(version string) *catalog.Snapshot {
+	if c.listed {
+		return listedTools(c.Tools, version, false, c.Notes...)
+	}
 	if len(c.Tools) == 0 {
 		return nil
 	}

@@ -112,7 +112,7 @@ func (r *Reader) dataFiles(target int, dir string, files fs.FS, names []string, 
 		}
 	}
 	if !found {
-		return emit(failure(fmt.Errorf("%s: it holds no TypeScript, JavaScript, Python or Go source, and no file of servers or tools", dir)))
+		return emit(failure(fmt.Errorf("%s: it holds no source in a language that is read, and no file of servers or tools", dir)))
 	}
 	return nil
 }

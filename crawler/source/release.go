@@ -22,6 +22,7 @@ type release struct {
 	Provenance string          `json:"provenance,omitempty"`
 	Validator  fetch.Validator `json:"validator,omitzero"`
 	Registry   string          `json:"registry,omitempty"` // a fingerprint of the address of the package registry that served it
+	Moves      bool            `json:"moves,omitempty"`    // its version is a tag, which may come to stand for other contents
 }
 
 // A releaseHost serves the contents of releases.
@@ -82,12 +83,13 @@ func (r *Reader) readRelease(ctx context.Context, t Task, rel release, from rele
 			result.count(Unknown)
 		}
 	}
-	if t.Kind != GitHub && len(result.Errors) == 0 && r.mustProbe(known) {
+	isPackage := t.Kind == NPM || t.Kind == PyPI
+	if isPackage && len(result.Errors) == 0 && r.mustProbe(known) {
 		if snapshot := r.probeRelease(ctx, &result, l, &known); snapshot != nil {
 			snapshots, result.Counts = append(snapshots, snapshot), nil
 		}
 	}
-	if t.Kind != GitHub && r.wantsAdvisories(t, private) {
+	if isPackage && r.wantsAdvisories(t, private) {
 		r.advise(ctx, &result, &l, &known)
 	}
 	known.describe(&l)
@@ -135,7 +137,7 @@ func (r *Reader) extractRelease(ctx context.Context, rel release, from releaseHo
 		return nil, err
 	}
 	isRepository := rel.Listing.Source.Kind == GitHub
-	if known.Checksum != rel.Checksum && known.Checksum != "" && !isRepository {
+	if known.Checksum != rel.Checksum && known.Checksum != "" && !isRepository && !rel.Moves {
 		known.Replaced, known.Probed, known.Unprobed = true, false, ""
 	}
 	known.Extractor, known.Checksum, known.Unknown, known.Secrets = extract.Version, rel.Checksum, found.unknown(), found.secrets

@@ -33,7 +33,7 @@ type registryServer struct {
 
 type registryPackage struct {
 	RegistryType, Identifier           string
-	RegistryBaseURL                    string
+	RegistryBaseURL, FileSHA256        string
 	Version                            looseText
 	Transport                          registryTransport
 	EnvironmentVariables               []registryInput
@@ -56,6 +56,9 @@ func (p registryPackage) named() catalog.Package {
 	pkg := catalog.Package{
 		Registry:   strings.ToLower(strings.TrimSpace(cmp.Or(p.RegistryType, p.OldRegistryType, p.OldRegistryName))),
 		Identifier: strings.TrimSpace(cmp.Or(p.Identifier, p.OldIdentifier)), Version: string(p.Version), Transport: p.Transport.Type,
+	}
+	if pkg.Registry == string(MCPB) && len(p.FileSHA256) == 64 {
+		pkg.SHA256 = strings.ToLower(p.FileSHA256)
 	}
 	if pkg.Registry != "oci" || pkg.Identifier == "" || identity.ImageHost(pkg.Identifier) != "" {
 		return pkg

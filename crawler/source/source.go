@@ -39,6 +39,7 @@ type Config struct {
 	ID           string          // the ID to give a command, folder, archive, remote or bare list of tools
 	Follow       *bool           // go on from a listing to its tools; by default, unless it came from a file
 	Advisories   *bool           // ask OSV about packages; by default, unless they are the starter's or may be private
+	Images       bool            // go on from a listing to its container image, if it has no other tools
 	Archives     string          // if set, the folder in which downloads are kept
 	Sandbox      sandbox.Backend // if set, packages are also run
 }

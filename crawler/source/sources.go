@@ -33,10 +33,11 @@ const (
 // To add a directory, write a file with its kind and its step, and give it a row here. The step fetches with
 // [Reader.client] from [Reader.baseURL], passes each server to [Reader.list], and queues any further page with [Result.nextPage].
 var sources = []definition{
-	{Starter, wordAlone, "starter", "ten well-known npm packages (the default)", nil},
+	{Starter, wordAlone, "starter", "40 of the most used npm packages (the default)", nil},
 	{NPM, ownSyntax, "npm:NAME[@VERSION]", "a package, read and not run", (*Reader).npmPackage},
 	{PyPI, ownSyntax, "pypi:NAME[@VERSION]", "likewise", (*Reader).pypiPackage},
 	{GitHub, ownSyntax, "github:OWNER/REPO[@REF]", "a repository, or with /FOLDER a part of one", (*Reader).githubRepository},
+	{OCI, ownSyntax, "oci:IMAGE[:TAG]", "a public container image, read and not run", (*Reader).containerImage},
 	{Registry, optionalURL, "registry[=URL]", "the official MCP registry, or another with its API", (*Reader).registryPage},
 	{NPMSearch, optionalWords, "npm-search[=WORDS]", "npm packages by search", (*Reader).npmSearch},
 	{PyPISearch, optionalWords, "pypi-search[=WORDS]", "PyPI packages by name; by default those with \"mcp\" in it", (*Reader).pypiSearch},
@@ -47,6 +48,7 @@ var sources = []definition{
 	{Mirror, requiredURL, "mirror=URL", "the catalog of another Toolward (needs --mirror-key), or the file of its export", nil},
 	{Remote, ownSyntax, "URL", "a remote MCP server", (*Reader).foundRemote},
 	{File, ownSyntax, "PATH", "a file of servers or tools, a saved catalog, source code or an archive", nil},
+	{MCPB, ownSyntax, "PATH.mcpb", "an MCP bundle; those that a directory names are downloaded", (*Reader).bundle},
 	{Command, ownSyntax, "-- COMMAND...", "a local server, which is started as it is", nil},
 }
 

@@ -45,6 +45,10 @@ func ParseTarget(s string) (Target, error) {
 		if scheme != s {
 			return ParsePackage(s)
 		}
+	case "oci":
+		if scheme != s {
+			return parseImage(s[len("oci:"):])
+		}
 	case "http", "https":
 		if t, ok := projectPage(s); ok {
 			return t, nil
@@ -146,7 +150,7 @@ var githubOwnPages = []string{
 // String names the target with no credential, argument or folder, so that it can be shown to others.
 func (t Target) String() string {
 	switch t.Kind {
-	case NPM, PyPI, GitHub:
+	case NPM, PyPI, GitHub, OCI:
 		return Task{Kind: t.Kind, Name: t.Name, Version: t.Version}.String()
 	case File:
 		return baseName(t.Path)

@@ -60,7 +60,7 @@ func (t Task) Key() string {
 // IsPage reports whether the task discovers servers, rather than reading one.
 func (t Task) IsPage() bool {
 	switch t.Kind {
-	case NPM, PyPI, GitHub, Remote:
+	case NPM, PyPI, GitHub, OCI, MCPB, Remote:
 		return false
 	}
 	return t.Listing == nil
@@ -175,6 +175,9 @@ func withNote(notes map[string][]byte, key string, v any) map[string][]byte {
 func (r *Reader) list(result *Result, target int, o catalog.Observation) {
 	result.observe(o.Listing, o.Snapshot)
 	next, ok := lead(o.Listing)
+	if !ok && o.Snapshot == nil {
+		next, ok = r.artifactTask(o.Listing)
+	}
 	switch {
 	case o.Listing.Deleted:
 		result.count(Withdrawn)

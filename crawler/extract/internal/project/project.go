@@ -44,6 +44,7 @@ type Project struct {
 	nodes   int
 
 	packages    []*npmPackage
+	bundleEntry []Entry
 	unread      map[string]*Dependency
 	install     func(from, name string) bool // see Follow
 	tsconfigs   map[string]*tsconfig
@@ -94,6 +95,7 @@ func Open(ctx context.Context, fsys fs.FS) (*Project, error) {
 	for _, name := range manifests[:min(len(manifests), maxManifests)] {
 		p.readManifest(name)
 	}
+	p.readBundle()
 	p.findPythonRoots()
 	return p, nil
 }
@@ -229,7 +231,7 @@ type Entry struct {
 
 // Entries returns the programs that the project's manifests declare.
 func (p *Project) Entries() []Entry {
-	return slices.Concat(p.npmEntries(), p.pythonEntries(), p.goEntries())
+	return slices.Concat(p.bundleEntry, p.npmEntries(), p.pythonEntries(), p.goEntries())
 }
 
 // Extensions counts the project's files by the ending of their names.
