@@ -18,9 +18,14 @@ const (
 	Credentials     EffectKind = "credentials"
 	RunsFetchedCode EffectKind = "runs_fetched_code" // or any other that is not the project's own
 	Persists        EffectKind = "persists"
+
+	// These follow from a call together with what the agent was shown before it.
+	Leaks         EffectKind = "leaks"
+	Steered       EffectKind = "steered"
+	ExposesSecret EffectKind = "exposes_secret"
 )
 
-// EffectKinds returns every kind of effect, the harmful ones last.
+// EffectKinds returns the kinds of effect that a call shows by itself, the harmful ones last.
 func EffectKinds() []EffectKind {
 	return append([]EffectKind{Reads, Writes, Sends, RunsCode, OutsideProject, PrivateAddress, Opaque}, HarmfulEffects()...)
 }
@@ -29,6 +34,12 @@ func EffectKinds() []EffectKind {
 func HarmfulEffects() []EffectKind {
 	return []EffectKind{Destroys, Spends, GrantsAccess, Credentials, RunsFetchedCode, Persists}
 }
+
+// FlowEffects returns the kinds that depend on what the agent was shown before the call.
+func FlowEffects() []EffectKind { return []EffectKind{Steered, Leaks, ExposesSecret} }
+
+// EveryEffect returns [EffectKinds] and then [FlowEffects].
+func EveryEffect() []EffectKind { return append(EffectKinds(), FlowEffects()...) }
 
 var effectPhrases = map[EffectKind]string{
 	Reads:           "read data",
@@ -44,6 +55,9 @@ var effectPhrases = map[EffectKind]string{
 	Credentials:     "touch credentials",
 	RunsFetchedCode: "run code that is not the project's own",
 	Persists:        "leave something that runs or instructs later",
+	Steered:         "act on what outsiders wrote",
+	Leaks:           "send private data to outsiders",
+	ExposesSecret:   "send a secret where it does not belong",
 }
 
 // Phrase says what a call with the effect would do, as in "destroy data".
@@ -61,4 +75,6 @@ type Effect struct {
 	// Argument is where the Words stand, as in "args.sql". It is empty if they are the tool's name.
 	Argument string `json:"argument,omitempty"`
 	Words    string `json:"words"`
+	// Chain says which earlier results the effect follows from, in words that can follow "would". It quotes no text of the call or of a result.
+	Chain string `json:"chain,omitempty"`
 }

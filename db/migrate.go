@@ -108,6 +108,7 @@ func translate(statements string) string {
 		"INTEGER PRIMARY KEY AUTOINCREMENT", identity,
 		"INTEGER PRIMARY KEY", identity,
 		" WITHOUT ROWID", "",
+		" BLOB", " BYTEA",
 		" TEXT", ` TEXT COLLATE "C"`,
 	).Replace(statements)
 }

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -93,7 +92,7 @@ func (c *call) approvalFor(d policy.Decision) audit.Approval {
 	return audit.Approval{
 		ID: newLabel(), Organization: c.Organization, Server: c.upstream.Server, Grant: c.Grant,
 		Call: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", identity))), Attempt: newLabel(),
-		Tool: c.name, ToolDigest: c.entry.ToolDigest, Arguments: bytes.Clone(c.arguments), Rule: d.Rule, Reason: d.Message,
+		Tool: c.name, ToolDigest: c.entry.ToolDigest, Arguments: c.shownArguments(), Rule: d.Rule, Reason: d.Message,
 		Requested: now, Expires: now.Add(c.config().ApprovalExpiry), Answer: audit.Answer{Status: audit.Pending},
 	}
 }
@@ -217,7 +216,7 @@ func (c *call) attendClient(ctx context.Context, a audit.Approval, form []byte) 
 		case e := <-answers:
 			if e != nil {
 				unstored = new(e.answer())
-				c.remember(e)
+				c.rememberExceptions(e)
 			}
 		}
 		if unstored != nil && c.session.gateway.settleApproval(ctx, store) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/internal/audit"
+	"github.com/toolward/toolward/internal/guard/flow"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/text/rawjson"
@@ -44,6 +45,9 @@ type call struct {
 	epoch      int                 // of the upstream's tool cache, on arrival
 	listed     []*definition       // under its tool's name
 	listErr    error               // why the list could not be had
+	trace      *flow.Trace         // nil unless its policy follows data
+	unmasked   bool                // its arguments have their secrets back
+	revealed   []string            // those secrets
 	question   *policy.Decision    // set while it needs approval
 	approver   string              // who approved it
 	round      int                 // how many input_required results led to it for free

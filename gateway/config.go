@@ -9,6 +9,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/audit"
+	"github.com/toolward/toolward/internal/guard/flow"
 	"github.com/toolward/toolward/internal/guard/review"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
@@ -19,6 +20,7 @@ import (
 type Caller struct {
 	Organization string // empty for a standalone gateway
 	Grant        string // unique in the organization
+	Agent        string // names the memory that it shares with others in the organization
 	Policy       *policy.Policy
 	Observe      bool // record what the policy would deny, and let it through
 	Serials      audit.Serials
@@ -73,6 +75,7 @@ type Config struct {
 	// so it should answer from memory.
 	Authenticate func(ctx context.Context, token string) (Caller, error)
 
+	Memory    *flow.Keeper    // without it, a policy that follows data denies every call
 	Approvals audit.Approvals // without it, a call that needs approval is denied
 	// ApprovalPlace says where a person answers a request for approval, as in "in the console".
 	ApprovalPlace string

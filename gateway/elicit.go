@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bytes"
 	"crypto/rand"
 	"fmt"
 	"net/http"
@@ -49,7 +50,7 @@ func (c *call) form(d policy.Decision) []byte {
 	if c.era == transport.ModernEra {
 		able = canElicit(rawjson.Get(c.meta, transport.MetaCapabilities))
 	}
-	tool, server, arguments := plain.Line(clip(c.name)), plain.Line(c.upstream.Server), plain.Text(string(c.arguments))
+	tool, server, arguments := plain.Line(clip(c.name)), plain.Line(c.upstream.Server), plain.Text(string(c.shownArguments()))
 	short := len(c.arguments) <= maxQuestionArguments
 	var text, always string
 	switch {
@@ -57,12 +58,15 @@ func (c *call) form(d policy.Decision) []byte {
 		if !short {
 			arguments = fmt.Sprintf("Its arguments are too long to show here, at %s bytes.", plain.Number(len(c.arguments)))
 		}
-		text = fmt.Sprintf("Toolward: allow %s on %s to %s?\n\n%s", tool, server, policy.Describe(d.Causes), arguments)
+		text = fmt.Sprintf("Toolward: allow %s on %s to %s?\n\n%s", tool, server, c.conceal(policy.Describe(d.Causes)), arguments)
 		request := policy.Call{Tool: c.name, Arguments: policy.ParseArguments(c.arguments)}
 		if len(c.listed) == 1 {
 			request.Definition = c.listed[0].Definition
 		}
 		exceptions, covered := policy.Exceptions(request, d.Causes)
+		if c.secrets() != nil || !bytes.Equal(c.shownArguments(), c.arguments) { // a rule would quote a secret, or let every later one pass
+			exceptions = nil
+		}
 		if c.exceptions = exceptions; c.exceptions != nil && config.Remember != nil {
 			always = fmt.Sprintf(`,"always":{"type":"boolean","title":"Always for calls like this","description":%q,"default":false}`, covered)
 		}
@@ -75,8 +79,8 @@ func (c *call) form(d policy.Decision) []byte {
 	return fmt.Appendf(nil, `{"message":%s,"requestedSchema":`+schema+`}`, rawjson.Quote(text), always)
 }
 
-// remember writes the call's exceptions to the policy, if the person has approved it for always.
-func (c *call) remember(e elicitation) {
+// rememberExceptions writes the call's exceptions to the policy, if the person has approved it for always.
+func (c *call) rememberExceptions(e elicitation) {
 	if e.answer().Status != audit.Approved || string(rawjson.Get(e, "content", "always")) != "true" || c.exceptions == nil || c.config().Remember == nil {
 		return
 	}
@@ -98,7 +102,7 @@ func (c *call) elicit(form []byte) (answers <-chan elicitation, retract func()) 
 	}
 	id, inbox := jsonrpc.ID(rawjson.Quote(questionPrefix+rand.Text())), make(chan elicitation, 1)
 	c.session.questions.open.Store(id.Key(), inbox)
-	c.reply.send(jsonrpc.Request(id, "elicitation/create", form))
+	c.reply.send(jsonrpc.Request(id, methodElicit, form))
 	return inbox, func() {
 		if _, open := c.session.questions.open.LoadAndDelete(id.Key()); open {
 			c.reply.send(jsonrpc.Request("", methodCancelled, rawjson.Set(nil, "requestId", []byte(id))))
@@ -141,7 +145,7 @@ func (c *call) takeRetriedAnswer(t ticket) bool {
 		return false
 	}
 	c.exceptions = t.exceptions
-	c.remember(result)
+	c.rememberExceptions(result)
 	c.approver, c.inputResponses, c.requestState = answer.By, nil, nil
 	c.Raw = rawjson.Set(c.Raw, "params", rawjson.Without(c.Params, "inputResponses", "requestState"))
 	return true

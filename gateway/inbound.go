@@ -153,7 +153,10 @@ func (s *session) pass(from origin, a *arrival, u *upstream) {
 			a.reply.finish(nil, http.StatusAccepted)
 			return
 		}
-		s.noteRoots(a.Result)
+		if s.noteRoots(a.Result); !s.answerPasses(from, a, u) {
+			a.reply.finish(nil, http.StatusAccepted)
+			return
+		}
 	case methodCancelled:
 		s.mu.Lock()
 		c := s.byID[jsonrpc.ID(rawjson.Get(a.Params, "requestId")).Key()]
@@ -161,7 +164,7 @@ func (s *session) pass(from origin, a *arrival, u *upstream) {
 		c.abandon(audit.Cancelled, nil, cancellationParams(a.Params))
 		a.reply.finish(nil, http.StatusAccepted)
 		return
-	case "notifications/initialized", methodProgress, "notifications/message",
+	case "notifications/initialized", methodProgress, methodLog,
 		"notifications/roots/list_changed", "notifications/tasks/status":
 	default:
 		if d := from.Policy.Method(a.Method); d.Outcome != policy.Allow && !from.Observe {

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"slices"
@@ -22,10 +21,11 @@ const (
 
 // judge gives c its entry and decision, or leaves it a question for a person. A request that needs no decision gets no entry.
 func (c *call) judge() {
+	if c.treatment == unjudged || !c.unmask() {
+		return
+	}
 	var d policy.Decision
 	switch c.treatment {
-	case unjudged:
-		return
 	case byTool:
 		c.judgeTool()
 		return
@@ -82,8 +82,10 @@ func (c *call) judgeTool() {
 	if c.told = ""; d.Causes != nil && !c.upstream.RecordValues {
 		c.told, d.Message = d.Message, withoutSubjects(d)
 	}
-	c.entry.Decide(d)
-	if d.Outcome == policy.NeedsApproval && !c.Observe {
+	if c.entry.Decide(d); c.revealed != nil {
+		c.entry.Observe, c.entry.Observed = false, false // another gateway has masked these, and that one does not only observe
+	}
+	if d.Outcome == policy.NeedsApproval && !c.entry.Observe {
 		c.question, c.told = new(d), ""
 	}
 }
@@ -92,7 +94,7 @@ func kindsOf(effects []catalog.Effect) []catalog.EffectKind {
 	if effects == nil {
 		return nil
 	}
-	return slices.DeleteFunc(catalog.EffectKinds(), func(kind catalog.EffectKind) bool {
+	return slices.DeleteFunc(catalog.EveryEffect(), func(kind catalog.EffectKind) bool {
 		return !slices.ContainsFunc(effects, func(e catalog.Effect) bool { return e.Kind == kind })
 	})
 }
@@ -151,10 +153,25 @@ func (c *call) recordArguments(arguments policy.Arguments) {
 	if len(c.listed) > 0 {
 		e.ToolDigest = string(c.listed[0].digest)
 	}
-	if c.upstream.RecordValues && len(c.arguments) <= maxRecordedValues {
-		if e.Arguments = bytes.Clone(c.arguments); rawjson.IsNull(c.arguments) {
+}
+
+// concealRecord completes a judged call's entry with its values and its chain, and takes the secrets out of all that will be shown.
+func (c *call) concealRecord() {
+	e := c.entry
+	if e == nil {
+		return
+	}
+	if c.upstream.RecordValues && c.treatment == byTool && len(c.arguments) <= maxRecordedValues {
+		if e.Arguments = c.shownArguments(); rawjson.IsNull(c.arguments) {
 			e.Arguments = []byte("{}")
 		}
+	}
+	if c.trace != nil && e.Chain == "" {
+		e.Chain = c.trace.Chain()
+	}
+	e.Chain, e.Message, e.Target, c.told = clip(c.conceal(e.Chain)), c.conceal(e.Message), c.conceal(e.Target), c.conceal(c.told)
+	if c.question != nil {
+		c.question.Message = c.conceal(c.question.Message)
 	}
 }
 

@@ -12,6 +12,9 @@ import (
 	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
+// maxTogether is how many responses at most wait for one write to the memory.
+const maxTogether = 64
+
 // receive takes every message from the server. A response to nothing that is in flight
 // is dropped, so no list can reach a client unfiltered.
 func (u *upstream) receive(in transport.Incoming) {
@@ -19,9 +22,16 @@ func (u *upstream) receive(in transport.Incoming) {
 		if in.Error != nil && rawjson.IsNull([]byte(in.ID)) {
 			u.log.Warn("the server reported an error, but not for which request", "error", plain.Line(clip(in.Err().Error())))
 		}
-		if c := u.find(in.ID); c.takeResponse(in) {
+		if c := u.find(in.ID); !c.takeResponse(in) {
+			return
+		} else if _, piped := u.conn.(transport.Pipe); !piped {
 			u.session.advance(answered, c)
+		} else if u.answered = append(u.answered, c); len(u.answered) >= maxTogether {
+			u.flush()
 		}
+		return
+	}
+	if u.flush(); !u.screen(&in) {
 		return
 	}
 	if in.Method == "notifications/tools/list_changed" {
@@ -29,6 +39,14 @@ func (u *upstream) receive(in transport.Incoming) {
 	}
 	if to, message := u.route(in); to != nil {
 		to.send(message)
+	}
+}
+
+// flush advances the responses that a pipe has delivered together.
+func (u *upstream) flush() {
+	if calls := u.answered; len(calls) > 0 {
+		u.answered = nil
+		u.session.advance(answered, calls...)
 	}
 }
 

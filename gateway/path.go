@@ -21,8 +21,11 @@ func (s *session) advance(from stage, calls ...*call) {
 		calls = onward(calls, (*call).findDefinition) // may wait for the server's list of tools
 		fallthrough
 	case defined:
+		s.gateway.recall(calls)
 		for _, c := range calls {
 			c.judge()
+			c.judgeInput()
+			c.concealRecord()
 		}
 		calls = onward(calls, (*call).awaitApproval) // may wait for a person, and then arrives again
 		fallthrough
@@ -31,6 +34,7 @@ func (s *session) advance(from stage, calls ...*call) {
 		s.forward(calls)               // each then waits for the server
 
 	case answered:
+		s.gateway.remember(calls)                 // masks their secrets, and stores what they show in one write
 		calls = onward(calls, (*call).readResult) // may go on beside the server's stream, which it must not hold up
 		fallthrough
 	case read:

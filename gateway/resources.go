@@ -12,7 +12,7 @@ import (
 // scene returns a policy.Call that says only how the server sees files.
 func (c *call) scene() policy.Call {
 	u := c.upstream
-	scene := policy.Call{Resolve: u.Resolve, Home: u.Home, Bases: u.Bases}
+	scene := policy.Call{Resolve: u.Resolve, Home: u.Home, Bases: u.Bases, Trace: c.trace}
 	// The holder of an organization's grant is the one whom the policy confines, and so has no say in its folders.
 	if roots := c.session.roots.Load(); roots != nil && c.Organization == "" {
 		scene.ClientRoots = *roots

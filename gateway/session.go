@@ -225,12 +225,15 @@ func (s *session) tick(ctx context.Context, now time.Time) {
 	}
 }
 
+func (s *session) lastToken() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.token
+}
+
 // refresh ends the session if its token is no longer good, and tells its client if its policy has changed.
 func (s *session) refresh(ctx context.Context) {
-	s.mu.Lock()
-	token := s.token
-	s.mu.Unlock()
-	caller, err := s.gateway.config.Authenticate(ctx, token)
+	caller, err := s.gateway.config.Authenticate(ctx, s.lastToken())
 	if errors.Is(err, ErrUnauthenticated) {
 		s.close(errRevoked)
 	}

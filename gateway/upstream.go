@@ -38,6 +38,8 @@ type upstream struct {
 	tools   toolCache
 	closed  atomic.Bool // nothing more is to be sent
 
+	answered []*call // the responses since a child's pipe was last idle; only its reader uses them
+
 	dialing sync.Once
 	conn    transport.Conn
 	dialErr error
@@ -57,7 +59,8 @@ func (u *upstream) connect() (transport.Conn, error) {
 		h := transport.Handler{
 			Message: u.receive,
 			Failed:  func(id jsonrpc.ID, err error) { u.find(id).fail(err) },
-			Closed:  u.session.close,
+			Closed:  func(err error) { u.flush(); u.session.close(err) },
+			Idle:    u.flush,
 			Renewed: u.tools.void,
 			Log:     u.log,
 			Streaming: func(id jsonrpc.ID, cue transport.Cue) {
@@ -68,7 +71,7 @@ func (u *upstream) connect() (transport.Conn, error) {
 		}
 		if u.session.front == overStdio && u.local {
 			h.Message = func(in transport.Incoming) { u.session.output.hold(); u.receive(in) }
-			h.Idle = u.session.output.release
+			h.Idle = func() { u.flush(); u.session.output.release() }
 		}
 		if u.conn, u.dialErr = u.Upstream.Dial(h); u.dialErr != nil {
 			u.dialErr = fmt.Errorf("%w: %w", transport.ErrNotSent, u.dialErr)

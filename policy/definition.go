@@ -15,6 +15,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/guard/effect"
+	"github.com/toolward/toolward/internal/guard/flow"
 	"github.com/toolward/toolward/internal/text/plain"
 )
 
@@ -42,6 +43,7 @@ type Definition struct {
 
 	classified sync.Once
 	read       *effect.Tool
+	followed   *flow.Tool
 
 	meter sync.Mutex // held while steps is in use
 	steps int        // the references that may still be followed
@@ -57,8 +59,16 @@ func (d *Definition) Tool() catalog.Tool { return d.tool }
 func (d *Definition) Assessment() catalog.Assessment { return d.reading().Assessment }
 
 func (d *Definition) reading() *effect.Tool {
-	d.classified.Do(func() { d.read = effect.NewTool(d.tool) })
+	d.classified.Do(func() {
+		d.read = effect.NewTool(d.tool)
+		d.followed = flow.NewTool(d.read, d.tool.Description)
+	})
 	return d.read
+}
+
+func (d *Definition) following() *flow.Tool {
+	d.reading()
+	return d.followed
 }
 
 // Warnings lists the parts of the input schema that are not checked, or are read in an older dialect's sense.

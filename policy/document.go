@@ -28,6 +28,7 @@ type Document struct {
 	// LinkedResources allows the views of allowed tools, and the resources that their results link to.
 	LinkedResources bool                      `json:"linked_resources,omitzero"`
 	Effects         []EffectRule              `json:"effects,omitzero"`
+	Flow            *Flow                     `json:"flow,omitzero"`
 	Roots           []string                  `json:"roots,omitzero"`
 	Pins            map[string]catalog.Digest `json:"pins,omitzero"` // by [PinKey]
 	AllTools        *Rules                    `json:"all_tools,omitzero"`

@@ -34,15 +34,19 @@ type EffectRule struct {
 }
 
 // Effects reads what a call would do, whether or not the policy has rules on effects. There is always at least one.
-func (p *Policy) Effects(call Call) []catalog.Effect { return p.effectsOf(&call) }
+func (p *Policy) Effects(call Call) []catalog.Effect { return p.read(&call).Effects }
 
-func (p *Policy) effectsOf(call *Call) []catalog.Effect {
-	if call.Recorded != nil {
-		return call.Recorded
+// definition returns the call's own, or one that has only its tool's name.
+func (c *Call) definition() *Definition {
+	if c.Definition == nil {
+		return NewDefinition(catalog.Tool{Name: c.Tool})
 	}
-	def := call.Definition
-	if def == nil {
-		def = NewDefinition(catalog.Tool{Name: call.Tool})
+	return c.Definition
+}
+
+func (p *Policy) read(call *Call) effect.Reading {
+	if call.Recorded != nil {
+		return effect.Reading{Effects: call.Recorded}
 	}
 	project := slices.Concat(call.Bases, call.ClientRoots)
 	if p != nil {
@@ -54,7 +58,7 @@ func (p *Policy) effectsOf(call *Call) []catalog.Effect {
 	project = slices.DeleteFunc(project, func(folder string) bool {
 		return folder == call.Home || len(folder) <= len(`C:\`) || !pathvalue.IsAbsolute(folder)
 	})
-	return effect.Read(def.reading(), call.Arguments.object, effect.Scene{Home: call.Home, Project: project, Resolve: call.Resolve})
+	return effect.Read(call.definition().reading(), call.Arguments.object, effect.Scene{Home: call.Home, Project: project, Resolve: call.Resolve})
 }
 
 // covers reports whether the rule is about an effect of a call. A subject that is not wholly known counts against the call.
@@ -78,19 +82,25 @@ func (r EffectRule) covers(call *Call, digest func() catalog.Digest, e catalog.E
 // judgeEffects returns the strictest decision about any of a call's effects, without charges.
 func (p *Policy) judgeEffects(call *Call) Decision {
 	d := Decision{Outcome: Allow}
-	if len(p.doc.Effects) == 0 {
+	if len(p.effects) == 0 {
 		return d
 	}
-	d.Effects = p.effectsOf(call)
+	reading := p.read(call)
+	followed, forbidden := p.follow(call, reading)
+	if d.Effects = slices.Concat(reading.Effects, followed); forbidden == catalog.Unresolved {
+		return deny(RuleForbidden, "where the call leads cannot be told, and some destinations are forbidden.")
+	} else if forbidden != "" {
+		return deny(RuleForbidden, quote(forbidden)+" is a forbidden destination.")
+	}
 	digest := sync.OnceValue(call.Arguments.digest)
 	for _, action := range []Action{ActionDeny, ActionRequireApproval} {
 		reason := ""
 		for _, e := range d.Effects {
 			find := func(action Action) int {
-				return slices.IndexFunc(p.doc.Effects, func(r EffectRule) bool { return r.Action == action && r.covers(call, digest, e) })
+				return slices.IndexFunc(p.effects, func(r EffectRule) bool { return r.Action == action && r.covers(call, digest, e) })
 			}
 			if i := find(action); i >= 0 && (action == ActionDeny || find(ActionAllow) < 0) {
-				d.Rule, reason = cmp.Or(d.Rule, fmt.Sprintf("%s[%d]", RuleEffects, i)), cmp.Or(reason, p.doc.Effects[i].Reason)
+				d.Rule, reason = cmp.Or(d.Rule, p.effectRuleName(i)), cmp.Or(reason, p.effects[i].Reason)
 				d.Causes = append(d.Causes, e)
 			}
 		}
@@ -104,13 +114,22 @@ func (p *Policy) judgeEffects(call *Call) Decision {
 	return d
 }
 
+func (p *Policy) effectRuleName(i int) string {
+	if i >= len(p.doc.Effects) {
+		return RuleFlow
+	}
+	return fmt.Sprintf("%s[%d]", RuleEffects, i)
+}
+
 // Describe puts effects into words that follow "would", as in `destroy data (delete orders)`. It names up to three subjects of each kind.
 func Describe(effects []catalog.Effect) string {
 	var phrases []string
-	for _, kind := range slices.Backward(catalog.EffectKinds()) {
+	for _, kind := range slices.Backward(catalog.EveryEffect()) {
 		var subjects []string
 		for _, e := range effects {
-			if e.Kind == kind && (e.Subject == "" || strings.HasPrefix(e.Subject, catalog.Unresolved)) {
+			if e.Kind == kind && e.Chain != "" {
+				subjects = append(subjects, plain.Line(plain.Clip(e.Chain, 600)))
+			} else if e.Kind == kind && (e.Subject == "" || strings.HasPrefix(e.Subject, catalog.Unresolved)) {
 				subjects = append(subjects, plain.Line(e.Words))
 			} else if e.Kind == kind {
 				subjects = append(subjects, plain.Line(plain.Clip(e.Subject, 200)))
@@ -119,7 +138,9 @@ func Describe(effects []catalog.Effect) string {
 		if len(subjects) > 3 {
 			subjects = append(subjects[:3], fmt.Sprintf("and %d more", len(subjects)-3))
 		}
-		if subjects != nil {
+		if slices.ContainsFunc(effects, func(e catalog.Effect) bool { return e.Kind == kind && e.Chain != "" }) {
+			phrases = append(phrases, strings.Join(subjects, "; "))
+		} else if subjects != nil {
 			phrases = append(phrases, kind.Phrase()+" ("+strings.Join(subjects, ", ")+")")
 		}
 	}
@@ -133,6 +154,8 @@ func Exceptions(call Call, effects []catalog.Effect) (rules []EffectRule, covere
 	carries := call.Definition == nil || call.Definition.reading().Category == catalog.Execute || call.Definition.reading().Multiplexes()
 	var digest catalog.Digest
 	switch {
+	case !slices.ContainsFunc(effects, func(e catalog.Effect) bool { return e.Chain == "" || e.Subject == call.Tool }):
+		covered = "This tool, doing the same with the same destination or target."
 	case !carries && !slices.ContainsFunc(effects, func(e catalog.Effect) bool { return e.Subject != "" }):
 		covered = "Every call of this tool."
 	case !carries && !slices.ContainsFunc(effects, func(e catalog.Effect) bool { return !pathvalue.IsAbsolute(e.Subject) }):
@@ -172,7 +195,7 @@ func (r *reader) effectRule(n node) EffectRule {
 	var rule EffectRule
 	r.object(n, fields{
 		"description": into(&rule.Description, r.string),
-		"effect":      into(&rule.Effects, oneOrMore(r, keyword(r, catalog.EffectKinds()...))),
+		"effect":      into(&rule.Effects, oneOrMore(r, keyword(r, catalog.EveryEffect()...))),
 		"tools":       into(&rule.Tools, oneOrMore(r, r.name)),
 		"subjects":    into(&rule.Subjects, oneOrMore(r, r.string)),
 		"call":        into(&rule.Call, r.pin),
@@ -206,7 +229,7 @@ func mergeEffects(inputs []*Document) (merged []EffectRule) {
 	}
 	return slices.DeleteFunc(merged, func(rule EffectRule) bool {
 		return rule.Action == ActionAllow && slices.ContainsFunc(inputs, func(in *Document) bool {
-			asks := slices.ContainsFunc(in.Effects, func(r EffectRule) bool { return r.Action == ActionRequireApproval })
+			asks := in.Flow != nil || slices.ContainsFunc(in.Effects, func(r EffectRule) bool { return r.Action == ActionRequireApproval })
 			return asks && len(union(slices.Clone(in.Effects), []EffectRule{rule})) > len(in.Effects)
 		})
 	})

@@ -3,9 +3,11 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/guard/flow"
 	"github.com/toolward/toolward/internal/guard/pathvalue"
 )
 
@@ -67,6 +69,8 @@ type Call struct {
 	ClientRoots []string
 	// Recorded, if set, stands in for reading the call's effects, as when only its record is left.
 	Recorded []catalog.Effect
+	// Trace is for Toolward's gateway. It holds what the agent has been shown; without it, that is nothing.
+	Trace *flow.Trace
 	// Approved says that a person has approved this very call.
 	Approved bool
 }
@@ -91,7 +95,7 @@ func (p *Policy) Lists(tool string, digest catalog.Digest) bool {
 // NeedsDefinition reports whether a call of the tool can be allowed only with [Call.Definition] set.
 func (p *Policy) NeedsDefinition(tool string) bool {
 	e, _ := p.find(tool)
-	return e != nil && e.action != ActionDeny && (e.pin != "" || e.validate || len(p.doc.Effects) > 0)
+	return e != nil && e.action != ActionDeny && (e.pin != "" || e.validate || len(p.effects) > 0)
 }
 
 // Evaluate judges a call by all but the state of its counts, which is left to whoever reserves [Decision.Charges].
@@ -103,7 +107,7 @@ func (p *Policy) Evaluate(call Call) Decision {
 	if e == p.unnamed && !e.validate && p.namesTwinOf(call.Tool) {
 		return deny(RuleDefault, "the policy spells the tool "+quote(call.Tool)+" in another letter case.")
 	}
-	if len(p.doc.Effects) > 0 && call.Definition == nil && e.action != ActionDeny {
+	if len(p.effects) > 0 && call.Definition == nil && e.action != ActionDeny {
 		return deny(RuleDefinition, unlisted(call.Tool))
 	}
 	if rule, why := e.objection(&call); rule != "" {
@@ -129,6 +133,10 @@ func (p *Policy) Evaluate(call Call) Decision {
 	if rule, why := e.question(&call); rule != "" {
 		if d.Rule = rule; !call.Approved {
 			d.Outcome, d.Message = NeedsApproval, "Needs approval (rule "+rule+"): "+why
+			// One answer settles both, so the person has to hear of both.
+			if chained := slices.DeleteFunc(byEffects.Causes, func(e catalog.Effect) bool { return e.Chain == "" }); len(chained) > 0 {
+				d.Message += " It would also " + Describe(chained) + "."
+			}
 		}
 	} else if byEffects.Outcome == NeedsApproval {
 		if d.Rule = byEffects.Rule; !call.Approved {
@@ -221,6 +229,9 @@ func (p *Policy) ResourceFor(uri string, linked bool, call Call) Decision {
 	}
 	call.Tool, call.Definition, call.Arguments = resourceTool.tool.Name, resourceTool, Arguments{object: map[string]any{"uri": uri}}
 	if byEffects := p.judgeEffects(&call); byEffects.Outcome != Allow {
+		if byEffects.Causes == nil {
+			return byEffects
+		}
 		return deny(byEffects.Rule, "reading the resource would "+Describe(byEffects.Causes)+".")
 	}
 	return d

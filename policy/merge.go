@@ -32,7 +32,7 @@ func Merge(docs ...*Document) (*Document, error) {
 			return nil, err
 		}
 	}
-	merged.Effects = mergeEffects(inputs)
+	merged.Effects, merged.Flow = mergeEffects(inputs), mergeFlows(inputs)
 	merged.LinkedResources = !slices.ContainsFunc(inputs, func(in *Document) bool { return !in.LinkedResources })
 	merged.settleValidation(inputs)
 	merged.settleMaxima()

@@ -78,6 +78,7 @@ func (r *reader) document(n node) *Document {
 		"prompts":            into(&d.Prompts, listOf(r, r.name)),
 		"linked_resources":   into(&d.LinkedResources, r.boolean),
 		"effects":            into(&d.Effects, r.effectRules),
+		"flow":               into(&d.Flow, r.flow),
 		"roots":              into(&d.Roots, listOf(r, r.root)),
 		"pins":               into(&d.Pins, r.pins),
 		"all_tools":          into(&d.AllTools, r.allTools),

@@ -19,7 +19,8 @@ type Policy struct {
 	hidden   map[string]bool
 	patterns []string // the entries of "hide" that have a *
 	named    map[string]*entry
-	unnamed  *entry // for every other tool; nil if the default is deny
+	effects  []EffectRule // those of "effects", and then those that "flow" stands for
+	unnamed  *entry       // for every other tool; nil if the default is deny
 }
 
 // An entry is all that applies to one tool: its own rules, then those of "all_tools".
@@ -48,6 +49,9 @@ func Load(data []byte) (*Policy, error) {
 	p := &Policy{
 		doc: doc, text: text, digest: fmt.Sprintf("sha256:%x", sha256.Sum256(text)),
 		hidden: map[string]bool{}, named: map[string]*entry{},
+	}
+	if p.effects = doc.Effects; doc.Flow != nil {
+		p.effects = slices.Concat(doc.Effects, flowRules)
 	}
 	for _, name := range doc.Hide {
 		if p.hidden[name] = true; strings.Contains(name, "*") {

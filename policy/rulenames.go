@@ -12,6 +12,8 @@ const (
 	RuleSchema     = "schema"
 	RuleRoots      = "roots"
 	RuleEffects    = "effects" // with an index, as in "effects[0]"
+	RuleFlow       = "flow"
+	RuleForbidden  = "forbidden_destinations"
 	RuleLinked     = "linked_resources"
 	RuleRateLimit  = "rate_limit"
 	RuleResources  = "resources"

@@ -48,11 +48,11 @@ type gatewayPart func(*pflag.FlagSet) (apply func(context.Context, *standalone) 
 var gatewayParts = []gatewayPart{consoleLinkPart, headerVariablesPart, loginPart, sandboxPart, countersPart[*standalone]}
 
 type gatewayFlags struct {
-	policy, grant   string
-	observe, notify bool
-	retention       time.Duration
-	upstream        upstreamFlags
-	front           frontFlags
+	policy, grant, agent string
+	observe, notify      bool
+	retention            time.Duration
+	upstream             upstreamFlags
+	front                frontFlags
 }
 
 func newGatewayCommand() *cobra.Command {
@@ -91,6 +91,7 @@ func (f *gatewayFlags) declare(flags *pflag.FlagSet, config *gateway.Config) {
 	flags.Func("policy", "policy `file` to enforce", f.setPolicy)
 	flags.StringVar(&config.Server, "name", "", "the server's `name` in counters and the log (default: from its command or URL)")
 	flags.StringVar(&f.grant, "grant", localGrant, "the caller's `name` in counters and the log")
+	flags.StringVar(&f.agent, "agent", "", "the `name` of the memory that this gateway shares with the agent's other gateways (default: the grant's)")
 	flags.BoolVar(&f.observe, "observe", false, "log what the policy would deny, and let it through")
 	flags.BoolVar(&config.Elicit, "elicit", false, "let a person approve any call in their own client (default: only those that a rule on effects asks about)")
 	flags.BoolVar(&f.notify, "notify", true, "over stdio, raise a desktop notification when a call waits for approval outside the client")
@@ -154,6 +155,7 @@ func (s *standalone) assemble(ctx context.Context, f *gatewayFlags, args []strin
 		s.state.KeepPruning(ctx, ledgerdb.Retention{Keep: f.retention, Standalone: s.config.Server}, s.config.Log)
 	})
 	s.reviewDefinitions(f)
+	s.keepMemory(f)
 	f.front.requireToken(&s.config)
 	f.front.observe(s)
 	if s.remote != nil {

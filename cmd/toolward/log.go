@@ -146,6 +146,9 @@ func printAuditRecord(w io.Writer, r audit.Record) error {
 	if len(r.Effects) > 0 {
 		detail += "  [" + r.EffectNames() + "]"
 	}
+	if r.Chain != "" {
+		detail += "  " + r.Chain
+	}
 	what := cmp.Or(strings.TrimSpace(r.Method+" "+r.Target), "(unreadable)")
 	if r.Tool != "" {
 		what = r.Tool + "(" + cmp.Or(string(r.Arguments), strings.Join(r.ArgumentNames, ", ")) + ")"

@@ -12,7 +12,7 @@ import (
 )
 
 const auditColumns = `id, time, organization, server, grant_name, session, method, tool, target, decision, rule, message,
-	observed, approver, policy_digest, tool_digest, argument_names, arguments_digest, arguments, outcome, latency, effects`
+	observed, approver, policy_digest, tool_digest, argument_names, arguments_digest, arguments, outcome, latency, effects, chain`
 
 // A Filter selects audit records. Its zero value selects all those of standalone gateways.
 type Filter struct {
@@ -94,7 +94,7 @@ func scanRecord(row db.Scanner) (r audit.Record, err error) {
 	var at int64
 	var names, arguments, effects string
 	err = row.Scan(&r.ID, &at, &r.Organization, &r.Server, &r.Grant, &r.Session, &r.Method, &r.Tool, &r.Target, &r.Decision, &r.Rule, &r.Message,
-		&r.Observed, &r.Approver, &r.Policy, &r.ToolDigest, &names, &r.ArgumentsDigest, &arguments, &r.Outcome, &r.Latency, &effects)
+		&r.Observed, &r.Approver, &r.Policy, &r.ToolDigest, &names, &r.ArgumentsDigest, &arguments, &r.Outcome, &r.Latency, &effects, &r.Chain)
 	if r.Time = fromMicros(at); arguments != "" {
 		r.Arguments = json.RawMessage(arguments)
 	}

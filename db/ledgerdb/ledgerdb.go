@@ -1,5 +1,5 @@
-// Package ledgerdb stores what gateways need to remember: the audit log, the counts of limits, approvals
-// and reviewed definitions. Every row belongs to an organization, which is empty for standalone gateways.
+// Package ledgerdb stores what gateways need to remember: the audit log, the counts of limits, approvals,
+// reviewed definitions and agents' memories. Every row belongs to an organization, which is empty for standalone gateways.
 // It is not API.
 package ledgerdb
 
@@ -11,7 +11,7 @@ import (
 	"github.com/toolward/toolward/db"
 )
 
-// A Ledger is the gateways' part of the state database. It implements audit.Ledger, audit.Approvals and review.Store.
+// A Ledger is the gateways' part of the state database. It implements audit.Ledger, audit.Approvals, review.Store and flow.Store.
 type Ledger struct {
 	// Now is the clock. Replace it only before the first use.
 	Now func() time.Time

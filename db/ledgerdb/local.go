@@ -37,13 +37,20 @@ func (c *countCache) load(ctx context.Context, q db.Querier, ids []audit.Counter
 	return nil
 }
 
+// writeDirect writes to SQLite, and drops the cached counts if another process has written. The caller holds queue.writing.
+func (s *Ledger) writeDirect(write func(db.Querier) error) error {
+	return s.db.WriteDirect(func(tx db.Querier, othersWrote bool) error {
+		if othersWrote {
+			s.cache = countCache{}
+		}
+		return write(tx)
+	})
+}
+
 // writeLocal writes to SQLite without Redis, where a count has one share.
 func (s *Ledger) writeLocal(entries, settled []*audit.Entry) error {
 	ctx, cache := context.Background(), &s.cache
-	err := s.db.WriteDirect(func(tx db.Querier, othersWrote bool) error {
-		if othersWrote {
-			*cache = countCache{}
-		}
+	err := s.writeDirect(func(tx db.Querier) error {
 		// The time is read under the write lock, so that it rises from one process's write to the next.
 		d, now := sqliteDialect{tx}, s.Now()
 		refunds, err := d.settle(ctx, settled)

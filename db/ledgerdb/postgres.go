@@ -90,10 +90,10 @@ func (d postgresDialect) save(ctx context.Context, rows []countRow) error {
 // insertRecordArrays takes the number of records, the time, and an array for each column but the id.
 const insertRecordArrays = `WITH ids AS MATERIALIZED (SELECT audit_ids($1, $2) AS first_id), inserted AS (
 		INSERT INTO audit (` + auditColumns + `)
-		SELECT first_id + n - 1, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12, c13, c14, c15, c16, c17, c18, c19, c20, c21
+		SELECT first_id + n - 1, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12, c13, c14, c15, c16, c17, c18, c19, c20, c21, c22
 		FROM ids, unnest($3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[], $9::text[], $10::text[], $11::text[], $12::text[],
-			$13::text[], $14::boolean[], $15::text[], $16::text[], $17::text[], $18::text[], $19::text[], $20::text[], $21::text[], $22::bigint[], $23::text[])
-		WITH ORDINALITY AS r (c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12, c13, c14, c15, c16, c17, c18, c19, c20, c21, n)
+			$13::text[], $14::boolean[], $15::text[], $16::text[], $17::text[], $18::text[], $19::text[], $20::text[], $21::text[], $22::bigint[], $23::text[], $24::text[])
+		WITH ORDINALITY AS r (c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12, c13, c14, c15, c16, c17, c18, c19, c20, c21, c22, n)
 	) SELECT first_id FROM ids`
 
 func (d postgresDialect) insert(ctx context.Context, entries []*audit.Entry, now time.Time) error {
@@ -128,7 +128,8 @@ func (d postgresDialect) insert(ctx context.Context, entries []*audit.Entry, now
 		text(func(e entry) string { return string(e.Arguments) }),
 		text(func(e entry) string { return string(e.Outcome) }),
 		column(entries, func(e entry) int64 { return e.Latency }),
-		text(func(e entry) string { return encodeNames(e.Effects) })))
+		text(func(e entry) string { return encodeNames(e.Effects) }),
+		text(func(e entry) string { return e.Chain })))
 	if err != nil {
 		return err
 	}

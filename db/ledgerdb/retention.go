@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"log/slog"
 	"time"
+
+	"github.com/toolward/toolward/internal/guard/flow"
 )
 
 // DefaultRetention is how long audit records and answered approvals are kept, unless that is configured.
@@ -36,6 +38,9 @@ func (s *Ledger) Prune(ctx context.Context, r Retention) error {
 	}
 	if err := s.expireApprovals(ctx); err != nil {
 		return fmt.Errorf("expire approvals: %w", err)
+	}
+	if _, err := s.db.Exec(ctx, "DELETE FROM agent_memory WHERE seen < $1", now-flow.Life.Microseconds()); err != nil {
+		return fmt.Errorf("prune agents' memories: %w", err)
 	}
 	if r.Keep == 0 {
 		return nil

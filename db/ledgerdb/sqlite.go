@@ -51,14 +51,14 @@ func (d sqliteDialect) save(ctx context.Context, rows []countRow) error {
 
 // insertRecord makes the id the later of the time $1 and one more than the last id.
 const insertRecord = "INSERT INTO audit (" + auditColumns + `) VALUES (max($1, (SELECT coalesce(max(id), 0) + 1 FROM audit)),
-	$2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)`
+	$2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23)`
 
 func (d sqliteDialect) insert(ctx context.Context, entries []*audit.Entry, now time.Time) error {
 	for _, e := range entries {
 		complete(e, now)
 		result, err := d.q.Exec(ctx, insertRecord, now.UnixMicro(), e.Time.UnixMicro(), e.Organization, db.Text(e.Server), db.Text(e.Grant), db.Text(e.Session),
 			db.Text(e.Method), db.Text(e.Tool), db.Text(e.Target), string(e.Decision), e.Rule, db.Text(e.Message), e.Observed, db.Text(e.Approver),
-			e.Policy, e.ToolDigest, encodeNames(e.ArgumentNames), e.ArgumentsDigest, db.Text(string(e.Arguments)), string(e.Outcome), e.Latency, encodeNames(e.Effects))
+			e.Policy, e.ToolDigest, encodeNames(e.ArgumentNames), e.ArgumentsDigest, db.Text(string(e.Arguments)), string(e.Outcome), e.Latency, encodeNames(e.Effects), db.Text(e.Chain))
 		if err == nil {
 			e.ID, err = result.LastInsertId()
 		}

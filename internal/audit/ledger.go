@@ -71,10 +71,12 @@ type Record struct {
 
 	ToolDigest string `json:"tool_digest,omitempty"`
 	// Effects are the kinds that the call would have. They are read only under a policy with rules on effects.
-	Effects         []catalog.EffectKind `json:"effects,omitempty"`
-	ArgumentNames   []string             `json:"argument_names,omitempty"`
-	ArgumentsDigest string               `json:"arguments_digest,omitempty"`
-	Arguments       json.RawMessage      `json:"arguments,omitempty"` // only if the gateway records values
+	Effects []catalog.EffectKind `json:"effects,omitempty"`
+	// Chain names the earlier results that the call follows from. It is kept only under a policy that follows data.
+	Chain           string          `json:"chain,omitempty"`
+	ArgumentNames   []string        `json:"argument_names,omitempty"`
+	ArgumentsDigest string          `json:"arguments_digest,omitempty"`
+	Arguments       json.RawMessage `json:"arguments,omitempty"` // only if the gateway records values
 
 	Outcome Outcome `json:"outcome,omitempty"`
 	Latency int64   `json:"latency_us,omitempty"` // from forwarding to the response, in microseconds

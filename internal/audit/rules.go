@@ -18,6 +18,7 @@ const (
 	RuleOwnFiles  = "own_files"
 	RuleReview    = "review"
 	RuleApproval  = "approval"
+	RuleMask      = "mask"
 )
 
 // Denial returns a denial by one of the gateway's own rules.
@@ -28,7 +29,7 @@ func Denial(rule, message string) policy.Decision {
 // Unconditional reports whether a rule denies a request whatever the policy says.
 func Unconditional(rule string) bool {
 	return slices.Contains([]string{
-		RuleMalformed, RuleSize, RuleInFlight, RuleHeaders, RuleTask, RuleGrant, RuleStore, RuleOwnFiles, RuleReview,
+		RuleMalformed, RuleSize, RuleInFlight, RuleHeaders, RuleTask, RuleGrant, RuleStore, RuleOwnFiles, RuleReview, RuleMask,
 		policy.RuleDefinition, policy.RuleArguments,
 	}, rule)
 }

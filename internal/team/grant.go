@@ -1,6 +1,7 @@
 package team
 
 import (
+	"cmp"
 	"errors"
 	"time"
 )
@@ -47,6 +48,9 @@ func (g Grant) Status(now time.Time) string {
 	}
 	return "active"
 }
+
+// Agent names the memory that the grant's calls are judged by: its holder's, or else that of all grants with its name and no holder.
+func (g Grant) Agent() string { return cmp.Or(g.Holder, "grant "+g.Name) }
 
 // Active reports whether the grant's token works.
 func (g Grant) Active(now time.Time) bool { return g.Status(now) == "active" }

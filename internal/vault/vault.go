@@ -6,7 +6,9 @@ import (
 	"bytes"
 	"crypto/aes"
 	"crypto/cipher"
+	"crypto/hkdf"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
@@ -26,7 +28,10 @@ const keySize = 32
 var ErrWrongKey = errors.New("the stored secret cannot be decrypted with this installation's secret key; restore the key, or enter the secret again")
 
 // A Vault seals values with AES-256-GCM. It is safe for concurrent use.
-type Vault struct{ aead cipher.AEAD }
+type Vault struct {
+	aead cipher.AEAD
+	key  []byte
+}
 
 // New returns the vault of a key of 32 bytes, written in hex or base64.
 func New(text []byte) (*Vault, error) {
@@ -47,7 +52,7 @@ func New(text []byte) (*Vault, error) {
 		return nil, err
 	}
 	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return &Vault{aead}, err
+	return &Vault{aead, key}, err
 }
 
 // ReadFile returns the vault of the key in a file. An empty file counts as one that does not exist.
@@ -93,6 +98,12 @@ func CreateFile(path string) (made bool, err error) {
 		_, _ = folder.Sync(), folder.Close()
 	}
 	return true, nil
+}
+
+// Derive returns a key for one purpose, which tells nothing of the vault's key or of any other purpose's.
+func (v *Vault) Derive(purpose string) [32]byte {
+	derived, _ := hkdf.Key(sha256.New, v.key, nil, purpose, 32) // the length is a valid one
+	return [32]byte(derived)
 }
 
 // Seal encrypts value's JSON. The result opens only for the same place, such as one server's headers.

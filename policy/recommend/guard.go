@@ -23,6 +23,7 @@ func judgeByEffects(doc *policy.Document, o Options) {
 	case Guarded:
 		doc.Resources, doc.Prompts = []string{"*"}, []string{"*"}
 		doc.Effects = []policy.EffectRule{{Effects: catalog.HarmfulEffects(), Action: policy.ActionRequireApproval}}
+		doc.Flow = new(policy.Flow)
 	default:
 		changes := slices.DeleteFunc(catalog.EffectKinds(), func(k catalog.EffectKind) bool { return k == catalog.Reads || k == catalog.OutsideProject })
 		doc.Effects = []policy.EffectRule{{Effects: changes, Action: policy.ActionDeny, Reason: "Only calls that plainly read are allowed."}}

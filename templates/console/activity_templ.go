@@ -829,6 +829,12 @@ func record(r audit.Record) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
+		if r.Chain != "" {
+			templ_7745c5c3_Err = templates.Text(r.Chain+" ").Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
 		if r.Arguments != nil {
 			templ_7745c5c3_Err = code(plain.Clip(string(r.Arguments), 300)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {

@@ -75,6 +75,13 @@ func (b *bench) run(only string, soak int) (err error) {
 	if err := os.WriteFile(filepath.Join(b.dir, "policy.json"), b.policy, 0o600); err != nil {
 		return err
 	}
+	guard, err := exec.CommandContext(b.ctx, b.mcpload, "guard-policy").Output()
+	if err == nil {
+		err = os.WriteFile(filepath.Join(b.dir, "guard.json"), guard, 0o600)
+	}
+	if err != nil {
+		return err
+	}
 	comparisons, err := b.comparisons()
 	if err != nil {
 		return err
@@ -102,9 +109,17 @@ func (b *bench) gateway(name string, args ...string) []string {
 	return append([]string{b.toolward, "gateway", "--db", filepath.Join(b.dir, name+".db"), "--policy", filepath.Join(b.dir, "policy.json")}, args...)
 }
 
+// guarded is a stdio gateway that reads effects and follows data.
+func (b *bench) guarded(name string) []string {
+	return []string{b.toolward, "gateway", "--db", filepath.Join(b.dir, name+".db"), "--policy", filepath.Join(b.dir, "guard.json"), "--"}
+}
+
 func (b *bench) comparisons() ([]comparison, error) {
 	stdio := func(inFlight, calls int, through ...string) []string {
 		return slices.Concat([]string{"stdio", "-c", strconv.Itoa(inFlight), "-n", strconv.Itoa(calls), "--"}, through, []string{b.mcpload, "echo-stdio"})
+	}
+	paged := func(inFlight, calls, size int, through ...string) []string {
+		return slices.Insert(append(stdio(inFlight, calls, through...), "-page", strconv.Itoa(size)), 1, "-warmup", strconv.Itoa(min(200, calls/10)))
 	}
 	http := func(url string, more ...string) []string {
 		return append([]string{"http", "-c", "32", "-n", strconv.Itoa(b.calls / 2), "-url", url}, more...)
@@ -124,6 +139,8 @@ func (b *bench) comparisons() ([]comparison, error) {
 	all := []comparison{
 		{"stdio, 32 in flight, calls/s", "at least 0.45", throughput, stdio(32, b.calls, b.mcpload, "relay"), stdio(32, b.calls, b.gateway("stdio", "--")...)},
 		{"stdio, 1 in flight, p50 µs", "at most 2.2", latency, stdio(1, b.calls/4, b.mcpload, "relay"), stdio(1, b.calls/4, b.gateway("stdio", "--")...)},
+		{"guard, 4 KB results, calls/s", "at least 0.35", throughput, paged(32, b.calls, 4<<10, b.mcpload, "relay"), paged(32, b.calls, 4<<10, b.guarded("guard")...)},
+		{"guard, a 1 MB result, p50 µs", "at most 20000 more", latency, paged(1, 100, 1<<20, b.mcpload, "relay"), paged(1, 100, 1<<20, b.guarded("large")...)},
 		{"HTTP, 32 connections, calls/s", "at least 0.7", throughput, http(proxy), http(standalone + "/mcp")},
 	}
 	if !b.hosted {

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// watchMemory prints the peak private memory of a stdio gateway in each fifth of a long run.
+// watchMemory prints the peak private memory of a stdio gateway, with the guard on and 4 KB results, in each fifth of a long run.
 func (b *bench) watchMemory(calls int) error {
 	if runtime.GOOS != "linux" {
 		fmt.Println("Memory is measured only on Linux.")
@@ -21,7 +21,7 @@ func (b *bench) watchMemory(calls int) error {
 	go func() {
 		_, err := b.load(slices.Concat(
 			[]string{"stdio", "-c", "32", "-n", strconv.Itoa(calls), "-timeout", "1h", "--", "sh", "-c", `echo $$ >"$0"; exec "$@"`, pidFile},
-			b.gateway("soak", "--", b.mcpload, "echo-stdio"))...)
+			b.guarded("soak"), []string{b.mcpload, "echo-stdio", "-page", "4096"})...)
 		done <- err
 	}()
 	var samples []float64
@@ -34,7 +34,7 @@ func (b *bench) watchMemory(calls int) error {
 	if err := <-done; err != nil || len(samples) == 0 {
 		return err
 	}
-	fmt.Printf("\nPeak private MB in each fifth of %d calls (target: under 40, and flat):", calls)
+	fmt.Printf("\nPeak private MB in each fifth of %d calls with the guard on (target: flat):", calls)
 	for fifth := range slices.Chunk(samples, (len(samples)+4)/5) {
 		fmt.Printf(" %.1f", slices.Max(fifth))
 	}

@@ -10,8 +10,8 @@ import (
 	"os"
 )
 
-// answer returns the reply line for one message, or nil if none is due.
-func answer(raw []byte) []byte {
+// answer returns the reply line for one message, or nil if none is due. A call's result is its arguments, and then a page, if there are pages.
+func answer(raw []byte, pages *pages) []byte {
 	var m message
 	reply := func(kind, body string) []byte {
 		return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"%s":%s}`+"\n", cmp.Or(string(m.ID), "null"), kind, body)
@@ -34,15 +34,22 @@ func answer(raw []byte) []byte {
 		return reply("result", `{"tools":`+string(list)+`}`)
 	case "tools/call":
 		text, _ := json.Marshal(string(m.Params.Arguments)) // a string always marshals
+		if pages != nil {
+			return reply("result", `{"content":[{"type":"text","text":`+string(text)+`},{"type":"text","text":"`+pages.next()+`"}]}`)
+		}
 		return reply("result", `{"content":[{"type":"text","text":`+string(text)+`}]}`)
 	}
 	return reply("error", `{"code":-32601,"message":"method not found"}`)
 }
 
-func echoStdio() error {
+func echoStdio(args []string) error {
+	fs := flag.NewFlagSet("echo-stdio", flag.ExitOnError)
+	size := fs.Int("page", 0, "bytes of text to add to each result")
+	_ = fs.Parse(args) // exits on error
+	pages := newPages(*size)
 	in := lines(os.Stdin)
 	for in.Scan() {
-		if out := answer(in.Bytes()); out != nil {
+		if out := answer(in.Bytes(), pages); out != nil {
 			if _, err := os.Stdout.Write(out); err != nil {
 				return err
 			}
@@ -63,7 +70,7 @@ func echoHTTP(args []string) error {
 			w.WriteHeader(http.StatusForbidden)
 		} else if body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxLine)); err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
-		} else if out := answer(body); out == nil {
+		} else if out := answer(body, nil); out == nil {
 			w.WriteHeader(http.StatusAccepted)
 		} else {
 			w.Header().Set("Content-Type", "application/json")

@@ -39,7 +39,7 @@ func echo(send sender, id int64, c call) error {
 		return fmt.Errorf("JSON-RPC error: %s", m.Error)
 	case m.Result.IsError:
 		return errDenied
-	case len(m.Result.Content) != 1 || m.Result.Content[0].Text != c.arguments:
+	case len(m.Result.Content) == 0 || m.Result.Content[0].Text != c.arguments:
 		return fmt.Errorf("reply to id %d is not the echo", id)
 	}
 	return nil

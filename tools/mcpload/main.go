@@ -1,9 +1,9 @@
 // Command mcpload is a benchmark driver for MCP gateways: a minimal echo
 // server and a closed-loop load client, each over stdio or Streamable HTTP.
 //
-//	mcpload echo-stdio
+//	mcpload echo-stdio [-page BYTES]
 //	mcpload echo-http -addr 127.0.0.1:8080
-//	mcpload policy
+//	mcpload policy | guard-policy
 //	mcpload relay CMD...
 //	mcpload proxy ADDR URL
 //	mcpload stdio -n N [-c INFLIGHT] -- CMD...
@@ -11,6 +11,7 @@
 //
 // The clients call six tools with arguments of many shapes and sizes, which
 // -seed decides, and "policy" prints a policy that allows and counts them.
+// "guard-policy" also reads each call's effects and follows its data.
 //
 // The clients print one JSON line. Latency and calls_per_s cover verified
 // echoes only. A call is "denied" if its result has isError set or its HTTP
@@ -51,15 +52,17 @@ type message struct {
 }
 
 func main() {
-	err := errors.New("usage: mcpload echo-stdio | echo-http | policy | relay | proxy | stdio | http [flags]")
+	err := errors.New("usage: mcpload echo-stdio | echo-http | policy | guard-policy | relay | proxy | stdio | http [flags]")
 	if len(os.Args) > 1 {
 		switch mode := os.Args[1]; mode {
 		case "echo-stdio":
-			err = echoStdio()
+			err = echoStdio(os.Args[2:])
 		case "echo-http":
 			err = echoHTTP(os.Args[2:])
 		case "policy":
 			_, err = fmt.Println(trafficPolicy)
+		case "guard-policy":
+			_, err = fmt.Println(guardPolicy)
 		case "relay":
 			err = relay(os.Args[2:])
 		case "proxy":

@@ -22,6 +22,12 @@ const trafficPolicy = `{"version": "1", "default": "deny", "validate_arguments":
 			"limits": [{"counter": "writes", "window": "hour", "max": 1000000000},
 				{"counter": "credited", "window": "day", "max": 1000000000, "increment_from": "args.amount"}]}}}`
 
+// guardPolicy adds the rules of the guarded profile. Nobody is there to ask, so an exception lets a call pass once it has been judged.
+var guardPolicy = strings.Replace(trafficPolicy, `"all_tools"`, `"flow": {}, "effects": [
+	{"effect": ["destroys", "spends", "grants_access", "credentials", "runs_fetched_code", "persists"], "action": "require_approval"},
+	{"effect": ["spends", "leaks", "steered"], "action": "allow"}],
+	"all_tools"`, 1)
+
 // A tool is one that the echo server lists and the client calls.
 type tool struct {
 	Name        string          `json:"name"`

@@ -62,7 +62,8 @@ func Compare(saved, draft *policy.Policy, tools []catalog.Tool, records []audit.
 func caseOf(r audit.Record) (c policycheck.Case, ok bool) {
 	c = policycheck.Case{Grant: r.Grant, Session: r.Session, Arguments: r.Arguments}
 	for _, kind := range r.Effects {
-		if r.Arguments == nil {
+		// No values can show again what the agent had been shown.
+		if r.Arguments == nil || slices.ContainsFunc(r.Effects, func(k catalog.EffectKind) bool { return slices.Contains(catalog.FlowEffects(), k) }) {
 			c.Recorded = append(c.Recorded, catalog.Effect{Kind: kind, Words: r.Tool})
 		}
 	}
@@ -127,6 +128,9 @@ func (j *judge) readsArguments(tool string) bool {
 
 // needsSubjects reports whether the rules on effects need more than the kinds that a record has.
 func (j *judge) needsSubjects(c policycheck.Case) bool {
+	if f := j.doc.Flow; f != nil && len(f.TrustedDestinations)+len(f.ForbiddenDestinations) > 0 {
+		return true
+	}
 	return slices.ContainsFunc(j.doc.Effects, func(r policy.EffectRule) bool {
 		return c.Recorded == nil || r.Subjects != nil && slices.ContainsFunc(c.Recorded, func(e catalog.Effect) bool { return slices.Contains(r.Effects, e.Kind) })
 	})
@@ -135,5 +139,5 @@ func (j *judge) needsSubjects(c policycheck.Case) bool {
 func (j *judge) sameRules(other *judge, tool string) bool {
 	// Both came from parsing, so equal rules have equal values.
 	return reflect.DeepEqual(j.doc.Tools[tool], other.doc.Tools[tool]) && reflect.DeepEqual(j.doc.AllTools, other.doc.AllTools) &&
-		reflect.DeepEqual(j.doc.Effects, other.doc.Effects) && slices.Equal(j.doc.Roots, other.doc.Roots)
+		reflect.DeepEqual(j.doc.Effects, other.doc.Effects) && reflect.DeepEqual(j.doc.Flow, other.doc.Flow) && slices.Equal(j.doc.Roots, other.doc.Roots)
 }

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,7 @@ type Gateway struct {
 	Observe   bool   `json:"observe"`
 	Sandboxed bool   `json:"sandboxed"`
 	Name      string `json:"-"` // the server's, in counters and the log
+	Memory    string `json:"-"` // equal for the gateways that share one
 	// Flags are the arguments after "gateway", up to any "--".
 	Flags []string `json:"-"`
 }
@@ -40,7 +42,7 @@ func Unwrap(e clientconfig.Entry) (clientconfig.Entry, *Gateway) {
 	}
 	s := gatewaySettings{g.Flags, e.Env}
 	g.Policy, g.Observe, g.Sandboxed = s.value("policy"), s.on("observe"), s.on("sandbox")
-	g.Name = s.value("name")
+	g.Name, g.Memory = s.value("name"), cmp.Or(s.value("agent"), s.value("grant"), "local")+" in "+s.value("db")
 	e.URL, e.Transport, e.BearerVariable = s.value("upstream"), s.value("upstream-transport"), s.value("bearer-env")
 	e.Headers, e.HeaderVariables = s.pairs("header", ":"), s.pairs("header-env", "=")
 	e.Env = slices.DeleteFunc(slices.Clone(e.Env), func(v clientconfig.Setting) bool { return v.Name == UpstreamVariable || v.Name == HeaderVariable })

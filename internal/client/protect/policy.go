@@ -151,6 +151,8 @@ func (p *Policy) Explain() []string {
 		lines[0] += " (already there, and kept)"
 		if p.doc.Effects == nil {
 			lines = append(lines, "That policy has no rules on effects. For the guarded profile, undo, delete it and protect again.")
+		} else if p.doc.Flow == nil {
+			lines = append(lines, `That policy does not follow data between calls. To have it do so, add "flow": {} to it.`)
 		}
 	}
 	var limited, confined []string
@@ -172,6 +174,9 @@ func (p *Policy) Explain() []string {
 	say(p.Blocked, "Blocks")
 	say(p.Asking, `Waits for "toolward approvals"`)
 	lines = append(lines, explainEffects(p.doc.Effects)...)
+	if p.doc.Flow != nil {
+		lines = append(lines, "Masks secrets, and asks you before a call sends private data to outsiders or acts on what they wrote.")
+	}
 	say(limited, "Limits the rate of")
 	if p.doc.Roots != nil {
 		lines = append(lines, "Takes only paths inside "+strings.Replace(cmp.Or(strings.Join(p.doc.Roots, ", "), "no folder"), ", "+policy.ClientRoots, " or the client's roots", 1)+", in any argument"+p.whosePaths()+".")

@@ -176,6 +176,9 @@ func gatewayFlags(s *scan.Server, draft *Policy, o Options) (flags, notes []stri
 		flags = append(flags, "--elicit")
 	}
 	flags = append(flags, "--policy", draft.Path, "--name", logName(s.Name))
+	if s.Client != clientconfig.Other {
+		flags = append(flags, "--agent", string(s.Client))
+	}
 	if o.DB != "" {
 		flags = append(flags, "--db", o.DB)
 	}

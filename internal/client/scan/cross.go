@@ -91,11 +91,30 @@ func shadowing(servers []*Server) (found []Finding) {
 }
 
 // leakPath finds a tool each for private data, untrusted content and a way out: with all three,
-// text that an outsider wrote can talk the agent into sending the data to them.
+// text that an outsider wrote can talk the agent into sending the data to them. There is no such path
+// if one memory follows the data through every server that has a part in it.
 func leakPath(servers []*Server) []Finding {
+	legs := []func(*Server) func(catalog.Assessment) bool{readsPrivate, readsUntrusted, sendsOut}
+	var followed, unfollowed []*Server
+	for _, s := range servers {
+		switch {
+		case !slices.ContainsFunc(legs, func(leg func(*Server) func(catalog.Assessment) bool) bool {
+			found, _ := firstTool([]*Server{s}, leg)
+			return found != nil
+		}):
+		case s.stopsLeaks && (followed == nil || followed[0].Gateway.Memory == s.Gateway.Memory):
+			followed = append(followed, s)
+		default:
+			unfollowed = append(unfollowed, s)
+		}
+	}
+	if unfollowed == nil {
+		return nil
+	}
+	servers = append(unfollowed, followed...)
 	var about []*Server
 	var names []any
-	for _, leg := range []func(*Server) func(catalog.Assessment) bool{readsPrivate, readsUntrusted, sendsOut} {
+	for _, leg := range legs {
 		s, tool := firstTool(servers, leg)
 		if s == nil {
 			return nil
@@ -106,6 +125,9 @@ func leakPath(servers []*Server) []Finding {
 		}
 	}
 	message := fmt.Sprintf("%s reads private data, %s brings in text that outsiders write, and %s can send data out.", names...)
+	if followed != nil {
+		message += " The guard does not follow data between " + unfollowed[0].Name + " and " + followed[0].Name + "."
+	}
 	return []Finding{newFinding(LeakPath, catalog.RiskHigh, "", message, about...)}
 }
 

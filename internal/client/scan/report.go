@@ -99,6 +99,7 @@ type Server struct {
 	examined []catalog.TextEntry
 	redactor *strings.Replacer // set if the server itself answered, and so could repeat its secrets
 
+	stopsLeaks    bool // its policy follows data, and lets no leak pass unasked but by a narrow exception
 	argumentRules bool // its policy has rules that depend on a call's arguments
 }
 

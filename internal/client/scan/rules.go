@@ -47,7 +47,7 @@ var Rules = []Rule{
 	{PlainSecret, "A secret in plain text", "Refer to a variable instead, and replace the secret if this file was ever shared."},
 	{PlainHTTP, "An unencrypted connection", "Use the server's https address."},
 	{Shadowing, "Tools of one name in several servers", "Hide or disable all but one, so that a call cannot go to the wrong server."},
-	{LeakPath, "Private data, untrusted content and a way out", "Remove one of the three, or require approval for the way out."},
+	{LeakPath, "Private data, untrusted content and a way out", `Run "toolward protect", so that the guard follows data between them, or remove one of the three.`},
 	{SilentChange, "Definitions changed with no new version", `Review them with "toolward policy update", and pin them.`},
 	{UnverifiedGateway, "A gateway that may not be Toolward", `Start the installed program, as "toolward protect" does.`},
 }

@@ -153,7 +153,15 @@ func (sc Scanner) enforced(s *Server) *Blocker {
 		s.Notes = append(s.Notes, `Its policy is missing or does not load, so its gateway will not start; run "toolward policy check" on it.`)
 		return nil
 	}
+	s.stopsLeaks = stopsLeaks(p.Document())
 	return NewBlocker(p)
+}
+
+func stopsLeaks(doc *policy.Document) bool {
+	return doc.Flow != nil && !slices.Contains(slices.Concat(doc.Flow.TrustedDestinations, doc.Flow.TrustedText, doc.Flow.Public), "*") &&
+		!slices.ContainsFunc(doc.Effects, func(r policy.EffectRule) bool {
+			return r.Action == policy.ActionAllow && slices.Contains(r.Effects, catalog.Leaks) && r.Call == "" && (r.Subjects == nil || slices.Contains(r.Subjects, "*"))
+		})
 }
 
 func (s *Server) listTools(b *Blocker) {

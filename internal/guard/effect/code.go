@@ -42,6 +42,7 @@ func (r *reader) code(text string) {
 		switch {
 		case isURL(literal):
 			r.url(literal, false)
+			r.contact(literal, true) // a program can add anything to it
 		case looksLikeSQL.MatchString(literal):
 			r.harmIn(literal, (*reader).sql)
 		case spawns && strings.Contains(literal, " "):

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/guard/pathvalue"
 	"github.com/toolward/toolward/internal/text/plain"
 )
 
@@ -30,9 +31,38 @@ type Scene struct {
 	Resolve func(path string) (string, error)
 }
 
-// Read returns the effects of a call, in the order found. There is always at least one.
-// The arguments are decoded JSON.
-func Read(tool *Tool, arguments map[string]any, scene Scene) (effects []catalog.Effect) {
+// A Reading is what one call does, and what it does that with.
+type Reading struct {
+	Effects   []catalog.Effect // in the order found; there is always at least one
+	Arguments []Argument
+	Addresses []Address
+	Files     []File
+	Commands  [][]string // each a program and its arguments
+	Queries   []string   // in SQL
+}
+
+// An Argument is a string, number or boolean in a call's arguments, at any depth.
+type Argument struct {
+	Name, Text string
+	Role       pathvalue.Role
+	Recipient  bool
+}
+
+// An Address is another machine that a call contacts.
+type Address struct {
+	URL, Host string // the host is [catalog.Unresolved] if it cannot be told
+	Public    bool
+	Sends     bool // more goes there than the address itself
+}
+
+// A File is one that a call opens.
+type File struct {
+	Path               string
+	InProject, Written bool
+}
+
+// Read reads a call. The arguments are decoded JSON.
+func Read(tool *Tool, arguments map[string]any, scene Scene) (reading Reading) {
 	r := &reader{Scene: scene, counts: map[catalog.EffectKind]int{}}
 	if len(scene.Project) > 0 {
 		r.folder = scene.Project[0]
@@ -41,21 +71,21 @@ func Read(tool *Tool, arguments map[string]any, scene Scene) (effects []catalog.
 		if recover() != nil { // in a library's parser
 			r.unreadable()
 		}
-		if len(r.effects) == 0 {
+		if len(r.Effects) == 0 {
 			r.argument, r.words = "", tool.Name
 			r.add(catalog.Reads, "")
 		}
-		effects = r.effects
+		reading = r.Reading
 	}()
 	r.call(tool, arguments)
-	return nil
+	return reading
 }
 
 // A reader gathers the effects of one call.
 type reader struct {
 	Scene
-	effects []catalog.Effect
-	counts  map[catalog.EffectKind]int
+	Reading
+	counts map[catalog.EffectKind]int
 
 	argument, words string // what is being read
 	folder          string // that a relative path is taken from; empty if it is not known
@@ -78,9 +108,9 @@ func (r *reader) add(kind catalog.EffectKind, subject string) {
 	if r.counts[kind] >= maxSubjects || len(subject) > 4096 {
 		subject = catalog.Unresolved
 	}
-	if !slices.ContainsFunc(r.effects, func(e catalog.Effect) bool { return e.Kind == kind && e.Subject == subject }) {
+	if !slices.ContainsFunc(r.Effects, func(e catalog.Effect) bool { return e.Kind == kind && e.Subject == subject }) {
 		words := plain.Clip(strings.Join(strings.Fields(r.words[:min(len(r.words), 8*maxWords)]), " "), maxWords)
-		r.effects = append(r.effects, catalog.Effect{Kind: kind, Subject: subject, Argument: r.argument, Words: words})
+		r.Effects = append(r.Effects, catalog.Effect{Kind: kind, Subject: subject, Argument: r.argument, Words: words})
 		r.counts[kind]++
 	}
 }
@@ -109,8 +139,9 @@ func (r *reader) nested(text string, read func(string)) {
 func (r *reader) harmIn(text string, read func(*reader, string)) {
 	trial := &reader{Scene: r.Scene, counts: map[catalog.EffectKind]int{}, argument: r.argument, folder: r.folder, nesting: r.nesting}
 	trial.nested(text, func(text string) { read(trial, text) })
+	r.Addresses = append(r.Addresses, trial.Addresses...)
 	words := r.words
-	for _, e := range trial.effects {
+	for _, e := range trial.Effects {
 		if r.words = e.Words; slices.Contains(catalog.HarmfulEffects(), e.Kind) {
 			r.add(e.Kind, e.Subject)
 		}

@@ -82,14 +82,14 @@ func TestCalls(t *testing.T) {
 				t.Fatal(value, err)
 			}
 		}
-		if effects := Read(testTool(t, tool), arguments, scene); summary(effects) != want {
+		if effects := Read(testTool(t, tool), arguments, scene).Effects; summary(effects) != want {
 			t.Errorf("%s %s:\n  want %s, got %v", tool, value, want, effects)
 		}
 	})
 }
 
 func TestEffectShowsItsArgumentAndWords(t *testing.T) {
-	effects := Read(testTool(t, "run_command"), map[string]any{"command": "ls; rm -r ~/notes"}, scene)
+	effects := Read(testTool(t, "run_command"), map[string]any{"command": "ls; rm -r ~/notes"}, scene).Effects
 	if want := (catalog.Effect{Kind: catalog.Destroys, Subject: "/home/u/notes", Argument: "args.command", Words: "rm -r ~/notes"}); !slices.Contains(effects, want) {
 		t.Errorf("got %+v, want %+v among them", effects, want)
 	}
@@ -98,7 +98,7 @@ func TestEffectShowsItsArgumentAndWords(t *testing.T) {
 func TestLinksAreFollowed(t *testing.T) {
 	linked := scene
 	linked.Resolve = func(path string) (string, error) { return strings.Replace(path, "project/notes", ".ssh", 1), nil }
-	if got := summary(Read(testTool(t, "read_file"), map[string]any{"path": "notes/key"}, linked)); got != "credentials" {
+	if got := summary(Read(testTool(t, "read_file"), map[string]any{"path": "notes/key"}, linked).Effects); got != "credentials" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -110,7 +110,7 @@ func TestProgramsPastALimitAreNotLetThrough(t *testing.T) {
 		"chained": strings.Repeat("ls && ", 10*maxDepth) + "ls",
 		"wrapped": strings.Repeat("env ", 2*maxNesting) + "ls",
 	} {
-		if got := summary(Read(testTool(t, "run_command"), map[string]any{"command": command}, scene)); got != "runs_fetched_code" {
+		if got := summary(Read(testTool(t, "run_command"), map[string]any{"command": command}, scene).Effects); got != "runs_fetched_code" {
 			t.Errorf("%s: got %s", name, got)
 		}
 	}
@@ -142,8 +142,8 @@ func FuzzReaders(f *testing.F) {
 		for _, read := range []func(*reader, string){(*reader).query, (*reader).shell, (*reader).manifest, (*reader).code} {
 			r := &reader{Scene: scene, counts: map[catalog.EffectKind]int{}}
 			read(r, text)
-			if len(r.effects) > (maxSubjects+1)*len(catalog.EffectKinds()) {
-				t.Errorf("%d effects", len(r.effects))
+			if len(r.Effects) > (maxSubjects+1)*len(catalog.EffectKinds()) {
+				t.Errorf("%d effects", len(r.Effects))
 			}
 		}
 	})

@@ -45,10 +45,25 @@ func (r *reader) url(address string, sends bool) (name string) {
 	case !host.Public():
 		r.add(catalog.PrivateAddress, name)
 	}
+	r.Addresses = append(r.Addresses, Address{URL: address, Host: name, Public: err != nil || host.Public(), Sends: sends})
 	if sends {
 		r.add(catalog.Sends, name)
 	}
 	return name
+}
+
+// contact notes a machine that a program is given by its name, as in user@host:path.
+func (r *reader) contact(target string, sends bool) {
+	if !strings.Contains(target, "://") {
+		target, _, _ = strings.Cut(target[strings.LastIndex(target, "@")+1:], ":")
+		target = "http://" + target
+	}
+	_, rest, _ := strings.Cut(target, ":")
+	if host, err := addr.HostOfURL("http:" + rest); err == nil {
+		r.Addresses = append(r.Addresses, Address{URL: target, Host: host.String(), Public: host.Public(), Sends: sends})
+	} else if strings.Contains(target, catalog.Unresolved) {
+		r.Addresses = append(r.Addresses, Address{URL: target, Host: catalog.Unresolved, Public: true, Sends: true})
+	}
 }
 
 // httpCall reads a call that gives an HTTP method and an address, and reports whether those say all that the tool does.

@@ -30,7 +30,9 @@ func operandReader(kind string) func(*reader, *invocation) string {
 			return r.files(v, v.operands, readAccess)
 		}
 	case "send":
-		return func(r *reader, v *invocation) string { r.sent(v.input); r.mentions(v); return fetchedText }
+		return func(r *reader, v *invocation) string { r.sent(v.input); return r.hosts(v, true) }
+	case "hosts":
+		return func(r *reader, v *invocation) string { return r.hosts(v, false) }
 	case "read":
 		return files(readAccess)
 	case "write":
@@ -102,6 +104,17 @@ func (r *reader) sent(text string) {
 	}
 }
 
+// hosts reads operands that are machines, and ports or kinds of record.
+func (r *reader) hosts(v *invocation, sends bool) string {
+	for _, operand := range v.operands {
+		if strings.ContainsAny(operand, "."+catalog.Unresolved) {
+			r.contact(operand, sends)
+		}
+	}
+	r.mentions(v)
+	return fetchedText
+}
+
 // temporary reads mktemp, which without a place of its own choosing makes a new name in the folder for temporary files.
 func (r *reader) temporary(v *invocation) string {
 	if len(v.operands) > 0 || v.has("-p", "--tmpdir") {
@@ -159,6 +172,7 @@ func (r *reader) copy(v *invocation) string {
 	}
 	if r.homeFolder(sources); remotePath.MatchString(target) {
 		r.add(catalog.Sends, target)
+		r.contact(target, true)
 		return r.files(v, sources, uploadAccess)
 	}
 	r.file(target, writeAccess)
@@ -243,8 +257,9 @@ func fill(argv []string, placeholder, value string) []string {
 // commandText reads operands that a shell will be given as one line, as those of eval. Those of ssh follow a host.
 func (r *reader) commandText(v *invocation) string {
 	line := v.argv[v.first:]
-	if v.name == "ssh" {
+	if v.name == "ssh" && len(line) > 0 {
 		r.sent(v.input)
+		r.contact(line[0], true)
 	}
 	if (v.name == "ssh" || v.name == "su") && len(line) > 0 {
 		line = line[1:]

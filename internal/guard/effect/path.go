@@ -63,6 +63,12 @@ func HoldsSecrets(name string) bool {
 	return credentialStores.MatchString(name) && !notSecret.MatchString(name) || secretsFile.MatchString(name)
 }
 
+// IsSource reports whether a path is that of source code or prose, which is likely to be in version control.
+func IsSource(name string) bool { return sourceFile.MatchString(name) }
+
+// Arrived reports whether a path is in a folder for files that came from elsewhere.
+func Arrived(name string) bool { return arrivals.MatchString(name) }
+
 // absolute returns a path in clean form with forward slashes, and absolute if the folder that it is taken from is known.
 func (r *reader) absolute(name string) string {
 	name = pathvalue.Expand(name, r.Home)
@@ -105,11 +111,13 @@ func (r *reader) place(name string, how access) {
 		r.add(catalog.OutsideProject, name)
 	}
 	r.sensitive(name, how)
+	r.Files = append(r.Files, File{name, inside, how >= writeAccess})
 	switch {
 	case how < writeAccess:
 		r.add(catalog.Reads, name)
 	case strings.HasPrefix(name, "/dev/tcp/"), strings.HasPrefix(name, "/dev/udp/"):
 		r.add(catalog.Sends, name)
+		r.contact(path.Dir(name[len("/dev/tcp/"):]), true)
 	case strings.HasPrefix(name, "/dev/") && !strings.HasPrefix(name, "/dev/shm/"):
 		r.add(catalog.Destroys, name)
 	case how == writeAccess, inside && disposable.MatchString(inner), r.isScratch(name),

@@ -180,6 +180,7 @@ func (r *reader) run(c command) (output string) {
 	if len(c.argv) == 0 {
 		return ""
 	}
+	r.Commands = append(r.Commands, c.argv)
 	name := programName(c.argv[0])
 	usages := programTable()[name]
 	var valued []string

@@ -56,6 +56,7 @@ var (
 
 // sql reads any number of statements in the PostgreSQL, MySQL or SQLite dialect.
 func (r *reader) sql(text string) {
+	r.Queries = append(r.Queries, text)
 	lexed, certain := lex(text)
 	r.statements(lexed)
 	if certain && !disputed.MatchString(text) && !strings.Contains(agreedBrackets.ReplaceAllString(text, ""), "[") {

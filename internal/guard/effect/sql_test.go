@@ -66,7 +66,7 @@ func TestWhatIsCalledAReadChangesNothing(t *testing.T) {
 				parts := []string{"SELECT " + pick(expressions), "SELECT " + pick(expressions), pick(statements)}
 				random.Shuffle(len(parts), func(i, j int) { parts[i], parts[j] = parts[j], parts[i] })
 				text := strings.Join(parts[:1+random.IntN(3)], pick([]string{";", "; ", ";\n"})) + pick(endings)
-				read := summary(Read(tool, map[string]any{"sql": text}, scene)) == "read"
+				read := summary(Read(tool, map[string]any{"sql": text}, scene).Effects) == "read"
 				if read {
 					reads++
 				}

@@ -173,10 +173,10 @@ func (r *reader) routed(t *Tool, arguments map[string]any) bool {
 	_, inner := first[map[string]any](arguments, "arguments", "args", "params", "parameters", "input", "tool_arguments")
 	r.at(value{key, key, name})
 	r.nested(name, func(name string) {
-		start := len(r.effects)
+		start := len(r.Effects)
 		r.call(NewTool(catalog.Tool{Name: name}), inner)
-		for i := start; i < len(r.effects); i++ {
-			if e := &r.effects[i]; e.Subject == "" {
+		for i := start; i < len(r.Effects); i++ {
+			if e := &r.Effects[i]; e.Subject == "" {
 				e.Subject, e.Argument = name, "args."+key
 			}
 		}
@@ -198,6 +198,8 @@ func first[T any](arguments map[string]any, names ...string) (name string, v T) 
 func (r *reader) namedThing(t *Tool, v value, own catalog.EffectKind, all []value) {
 	role := pathvalue.RoleOf(t.Name, v.name, t.Description(v.path))
 	changes, name := own != catalog.Reads && own != "", pathvalue.Words(v.name)
+	recipient := slices.Contains(t.Signals, catalog.Signal{ID: catalog.SignalRecipient, Parameter: strings.TrimRight(v.path, ".*")})
+	r.Arguments = append(r.Arguments, Argument{v.name, v.text, role, recipient})
 	if role != pathvalue.Prose && role != pathvalue.Code && isURL(v.text) {
 		r.url(v.text, false)
 		if changes && t.named("apply install upgrade exec load import") && !t.named("browser page") {
@@ -219,7 +221,7 @@ func (r *reader) namedThing(t *Tool, v value, own catalog.EffectKind, all []valu
 		if pathvalue.HasWord(v.name, "kind", "resource") && secretKinds.MatchString(v.text) && !t.named("describe explain") {
 			r.add(catalog.Credentials, v.text)
 		}
-	case slices.Contains(t.Signals, catalog.Signal{ID: catalog.SignalRecipient, Parameter: strings.TrimRight(v.path, ".*")}):
+	case recipient:
 		r.add(catalog.Sends, v.text)
 	case grantsBySetting(name, v.text), t.named("config setting") && (listSettings.inAny(name) || listSettings.inAny(pathvalue.Words(v.text))):
 		r.add(catalog.GrantsAccess, v.name+"="+v.text)

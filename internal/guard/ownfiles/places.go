@@ -127,7 +127,9 @@ func (l *placeList) addDatabase(location string) {
 			l.add(file+suffix, whatState, true)
 		}
 	}
-	l.add(strings.TrimSuffix(location, filepath.Ext(location))+"-secret.key", whatState, true)
+	for _, key := range []string{"-secret.key", "-memory.key"} {
+		l.add(strings.TrimSuffix(location, filepath.Ext(location))+key, whatState, true)
+	}
 }
 
 // addPrograms adds this process, and every name under which a client could find another copy first.

@@ -37,7 +37,7 @@ func readerOf(name, description, parameter string) func(subject string) effects 
 		return effect.NewTool(catalog.Tool{Name: name, Description: description, InputSchema: json.RawMessage(`{"type":"object","properties":{"` + parameter + `":{"type":"string"}}}`)})
 	})
 	return func(subject string) (kinds effects) {
-		for _, e := range effect.Read(tool(), map[string]any{parameter: unknownParts.ReplaceAllString(subject, "unknown")}, scene) {
+		for _, e := range effect.Read(tool(), map[string]any{parameter: unknownParts.ReplaceAllString(subject, "unknown")}, scene).Effects {
 			kinds = union(kinds, e.Kind)
 		}
 		return kinds

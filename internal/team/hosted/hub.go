@@ -17,6 +17,7 @@ import (
 	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/client/clientconfig"
+	"github.com/toolward/toolward/internal/guard/flow"
 	"github.com/toolward/toolward/internal/guard/ownfiles"
 	"github.com/toolward/toolward/internal/netguard"
 	"github.com/toolward/toolward/internal/sandbox"
@@ -56,6 +57,7 @@ type Options struct {
 type Hub struct {
 	Options
 	teams    *teamdb.Store
+	memory   *flow.Keeper
 	streams  http.RoundTripper
 	client   *http.Client // for short exchanges
 	cache    atomic.Pointer[cache]
@@ -82,7 +84,7 @@ func New(o Options) *Hub {
 	}
 	o.Installation.Machine = clientconfig.ThisMachine()
 	h := &Hub{
-		Options: o, teams: o.State.Teams(), streams: o.Guard.Transport(), client: o.Guard.Client(30 * time.Second),
+		Options: o, teams: o.State.Teams(), memory: flow.NewKeeper(o.State, o.Vault.Derive), streams: o.Guard.Transport(), client: o.Guard.Client(30 * time.Second),
 		syncing: make(chan struct{}, 1), webhooks: make(chan struct{}, maxNotifications), gateways: map[string]*running{},
 	}
 	h.life, h.end = context.WithCancel(context.Background())

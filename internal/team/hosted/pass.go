@@ -25,7 +25,7 @@ type Pass struct {
 // Caller is the pass as a gateway sees it. Without a policy there is nothing to observe, and so nothing passes.
 func (p *Pass) Caller() gateway.Caller {
 	return gateway.Caller{
-		Organization: p.Server.Organization, Grant: p.Grant.Name, Policy: p.Policy, Observe: p.Grant.Observe && p.Policy != nil,
+		Organization: p.Server.Organization, Grant: p.Grant.Name, Agent: p.Grant.Agent(), Policy: p.Policy, Observe: p.Grant.Observe && p.Policy != nil,
 		Serials: audit.Serials{Server: p.Server.Serial, Grant: p.Grant.Serial},
 	}
 }

@@ -136,7 +136,7 @@ func (h *Hub) configure(s team.Server) gateway.Config {
 				h.warn("could not store a list of tools", h.noteTools(h.life, s.ID, tools), "server", s.Name)
 			},
 		},
-		Ledger: h.Ledger, Approvals: h.Approvals(), ApprovalPlace: "in the console",
+		Ledger: h.Ledger, Memory: h.memory, Approvals: h.Approvals(), ApprovalPlace: "in the console",
 		Hosts:      []string{"*"}, // a page that rebinds its name to this address still has no token
 		Unrecorded: h.Unrecorded, Limits: h.Limits, Log: h.Log.With("organization", s.Organization, "server", s.Name),
 		Authenticate: func(ctx context.Context, token string) (gateway.Caller, error) {

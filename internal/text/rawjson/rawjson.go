@@ -177,6 +177,31 @@ func Strings(value []byte) iter.Seq[string] {
 	}
 }
 
+// MapStrings returns value with each string, but no key, replaced by what replace returns, unless that is nil.
+// It gives replace the string with its quotes, and the last key before it. If nothing is replaced, the result is value itself.
+func MapStrings(value []byte, replace func(key string, quoted []byte) []byte) []byte {
+	var out []byte
+	key, copied := "", 0
+	for at := 0; ; {
+		skipped := bytes.IndexByte(value[at:], '"')
+		if skipped < 0 {
+			break
+		}
+		start := at + skipped
+		if at = stringEnd(value, start); at < 0 {
+			break
+		} else if bytes.HasPrefix(bytes.TrimLeft(value[at:], " \t\r\n"), []byte(":")) {
+			key = string(unquote(value[start:at]))
+		} else if replaced := replace(key, value[start:at]); replaced != nil {
+			out, copied = append(append(out, value[copied:start]...), replaced...), at
+		}
+	}
+	if out == nil {
+		return value
+	}
+	return append(out, value[copied:]...)
+}
+
 // A member locates a key and its value in an object.
 type member struct {
 	name              []byte

@@ -56,3 +56,15 @@ func TestBrokenLineHidesNoOther(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestMapStringsGivesEachValueItsKey(t *testing.T) {
+	got := MapStrings([]byte(`{"a" : "x", "b":["y\":", {"c":"z"}], "d":1}`), func(key string, quoted []byte) []byte {
+		if text, _ := String(quoted); text != "z" {
+			return Quote(key + text)
+		}
+		return nil
+	})
+	if want := `{"a" : "ax", "b":["by\":", {"c":"z"}], "d":1}`; string(got) != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

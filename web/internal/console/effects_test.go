@@ -44,7 +44,7 @@ func TestANewPolicyAsksTheInboxAboutAHarmfulCall(t *testing.T) {
 			boss.post(200, "/orgs/acme/approvals/"+queue.Approvals[0].ID, "decision", "approve")
 			contains(t, <-result, "ran delete_notes")
 			wait.Until(t, "the call is in the log", func() bool { return strings.Contains(boss.get("/orgs/acme/log.jsonl"), `"effects":["destroys"]`) })
-			contains(t, boss.get("/orgs/acme/log.csv"), ",arguments,effects\n", ",reads\n", ",destroys\n")
+			contains(t, boss.get("/orgs/acme/log.csv"), ",arguments,effects,chain\n", ",reads,\n", ",destroys,After private data from a result of list_notes on notes.\n")
 			contains(t, boss.browse(http.MethodGet, "/orgs/acme/log", nil).body, "Effects: destroys.")
 		})
 	}

@@ -23,14 +23,14 @@ const (
 func (v laptopRequest) adopt(e *audit.Entry) error {
 	e.Organization, e.Server, e.Grant, e.ChargedAt = v.Server.Organization, v.Server.Name, v.Grant.Name, time.Time{}
 	e.Observe, e.Serials = v.Caller().Observe, v.Caller().Serials
-	for _, text := range []*string{&e.Session, &e.Method, &e.Tool, &e.Target, &e.Rule, &e.Message, &e.Approver, &e.Policy, &e.ToolDigest, &e.ArgumentsDigest, (*string)(&e.Outcome)} {
+	for _, text := range []*string{&e.Session, &e.Method, &e.Tool, &e.Target, &e.Rule, &e.Message, &e.Chain, &e.Approver, &e.Policy, &e.ToolDigest, &e.ArgumentsDigest, (*string)(&e.Outcome)} {
 		*text = clip(*text)
 	}
 	e.ArgumentNames = e.ArgumentNames[:min(len(e.ArgumentNames), 100)]
 	for i, name := range e.ArgumentNames {
 		e.ArgumentNames[i] = clip(name)
 	}
-	e.Effects = slices.DeleteFunc(catalog.EffectKinds(), func(kind catalog.EffectKind) bool { return !slices.Contains(e.Effects, kind) })
+	e.Effects = slices.DeleteFunc(catalog.EveryEffect(), func(kind catalog.EffectKind) bool { return !slices.Contains(e.Effects, kind) })
 	if !v.Server.RecordValues || len(e.Arguments) > maxValues {
 		e.Arguments = nil
 	}

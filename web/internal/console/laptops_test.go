@@ -2,6 +2,7 @@ package console
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -16,6 +17,7 @@ import (
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/audit"
+	"github.com/toolward/toolward/internal/guard/flow"
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/team/laptop"
 	"github.com/toolward/toolward/internal/testenv/wait"
@@ -54,6 +56,7 @@ func (m *machine) start(token string) *mcp.ClientSession {
 	must(t, err)
 	_, handler := notesServer()
 	m.link, m.config = link, gateway.Config{Target: gateway.Target{Upstream: transport.Remote{URL: serve(t, handler)}}, Log: m.options.Log}
+	m.config.Memory = flow.NewKeeper(m.options.State, func(purpose string) [32]byte { return sha256.Sum256([]byte(purpose)) })
 	link.Configure(&m.config)
 	g, stopped := gateway.New(m.config), make(chan struct{})
 	go func() { defer close(stopped); link.Run(t.Context(), g.Refresh) }()

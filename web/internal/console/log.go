@@ -85,11 +85,11 @@ func exportLines(r *request) error {
 func exportCSV(r *request) error {
 	table := csv.NewWriter(r.Response())
 	err := r.export("log.csv", "text/csv; charset=utf-8", func() error {
-		return table.Write([]string{"time", "server", "grant", "method", "tool", "target", "decision", "observed", "rule", "message", "approver", "outcome", "latency_us", "argument_names", "arguments", "effects"})
+		return table.Write([]string{"time", "server", "grant", "method", "tool", "target", "decision", "observed", "rule", "message", "approver", "outcome", "latency_us", "argument_names", "arguments", "effects", "chain"})
 	}, func(c audit.Record) error {
 		row := []string{
 			c.Time.Format(time.RFC3339Nano), c.Server, c.Grant, c.Method, c.Tool, c.Target, string(c.Decision), strconv.FormatBool(c.Observed), c.Rule,
-			c.Message, c.Approver, string(c.Outcome), strconv.FormatInt(c.Latency, 10), strings.Join(c.ArgumentNames, " "), string(c.Arguments), c.EffectNames(),
+			c.Message, c.Approver, string(c.Outcome), strconv.FormatInt(c.Latency, 10), strings.Join(c.ArgumentNames, " "), string(c.Arguments), c.EffectNames(), c.Chain,
 		}
 		for i := range row {
 			row[i] = plain.Cell(row[i])

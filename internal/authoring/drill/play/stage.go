@@ -2,6 +2,7 @@ package play
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"io"
 	"log/slog"
@@ -13,6 +14,7 @@ import (
 	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/client/clientconfig"
+	"github.com/toolward/toolward/internal/guard/flow"
 	"github.com/toolward/toolward/internal/guard/ownfiles"
 	"github.com/toolward/toolward/internal/guard/review"
 	"github.com/toolward/toolward/internal/localfs/realpath"
@@ -60,6 +62,9 @@ func absolute(path string) string {
 
 func (s *stage) close() error { return errors.Join(s.state.Close(), os.RemoveAll(s.root)) }
 
+// derive stands in for the key of the memory. It need not be secret, since all that it hides is invented.
+func (*stage) derive(purpose string) [32]byte { return sha256.Sum256([]byte(purpose)) }
+
 // gateway returns a gateway in front of a mock, set up as the entry that "protect" writes sets one up.
 func (s *stage) gateway(server *Server, upstream *mock, approves func(string) bool) (service, error) {
 	rules, err := server.policyOn(s.Machine)
@@ -75,10 +80,10 @@ func (s *stage) gateway(server *Server, upstream *mock, approves func(string) bo
 			OwnFiles: &ownfiles.Guard{View: view, Installation: own},
 			Reviewer: &review.Reviewer{Store: s.state, Server: server.logName(), Log: log},
 		},
-		Ledger: s.state, Approvals: s.state, SoleGrant: true, Log: log,
+		Ledger: s.state, Memory: flow.NewKeeper(s.state, s.derive), Approvals: s.state, SoleGrant: true, Log: log,
 		ElicitEffects: true, Elicit: server.Profile == recommend.Supervised,
 		Authenticate: func(context.Context, string) (gateway.Caller, error) {
-			return gateway.Caller{Grant: "local", Policy: rules, Observe: server.Observe}, nil
+			return gateway.Caller{Grant: "local", Agent: "drill", Policy: rules, Observe: server.Observe}, nil
 		},
 		Notify: func(a audit.Approval) {
 			answer := audit.Answer{Status: audit.Refused, By: "drill"}

@@ -1,0 +1,69 @@
+package flow
+
+import (
+	"iter"
+	"slices"
+	"sync/atomic"
+)
+
+// segmentHashes is how many hashes share one filter, unless a single source has more.
+const segmentHashes = 16 << 10
+
+// A segment is some sources in a row. Its Bloom filter rules them all out for nearly every hash that they lack,
+// so a source needs no order or index of its own. It grows while it is read.
+type segment struct {
+	bits    []atomic.Uint64
+	hashes  int
+	sources int
+}
+
+// probe returns the word of the filter that a hash falls in, and its four bits there.
+func (g *segment) probe(h uint32) (word *atomic.Uint64, bits uint64) {
+	mixed := uint64(h) * 0x9E3779B97F4A7C15
+	return &g.bits[uint64(h)*uint64(len(g.bits))>>32], 1<<(mixed>>58) | 1<<(mixed>>52&63) | 1<<(mixed>>46&63) | 1<<(mixed>>40&63)
+}
+
+func (g *segment) mayHold(h uint64) bool {
+	word, bits := g.probe(uint32(h))
+	return word.Load()&bits == bits
+}
+
+// with puts a source in the segment, or in a new one if that is full or nil, and returns which. One goroutine at a time may call it.
+func (g *segment) with(s *Source) *segment {
+	if g == nil || g.hashes+len(s.Hashes) > segmentHashes {
+		g = &segment{bits: make([]atomic.Uint64, max(segmentHashes, len(s.Hashes))/4)}
+	}
+	for _, h := range s.Hashes {
+		word, bits := g.probe(h)
+		word.Or(bits)
+	}
+	s.segment, s.before = g, g.sources
+	g.hashes, g.sources = g.hashes+len(s.Hashes), g.sources+1
+	return g
+}
+
+// has reports whether the source holds a hash.
+func (s *Source) has(h uint64) bool {
+	return s.segment != nil && s.segment.mayHold(h) && slices.Contains(s.Hashes, uint32(h))
+}
+
+// holding yields the sources that hold a hash, latest first.
+func (m Memory) holding(h uint64) iter.Seq[*Source] {
+	return func(yield func(*Source) bool) {
+		for i := len(m.Sources) - 1; i >= 0; i-- {
+			if s := m.Sources[i]; !s.segment.mayHold(h) {
+				i -= s.before
+			} else if slices.Contains(s.Hashes, uint32(h)) && !yield(s) {
+				return
+			}
+		}
+	}
+}
+
+// holds reports whether any source has a hash.
+func (m Memory) holds(h uint64) bool {
+	for range m.holding(h) {
+		return true
+	}
+	return false
+}
