@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/crawler/extract/internal/syntax"
 )
 
@@ -14,11 +15,22 @@ func (t *tracer) call(callee value, c call) value {
 	if c.node != nil {
 		name, t.site = c.node.X.LastName(), c
 	}
-	if (testers[name] && !is[*function](callee) && (name != "exec" && name != "search" || is[*native](callee) || is[*pattern](c.this) || originOf(callee) == "re")) || t.is(name, checkerName) {
-		t.check(append(slices.Clip(c.args), c.this)...)
-		for _, given := range c.named.all() {
-			t.check(given.value)
+	switch f, isSource := callee.(*function); {
+	case isSource && t.is(name, checkerName):
+		// What such a function does itself, as check_port may, comes before its check. If it has such an effect, it is no mere check.
+		noted := len(t.noted)
+		result := t.machine.apply(f, c)
+		if !slices.ContainsFunc(t.noted[noted:], func(e *effect) bool { return e.Kind == catalog.CodeExec || e.Kind == catalog.CodeNetwork }) {
+			t.checkAll(c)
 		}
+		return result
+	case isSource, is[*choice](callee), originOf(callee) == "subprocess":
+	case name == "exec" || name == "search":
+		if is[*pattern](c.this) || originOf(callee) == "re" {
+			t.checkAll(c)
+		}
+	case testers[name] || t.is(name, checkerName):
+		t.checkAll(c)
 	}
 	switch callee := callee.(type) {
 	case *native:
@@ -37,6 +49,13 @@ func (t *tracer) call(callee value, c call) value {
 		}
 	}
 	return nil
+}
+
+func (t *tracer) checkAll(c call) {
+	t.check(append(slices.Clip(c.args), c.this)...)
+	for _, given := range c.named.all() {
+		t.check(given.value)
+	}
 }
 
 // receiver leaves one of each kind among the options of a receiver. It drops the unknown one beside a client, as is there when that is made on first use.

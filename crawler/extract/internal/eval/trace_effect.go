@@ -16,8 +16,9 @@ import (
 const (
 	maxEffects = 24 // of one kind
 	maxUnread  = 5
-	maxListed  = 12  // arguments, callers or things carried, in one effect
-	maxQuote   = 240 // characters
+	maxListed  = 12      // arguments, callers or things carried, in one effect
+	maxQuote   = 240     // characters
+	maxLines   = 300_000 // of a file, that are quoted from
 	maxShown   = 400
 )
 
@@ -205,7 +206,7 @@ func (t *tracer) callers() (names []string) {
 func (t *tracer) place(file string, n *syntax.Node) catalog.CodePlace {
 	t.work(20)
 	if t.lines[file] == nil {
-		t.lines[file] = strings.Split(t.project.Text(file), "\n")
+		t.lines[file] = strings.SplitN(t.project.Text(file), "\n", maxLines)
 	}
 	lines := t.lines[file]
 	name, quote := cmp.Or(n.X.LastName(), n.Text), ""
@@ -214,7 +215,6 @@ func (t *tracer) place(file string, n *syntax.Node) catalog.CodePlace {
 	}
 	for _, line := range lines[min(max(int(n.Line)-1, 0), len(lines)):] {
 		if len(line) > 4*maxQuote { // a line of a bundle holds many calls, and only the name is sure to be this one's
-			quote = cmp.Or(quote, name)
 			break
 		}
 		quote = strings.TrimSpace(quote + " " + strings.TrimSpace(line))
@@ -222,7 +222,7 @@ func (t *tracer) place(file string, n *syntax.Node) catalog.CodePlace {
 			break
 		}
 	}
-	return catalog.CodePlace{File: file, Line: int(n.Line), Text: plain.Clip(withoutKeys(quote), maxQuote)}
+	return catalog.CodePlace{File: file, Line: int(n.Line), Text: plain.Clip(withoutKeys(cmp.Or(quote, name)), maxQuote)}
 }
 
 // code returns what was found of the handler.

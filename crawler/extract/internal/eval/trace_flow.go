@@ -262,10 +262,10 @@ func (t *tracer) fewVariants(v value) value {
 
 var (
 	// testers are the functions of libraries that test a text.
-	testers = setOf(`test match fullmatch search exec findall matchAll MatchString Match FindStringSubmatch startsWith startswith HasPrefix includes Contains ContainsAny has indexOf
+	testers = setOf(`test match fullmatch findall matchAll MatchString Match FindStringSubmatch startsWith startswith HasPrefix includes Contains ContainsAny has indexOf
 		is_relative_to relative_to relative Rel IsLocal commonpath commonprefix isalnum isalpha isdigit isnumeric isidentifier isInteger isNaN isFinite isIP ip_address ip_network ParseIP UUID Atoi`)
 	// checkerName is that of a function which is there to test or to clean what it is given.
-	checkerName = regexp.MustCompile(`(?i)valid|sanit|escap|quote|assert|verif|check|safe|allowed|secure|guard|confine|^_?is[_A-Z]`)
+	checkerName = regexp.MustCompile(`(?i:valid|sanit|escap|quot(e|ing)|assert|verif|allowed|secure|confine|ident(ifier)?$)|(^|_)(check|safe)|Check|Safe|^_?[iI]s[_A-Z]`)
 	// keepers give text that is still the caller's. So does any method of such text, but for the cleaners.
 	keepers = setOf(`join Join format Sprintf Sprint concat stringify dumps loads parse load Marshal Unmarshal BindArguments Decode NewDecoder NewReader from list tuple sorted dict
 		values keys entries assign getattr cast deepcopy copy Path PurePath dirname Dir split Split Fields TrimSpace Trim TrimPrefix TrimSuffix ToLower ToUpper string append ParseString

@@ -55,7 +55,7 @@ func (t *tracer) apply(f *function, c call) value {
 				done.changes = append(done.changes, change{old.cell, old.cell.value})
 			}
 		}
-		t.work((len(t.trail) - trail + len(done.effects) + len(done.unread)) / 8)
+		t.work((len(t.trail) - trail + len(done.effects) + len(done.unread)) / 2)
 		t.memos[key] = done
 	}
 	return result

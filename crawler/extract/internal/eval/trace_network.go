@@ -85,6 +85,7 @@ func request(t *tracer, s sinkCall) *effect {
 		}
 	}
 	base, carried := t.clientSettings(s.callee)
+	base = cmp.Or(t.field(settings, "baseURL"), base)
 	address = t.across(t.fewVariants(address), func(address value) value {
 		if base == nil || strings.Contains(t.spell(address), "://") {
 			return address
