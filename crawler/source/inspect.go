@@ -158,7 +158,7 @@ func (c contents) snapshot(version string) *catalog.Snapshot {
 	if len(c.Tools) == 0 {
 		return nil
 	}
-	return &catalog.Snapshot{Tools: c.Tools, Texts: c.Texts, Sighting: catalog.Sighting{
+	return &catalog.Snapshot{Tools: c.Tools, Texts: c.Texts, Code: c.Code, Sighting: catalog.Sighting{
 		Version: version, Method: catalog.Static, Complete: c.Complete, Notes: c.Notes, Conditional: c.Conditional, Extractor: extract.Version,
 		TextsRead: c.TextsRead,
 	}}
