@@ -5,10 +5,8 @@ RACE ?=
 
 .PHONY: run build test e2e check generate install
 
-# The site is served even if the registry cannot be reached.
 run: build
-	@bin/toolward crawl starter || echo "Some starter servers could not be indexed; serving what there is." >&2
-	@bin/toolward serve --listen $(LISTEN)
+	@bin/toolward serve --starter --listen $(LISTEN)
 
 build:
 	@test -x bin/toolward || echo "The first build compiles SQLite and the parsers, and takes a few minutes." >&2

@@ -1,6 +1,7 @@
 package crawler
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -98,6 +99,7 @@ func account(ctx context.Context, u crawldb.Update, d delivery) (fresh []crawldb
 		// A service's limit, unlike the fault of one server, leaves unread whatever else was to come from there.
 		if d.task == nil || d.task.Named || fetched && e.Limited && d.task.Kind != source.Remote {
 			u.Run.Failures++
+			u.Run.Reason = cmp.Or(u.Run.Reason, source.Explain(err))
 		}
 		resume.Transient = resume.Transient || fetched && e.Transient
 	}

@@ -96,11 +96,17 @@ func (c *Crawler) Packages(ctx context.Context, packages []string, w Watcher) (c
 	return c.Crawl(ctx, targets, w)
 }
 
+// starterKey begins the key of a crawl of the starter alone, by which the site finds it.
+const starterKey = "starter "
+
 // key is equal for crawls that would have the same tasks.
 func (c *Crawler) key(targets []source.Target) string {
 	o := c.options
 	data, _ := json.Marshal([]any{targets, o.URLs, o.Follow, o.Advisories, o.Full, o.ID, o.Sandbox != nil}) // none of it can fail
 	sum := sha256.Sum256(data)
+	if len(targets) == 1 && targets[0].Kind == source.Starter {
+		return starterKey + hex.EncodeToString(sum[:])
+	}
 	return hex.EncodeToString(sum[:])
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/toolward/toolward/catalog"
@@ -55,7 +56,27 @@ func (d *Desk) request(ctx context.Context, target source.Target) (crawldb.Run, 
 	if len(waiting) >= maxWaiting {
 		return crawldb.Run{}, ErrBusy
 	}
-	return d.store.Open(ctx, "request "+target.String(), target.String(), target.String())
+	return d.store.Open(ctx, requestKey(target), target.String(), target.String())
+}
+
+func requestKey(target source.Target) string { return "request " + target.String() }
+
+// Request returns the latest crawl that was requested of a package, or [db.ErrNotFound], and how many requests are ahead of it.
+func (d *Desk) Request(ctx context.Context, text string) (run crawldb.Run, ahead int, err error) {
+	target, err := source.ParsePackage(text)
+	if err != nil {
+		return run, 0, fmt.Errorf("%w: %w", ErrBadRequest, err)
+	}
+	if run, err = d.store.Latest(ctx, requestKey(target)); err != nil || !run.Finished.IsZero() {
+		return run, 0, err
+	}
+	waiting, err := d.store.Requested(ctx)
+	return run, max(slices.IndexFunc(waiting, func(r crawldb.Run) bool { return r.ID == run.ID }), 0), err
+}
+
+// Starter returns the latest crawl of the starter, or [db.ErrNotFound].
+func (d *Desk) Starter(ctx context.Context) (crawldb.Run, error) {
+	return d.store.LatestWithPrefix(ctx, starterKey)
 }
 
 // Runs returns the latest crawls, however they were started, newest first.
@@ -96,6 +117,7 @@ func (c *Crawler) serveRequest(ctx context.Context, found crawldb.Run, w Watcher
 	if err != nil { // it will never work, so it must not hold up the others
 		return c.store.Update(ctx, found.ID, func(u crawldb.Update) error {
 			u.Run.State, u.Run.Failures, u.Run.Finished = crawldb.Failed, 1, time.Now().UTC()
+			u.Run.Reason = source.Explain(err)
 			_, err := u.AddProblem(ctx, crawldb.Problem{Failure: true, Message: err.Error()})
 			return err
 		})

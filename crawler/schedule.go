@@ -19,6 +19,12 @@ func (c *Crawler) CrawlEvery(ctx context.Context, pause time.Duration, targets [
 	}
 }
 
+// CrawlStarter reads the starter's packages that the catalog lacks, and logs how that went.
+func (c *Crawler) CrawlStarter(ctx context.Context, log *slog.Logger) {
+	run, err := c.Crawl(ctx, []source.Target{{Kind: source.Starter}}, logWatcher{log})
+	logEnd(ctx, log, run, err)
+}
+
 // sleep reports false if ctx ends first.
 func sleep(ctx context.Context, d time.Duration) bool {
 	select {

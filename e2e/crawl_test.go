@@ -57,7 +57,7 @@ func TestServeCrawlsOnSchedule(t *testing.T) {
 func TestVisitorsRequestIsCrawled(t *testing.T) {
 	web := crawltest.New(t)
 	web.PublishNPM("field-notes", "1.0.0", crawltest.Source("list_notes"), nil)
-	site, server := e2etest.Install(t).Serve("--allow-crawl-requests", "--advisories=false", "--npm-registry", crawltest.URLs(web.URL).NPM)
+	site, server := e2etest.Install(t).Serve("--advisories=false", "--npm-registry", crawltest.URLs(web.URL).NPM)
 	search := func() *goquery.Document {
 		var page bytes.Buffer
 		fetchInto(t, &page, site+"/search?q=npx+-y+field-notes", "")
@@ -65,7 +65,7 @@ func TestVisitorsRequestIsCrawled(t *testing.T) {
 	}
 	offered := search().Find(`form[action="/queue"] [name=package]`).AttrOr("value", "")
 	resp := must(http.PostForm(site+"/queue", url.Values{"package": {offered}})) //nolint:bodyclose // closed on the next line
-	if resp.Body.Close(); resp.StatusCode != http.StatusAccepted {
+	if resp.Body.Close(); resp.StatusCode != http.StatusOK {
 		t.Fatalf("asking for %q gives status %d", offered, resp.StatusCode)
 	}
 	server.Await("crawl ended")

@@ -9,7 +9,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/toolward/toolward/crawler"
 	"github.com/toolward/toolward/db/catalogdb"
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/internal/team/hosted"
@@ -22,6 +21,16 @@ import (
 // DefaultFreeRate is how many lookups an address gets in a minute without a key.
 const DefaultFreeRate = api.DefaultFreeRate
 
+// Requesters are the visitors who may have a package crawled.
+type Requesters = site.Requesters
+
+// The kinds of [Requesters].
+const (
+	Nobody      = site.Nobody
+	ThisMachine = site.ThisMachine
+	Anyone      = site.Anyone
+)
+
 // Options configure a site. [New] hands the log, the stores and the hub to the parts that need them.
 type Options struct {
 	router.Options
@@ -32,8 +41,6 @@ type Options struct {
 	Pages   site.Options
 	API     api.Options
 	Console console.Options
-	// AllowCrawlRequests lets visitors queue a package that the catalog lacks.
-	AllowCrawlRequests bool
 }
 
 // Check reports a setting that cannot work, by the name of its flag. It needs no store.
@@ -68,12 +75,6 @@ func New(o Options) (*Site, error) {
 	if o.Pages.InstallURL == "" {
 		if o.Pages.Program, err = site.OpenProgram(); err != nil {
 			o.Log.Warn("this program cannot be offered for download; name your own instructions with --install-url", "error", err)
-		}
-	}
-	if o.AllowCrawlRequests {
-		o.Pages.Queue = func(ctx context.Context, id string) error {
-			_, err := crawler.NewDesk(o.Catalog).RequestPackage(ctx, id)
-			return err
 		}
 	}
 	o.API.Catalog = o.Catalog

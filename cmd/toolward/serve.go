@@ -113,7 +113,19 @@ func (s *site) newHandler(cmd *cobra.Command, measured *metrics.Set) (*web.Site,
 	w := &s.web
 	w.Catalog, w.State, w.Hub, w.Log = s.catalog, s.state, hosted.New(h), s.log
 	w.Observe, w.MaxWait, w.Console.URL = measured.Requests(), s.service.StallTimeout, s.url
+	w.Pages.Requesters = s.requesters()
 	return web.New(*w)
+}
+
+// requesters says who may have a package crawled.
+func (s *site) requesters() web.Requesters {
+	switch {
+	case s.crawlRequests == nil && s.server.Local():
+		return web.ThisMachine
+	case s.crawlRequests != nil && *s.crawlRequests:
+		return web.Anyone
+	}
+	return web.Nobody
 }
 
 // serve answers requests and does the background work until ctx ends.
@@ -140,6 +152,9 @@ func (s *site) serve(ctx context.Context) error {
 	tasks.Go(func() { s.state.KeepPruning(ctx, ledgerdb.Retention{Keep: s.retention}, s.log) })
 	crawls := crawler.New(s.catalog, s.crawlOptions)
 	tasks.Go(func() { crawls.ServeRequests(ctx, s.log) })
+	if s.starter {
+		tasks.Go(func() { crawls.CrawlStarter(ctx, s.log) })
+	}
 	if s.crawlEvery > 0 {
 		tasks.Go(func() { crawls.CrawlEvery(ctx, s.crawlEvery, s.crawlTargets, s.log) })
 	}

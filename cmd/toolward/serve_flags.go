@@ -25,11 +25,13 @@ type serveFlags struct {
 
 	webhookAllow, upstreamAllow []string
 
-	crawl        crawlFlags
-	crawlEvery   time.Duration
-	crawlSources []string
-	crawlOptions crawler.Options // from crawl
-	crawlTargets []source.Target // from crawlSources
+	crawl         crawlFlags
+	crawlRequests *bool
+	starter       bool
+	crawlEvery    time.Duration
+	crawlSources  []string
+	crawlOptions  crawler.Options // from crawl
+	crawlTargets  []source.Target // from crawlSources
 }
 
 func (f *serveFlags) declare(flags *pflag.FlagSet) {
@@ -41,7 +43,7 @@ func (f *serveFlags) declare(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&f.web.TrustedProxies, "trusted-proxy", nil, "`address` or CIDR range of a proxy whose X-Forwarded-For is believed (repeatable)")
 
 	flags.UintVar(&f.web.Pages.SearchesPerMinute, "searches-per-minute", 600, "how many searches and suggestions an address may ask for; 0 for no limit")
-	flags.BoolVar(&f.web.AllowCrawlRequests, "allow-crawl-requests", false, "let visitors queue an npm or PyPI package that the catalog lacks")
+	optionalBool(flags, &f.crawlRequests, "allow-crawl-requests", "let visitors queue an npm or PyPI package that the catalog lacks (default: only on a site that listens on loopback)")
 	flags.StringVar(&f.web.Pages.InstallURL, "install-url", "", "`URL` of your own instructions for installing the gateway (default: offer this program for download)")
 
 	flags.IntVar(&f.web.API.FreeRate, "free-rate", web.DefaultFreeRate, "API `lookups` a minute for each address without a licence key")
@@ -63,6 +65,7 @@ func (f *serveFlags) declare(flags *pflag.FlagSet) {
 	flags.Var((*span)(&f.hosted.Limits.ApprovalExpiry), "approval-timeout", "how long a call waits for approval")
 
 	f.crawl.add(flags)
+	flags.BoolVar(&f.starter, "starter", false, "read the starter servers that the catalog lacks, while serving")
 	flags.DurationVar(&f.crawlEvery, "crawl-every", 0, "crawl again after this `pause`, such as 1h (default: never)")
 	flags.StringArrayVar(&f.crawlSources, "crawl-source", []string{string(source.Registry)}, "`source` for --crawl-every, as for the crawl command (repeatable)")
 }

@@ -54,6 +54,8 @@ type Run struct {
 	Removed   int            `json:"removed"`
 	Problems  int            `json:"problems"`
 	Failures  int            `json:"failures"` // of the sources that were asked for, as against what they led to
+	// Reason says why the first of those failures came about. It names no host or path, so anyone may see it.
+	Reason string `json:"reason,omitempty"`
 	// Directories are the lists of servers that were asked for.
 	Directories []Directory `json:"directories,omitempty"`
 
@@ -145,9 +147,19 @@ func (s *Store) Requested(ctx context.Context) ([]Run, error) {
 	return db.Collect(ctx, s.db, scanRun, selectRuns+`WHERE NOT finished AND request <> '' ORDER BY id`)
 }
 
+// Latest returns the newest run with this key, or [db.ErrNotFound].
+func (s *Store) Latest(ctx context.Context, key string) (Run, error) {
+	return scanRun(s.db.QueryRow(ctx, selectRuns+`WHERE run_key = $1 ORDER BY id DESC LIMIT 1`, key))
+}
+
+// LatestWithPrefix is [Store.Latest] for any key that starts with a plain word.
+func (s *Store) LatestWithPrefix(ctx context.Context, word string) (Run, error) {
+	return scanRun(s.db.QueryRow(ctx, selectRuns+`WHERE run_key LIKE $1 ORDER BY id DESC LIMIT 1`, word+"%"))
+}
+
 // LastFinished returns when a run with this key last ended, or the zero time.
 func (s *Store) LastFinished(ctx context.Context, key string) (time.Time, error) {
-	r, err := scanRun(s.db.QueryRow(ctx, selectRuns+`WHERE run_key = $1 ORDER BY id DESC LIMIT 1`, key))
+	r, err := s.Latest(ctx, key)
 	if errors.Is(err, db.ErrNotFound) {
 		return time.Time{}, nil
 	}

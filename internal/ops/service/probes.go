@@ -6,6 +6,7 @@ import (
 	"crypto/subtle"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -58,7 +59,7 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 
 // metrics are kept from strangers because, where there is one organization, the totals are its own.
 func (s *Server) metrics(w http.ResponseWriter, r *http.Request) {
-	admitted := !s.options.Proxied && fromThisMachine(r)
+	admitted := !s.options.Proxied && FromThisMachine(r)
 	if token := s.options.MetricsToken; token != "" {
 		got, want := sha256.Sum256([]byte(BearerToken(r))), sha256.Sum256([]byte(token))
 		admitted = subtle.ConstantTimeCompare(got[:], want[:]) == 1
@@ -71,10 +72,15 @@ func (s *Server) metrics(w http.ResponseWriter, r *http.Request) {
 	s.options.Metrics.ServeHTTP(w, r)
 }
 
-// fromThisMachine is false for what a local proxy passes on, and for a web page that has rebound its name to loopback.
-func fromThisMachine(r *http.Request) bool {
+// FromThisMachine is false for what a local proxy passes on, and for a web page that has rebound its name to loopback.
+func FromThisMachine(r *http.Request) bool {
 	for _, name := range []string{"Forwarded", "X-Forwarded-For", "X-Real-Ip", "Via"} {
 		if r.Header.Get(name) != "" {
+			return false
+		}
+	}
+	if page := r.Header.Get("Origin"); page != "" {
+		if origin, err := url.Parse(page); err != nil || !addr.IsLoopback(origin.Host) {
 			return false
 		}
 	}

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/toolward/toolward/internal/netguard/addr"
 )
 
 // DefaultGrace is how long requests in flight get to finish, unless that is configured.
@@ -78,6 +80,11 @@ func (s *Server) URL() string {
 		return "https://" + s.listener.Addr().String()
 	}
 	return "http://" + s.listener.Addr().String()
+}
+
+// Local reports whether only this machine is meant to reach the server.
+func (s *Server) Local() bool {
+	return !s.options.Proxied && addr.IsLoopback(s.listener.Addr().String())
 }
 
 // Close closes the socket, if Serve has not.

@@ -89,6 +89,30 @@ function offerSuggestions(input) {
   show([]);
 }
 
+// While a crawl is under way, the parts around its card are fetched again, and those that have changed are replaced.
+async function followCrawl(region) {
+  let shown = [...region.children].map((part) => part.outerHTML);
+  while (region.querySelector("[data-crawling]")) {
+    await new Promise((resolve) => setTimeout(resolve, 1500));
+    const response = document.hidden ? null : await fetch(location.href, { cache: "no-store" }).catch(() => null);
+    if (response?.redirected) return location.replace(response.url);
+    const text = response?.ok && (await response.text().catch(() => ""));
+    if (!text) continue;
+    const fresh = [...new DOMParser().parseFromString(text, "text/html").querySelector("main > .sections").children];
+    const before = [...region.children];
+    const markup = fresh.map((part) => part.outerHTML);
+    const parts = fresh.map((part, i) => before[shown.indexOf(markup[i])] ?? part);
+    before.filter((part) => !parts.includes(part)).forEach((part) => part.remove());
+    parts.forEach((part, i) => {
+      if (before.includes(part)) return; // moving it would take its focus away
+      region.insertBefore(part, region.children[i] ?? null);
+      part.querySelectorAll("[data-copy]").forEach(offerCopying);
+    });
+    shown = markup;
+  }
+}
+
+document.querySelectorAll("[data-crawling]").forEach((card) => followCrawl(card.parentElement));
 document.querySelectorAll("[data-copy]").forEach(offerCopying);
 document.querySelectorAll("[data-suggest]").forEach(offerSuggestions);
 document.addEventListener("keydown", (event) => {

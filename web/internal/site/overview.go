@@ -23,6 +23,9 @@ func (s *site) home(c echo.Context) (err error) {
 	if page.Totals, err = s.totals(ctx); err != nil {
 		return err
 	}
+	if page.Starter, err = s.starter(ctx); err != nil {
+		return err
+	}
 	shown, err := s.featured(ctx)
 	if err != nil {
 		return err

@@ -15,14 +15,12 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/crawler"
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/internal/index/lookup"
 	"github.com/toolward/toolward/internal/index/search"
 	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/templates"
 	pages "github.com/toolward/toolward/templates/site"
-	"github.com/toolward/toolward/web/internal/ratelimit"
 	"github.com/toolward/toolward/web/internal/router"
 )
 
@@ -87,7 +85,12 @@ func (s *site) search(c echo.Context) (err error) {
 	if r.Missing, err = s.missing(ctx, r); err != nil {
 		return err
 	}
-	r.CanQueue = s.Queue != nil && queueable.MatchString(r.Missing)
+	r.CanQueue = s.Requesters.admit(c.Request()) && queueable.MatchString(r.Missing)
+	if len(r.Servers.Hits)+len(r.Tools.Hits) == 0 {
+		if r.Starter, err = s.starter(ctx); err != nil {
+			return err
+		}
+	}
 	return router.Render(c, http.StatusOK, pages.SearchPage(r))
 }
 
@@ -138,31 +141,6 @@ func (s *site) missing(ctx context.Context, r pages.Results) (string, error) {
 		}
 	}
 	return id, nil
-}
-
-func (s *site) enqueue(c echo.Context) error {
-	id := c.Request().PostForm.Get("package")
-	switch {
-	case s.Queue == nil:
-		return echo.NewHTTPError(http.StatusForbidden, "This catalog's operator does not take requests to crawl.")
-	case !queueable.MatchString(id):
-		return echo.NewHTTPError(http.StatusBadRequest, "Name a package as npm:NAME or pypi:NAME.")
-	}
-	if err := s.queued.Take(ratelimit.Address(c)).Apply(c); err != nil {
-		return err
-	}
-	if !s.queuedByAll.Take("all").Allowed {
-		return echo.NewHTTPError(http.StatusTooManyRequests, "Many packages have been requested in the last hour. Try again later.")
-	}
-	switch err := s.Queue(c.Request().Context(), id); {
-	case errors.Is(err, crawler.ErrBadRequest):
-		return badRequest(err)
-	case errors.Is(err, crawler.ErrBusy):
-		return echo.NewHTTPError(http.StatusTooManyRequests, err.Error())
-	case err != nil:
-		return err
-	}
-	return router.Render(c, http.StatusAccepted, pages.QueuedPage(id))
 }
 
 // A suggestion is one line under the search box.

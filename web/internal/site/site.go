@@ -2,7 +2,6 @@
 package site
 
 import (
-	"context"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -12,6 +11,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
+	"github.com/toolward/toolward/crawler"
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/db/catalogdb"
 	pages "github.com/toolward/toolward/templates/site"
@@ -21,8 +21,7 @@ import (
 
 // Options say what visitors may do.
 type Options struct {
-	// Queue has a package, such as "npm:left-pad", crawled soon. If it is nil, visitors cannot ask for that.
-	Queue func(ctx context.Context, id string) error
+	Requesters Requesters
 	// SearchesPerMinute limits each address's searches and suggestions. Zero means no limit.
 	SearchesPerMinute uint
 	// Program, if set, is offered to visitors as their gateway.
@@ -35,6 +34,7 @@ type Options struct {
 type site struct {
 	Options
 	store  *catalogdb.Catalog
+	desk   *crawler.Desk
 	shown  atomic.Pointer[featured]
 	drills playedDrills
 
@@ -44,7 +44,7 @@ type site struct {
 // Mount adds the catalog's routes.
 func Mount(e *echo.Echo, store *catalogdb.Catalog, options Options) {
 	s := &site{
-		Options: options, store: store,
+		Options: options, store: store, desk: crawler.NewDesk(store),
 		messages: ratelimit.New(5, time.Hour), queued: ratelimit.New(10, time.Hour), queuedByAll: ratelimit.New(300, time.Hour),
 	}
 	limited := func(next echo.HandlerFunc) echo.HandlerFunc { return next }
@@ -55,6 +55,7 @@ func Mount(e *echo.Echo, store *catalogdb.Catalog, options Options) {
 		"/":                       s.home,
 		"/search":                 limited(s.search),
 		"/suggest":                limited(s.suggest),
+		"/queue":                  s.requestStatus,
 		"/browse":                 s.browse,
 		"/categories/:category":   s.category,
 		"/risks/:risk":            s.risk,

@@ -1,7 +1,6 @@
 package site
 
 import (
-	"context"
 	"encoding/json"
 	"encoding/xml"
 	"net/http"
@@ -58,29 +57,6 @@ func TestSearch(t *testing.T) {
 	}
 	if status := f.get("/search?q=seventh").Code; status != http.StatusTooManyRequests {
 		t.Errorf("past the limit: %d", status)
-	}
-}
-
-func TestQueueing(t *testing.T) {
-	request := func(f fixture, id string) int { return f.send(formRequest("/queue", url.Values{"package": {id}})).Code }
-	closed := newFixture(t, Options{})
-	if closed.page("/search?q=npx+zebra").Find("#missing form").Length() > 0 || request(closed, "npm:zebra") != http.StatusForbidden {
-		t.Error("a package can be queued without the operator's leave")
-	}
-
-	var queued []string
-	open := newFixture(t, Options{Queue: func(_ context.Context, id string) error { queued = append(queued, id); return nil }})
-	for _, id := range []string{"", "registry", "https://a.example/mcp", "/srv/files", "npm:../x", "npm:a b", "-- sh"} {
-		if status := request(open, id); status != http.StatusBadRequest {
-			t.Errorf("%q: status %d", id, status)
-		}
-	}
-	id := open.page("/search?q=npx+@acme/zebra@2").Find("#missing [name=package]").AttrOr("value", "")
-	for range 12 {
-		request(open, id)
-	}
-	if len(queued) != 10 || queued[0] != "npm:@acme/zebra" {
-		t.Errorf("queued %q", queued)
 	}
 }
 
