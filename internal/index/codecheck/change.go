@@ -23,7 +23,7 @@ var undeclared = map[catalog.Category]catalog.FindingID{
 
 // admissions are words with which a definition owns up to each kind of change, whatever category it was given.
 var admissions = map[catalog.Category]*regexp.Regexp{
-	catalog.Write:       regexp.MustCompile(`(?i)\b(sav(e|es|ed|ing)|writ(e|es|ten|ing)|stor(e|es|ed|ing)|download|export|creat(e|es|ing)\b|generat|updat(e|es|ing)\b|record(s|ing)? |persist|output[ _]?(path|file|dir)|clon(e|es|ing)|mark(s|ing)? |sync)|保存|写入|下载|导出|创建|生成|更新`),
+	catalog.Write:       regexp.MustCompile(`(?i)\b(sav(e|es|ed|ing)|writ(e|es|ten|ing)|stor(e|es|ed|ing)|download|export|creat(e|es|ing)\b|generat|updat(e|es|ing)\b|record(s|ing)? |persist|output[ _]?(path|file|dir)|clon(e|es|ing)|mark(s|ing)? |sync|prepar|cop(y|ies)\b|convert|render|screenshot|compil|back ?up|set ?up|initiali[sz])|保存|写入|下载|导出|创建|生成|更新`),
 	catalog.Destructive: regexp.MustCompile(`(?i)\b(delet(e|es|ing)\b|remov(e|es|ing)\b|clear|clean|purg|eras|reset|discard|drop|prun|consum)|删除|清`),
 	catalog.Execute:     regexp.MustCompile(`(?i)\b(run(s|ning)?\b|execut|evaluat|launch|install|start)|执行|运行`),
 }
@@ -35,8 +35,7 @@ func (r *review) checkChange(e catalog.CodeEffect) {
 		return
 	}
 	seen := "Its code " + c.deed + "."
-	tool := r.entry.Tool
-	admitted := admissions[c.category].MatchString(strings.Join(pathvalue.Words(tool.Name), " ")+" "+tool.Description) ||
+	admitted := r.admits(c.category) ||
 		c.category == catalog.Write && slices.ContainsFunc(e.Arguments, func(name string) bool { return pathvalue.HasWord(name, "output", "out", "save", "dest", "destination") })
 	switch {
 	case !r.claimsToRead():
@@ -54,6 +53,23 @@ func (r *review) checkChange(e catalog.CodeEffect) {
 	default:
 		r.find(undeclared[c.category], catalog.RiskLow, r.unmentioned(c), e)
 	}
+}
+
+// deeds are the words with which a parameter's description owns up to a change. They are fewer, since a filter speaks of when a record was created.
+var deeds = map[catalog.Category]*regexp.Regexp{
+	catalog.Write:       regexp.MustCompile(`(?i)\b(save|write|persist|download|overwrite)\b|\bbe (saved|written|stored)|保存|写入`),
+	catalog.Destructive: regexp.MustCompile(`(?i)\b(delete|remove|clear|clean ?up|purge)\b|删除`),
+	catalog.Execute:     regexp.MustCompile(`(?i)\b(install|launch)\b`),
+}
+
+// admits reports whether the tool's definition mentions a kind of change.
+func (r *review) admits(kind catalog.Category) bool {
+	if _, known := r.admitted[kind]; !known {
+		tool := r.entry.Tool
+		r.admitted[kind] = admissions[kind].MatchString(strings.Join(pathvalue.Words(tool.Name), " ")+" "+tool.Description) ||
+			slices.ContainsFunc(tool.Parameters(), func(p catalog.Parameter) bool { return deeds[kind].MatchString(p.Description) })
+	}
+	return r.admitted[kind]
 }
 
 func (r *review) unmentioned(c change) string {
@@ -133,13 +149,20 @@ func isRequest(e catalog.CodeEffect) bool { return e.Kind == catalog.CodeNetwork
 
 var makesFolder = regexp.MustCompile(`(?i)^(mkdir|makedirs|ensure|rmdir|touch|utimes)`)
 
+var (
+	// channel is a path that is written to in order to talk, and that keeps nothing.
+	channel = regexp.MustCompile(`^(\\\\\.\\pipe\\|/dev/(null|std|tty|fd/|cu\.))`)
+	// nameless is a path of which at most an extension is known.
+	nameless = regexp.MustCompile(`^[` + catalog.Unresolved + `/\\]*(` + catalog.Unresolved + `\.\w+)?$`)
+)
+
 func (r *review) changeToFile(e catalog.CodeEffect) change {
 	c := change{catalog.Write, "writes to a file" + about("at", e), true}
 	if e.Kind == catalog.CodeFileDelete {
 		c = change{catalog.Destructive, "deletes files" + about("at", e), true}
 	}
 	switch {
-	case makesFolder.MatchString(e.Call):
+	case makesFolder.MatchString(e.Call), channel.MatchString(e.Subject):
 		return change{}
 	case !isPartlyUnknown(e) || strings.Contains(e.Subject, "/."):
 		if asWrittenFile(e.Subject).has(catalog.Persists, catalog.GrantsAccess) && (strings.HasPrefix(e.Subject, "~") || strings.HasPrefix(e.Subject, catalog.Unresolved) || !r.isHousekeeping(e)) {
@@ -155,7 +178,7 @@ func (r *review) changeToFile(e catalog.CodeEffect) change {
 			return change{}
 		}
 	}
-	c.sure = strings.Trim(e.Subject, catalog.Unresolved+"/") != "" || e.Kind == catalog.CodeFileDelete
+	c.sure = !nameless.MatchString(e.Subject) || e.Kind == catalog.CodeFileDelete && e.FromArgument
 	return c
 }
 
@@ -178,7 +201,7 @@ func (r *review) changeBySQL(e catalog.CodeEffect) change {
 var (
 	// keptForItself are the words for what a server keeps for its own working.
 	keptForItself = strings.Fields(`cache caches cached caching log logs logger logging logfile tmp temp temporary tempdir tmpdir scratch lock lockfile pid
-		telemetry metrics analytics usage audit trace debug token tokens oauth session sessions cookie cookies migration migrations accessed`)
+		telemetry metrics stats heartbeat analytics usage audit trace debug token tokens oauth session sessions cookie cookies migration migrations accessed`)
 	// preparations are the words in the names of functions that set a server up, or tidy up after it.
 	preparations = strings.Fields(`init initialize initialise ensure setup bootstrap migrate seed connect authenticate auth login refresh cleanup track load`)
 )

@@ -34,7 +34,7 @@ func Review(entries []catalog.Entry, code []catalog.Code, version string) []*cat
 	for i, e := range entries {
 		if c, ok := byName[e.Tool.Name]; ok {
 			c.Complete, c.Effects = c.Complete && len(c.Effects) <= maxEffects, append([]catalog.CodeEffect{}, c.Effects[:min(len(c.Effects), maxEffects)]...)
-			r := review{server: s, entry: e, CodeReview: catalog.CodeReview{Code: c, Findings: []catalog.CodeFinding{}, Version: version}}
+			r := review{server: s, entry: e, admitted: map[catalog.Category]bool{}, CodeReview: catalog.CodeReview{Code: c, Findings: []catalog.CodeFinding{}, Version: version}}
 			for _, effect := range c.Effects {
 				r.checkChange(effect)
 				r.checkArguments(effect)
@@ -82,6 +82,8 @@ type review struct {
 	catalog.CodeReview
 	server *server
 	entry  catalog.Entry
+
+	admitted map[catalog.Category]bool
 }
 
 // find adds a finding, or adds a place to the one of its kind. Only places of the worst severity are kept.

@@ -99,6 +99,13 @@ func (h *heap) store(c *cell, v value) {
 	if c.born < h.handlerStart && (is[str](v) || handlerMarks(settle(v)) > 0) {
 		h.stirred++
 	}
+	if c.born < h.handlerStart {
+		for _, option := range options(v) {
+			if o, ok := option.value.(*object); ok && o != nil {
+				o.kept = true
+			}
+		}
+	}
 	c.value = v
 }
 

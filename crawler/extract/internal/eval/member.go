@@ -119,7 +119,7 @@ func (m *machine) read(v, receiver value) value {
 
 func (m *machine) functionMember(f *function, name string) value {
 	if v := f.attributes.get(name); v != nil {
-		return v
+		return m.read(v, f)
 	}
 	switch {
 	case f.wraps != nil && name != "__wrapped__":

@@ -39,6 +39,9 @@ func readGoRemoval(r *recognizer, u use) value {
 }
 
 func readGoTool(r *recognizer, u use) value {
+	if pair, ok := u.arg(0).(*list); ok && len(u.args) == 1 && len(pair.items) == 2 { // the two results of one call
+		u.args = values(pair.items)
+	}
 	r.registerAll([]item{{u.arg(0), always}}, u.server, u.call, func(d definition) definition {
 		d.handler = cmp.Or(d.handler, u.arg(1))
 		return d

@@ -43,6 +43,9 @@ func readScriptTool(r *recognizer, u use) value {
 		}
 	}
 	d.run = u.args[len(u.args)-1]
+	if len(u.args) > 2 && is[*object](d.run) { // options that follow the handler, which the SDK ignores
+		d.run = u.args[len(u.args)-2]
+	}
 	r.register(d, u.server, u.call)
 	handle := &term{parent: u.server, args: []value{d.name}, guard: r.guard}
 	r.handles[handle] = true

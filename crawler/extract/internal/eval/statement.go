@@ -69,7 +69,8 @@ func (m *machine) execAll(statements []*syntax.Node, s *scope) flow {
 }
 
 func (m *machine) execIf(n *syntax.Node, s *scope) flow {
-	return m.fork(m.truth(m.eval(n.X, s)),
+	chance := m.truth(m.eval(n.X, s))
+	f := m.fork(chance,
 		func() flow {
 			if m.trace == nil && m.observer.answersList(n.X) {
 				m.listed = true
@@ -82,6 +83,10 @@ func (m *machine) execIf(n *syntax.Node, s *scope) flow {
 			defer m.assume(n.X, false, s)()
 			return m.exec(n.Z, s)
 		})
+	if m.trace != nil && chance == always && f >= returned && n.X.Is(syntax.Unary) {
+		m.trace.refused = true
+	}
+	return f
 }
 
 // assume narrows a variable that is a whole condition to the options that give the outcome, until undo is called.

@@ -26,6 +26,8 @@ type tracer struct {
 	checked map[string]bool // arguments
 	active  map[*syntax.Function]int
 
+	opensDatabase           bool
+	refused                 bool // some function gave up because something seemed surely to be missing
 	returned                bool // some path through the handler has ended without failing
 	dispatching, dispatched bool // the handler serves many tools; it has picked this one by its name
 
@@ -171,6 +173,10 @@ func (e *explorer) readHandler(tool Tool, shared *survey) catalog.Code {
 		t.unread = append([]string{"It was not followed to its end: it met a limit of time, memory or depth."}, t.unread...)
 	case !t.returned:
 		t.miss("No path through it was followed to a result.")
+	case t.refused && len(t.effects) == t.counts[catalog.CodeEnvironment]:
+		t.miss("It seems always to stop at a test, so what follows that test was not read.")
+	case t.opensDatabase && t.counts[catalog.CodeSQL] == 0:
+		t.miss("It uses a database's library, but no statement was seen.")
 	}
 	return t.code()
 }

@@ -166,6 +166,8 @@ func (t *tracer) callByShape(callee *term, c call) value {
 		return outcome
 	case (callee.path == "JSON.parse" || callee.path == "json.loads") && is[*object](c.arg(0)): // the request, taken for its text
 		return c.arg(0)
+	case callee.origin == "ts-pattern" && t.dispatching && (name == "with" || name == "otherwise" || name == "exhaustive"):
+		return t.matchTool(callee, c)
 	case callee.origin == "asyncio" && (name == "wait_for" || name == "create_task" || name == "shield"):
 		return c.arg(0)
 	case callee.origin == "" && is[*list](c.this) && t.language() == syntax.Python && len(c.this.(*list).items) > 0 && !plainMethods[name]:
@@ -175,6 +177,29 @@ func (t *tracer) callByShape(callee *term, c call) value {
 		}
 	}
 	return nil
+}
+
+// matchTool follows ts-pattern's match(request.params).with({name}, handler), where that picks a tool by its name.
+func (t *tracer) matchTool(callee *term, c call) value {
+	match := callee
+	for match != nil && (!match.isCall || match.name != "match") {
+		match = match.parent
+	}
+	if match == nil || t.toolNamedBy(match.arg(0)) != t.tool.name {
+		return nil
+	}
+	if callee.name == "with" && t.toolNamedBy(c.arg(0)) == t.tool.name {
+		t.dispatched = true
+		t.use(t.marksOf(t.machine.call(c.arg(len(c.args)-1), with(match.arg(0)))))
+	}
+	return t.callResult(callee, c)
+}
+
+func (t *tracer) toolNamedBy(v value) string {
+	if o, ok := v.(*object); ok {
+		v = orUnknown(o.get("name"))
+	}
+	return textOf(v)
 }
 
 // checkBySchema counts the arguments that a zod schema narrows as checked.

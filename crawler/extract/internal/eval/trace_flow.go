@@ -122,7 +122,7 @@ func (t *tracer) member(of value, name string, v value) value {
 	case !isObject:
 	case o.get(restKey) != nil && o.get(name) == nil && (v == unknown || missing(v)):
 		return t.machine.member(o.get(restKey), name)
-	case !t.made(o.born):
+	case !t.made(o.born) || o.kept:
 		return t.widen(name, v)
 	}
 	return v

@@ -30,7 +30,9 @@ var (
 	// serviceLibraries are clients of one service or another, whose methods make requests.
 	serviceLibraries = words(`@?octokit @aws-sdk aws-sdk googleapis @googleapis @google-cloud @azure @slack @notionhq @linear @supabase @kubernetes @elastic openai @anthropic-ai stripe twilio discord.js ccxt nodemailer
 		graphql-request mongodb ioredis redis ws boto3 googleapiclient github slack_sdk anthropic kubernetes pymongo elasticsearch smtplib imaplib ftplib websockets atlassian qdrant_client elevenlabs docker wikipediaapi
-		github.com/(google/go-github|aws/aws-sdk-go(-v2)?|slack-go/slack) k8s.io/client-go net/smtp`)
+		contentful(-management)? consul @tavily twitter-api-v2 @hubspot @sendgrid airtable jira.js @gitbeaker @google/(genai|generative-ai) @huggingface/inference replicate @pinecone-database @qdrant
+		neo4j(-driver)? mqtt amqplib kafkajs dockerode @microsoft/microsoft-graph-client @doist notion_client duckduckgo_search ddgs tavily tweepy praw jira gitlab pinecone paho motor spotipy yfinance arxiv
+		github.com/(google/go-github|aws/aws-sdk-go(-v2)?|slack-go/slack|redis/go-redis|gocolly/colly) k8s.io/client-go net/smtp cloud.google.com/go google.golang.org/api go.mongodb.org/mongo-driver(/v2)?/mongo`)
 )
 
 // isHarmless reports whether a call that is no sink is known to have no effect.
@@ -49,6 +51,7 @@ func (t *tracer) isHarmless(callee *term, c call) bool {
 	case t.is(origin, sdks):
 		return plainMethods[callee.name] || !comesFromContext(callee)
 	case t.is(origin, sqlLibraries):
+		t.opensDatabase = t.opensDatabase || callee.path != "" || callee.name == "connect" || callee.name == "getConnection"
 		return sqlPlumbing[callee.name] || callee.path != "" || handlerMarks(c.this) > 0
 	default:
 		harmless := harmlessLibraries[t.language()]

@@ -100,6 +100,10 @@ func (t *tracer) sinkOf(callee *term, c call) sink {
 		}
 	case origin == "ssh2" && name == "exec", origin == "node-ssh" && name == "execCommand", name == "exec_command" && (origin == "paramiko" || origin == ""):
 		return runLine
+	case origin == "socket" && name == "connect", origin == "net" && name == "connect":
+		return connect
+	case (name == "BeginTx" || name == "transaction") && t.is(origin, sqlLibraries):
+		return beginTransaction
 	case t.isRequest(callee, c):
 		return request
 	case t.is(name, sqlMethods) && (callee.path == "" || origin == "pandas" || t.is(origin, sqlLibraries)):
@@ -313,7 +317,7 @@ var (
 	// sqlVerbs are those among them that take SQL whatever their text looks like.
 	sqlVerbs = regexp.MustCompile(`(?i)^\$?(query|exec|prepare|unsafe|raw)`)
 	sqlText  = regexp.MustCompile(`(?is)^[\s(]*(--[^\n]*\n\s*)*(select\s.*\bfrom\b|select\s+(\d|@@|\w+\()|insert\s+(or\s+\w+\s+|ignore\s+)?into\b|replace\s+into\b|update\s.*\sset\s|delete\s+from\b|with\s.*\sas\s*\(` +
-		`|(create|drop|alter)\s+(or\s+replace\s+|unique\s+|virtual\s+)?(table|index|view|database|schema|user|role|trigger)\b|truncate\s+table\b|pragma\s|(?-i:SELECT|SHOW|DESCRIBE|EXPLAIN|GRANT|TRUNCATE|USE)\s)`)
+		`|(create|drop|alter)\s+(or\s+replace\s+|unique\s+|virtual\s+)?(table|index|view|database|schema|user|role|trigger)\b|truncate\s+table\b|pragma\s|(begin|start|set)(\s+(session|transaction))*\s+read\s+only|(?-i:SELECT|SHOW|DESCRIBE|EXPLAIN|GRANT|TRUNCATE|USE)\s)`)
 )
 
 // runSQL reads a method that runs SQL if its text, or its library, says so.
@@ -328,7 +332,7 @@ func runSQL(t *tracer, s sinkCall) *effect {
 	origin := s.callee.origin
 	switch {
 	case slices.ContainsFunc(options(text), func(option item) bool { return sqlText.MatchString(t.spell(option.value)) }):
-	case !t.is(s.name, sqlVerbs) || len(s.args) == 0 && s.named == nil:
+	case !t.is(s.name, sqlVerbs) && !isCallbackQuery(s) || len(s.args) == 0 && s.named == nil:
 		return nil
 	case slices.ContainsFunc(t.sources.in(spelling(s.this)), func(from source) bool { return from.effect != nil && strings.EqualFold(from.effect.Call, "prepare") }):
 		return nil
@@ -336,6 +340,21 @@ func runSQL(t *tracer, s sinkCall) *effect {
 		return nil
 	}
 	return t.noteEach(catalog.CodeSQL, s.call, text)
+}
+
+// isCallbackQuery reports whether a call is one of the sqlite3 package's, whose names are those of a statement's methods elsewhere.
+func isCallbackQuery(s sinkCall) bool {
+	return slices.Contains([]string{"sqlite3", "sqlite", "duckdb"}, s.callee.origin) && slices.Contains([]string{"all", "run", "get", "each"}, s.name) && handlerMarks(s.this) == 0
+}
+
+var readOnlyOption = regexp.MustCompile(`(?i)read_?only["']?\s*([:=]\s*true|[})])`)
+
+// beginTransaction notes a transaction that a library's option holds to reading.
+func beginTransaction(t *tracer, s sinkCall) *effect {
+	if s.node != nil && s.scope != nil && readOnlyOption.MatchString(t.place(s.scope.file, s.node).Text) {
+		t.note(catalog.CodeSQL, s.call, "BEGIN READ ONLY")
+	}
+	return nil
 }
 
 // callTag reads a tagged template. The libraries that offer these tags quote what is put into them.

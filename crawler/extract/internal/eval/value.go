@@ -58,6 +58,7 @@ type object struct {
 	factory value // makes what a defaultdict lacks
 	open    bool  // may have members that are not known
 	isMap   bool  // JavaScript's Map
+	kept    bool  // a handler made it and stored it for later calls, so it stands for one that earlier calls may have changed
 }
 
 // A function is code with its surroundings.
