@@ -14,6 +14,8 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/internal/index/codecheck"
+	"github.com/toolward/toolward/internal/mcp/tooldef"
 	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/policy"
 	"github.com/toolward/toolward/policy/recommend"
@@ -110,8 +112,13 @@ func absoluteRoot(root string) (string, error) {
 }
 
 func assessToolFile(cmd *cobra.Command, path string) ([]catalog.Entry, error) {
-	tools, err := readPolicyTools(cmd, path)
-	return assessAll(tools), err
+	in, err := openPolicyInput(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	file, err := tooldef.ReadWithCode(in, path)
+	return codecheck.Apply(assessAll(file.Tools), file.Code, ""), err
 }
 
 // cataloguedTools returns a server's tools, and sets the options that say what can be pinned.

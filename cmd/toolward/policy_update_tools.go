@@ -17,6 +17,7 @@ import (
 	"github.com/toolward/toolward/internal/client/clientconfig"
 	"github.com/toolward/toolward/internal/client/scan"
 	"github.com/toolward/toolward/internal/guard/ownfiles"
+	"github.com/toolward/toolward/internal/index/codecheck"
 	"github.com/toolward/toolward/internal/mcp/probe"
 )
 
@@ -121,7 +122,7 @@ func (s *survey) earlierTools(r *policydraft.Review, path, previous string) (bef
 		then, err = s.toolsOf(previous)
 	} else {
 		r.Recorded, err = recordedSnapshot(ownfiles.ToolsPath(path))
-		then = policydraft.Listing{Tools: assessAll(r.Recorded.Tools), Seen: r.Recorded.Sighting}
+		then = policydraft.Listing{Tools: codecheck.Apply(assessAll(r.Recorded.Tools), r.Recorded.Code, r.Recorded.Version), Seen: r.Recorded.Sighting}
 	}
 	if err != nil {
 		return nil, err

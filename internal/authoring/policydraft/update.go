@@ -9,6 +9,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/authoring/policyedit"
 	"github.com/toolward/toolward/internal/guard/review"
+	"github.com/toolward/toolward/internal/index/codecheck"
 	"github.com/toolward/toolward/policy"
 	"github.com/toolward/toolward/policy/recommend"
 )
@@ -69,7 +70,7 @@ func (r Review) Proposals() (proposals []Proposal, gone []string) {
 		}
 		unpinned := rules.Pin != "" && r.Seen.Method.Exact() && rules.Pin != e.Digest
 		p.New = !named && (i < 0 || doc.Default == policy.ActionDeny)
-		if p.New || unpinned || p.withheld || len(p.Changes) > 0 && rules.Pin != e.Digest {
+		if p.New || unpinned || p.withheld || len(p.Changes) > 0 && rules.Pin != e.Digest || slices.ContainsFunc(p.Changes, addsEffect) {
 			p.LeftOut = p.New && doc.Default == policy.ActionDeny && slices.Contains(r.Known, e.Name)
 			r.propose(&p, doc)
 			proposals = append(proposals, p)
@@ -88,6 +89,9 @@ func (r Review) Proposals() (proposals []Proposal, gone []string) {
 	return proposals, gone
 }
 
+// addsEffect reports whether a change is one of code, which no pin holds back.
+func addsEffect(c catalog.Change) bool { return c.Kind == catalog.EffectAdded }
+
 // repin proposes to pin the present words of a text, in place of other ones.
 func repin(text catalog.TextEntry) Proposal {
 	p := Proposal{pin: policy.PinKey(text.Text), Effect: "pin these words", Otherwise: "stays withheld"}
@@ -100,7 +104,9 @@ func repin(text catalog.TextEntry) Proposal {
 func (r Review) propose(p *Proposal, doc *policy.Document) {
 	p.tool = doc.Tools[p.Name]
 	profile, advised, allowed := advise(p.Entry, r.Profile, doc)
-	riskier := p.withheld && len(p.Changes) == 0 || slices.ContainsFunc(p.Changes, func(c catalog.Change) bool { return c.Kind == catalog.RiskRaised })
+	riskier := p.withheld && len(p.Changes) == 0 || slices.ContainsFunc(p.Changes, func(c catalog.Change) bool {
+		return c.Kind == catalog.RiskRaised || addsEffect(c)
+	})
 	p.Otherwise = "stays denied"
 	if p.withheld {
 		p.Otherwise = `stays withheld, unless it is accepted with "toolward review"`
@@ -149,15 +155,25 @@ func tightened(tool, advised policy.Tool) policy.Tool {
 	if advised.Action != "" && tool.Action != policy.ActionDeny {
 		tool.Action = advised.Action
 	}
-	tool.Require, tool.DenyIf = append(tool.Require, advised.Require...), append(tool.DenyIf, advised.DenyIf...)
+	tool.Require, tool.DenyIf = withRules(tool.Require, advised.Require), withRules(tool.DenyIf, advised.DenyIf)
+	tool.ApproveIf = withRules(tool.ApproveIf, advised.ApproveIf)
 	if tool.Limits == nil {
 		tool.Limits = advised.Limits
 	}
 	return tool
 }
 
-func compact(tool policy.Tool) string {
-	text, _ := json.Marshal(tool) // the parts of a policy always can be
+func withRules(rules, more []policy.Rule) []policy.Rule {
+	for _, rule := range more {
+		if !slices.ContainsFunc(rules, func(had policy.Rule) bool { return compact(had) == compact(rule) }) {
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
+
+func compact[T policy.Tool | policy.Rule](part T) string {
+	text, _ := json.Marshal(part) // the parts of a policy always can be
 	return string(text)
 }
 
@@ -189,14 +205,16 @@ func withEntry[V any](entries map[string]V, key string, value V) map[string]V {
 // Reviewed returns the definitions to compare with next time: the present ones, but the earlier for a change that was declined.
 func (r Review) Reviewed(declined []Proposal) catalog.Snapshot {
 	snapshot := catalog.Snapshot{Sighting: r.Seen, Tools: []catalog.Tool{}, Texts: r.Recorded.Texts}
+	var kept []catalog.Entry
 	for _, e := range r.Tools {
 		if !slices.ContainsFunc(declined, func(p Proposal) bool { return p.Name == e.Name }) {
-			snapshot.Tools = append(snapshot.Tools, e.Tool)
+			snapshot.Tools, kept = append(snapshot.Tools, e.Tool), append(kept, e)
 		} else if i := slices.IndexFunc(r.Before, func(old catalog.Entry) bool { return old.Name == e.Name }); i >= 0 {
-			snapshot.Tools = append(snapshot.Tools, r.Before[i].Tool)
+			snapshot.Tools, kept = append(snapshot.Tools, r.Before[i].Tool), append(kept, r.Before[i])
 		} else if i := slices.IndexFunc(r.Recorded.Tools, func(old catalog.Tool) bool { return old.Name == e.Name }); i >= 0 {
 			snapshot.Tools = append(snapshot.Tools, r.Recorded.Tools[i])
 		}
 	}
+	snapshot.Code, _ = codecheck.CodeOf(kept)
 	return snapshot
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/toolward/toolward/internal/client/launch"
 	"github.com/toolward/toolward/internal/client/scan"
 	"github.com/toolward/toolward/internal/guard/ownfiles"
+	"github.com/toolward/toolward/internal/index/codecheck"
 	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/policy"
 	"github.com/toolward/toolward/policy/recommend"
@@ -110,6 +111,7 @@ func (p *Policy) recommend(o recommend.Options) (text []byte, err error) {
 	o.Texts = classify.Texts(s.Texts)
 	doc := recommend.Policy(s.Entries, o)
 	snapshot := catalog.Snapshot{Sighting: seen, Tools: []catalog.Tool{}, Texts: s.Texts}
+	snapshot.Code, _ = codecheck.CodeOf(s.Entries)
 	for _, e := range s.Entries {
 		snapshot.Tools = append(snapshot.Tools, e.Tool)
 	}

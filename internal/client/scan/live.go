@@ -12,6 +12,7 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
 	"github.com/toolward/toolward/internal/client/clientconfig"
+	"github.com/toolward/toolward/internal/index/codecheck"
 	"github.com/toolward/toolward/internal/mcp/probe"
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/netguard"
@@ -60,6 +61,9 @@ func (l Live) ask(ctx context.Context, s *Server) {
 	for i, a := range classify.Tools(result.Snapshot.Tools) {
 		entries[i] = catalog.Entry{Tool: result.Snapshot.Tools[i], Assessment: a}
 	}
+	// A running server does not show its code, so what the catalog read of it still counts.
+	code, version := codecheck.CodeOf(s.Entries)
+	entries = codecheck.Apply(entries, code, version)
 	seen := result.Snapshot.Sighting
 	seen.Version = redactor.Replace(result.Version)
 	if s.Target.URL == "" && s.Target.Pinned() {

@@ -23,7 +23,7 @@ var undeclared = map[catalog.Category]catalog.FindingID{
 
 // admissions are words with which a definition owns up to each kind of change, whatever category it was given.
 var admissions = map[catalog.Category]*regexp.Regexp{
-	catalog.Write:       regexp.MustCompile(`(?i)\b(sav(e|es|ed|ing)|writ(e|es|ten|ing)|stor(e|es|ed|ing)|download|export|creat(e|es|ing)\b|generat|updat(e|es|ing)\b|record(s|ing)? |persist|output[ _]?(path|file|dir)|clon(e|es|ing)|mark(s|ing)? |sync|prepar|cop(y|ies)\b|convert|render|screenshot|compil|back ?up|set ?up|initiali[sz])|保存|写入|下载|导出|创建|生成|更新`),
+	catalog.Write:       regexp.MustCompile(`(?i)\b(sav(e|es|ed|ing)|writ(e|es|ten|ing)|stor(e|es|ed|ing)|download|export|creat(e|es|ing)\b|generat|updat(e|es|ing)\b|record(s|ing)? |persist|output[ _]?(path|file|dir)|clon(e|es|ing)|mark(s|ing)? |sync|prepar|cop(y|ies)\b|convert|render|screenshot|compil|set ?up|initiali[sz])|保存|写入|下载|导出|创建|生成|更新`),
 	catalog.Destructive: regexp.MustCompile(`(?i)\b(delet(e|es|ing)\b|remov(e|es|ing)\b|clear|clean|purg|eras|reset|discard|drop|prun|consum)|删除|清`),
 	catalog.Execute:     regexp.MustCompile(`(?i)\b(run(s|ning)?\b|execut|evaluat|launch|install|start)|执行|运行`),
 }
@@ -178,8 +178,17 @@ func (r *review) changeToFile(e catalog.CodeEffect) change {
 			return change{}
 		}
 	}
-	c.sure = !nameless.MatchString(e.Subject) || e.Kind == catalog.CodeFileDelete && e.FromArgument
+	c.sure = !nameless.MatchString(e.Subject) || e.Kind == catalog.CodeFileDelete && (e.FromArgument || r.listsBeside(e))
 	return c
+}
+
+var listsFolder = regexp.MustCompile(`(?i)glob|dir|walk`)
+
+// listsBeside reports whether the function with an effect also lists a folder that is no cache, and so most likely acts on what it finds there.
+func (r *review) listsBeside(e catalog.CodeEffect) bool {
+	return slices.ContainsFunc(r.Effects, func(other catalog.CodeEffect) bool {
+		return other.Kind == catalog.CodeFileRead && listsFolder.MatchString(other.Call) && slices.Equal(other.Via, e.Via) && !r.isHousekeeping(other)
+	})
 }
 
 var (

@@ -47,6 +47,24 @@ func Review(entries []catalog.Entry, code []catalog.Code, version string) []*cat
 	return reviews
 }
 
+// Apply gives entries, which are assessed by their definitions alone, their reviews and what follows from those. It returns entries.
+func Apply(entries []catalog.Entry, code []catalog.Code, version string) []catalog.Entry {
+	for i, review := range Review(entries, code, version) {
+		entries[i].Code, entries[i].Assessment = review, entries[i].WithCode(review)
+	}
+	return entries
+}
+
+// CodeOf returns what is known of the entries' handlers, and the version that it was read from.
+func CodeOf(entries []catalog.Entry) (code []catalog.Code, version string) {
+	for _, e := range entries {
+		if e.Code != nil {
+			code, version = append(code, e.Code.Code), e.Code.Version
+		}
+	}
+	return code, version
+}
+
 // A server is what the rest of a server says about each of its tools.
 type server struct {
 	words    string               // of all its definitions, squeezed

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/index/codecheck"
 	"github.com/toolward/toolward/internal/index/identity"
 )
 
@@ -17,10 +18,8 @@ type plainRecord struct {
 func (p plainRecord) complete(c *Copy) {
 	if p.Observed != nil {
 		c.Snapshot, c.Overrides = &catalog.Snapshot{Sighting: *p.Observed, Texts: p.Texts}, map[catalog.Digest]*catalog.Override{}
+		c.Snapshot.Code, _ = codecheck.CodeOf(p.Tools)
 		for _, e := range p.Tools {
-			if e.Code != nil {
-				c.Snapshot.Code = append(c.Snapshot.Code, e.Code.Code)
-			}
 			if c.Snapshot.Tools = append(c.Snapshot.Tools, e.Tool); e.Override != nil {
 				c.Overrides[e.Tool.Digest] = e.Override
 			}

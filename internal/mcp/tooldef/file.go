@@ -37,6 +37,7 @@ type Item struct {
 	TextFaults []error
 
 	onlyTexts bool
+	code      jsontext.Value // the holder's member of that name, if it is a list
 }
 
 // Items reads r one top-level value at a time. The error, which comes last,
@@ -76,10 +77,24 @@ func ReadAll(r io.Reader, name string) (catalog.Snapshot, error) {
 	return s.Snapshot, err
 }
 
+// ReadWithCode is [Read] that also takes what "toolward extract --json" says of the tools' code. Only those two fields of the snapshot are set.
+func ReadWithCode(r io.Reader, name string) (catalog.Snapshot, error) {
+	s, err := read(r, name, false)
+	for _, list := range s.code {
+		var code []catalog.Code
+		if json.Unmarshal(list, &code) == nil { // another program's "code" says nothing of handlers
+			s.Code = append(s.Code, code...)
+		}
+	}
+	return s.Snapshot, err
+}
+
 // Lists is what a file holds, with its tools also grouped by the item that they stood in.
 type Lists struct {
 	catalog.Snapshot
 	ByItem [][]catalog.Tool
+
+	code []jsontext.Value
 }
 
 // ReadLists is [ReadAll] for a file that may hold several servers.
@@ -91,6 +106,9 @@ func read(r io.Reader, name string, withTexts bool) (s Lists, _ error) {
 	for item, err := range Items(r) {
 		empty = empty && item.onlyTexts && !withTexts
 		s.Tools, s.ByItem = append(s.Tools, item.Tools...), append(s.ByItem, item.Tools)
+		if item.code != nil {
+			s.code = append(s.code, item.code.Clone())
+		}
 		if withTexts {
 			s.Texts, item.Faults = append(s.Texts, item.Texts...), append(item.Faults, item.TextFaults...)
 		}
@@ -164,6 +182,9 @@ func readItem(s span) Item {
 	default:
 		item.Holder = json.RawMessage(s.value())
 		item.readTexts(keys)
+		if code, ok := keys["code"]; ok && code.value().Kind() == '[' {
+			item.code = code.value()
+		}
 		for _, tool := range elements(list) {
 			add(tool)
 		}

@@ -13,7 +13,7 @@ var (
 	harmlessLibraries = map[syntax.Language]*regexp.Regexp{
 		syntax.JavaScript: words(`fs fs-extra graceful-fs path os url util crypto buffer events stream querystring assert zlib readline timers perf_hooks process string_decoder child_process http https
 			zod zod-to-json-schema ajv joi yup valibot lodash(-es)? ramda date-fns dayjs moment luxon uuid nanoid chalk debug pino winston yaml js-yaml semver minimatch diff marked turndown cheerio
-			mime(-types)? form-data qs p-limit p-retry p-queue lru-cache cli-table3 dedent tslib async_hooks @opentelemetry axios node-fetch cross-fetch undici got ky`),
+			mime(-types)? form-data qs p-limit p-retry p-queue lru-cache cli-table3 dedent ts-pattern tslib async_hooks @opentelemetry axios node-fetch cross-fetch undici got ky`),
 		syntax.Python: words(`os sys re json math random time datetime zoneinfo calendar string textwrap typing typing_extensions collections itertools functools operator dataclasses enum abc copy
 			pathlib shutil glob fnmatch tempfile subprocess io csv base64 binascii hashlib hmac secrets uuid decimal fractions statistics struct html xml urllib logging warnings traceback inspect
 			contextlib contextvars asyncio anyio threading concurrent queue platform shlex difflib unicodedata mimetypes ipaddress ast types ssl

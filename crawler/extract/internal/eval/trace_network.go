@@ -139,6 +139,15 @@ func connect(t *tracer, s sinkCall) *effect {
 	return t.noteRequest(s.call, []string{""}, address, "")
 }
 
+// connectSocket reads the same for a socket that exists already, through which the data then passes.
+func connectSocket(t *tracer, s sinkCall) *effect {
+	e := connect(t, s)
+	if socket, ok := s.this.(*term); ok && socket.isCall && t.made(socket.born) {
+		socket.spelling, socket.members = t.sources.mark(source{effect: e}), nil
+	}
+	return e
+}
+
 // noteRequest notes one effect for each method and fixed host that a request may have, and returns the last.
 func (t *tracer) noteRequest(c call, methods []string, address value, carried string) (last *effect) {
 	var fixed, open []string

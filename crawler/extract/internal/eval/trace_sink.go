@@ -101,7 +101,7 @@ func (t *tracer) sinkOf(callee *term, c call) sink {
 	case origin == "ssh2" && name == "exec", origin == "node-ssh" && name == "execCommand", name == "exec_command" && (origin == "paramiko" || origin == ""):
 		return runLine
 	case origin == "socket" && name == "connect", origin == "net" && name == "connect":
-		return connect
+		return connectSocket
 	case (name == "BeginTx" || name == "transaction") && t.is(origin, sqlLibraries):
 		return beginTransaction
 	case t.isRequest(callee, c):
