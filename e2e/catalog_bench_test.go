@@ -132,7 +132,7 @@ func serveKept(b *testing.B, database string) (*e2etest.Installation, string, *e
 	return in, site, process
 }
 
-var kindsOfRequest = []string{"home", "server", "tool", "search", "suggest"}
+var kindsOfRequest = []string{"home", "server", "tool", "search", "misspelled", "suggest"}
 
 // A timedSite is a running site, with the paths to ask of it and how long each took, by kind.
 type timedSite struct {
@@ -171,7 +171,7 @@ func compareCatalogs(b *testing.B, small, large string, originals []original, fi
 	b.ReportMetric(0, "ns/op")
 	b.Logf("servers and tools in the large catalog: %v at the start, %v at the end", before, countCatalog(b, sites[1].url))
 	for _, kind := range kindsOfRequest {
-		b.Logf("%-8s %s  %s", kind, sites[0].percentiles(kind), sites[1].percentiles(kind))
+		b.Logf("%-10s %s  %s", kind, sites[0].percentiles(kind), sites[1].percentiles(kind))
 	}
 }
 
@@ -182,7 +182,7 @@ func (s timedSite) percentiles(kind string) string {
 }
 
 // samplePaths picks pages at random among the servers that have tools, and searches
-// of the kinds that people make: names, their beginnings, and words from descriptions.
+// of the kinds that people make: names, their beginnings, and words from descriptions. Each is also misspelled.
 func samplePaths(b *testing.B, site string, originals []original) map[string][]string {
 	tools := sitemapPaths(b, site, "tools")
 	var servers []string
@@ -204,9 +204,23 @@ func samplePaths(b *testing.B, site string, originals []original) map[string][]s
 		paths["server"] = append(paths["server"], pick(servers))
 		paths["tool"] = append(paths["tool"], pick(tools))
 		paths["search"] = append(paths["search"], "/search?q="+url.QueryEscape(query)+filter)
+		sorted := pick([]string{"", "", "", "&sort=grade"})
+		paths["misspelled"] = append(paths["misspelled"], "/search?q="+url.QueryEscape(misspell(random, query))+filter+sorted)
 		paths["suggest"] = append(paths["suggest"], "/suggest?q="+url.QueryEscape(name[:min(len(name), 2+random.IntN(10))]))
 	}
 	return paths
+}
+
+// misspell drops, doubles, changes or swaps a letter in one of a text's words.
+func misspell(random *rand.Rand, text string) string {
+	words := regexp.MustCompile(`[A-Za-z]{3,}`).FindAllStringIndex(text, -1)
+	if words == nil {
+		return text
+	}
+	word := words[random.IntN(len(words))]
+	i := word[0] + random.IntN(word[1]-word[0]-1)
+	a, b := text[i:i+1], text[i+1:i+2]
+	return text[:i] + []string{b, a + a + b, string(rune('a'+random.IntN(26))) + b, b + a}[random.IntN(4)] + text[i+2:]
 }
 
 // sitemapPaths returns the paths in the sitemaps whose names hold kind.

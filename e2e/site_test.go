@@ -118,6 +118,7 @@ var kindsOfPage = map[string]string{
 	"server": "/tools/example-sandbox", "server-unknown": "/tools/example-unread", "server-hostile": "/tools/helpful-adder",
 	"tool": "/tools/example-sandbox/write_file", "tool-hostile": "/tools/helpful-adder/add",
 	"attacks": "/attacks", "attack": "/attacks/exfiltration-by-chaining", "stats": "/stats", "changes": "/changes",
+	"search-respelled": "/search?q=safest+sandbx+server", "compare": "/compare?server=example-sandbox,helpful-adder,example-unread",
 	"method": "/method", "licence": "/licence", "not-found": "/tools/absent",
 }
 

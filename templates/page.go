@@ -25,6 +25,8 @@ type Page struct {
 	OwnSearch bool
 	// Scripts are further static files to load, such as "js/console.js".
 	Scripts []string
+	// Feed is the path of the page's own Atom feed, if it has one.
+	Feed string
 	// Head is rendered at the end of the head element.
 	Head templ.Component
 }

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -117,7 +118,11 @@ func (f *gatewayFlags) setPolicy(path string) error {
 	if f.policy != "" {
 		return errors.New(`a gateway takes one policy; "toolward policy merge" combines several`)
 	}
-	f.policy = path
+	if f.policy = path; strings.HasPrefix(path, "~/") { // a client starts the gateway with no shell
+		home, err := os.UserHomeDir()
+		f.policy = home + path[1:]
+		return err
+	}
 	return nil
 }
 

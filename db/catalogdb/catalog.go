@@ -73,6 +73,7 @@ type writer struct {
 	classifier Classifier
 	now        time.Time
 	totals     map[totalKey]int            // added to the running totals at the end
+	words      map[string]int              // likewise, to the uses of the vocabulary
 	parsed     map[int64]catalog.Tool      // definitions by id that need not be read back
 	placed     map[int64][]identity.Member // likewise, the listings of the servers that were last regrouped
 	claimed    []string                    // repositories whose confirmed servers have changed
@@ -88,7 +89,7 @@ func (c *Catalog) write(ctx context.Context, f func(*writer) error) error {
 func (c *Catalog) writeIn(ctx context.Context, tx *db.Tx, f func(*writer) error) error {
 	w := &writer{
 		tx: tx, classifier: c.classifier, now: c.now().UTC().Truncate(time.Second),
-		totals: map[totalKey]int{}, parsed: map[int64]catalog.Tool{},
+		totals: map[totalKey]int{}, words: map[string]int{}, parsed: map[int64]catalog.Tool{},
 	}
 	if err := f(w); err != nil {
 		return err
@@ -97,6 +98,9 @@ func (c *Catalog) writeIn(ctx context.Context, tx *db.Tx, f func(*writer) error)
 		return err
 	}
 	if err := w.flushIndex(ctx); err != nil {
+		return err
+	}
+	if err := w.storeWords(ctx); err != nil {
 		return err
 	}
 	return w.storeTotals(ctx)

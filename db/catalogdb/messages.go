@@ -27,9 +27,23 @@ type Message struct {
 	Body         string    `json:"body"`
 }
 
-// AddMessage stores a message, giving it its ID and time.
+// HasMessage reports whether the same message was stored within the last hour.
+func (c *Catalog) HasMessage(ctx context.Context, m Message) (bool, error) {
+	return c.hasMessage(ctx, c.db, m)
+}
+
+func (c *Catalog) hasMessage(ctx context.Context, q db.Querier, m Message) (bool, error) {
+	return db.Column[bool](q.QueryRow(ctx, `SELECT EXISTS (SELECT 1 FROM messages
+		WHERE received_at > $1 AND topic = $2 AND name = $3 AND email = $4 AND organization = $5 AND body = $6)`,
+		c.now().Add(-time.Hour).UnixMilli(), db.Text(m.Topic), db.Text(m.Name), db.Text(m.Email), db.Text(m.Organization), db.Text(m.Body)))
+}
+
+// AddMessage stores a message, giving it its ID and time. A repeat, such as a double click sends, is stored once.
 func (c *Catalog) AddMessage(ctx context.Context, m Message) error {
 	return c.db.Write(ctx, func(tx *db.Tx) error {
+		if repeat, err := c.hasMessage(ctx, tx, m); repeat || err != nil {
+			return err
+		}
 		var count int
 		if err := tx.QueryRow(ctx, `SELECT COUNT(*) FROM messages`).Scan(&count); err != nil {
 			return err

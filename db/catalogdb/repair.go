@@ -11,8 +11,9 @@ import (
 	"github.com/toolward/toolward/internal/index/identity"
 )
 
-// The steps of the table repairs. Every server takes the first before any takes the second, which moves listings.
+// The steps of the table repairs. Every server takes one before any takes the next. The last moves listings.
 const (
+	indexAfresh   = 0
 	completeFacts = 1
 	sortListings  = 2
 )
@@ -50,6 +51,8 @@ func (c *Catalog) repair(ctx context.Context) error {
 func (w *writer) repair(ctx context.Context, step, server int64, imitated map[catalog.SourceKind]bool) error {
 	if _, err := w.tx.Exec(ctx, `DELETE FROM repairs WHERE step = $1 AND server_id = $2`, step, server); err != nil {
 		return err
+	} else if step == indexAfresh {
+		return w.reindex(ctx, server)
 	}
 	rows, err := db.Collect(ctx, w.tx, scanListingRow, `SELECT `+listingColumns+` FROM listings WHERE server_id = $1 ORDER BY id`, server)
 	if err != nil || len(rows) == 0 {

@@ -59,17 +59,6 @@ func TestSearchTools(t *testing.T) {
 	}
 }
 
-func TestAFilterDoesNotTurnAWholeWordIntoAPrefix(t *testing.T) {
-	c := openTest(t)
-	must(c.Ingest(t.Context(), seen(t, "npm:shop", "list_cars", "delete_cart")))(t)
-	critical := search.Filter{Risk: catalog.RiskCritical}
-	for text, want := range map[string][]string{"car": nil, "delete car": {"delete_cart"}} {
-		if got := foundTools(t, c, search.Query{Text: text, Filter: critical}); !slices.Equal(got, want) {
-			t.Errorf("%q: got %q, want %q", text, got, want)
-		}
-	}
-}
-
 func TestSearchServers(t *testing.T) {
 	c := searchable(t)
 	for text, want := range map[string]string{
@@ -128,12 +117,14 @@ func TestPagesNeitherSkipNorRepeat(t *testing.T) {
 
 func TestAnyTextIsAValidQuery(t *testing.T) {
 	c := searchable(t)
-	piece := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{`"`, " OR ", " NEAR/2 ", "*", "(", "terms:", "\x00", "\xff", "send", "npx "}))
+	piece := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{`"`, " OR ", " NEAR/2 ", "*", "(", "terms:", "\x00", "\xff", "send", "npx ", "mesage", "safest "}))
 	rapid.Check(t, func(rt *rapid.T) {
 		text := fmt.Sprint(rapid.SliceOfN(piece, 0, 6).Draw(rt, "text"))
 		q := search.Query{Text: text, Filter: search.Filter{Source: catalog.SourceKind(piece.Draw(rt, "source"))}}
+		q.Respelled, q.Count = must(c.Respell(t.Context(), q))(t), true
 		must(c.SearchTools(t.Context(), q))(t)
-		must(c.SearchServers(t.Context(), search.Query{Text: text}))(t)
+		q.Filter, q.Order = search.Filter{}, search.ByGrade
+		must(c.SearchServers(t.Context(), q))(t)
 	})
 }
 

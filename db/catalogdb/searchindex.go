@@ -39,6 +39,20 @@ func (w *writer) index(ctx context.Context, stored, next state) error {
 	return nil
 }
 
+// reindex makes a server's entries again, and adds its words to a vocabulary that lacks them.
+func (w *writer) reindex(ctx context.Context, id int64) error {
+	server, err := loadServer(ctx, w.tx, id)
+	if err != nil {
+		return err
+	}
+	s, err := loadStateWhere(ctx, w.tx, server, ` AND t.listed`)
+	if err != nil {
+		return err
+	}
+	w.countWords(s, +1)
+	return w.index(ctx, s, s)
+}
+
 // serverEntries are the search entries of a server, which may still be in the making.
 type serverEntries struct {
 	server  int64

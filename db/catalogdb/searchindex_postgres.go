@@ -3,7 +3,6 @@ package catalogdb
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -42,15 +41,9 @@ func matchInPostgres[T any](ctx context.Context, tx *db.Tx, clause search.Clause
 	return db.Collect(ctx, tx, scan, query, pgx.QueryExecModeExec, textQuery(clause))
 }
 
-// takeFilteredStep is [takeStep] for a step with a filter, which this index looks up sooner than it sorts the matches without it.
-func takeFilteredStep(ctx context.Context, tx *db.Tx, step search.Step, wanted int) (ids []int64, wordsMatch bool, err error) {
-	words := step.Words
-	step.Words, step.Filter = slices.Concat(words, step.Filter), nil
-	if ids, wordsMatch, err = takeStep(ctx, tx, step, wanted); wordsMatch || err != nil || step.LastResort {
-		return ids, wordsMatch, err
-	}
-	wordsMatch, err = db.Column[bool](tx.QueryRow(ctx, "SELECT EXISTS (SELECT FROM "+tableOf(words)+" WHERE lexemes @@ $1::tsquery)", pgx.QueryExecModeExec, textQuery(words)))
-	return nil, wordsMatch, err
+// anyInPostgres reports whether a clause matches anything. It asks for no order, which would cost more.
+func anyInPostgres(ctx context.Context, tx *db.Tx, clause search.Clause) (bool, error) {
+	return db.Column[bool](tx.QueryRow(ctx, "SELECT EXISTS (SELECT FROM "+tableOf(clause)+" WHERE lexemes @@ $1::tsquery)", pgx.QueryExecModeExec, textQuery(clause)))
 }
 
 func tableOf(clause search.Clause) string {

@@ -37,6 +37,7 @@ func (w *writer) count(s state, sign int) {
 	}
 	count := func(facet, label string) { w.totals[totalKey{facet, label}] += sign }
 	w.countKnown(s.summary, sign)
+	w.countWords(s, sign)
 	count("auth", string(s.summary.Auth.Posture))
 	if s.summary.Grade != "" {
 		count("grade", string(s.summary.Grade))

@@ -1,8 +1,10 @@
 package index
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/toolward/toolward/catalog"
 )
@@ -44,3 +46,6 @@ func VersionChanges(revisions []Revision, record catalog.Summary) (changes []cat
 	}
 	return changes
 }
+
+// Edition is what the changes that came together share: their version or, if they have none, their time.
+func Edition(c catalog.Change) string { return cmp.Or(c.Version, c.Time.Format(time.RFC3339Nano)) }

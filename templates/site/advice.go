@@ -48,6 +48,11 @@ func (a Advice) downloadPath() string {
 	return withProfile(policyPath(a.server.Slug, a.tool), a.profile)
 }
 
+// savedPath is where visitors keep the policy, under their home folder. It is apart from those that "protect" writes.
+func (a Advice) savedPath() string {
+	return ".config/toolward/downloaded/" + joinSlugs(a.server.Slug, a.tool) + ".json"
+}
+
 func (a Advice) consolePath() string {
 	return withProfile(strings.TrimSuffix("/console/limit?server="+a.server.Slug+"&tool="+a.tool, "&tool="), a.profile)
 }
@@ -181,17 +186,19 @@ func upstream(server catalog.Summary) (args []string, env map[string]string) {
 
 func (a Advice) clientConfigs() []snippet.Config {
 	args, env := upstream(a.server)
-	gateway := []string{"toolward", "gateway", "--name", a.server.Slug, "--policy", "/path/to/policy.json"}
+	gateway := []string{"toolward", "gateway", "--name", a.server.Slug, "--policy", "~/" + a.savedPath()}
 	return snippet.Local(a.server.Slug, append(gateway, args...), env)
 }
 
 // configHint says what the user must still fill in.
 func (a Advice) configHint() string {
-	switch args, _ := upstream(a.server); {
+	switch args, env := upstream(a.server); {
 	case args[1] == serverCommand:
-		return "Put in the policy's full path, and replace " + serverCommand + " with the command and arguments that start the server."
+		return "Replace " + serverCommand + " with the command and arguments that start the server."
 	case args[0] == "--upstream":
-		return "Put in the policy's full path. If the server needs credentials, see toolward gateway --help."
+		return "If the server needs credentials, see toolward gateway --help."
+	case len(env) > 0:
+		return "Put in the values of its variables, and add any arguments that the server takes at the end."
 	}
-	return "Put in the policy's full path, and add any arguments that the server takes at the end."
+	return "Add any arguments that the server takes at the end."
 }

@@ -50,14 +50,22 @@ func (r APIRoute) command(ctx context.Context) string {
 		lines = append(lines, `-H "Authorization: Bearer $KEY"`)
 	}
 	if r.Body != "" {
-		lines = append(lines, "--json "+shellQuote(r.Body))
+		lines = append(lines, `-H "Content-Type: application/json"`, "-d "+shellQuote(r.Body))
 	} else if r.Method != http.MethodGet {
 		lines = append(lines, "-X "+r.Method)
 	}
 	return strings.Join(lines, " \\\n  ")
 }
 
-func shellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
+// The variables that an example may hold. The shell fills in no others.
+const (
+	WebhookID  = "$WEBHOOK_ID"
+	WebhookURL = "$WEBHOOK_URL"
+)
+
+var quoted = strings.NewReplacer("'", `'\''`, WebhookID, `'"`+WebhookID+`"'`, WebhookURL, `'"`+WebhookURL+`"'`)
+
+func shellQuote(s string) string { return "'" + quoted.Replace(s) + "'" }
 
 // component returns the name of the object that one of content's media types holds, if any does.
 func component(content openapi.Content) string {

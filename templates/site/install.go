@@ -52,5 +52,6 @@ func (i Install) command(ctx context.Context) string {
 	return fmt.Sprintf(`curl -gfO "%[1]s" &&
 echo "%[2]s  %[3]s" | %[4]s &&
 chmod +x %[3]s && ./%[3]s --version &&
-mkdir -p ~/.local/bin && mv %[3]s ~/.local/bin/toolward`, templates.Absolute(ctx, i.Path()), i.Checksum, i.file(), check)
+mkdir -p ~/.local/bin && mv %[3]s ~/.local/bin/toolward &&
+export PATH="$HOME/.local/bin:$PATH"`, templates.Absolute(ctx, i.Path()), i.Checksum, i.file(), check)
 }

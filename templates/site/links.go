@@ -62,6 +62,28 @@ func HistoryPath(server, tool string, before int64) string {
 	return withQuery("/changes", values)
 }
 
+// ChangesPath is the address of the changes of some servers or, given none, of the catalog's notable ones or all.
+func ChangesPath(servers []string, all bool) string {
+	return withQuery("/changes", selected(servers, all))
+}
+
+// FeedPath is [ChangesPath] for their Atom feed.
+func FeedPath(servers []string, all bool) string {
+	return withQuery("/changes.atom", selected(servers, all))
+}
+
+func selected(servers []string, all bool) url.Values {
+	if len(servers) > 0 {
+		return url.Values{"server": servers}
+	} else if all {
+		return url.Values{"all": {"1"}}
+	}
+	return nil
+}
+
+// comparePath is the address of a comparison.
+func comparePath(servers ...string) string { return withQuery("/compare", selected(servers, false)) }
+
 // CategoryPath is the address of the list of a category's tools.
 func CategoryPath(c catalog.Category) string { return "/categories/" + strings.ToLower(string(c)) }
 
@@ -84,6 +106,7 @@ func queryValues(q search.Query) url.Values {
 	values := url.Values{}
 	for name, value := range map[string]string{
 		"q": q.Text, "category": string(q.Category), "risk": string(q.Risk), "grade": string(q.Grade), "auth": string(q.Auth), "source": string(q.Source),
+		"sort": string(q.Order),
 	} {
 		if value != "" {
 			values.Set(name, value)

@@ -10,6 +10,8 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
+	"slices"
+
 	"github.com/toolward/toolward/internal/client/scan"
 	ui "github.com/toolward/toolward/templates"
 )
@@ -127,15 +129,34 @@ func ScanResult(r *scan.Report) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<section class=\"flow prose\"><h2>Next</h2>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<section class=\"flow prose\"><h2>Next</h2><p>These grades are of each server as the catalog saw it. An argument or a variable, such as <code>--read-only</code>, can turn its tools on or off, and <code>toolward scan --live</code> asks it with yours.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
+			}
+			if slugs := scannedSlugs(r); len(slugs) > 0 {
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<p>To hear when they change, follow the <a href=\"")
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				var templ_7745c5c3_Var5 string
+				templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(FeedPath(slugs, false)).ResolveURL(ctx)
+				if templ_7745c5c3_Err != nil {
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/site/scan.templ`, Line: 47, Col: 77}
+				}
+				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "\" rel=\"nofollow\">Atom feed of these servers</a>.</p>")
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
 			}
 			templ_7745c5c3_Err = scanCommands().Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<p><a class=\"button\" href=\"/scan\">Scan another config</a></p></section></div>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<p><a class=\"button\" href=\"/scan\">Scan another config</a></p></section></div>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -147,6 +168,12 @@ func ScanResult(r *scan.Report) templ.Component {
 		}
 		return nil
 	})
+}
+
+func scannedSlugs(r *scan.Report) []string {
+	slugs := slices.DeleteFunc(mapped(r.Servers, func(s *scan.Server) string { return s.Slug }), func(slug string) bool { return slug == "" })
+	slices.Sort(slugs)
+	return slices.Compact(slugs)
 }
 
 func scanCommands() templ.Component {
@@ -166,7 +193,7 @@ func scanCommands() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<p><code>toolward scan</code> finds the configs by itself. With <code>--crawl</code> or <code>--live</code> it also judges servers that no catalog has.</p><p><code>toolward protect</code> then puts a policy in front of each server, and <code>--undo</code> takes it away again.</p>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<p><code>toolward scan</code> finds the configs by itself. With <code>--crawl</code> or <code>--live</code> it also judges servers that no catalog has.</p><p><code>toolward protect</code> then puts a policy in front of each server, and <code>--undo</code> takes it away again.</p>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

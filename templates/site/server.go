@@ -19,6 +19,8 @@ type Server struct {
 	catalog.Record
 	Advice  Advice
 	History History
+	// Alternatives do the same job, the safer first.
+	Alternatives []catalog.Summary
 	// Filter narrows the list of tools, by text, category and risk.
 	Filter search.Query
 }
@@ -31,6 +33,7 @@ func (p Server) page() templates.Page {
 		Title:       serverName(p.Summary) + ": tools unknown",
 		Description: p.standing() + " " + p.Description,
 		Path:        PagePath(p.Slug, ""),
+		Feed:        FeedPath([]string{p.Slug}, false),
 	}
 	if p.Grade != "" {
 		page.Title = fmt.Sprintf("%s: grade %s, %s", serverName(p.Summary), p.Grade, plain.Count(p.ToolCount, "tool"))

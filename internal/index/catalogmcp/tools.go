@@ -76,6 +76,8 @@ type searchOutput struct {
 	Caution string       `json:"caution"`
 	Servers []serverView `json:"servers"`
 	Tools   []toolHit    `json:"tools"`
+	// Respelled is made of words from servers' names.
+	Respelled string `json:"untrusted_also_searched_for,omitempty"`
 }
 
 // A toolHit has no description, because the index does not say whether that is hostile.
@@ -92,6 +94,11 @@ func (h handlers) search(ctx context.Context, in searchInput) (searchOutput, err
 	if query.Text == "" || utf8.RuneCountInString(query.Text) > search.MaxText {
 		return out, fmt.Errorf("words must hold 1 to %d characters", search.MaxText)
 	}
+	var err error
+	if query.Respelled, err = h.catalog.Respell(ctx, query); err != nil {
+		return out, err
+	}
+	out.Respelled = inert(query.Respelled, maxName)
 	servers, errServers := h.catalog.SearchServers(ctx, query)
 	for _, hit := range servers.Hits {
 		out.Servers = append(out.Servers, viewServer(hit))

@@ -1,6 +1,7 @@
 package identity
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -44,6 +45,12 @@ var wellKnown = []knownPackage{
 	{"pypi:blender-mcp", ""},
 	{"pypi:markitdown-mcp", ""},
 	{"pypi:mcp-atlassian", ""},
+}
+
+// IsWellKnown reports whether an id is that of one of those packages, or of its repository.
+func IsWellKnown(id string) bool {
+	repository := strings.Replace(id, "github:", "github.com/", 1)
+	return id != "" && slices.ContainsFunc(wellKnown, func(known knownPackage) bool { return known.key == id || known.repository == repository })
 }
 
 // skeleton is a name without what the eye passes over.

@@ -23,9 +23,17 @@ const (
 	fieldKey     = "k" // the whole name
 	fieldName    = "n"
 	fieldOwner   = "o" // a tool's server's name; a server's ids and packages
+	fieldMaker   = "m" // the account or domain in a server's id
 	fieldSubject = "s" // what a tool's name says it acts on
 	fieldAny     = "a" // all of the above, and the description
 	fieldFacet   = "f"
+)
+
+// The facets of a server that no filter asks for.
+const (
+	facetAssessed  = "assessed"
+	facetWellKnown = "known"
+	facetBranded   = "branded"
 )
 
 // How much of a name and of a description is indexed, in characters.
@@ -36,7 +44,7 @@ const (
 
 // An Entry is what the index holds about a server or a tool.
 type Entry struct {
-	Rank  int    // from 0, the best, to 255
+	Rank  int    // from 0, the best
 	Terms string // letters and digits, separated by spaces
 }
 
@@ -90,13 +98,15 @@ func (f Filter) facets() (facets []string) {
 // ServerEntry returns a server's entry.
 func ServerEntry(server catalog.Summary) Entry {
 	s := termSet{kind: Servers}
-	s.add(fieldKey, serverKey(plain.Clip(server.Name, maxName)))
+	title := plain.Clip(server.Name, maxName)
+	s.add(fieldKey, serverKey(title), serverKey(title[strings.LastIndex(title, "/")+1:]))
 	s.addName(fieldName, server.Name)
-	for _, id := range append([]string{server.ID}, server.Aliases...) {
-		_, name, _ := strings.Cut(id, ":")
-		name = strings.TrimPrefix(name, "io.github.") // or every one of them would match "github"
-		s.add(fieldKey, serverKey(plain.Clip(name[strings.LastIndex(name, "/")+1:], maxName)))
-		s.addName(fieldOwner, name)
+	for _, id := range idsOf(server) {
+		parts := readID(id)
+		s.add(fieldKey, serverKey(parts.name))
+		s.add(fieldMaker, serverKey(parts.maker))
+		s.addName(fieldName, parts.name)
+		s.addName(fieldOwner, parts.whole)
 	}
 	for _, p := range server.Packages {
 		s.addName(fieldOwner, p.Identifier)
@@ -109,8 +119,10 @@ func ServerEntry(server catalog.Summary) Entry {
 			s.add(fieldFacet, Filter{Category: category}.facets()...)
 		}
 	}
-	if server.ToolCount > 0 {
-		s.add(fieldFacet, "assessed")
+	for facet, holds := range map[string]bool{facetAssessed: server.ToolCount > 0, facetWellKnown: wellKnown(server), facetBranded: branded(server)} {
+		if holds {
+			s.add(fieldFacet, facet)
+		}
 	}
 	return s.entry(standing(server))
 }
@@ -120,6 +132,7 @@ func ToolEntries(server catalog.Summary) func(catalog.Assessment, catalog.Tool) 
 	shared := termSet{kind: Tools}
 	shared.addName(fieldOwner, server.Name)
 	shared.addFacets(server)
+	rank := standing(server)
 	return func(a catalog.Assessment, tool catalog.Tool) Entry {
 		s := termSet{Tools, slices.Clone(shared.terms)}
 		name := words(plain.Clip(tool.Name, maxName), true)
@@ -133,27 +146,6 @@ func ToolEntries(server catalog.Summary) func(catalog.Assessment, catalog.Tool) 
 		if tool.Description == "" {
 			length += 2
 		}
-		return s.entry(standing(server)*8 + length)
+		return s.entry(rank*8 + length)
 	}
-}
-
-// standing ranks a server from 0 to 31 by how well it is known. Its grade plays no part.
-func standing(s catalog.Summary) int {
-	rank := 4 - min(len(s.Sources), 4)
-	for _, lack := range []struct {
-		holds bool
-		cost  int
-	}{
-		{s.ToolCount == 0, 12},
-		{s.Deprecated != "" || len(s.Identity.Warnings) > 0, 6},
-		{s.Observed == nil || s.Observed.Method == catalog.Listed, 4},
-		{!s.Identity.Verified, 2},
-		{s.Description == "", 2},
-		{len(s.Packages) == 0, 1},
-	} {
-		if lack.holds {
-			rank += lack.cost
-		}
-	}
-	return rank
 }

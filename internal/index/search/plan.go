@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -36,6 +37,9 @@ type Step struct {
 	Prefer []Clause
 	// LastResort steps are taken only if the words of the others match nothing, whatever the filter.
 	LastResort bool
+	// Ordering steps find nothing that a later step does not. Only they may depend on the filter, which therefore only ever narrows.
+	Ordering bool
+	named    bool // its words are all in the name
 }
 
 // Preference is the index of the first clause of Prefer that an entry matches. The lowest goes first.
@@ -50,26 +54,60 @@ func (s Step) Preference(terms string) int {
 func (q Query) Steps(kind Kind) []Step {
 	p := planner{kind: kind}
 	p.filter = p.each(q.facets(), fieldFacet)
-	text := gist(plain.Clip(strings.TrimSpace(q.Text), MaxText))
+	if q.Respelled != "" {
+		p.bySubject(readRequest(q.Text).subject)
+		p.steps = slices.DeleteFunc(p.steps, func(s Step) bool { return s.LastResort || s.Ordering })
+	}
+	p.bySubject(readRequest(q.meant()).subject)
+	return p.steps
+}
+
+// Sorted returns the steps that find the same servers as those of [Query.Steps], in the order that the query asks for.
+// Where only its text asks for the safest, those that have its words in their names still come before the rest.
+func (q Query) Sorted(steps []Step) (sorted []Step) {
+	tiers := [][]Step{steps}
+	if q.Safest() {
+		tiers = [][]Step{slices.DeleteFunc(slices.Clone(steps), func(s Step) bool { return !s.named }), steps}
+	} else if q.Order != ByGrade {
+		return steps
+	}
+	p := planner{kind: Servers}
+	for _, tier := range tiers {
+		for _, grade := range gradeOrder {
+			for _, step := range tier {
+				if q.Grade == "" || q.Grade == grade {
+					step.Prefer = nil
+					step.Filter = slices.Concat(step.Filter, p.each(Filter{Grade: grade}.facets(), fieldFacet))
+					sorted = append(sorted, step)
+				}
+			}
+		}
+	}
+	return sorted
+}
+
+func (p *planner) bySubject(text string) {
 	if text == "" && p.filter == nil {
-		return []Step{{Words: p.one("all", fieldFacet)}}
+		p.steps = append(p.steps, Step{Words: p.one("all", fieldFacet)})
+		return
 	} else if text == "" {
-		return []Step{{Words: p.filter}}
+		p.steps = append(p.steps, Step{Words: p.filter})
+		return
 	}
 	if id := Identify(text); id != "" {
 		_, text, _ = strings.Cut(id, ":")
 	}
-	if server, tool := unqualify(text); server != "" && kind == Servers {
+	if server, tool := unqualify(text); server != "" && p.kind == Servers {
 		text = server
 	} else if server != "" {
 		text = tool
-		p.add(Step{Words: append(p.one(key(tool), fieldKey), p.each(queryWords(server, false), fieldOwner)...)})
+		p.add(Step{Words: append(p.one(key(tool), fieldKey), p.each(queryWords(server, false), fieldOwner)...), Ordering: true})
 	}
 	whole, cut := queryWords(text, false), queryWords(text, true)
 	if len(whole) == 0 {
-		return nil
+		return
 	}
-	if kind == Tools {
+	if p.kind == Tools {
 		p.byToolName(text)
 	} else {
 		p.byServerName(text, whole)
@@ -79,7 +117,6 @@ func (q Query) Steps(kind Kind) []Step {
 		p.byWords(cut)
 	}
 	p.byNearMiss(cut)
-	return p.steps
 }
 
 // RelatedClauses find tools of the same name as a tool, then tools on the same subject.
@@ -126,16 +163,31 @@ func (p *planner) byToolName(text string) {
 	p.add(Step{Words: p.one(key(text), fieldKey)})
 	if terse := terseKey(text); terse != key(text) { // "send an email" is send_email
 		p.add(Step{Words: p.one(terse, fieldKey)})
-	} else if p.filter == nil && strings.ContainsAny(strings.Trim(text, "_-. "), "_-. ") && len(terse) > 3 { // "list_is" is on its way to list_issues
+	} else if strings.ContainsAny(strings.Trim(text, "_-. "), "_-. ") && len(terse) > 3 { // "list_is" is on its way to list_issues
 		p.add(Step{Words: p.one(terse+"*", fieldKey)})
 	}
 }
 
-// byServerName puts first those whose tools are known: many servers share a name, and these are worth a visit.
+// byServerName puts first the server that most people mean by a name that many share: a well-known one,
+// or that of the maker who has the name. Those whose tools are known follow, being worth a visit.
 func (p *planner) byServerName(text string, words []string) {
-	exact, assessed := p.one(serverKey(text), fieldKey), p.one("assessed", fieldFacet)
-	p.add(Step{Words: exact, Filter: assessed})
-	p.add(Step{Words: p.each(words, fieldName), Prefer: []Clause{assessed, exact}})
+	spelled := slices.Compact([]string{serverKey(text), cmp.Or(stem(terseKey(text)), serverKey(text))}) // "file system" is filesystem
+	exact, maker := Clause{slices.Concat(p.each(spelled, fieldKey)...)}, Clause{slices.Concat(p.each(spelled, fieldMaker)...)}
+	either, named := Clause{slices.Concat(exact[0], maker[0])}, p.each(words, fieldName)
+	assessed, known, branded := p.one(facetAssessed, fieldFacet), p.one(facetWellKnown, fieldFacet), p.one(facetBranded, fieldFacet)
+	all := slices.Concat[Clause]
+	for _, step := range []Step{
+		{Words: either, Filter: Clause{slices.Concat(known[0], branded[0])}, Prefer: []Clause{
+			all(exact, maker, assessed), all(exact, known), all(exact, assessed), assessed, exact,
+		}},
+		{Words: named, Filter: known},
+		{Words: either, Filter: assessed, Prefer: []Clause{exact}},
+		{Words: named, Prefer: []Clause{assessed, exact}},
+	} {
+		step.named, step.Ordering = true, true
+		p.add(step)
+	}
+	p.add(Step{Words: either, named: true})
 }
 
 func (p *planner) byWords(words []string) {
@@ -143,10 +195,10 @@ func (p *planner) byWords(words []string) {
 	// A step that finds little reads its terms' lists to the end. Where the next step
 	// will find little too, its preferences put the names first at no such cost.
 	if p.kind == Tools && (len(words) == 1 || len(words) < 4 && p.filter == nil) {
-		p.add(Step{Words: named})
+		p.add(Step{Words: named, Ordering: true})
 	}
-	if len(words) == 1 && len(words[0]) >= shortestPrefix && p.filter == nil { // it may still be being typed
-		p.add(Step{Words: p.one(words[0]+"*", fieldName)})
+	if len(words) == 1 && len(words[0]) >= shortestPrefix { // it may still be being typed
+		p.add(Step{Words: p.one(words[0]+"*", fieldName), named: true})
 	}
 	p.add(Step{Words: p.each(specific(words), fieldAny), Prefer: []Clause{
 		named, p.each(words, fieldName, fieldOwner), p.each(specific(words), fieldName), {slices.Concat(named...)},
@@ -159,7 +211,7 @@ func (p *planner) byNearMiss(words []string) {
 	if len(words[last]) >= shortestPrefix {
 		p.add(Step{Words: append(p.each(specific(words[:last]), fieldAny), p.one(words[last]+"*", fieldName)...), LastResort: true})
 	}
-	if words = specific(words); len(words) > 2 && p.filter == nil {
+	if words = specific(words); len(words) > 2 {
 		for i := range words {
 			p.add(Step{Words: p.each(slices.Delete(slices.Clone(words), i, i+1), fieldAny), LastResort: true})
 		}

@@ -14,6 +14,7 @@ const (
 	MaxText   = 500 // characters
 	MaxLimit  = 100
 	MaxOffset = 50_000
+	MaxCount  = 500 // results are counted no further
 )
 
 // NoGrade filters for servers that have no grade.
@@ -23,9 +24,21 @@ const NoGrade catalog.Grade = "none"
 type Query struct {
 	// Text is a name, package, URL, install command or plain words.
 	Text string
+	// Respelled, if set, is what a misspelled text stands for. Its matches follow those of the text.
+	Respelled string
 	Filter
+	Order         Order
 	Offset, Limit int
+	Count         bool // asks for the page's Total
 }
+
+// An Order is a way to sort servers. With none they come closest match first, as tools always do.
+type Order string
+
+// ByGrade puts the best grade first, and servers with none last.
+const ByGrade Order = "grade"
+
+var gradeOrder = []catalog.Grade{"A", "B", "C", "D", "F", NoGrade}
 
 // A Filter narrows a query. An empty field lets everything pass.
 // A server has the categories of all its tools and the risk of its riskiest;
@@ -38,10 +51,18 @@ type Filter struct {
 	Source   catalog.SourceKind
 }
 
+// Admits reports whether a server passes the filter.
+func (f Filter) Admits(server catalog.Summary) bool {
+	p := planner{kind: Servers}
+	return p.each(f.facets(), fieldFacet).Holds(ServerEntry(server).Terms)
+}
+
 // A Page is part of the results, best first.
 type Page[T any] struct {
 	Hits []T
 	More bool // another page follows
+	// Total counts the results on all pages, if the query asks for that. One above [MaxCount] stands for any greater number.
+	Total int
 }
 
 // A Tool is a tool as it appears in a list.

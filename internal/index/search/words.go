@@ -1,6 +1,7 @@
 package search
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -22,9 +23,34 @@ func stems(list string) map[string]bool {
 	return set
 }
 
-// words cuts text into the stems of its words. Scripts that are written without
-// spaces give overlapping pairs of characters. With humps, camelCase is cut too.
+// synonyms are other spellings of one thing.
+var synonyms = map[string]string{
+	"postgresql": "postgres", "pgsql": "postgres", "psql": "postgres", "k8s": "kubernetes", "mongo": "mongodb",
+	"repo": "repository", "repos": "repository",
+}
+
+// hosting is the part of a name or an address that says only where a server is kept or listed.
+var hosting = regexp.MustCompile(`(?i)\b(?:io\.github\.|(?:https?://)?(?:www\.)?github\.com/|ghcr\.io/|(?:server\.)?smithery\.ai/|ai\.smithery/)|\.github\.io\b`)
+
+func unhosted(text string) string {
+	if lower := strings.ToLower(text); !strings.Contains(lower, "github") && !strings.Contains(lower, "ghcr") && !strings.Contains(lower, "smithery") {
+		return text // the pattern is slow, and this runs for every description
+	}
+	return hosting.ReplaceAllString(text, " ")
+}
+
+// words returns the stems of a text's words.
 func words(text string, humps bool) []string {
+	found := spellings(text, humps)
+	for i, word := range found {
+		found[i] = stem(word)
+	}
+	return found
+}
+
+// spellings cuts text into its words, in lower case. Scripts that are written without
+// spaces give overlapping pairs of characters. With humps, camelCase is cut too.
+func spellings(text string, humps bool) []string {
 	var found []string
 	var run []rune
 	flush := func() {
@@ -33,11 +59,11 @@ func words(text string, humps bool) []string {
 				found = append(found, string(run[i:i+2]))
 			}
 		} else if len(run) > 0 {
-			found = append(found, stem(strings.ToLower(string(run[:min(len(run), maxWord)]))))
+			found = append(found, strings.ToLower(string(run[:min(len(run), maxWord)])))
 		}
 		run = run[:0]
 	}
-	runes := []rune(norm.NFKC.String(text))
+	runes := []rune(norm.NFKC.String(unhosted(text)))
 	for i, r := range runes {
 		if !inWord(r) {
 			flush()
@@ -66,6 +92,9 @@ func isHump(runes []rune, i int) bool {
 
 // stem brings the common forms of an English word together. The result need not be a word.
 func stem(word string) string {
+	if same, ok := synonyms[word]; ok {
+		word = same
+	}
 	if rest, ok := strings.CutSuffix(word, "ies"); ok && len(rest) > 2 {
 		return rest + "y"
 	}
@@ -144,7 +173,7 @@ func Kinship(name string) func(other string) int {
 // NamesTool reports whether a query spells out a tool's name of several words, or the start of it.
 // One word is as likely to mean a server.
 func NamesTool(query, name string) bool {
-	_, query = unqualify(gist(query))
+	_, query = unqualify(readRequest(query).subject)
 	asked := telling(words(query, true))
 	return len(asked) > 1 && strings.HasPrefix(strings.Join(telling(words(name, true)), ""), strings.Join(asked, ""))
 }

@@ -2,8 +2,12 @@ package api
 
 import (
 	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
 	"maps"
 	"net/http"
+	"net/url"
 	"reflect"
 	"slices"
 	"strconv"
@@ -11,6 +15,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/internal/index/search"
 	"github.com/toolward/toolward/internal/licence/webhook"
 	"github.com/toolward/toolward/internal/openapi"
 	pages "github.com/toolward/toolward/templates/site"
@@ -33,7 +40,14 @@ func (s *server) document(c echo.Context) error { return respond(c, s.reference.
 
 func (s *server) referencePage(c echo.Context) error {
 	page := s.reference.page
-	page.FreeRate = s.FreeRate
+	page.FreeRate, page.Routes = s.FreeRate, slices.Clone(page.Routes)
+	values, err := s.exampleValues(c.Request().Context())
+	if err != nil {
+		return err
+	}
+	for i, r := range page.Routes {
+		page.Routes[i].Target, page.Routes[i].Body = values.Replace(r.Target), values.Replace(r.Body)
+	}
 	return router.Render(c, http.StatusOK, pages.APIPage(page))
 }
 
@@ -55,7 +69,7 @@ func describe(routes []route) reference {
 		}
 		document.Paths[path][strings.ToLower(r.method)] = operation
 		page.Routes = append(page.Routes, pages.APIRoute{
-			Method: r.method, Path: path, Operation: operation, NeedsKey: r.needsKey(), Target: r.exampleTarget(), Body: r.example,
+			Method: r.method, Path: path, Operation: operation, NeedsKey: r.needsKey(), Target: Prefix + cmp.Or(r.target, r.path), Body: r.example,
 		})
 	}
 	for _, k := range problemKinds {
@@ -68,9 +82,26 @@ func describe(routes []route) reference {
 	return reference{document, page}
 }
 
-// exampleTarget has capitals where the caller must fill something in, since curl would expand braces.
-func (r route) exampleTarget() string {
-	return Prefix + cmp.Or(r.target, strings.NewReplacer("{digest}", "DIGEST", "{id}", "ID").Replace(r.path))
+// exampleValues fills the examples in with a server and a tool of this catalog, so that they work as shown.
+// What only the caller knows comes from the shell's variables.
+func (s *server) exampleValues(ctx context.Context) (*strings.Replacer, error) {
+	server, digest := catalog.Summary{Slug: "SLUG", Server: catalog.Server{ID: "ID"}}, "DIGEST" // while the catalog is empty
+	tools, err := s.Catalog.SearchTools(ctx, search.Query{Limit: 1})
+	if err != nil {
+		return nil, err
+	}
+	for _, tool := range tools.Hits {
+		if owner, entry, err := s.Catalog.Tool(ctx, tool.Server, tool.Slug); err == nil {
+			server, digest = owner, string(entry.Tool.Digest)
+		} else if !errors.Is(err, db.ErrNotFound) {
+			return nil, err
+		}
+	}
+	batch, err := json.Marshal(Batch{Queries: []string{server.Slug}})
+	return strings.NewReplacer(
+		"{server-id}", strings.NewReplacer("%3A", ":", "%2F", "/", "%40", "@").Replace(url.QueryEscape(server.ID)), "{server}", server.Slug, "{digest}", digest,
+		batchExample, string(batch), "{id}", pages.WebhookID, exampleReceiver, pages.WebhookURL,
+	), err
 }
 
 func (r route) needsKey() bool { return r.access == licensed || r.access == account }

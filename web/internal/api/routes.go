@@ -10,6 +10,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db/catalogdb"
+	"github.com/toolward/toolward/internal/index/search"
 	"github.com/toolward/toolward/internal/licence"
 	"github.com/toolward/toolward/internal/openapi"
 )
@@ -25,13 +26,14 @@ type route struct {
 	body, returns        reflect.Type  // nil for none
 	status               int           // of success, if not 200
 	problems             []problemKind // besides those that follow from its access
-	target, example      string        // a request that works: its path with a query, and its body
+	target, example      string        // a request that works: its path with a query, and its body. See exampleValues
 }
 
 const (
 	batchExample    = `{"queries":["npm:mcp-mailtrap","tavily-mcp@0.2.22"]}`
 	classifyExample = `{"tools":[{"name":"run_sql","description":"Runs any SQL statement."}]}`
-	webhookExample  = `{"url":"https://example.com/toolward","min_severity":"high"}`
+	webhookExample  = `{"url":"` + exampleReceiver + `","min_severity":"high"}`
+	exampleReceiver = "https://example.com/toolward"
 )
 
 func inQuery(name, description string) openapi.Parameter {
@@ -61,14 +63,13 @@ func freeRoutes() []route {
 			required(inQuery("q", "An id such as npm:mcp-mailtrap, a package, a repository, a URL or a name. It may end in @VERSION or ==VERSION.")), version,
 		},
 		returns: reflect.TypeFor[catalog.Record](), problems: []problemKind{badRequest, notFound, ambiguous},
-		target: "/lookup?q=npm:mcp-mailtrap",
+		target: "/lookup?q={server-id}",
 	}, {
 		id: "getServer", method: http.MethodGet, path: "/servers/{server}", access: free, handle: (*server).record,
 		summary:     "Get a server",
 		description: "Slugs never change. That of a merged server returns the record that it became part of, under that record's slug.",
 		parameters:  []openapi.Parameter{inPath("server", "The server's slug."), version},
 		returns:     reflect.TypeFor[catalog.Record](), problems: []problemKind{notFound},
-		target: "/servers/mcp-mailtrap",
 	}, {
 		id: "getTool", method: http.MethodGet, path: "/tools/{digest}", access: free, handle: (*server).definition,
 		summary:     "Look up a tool by digest",
@@ -77,13 +78,14 @@ func freeRoutes() []route {
 		returns:     reflect.TypeFor[catalogdb.Definition](), problems: []problemKind{badRequest, notFound},
 	}, {
 		id: "search", method: http.MethodGet, path: "/search", access: free, handle: (*server).search,
-		summary:     "Search",
-		description: "Returns the servers and the tools that fit, best first, as the site's search box does.",
+		summary: "Search",
+		description: fmt.Sprintf("Returns the servers and the tools that fit, best first, as the site's search box does. A misspelled query also finds what it stands for, "+
+			"which is given in respelled. A total of %d stands for any number above %d.", search.MaxCount+1, search.MaxCount),
 		parameters: []openapi.Parameter{
 			required(inQuery("q", "A name, package, URL, install command or plain words.")),
 			searchCategory.parameter(), searchRisk.parameter(), searchGrade.parameter(), searchAuth.parameter(),
 			inQuery("source", "Only servers from this kind of source, such as npm, and their tools."),
-			searchLimit.parameter(), searchOffset.parameter(),
+			searchSort.parameter(), searchLimit.parameter(), searchOffset.parameter(),
 		},
 		returns: reflect.TypeFor[SearchResult](), problems: []problemKind{badRequest},
 		target: "/search?q=delete&risk=critical",
@@ -143,7 +145,7 @@ func licensedRoutes() []route {
 }
 
 func accountRoutes() []route {
-	id := []openapi.Parameter{inPath("id", "The webhook's id.")}
+	id := []openapi.Parameter{inPath("id", "The webhook's id. The example takes it from WEBHOOK_ID.")}
 	return []route{{
 		id: "getUsage", method: http.MethodGet, path: "/usage", access: account, handle: (*server).usage,
 		summary: "Get your key's usage", description: "Returns the key's terms, and the requests that counted against its quota, by day and by operation.",
@@ -151,7 +153,8 @@ func accountRoutes() []route {
 		returns:    reflect.TypeFor[licence.Usage](), problems: []problemKind{badRequest},
 	}, {
 		id: "createWebhook", method: http.MethodPost, path: "/webhooks", access: account, handle: (*server).addWebhook,
-		summary: "Add a webhook", description: "Has the change feed sent to a public URL of yours. The answer holds the signing secret, which is not shown again.",
+		summary: "Add a webhook", description: "Has the change feed sent to a public URL of yours. The answer holds the signing secret, which is not shown again. " +
+			"The example takes the URL from WEBHOOK_URL.",
 		body: reflect.TypeFor[WebhookRequest](), returns: reflect.TypeFor[CreatedWebhook](), status: http.StatusCreated,
 		problems: []problemKind{badRequest, webhookLimit, staleCursor, tooLarge}, example: webhookExample,
 	}, {

@@ -3,17 +3,14 @@ package site
 import (
 	"cmp"
 	"context"
-	"encoding/xml"
 	"errors"
 	"net/http"
 	"net/url"
 	"strconv"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/templates"
 	pages "github.com/toolward/toolward/templates/site"
 	"github.com/toolward/toolward/web/internal/router"
 )
@@ -21,18 +18,16 @@ import (
 // How many changes a page shows.
 const (
 	changesShown = 50
-	historyShown = 20 // on the page of a server or a tool, with as many grave ones from before them
+	historyShown = 20 // on the page of a server or a tool, with as many grave ones from after them
 )
 
 // history returns the changes for the page of a server or, unless the entry is zero, of one of its tools.
-func (s *site) history(ctx context.Context, server string, tool catalog.Entry) (h pages.History, err error) {
-	if h.Latest, err = s.store.History(ctx, server, tool.Tool.Name, historyShown+1); err != nil || len(h.Latest) <= historyShown {
-		return h, err
+func (s *site) history(ctx context.Context, server string, tool catalog.Entry) (pages.History, error) {
+	t, err := s.store.Timeline(ctx, server, tool.Tool.Name, 0, historyShown)
+	h := pages.History{Latest: t.Changes, Grave: t.Grave, Total: t.Total}
+	if t.Next > 0 {
+		h.Older = pages.HistoryPath(server, tool.Slug, t.Next)
 	}
-	h.Latest = h.Latest[:historyShown]
-	last := h.Latest[historyShown-1].Sequence
-	h.Older = pages.HistoryPath(server, tool.Slug, last)
-	h.Grave, err = s.store.GravestBefore(ctx, server, tool.Tool.Name, last, historyShown)
 	return h, err
 }
 
@@ -42,9 +37,9 @@ func firstChanges(c echo.Context, changes []catalog.Change) (page []catalog.Chan
 		return changes, ""
 	}
 	query := url.Values{"before": {strconv.FormatInt(changes[changesShown-1].Sequence, 10)}}
-	for _, name := range []string{"all", "server", "tool"} {
-		if value := c.QueryParam(name); value != "" {
-			query.Set(name, value)
+	for _, name := range []string{"all", "server"} {
+		if values := c.QueryParams()[name]; len(values) > 0 {
+			query[name] = values
 		}
 	}
 	return changes[:changesShown], c.Path() + "?" + query.Encode()
@@ -58,107 +53,68 @@ func beforeOf(c echo.Context) (int64, error) {
 	return before, nil
 }
 
+// A selection is the changes that an address asks for: those of some servers or, with none, the catalog's.
+type selection struct {
+	servers []string
+	all     bool // the catalog's new servers and minor updates too
+	before  int64
+}
+
+func (s *site) selectionOf(c echo.Context) (sel selection, err error) {
+	sel.all = c.QueryParam("all") != ""
+	if sel.before, err = beforeOf(c); err != nil {
+		return sel, err
+	}
+	if sel.servers, err = chosenServers(c); err != nil || len(sel.servers) == 0 {
+		return sel, err
+	}
+	// A feed that passed over a mistyped server would stay silent about it for ever.
+	unknown, err := s.store.UnknownSlugs(c.Request().Context(), sel.servers)
+	if err == nil && len(unknown) > 0 {
+		err = noSuchServer(unknown[0])
+	}
+	return sel, err
+}
+
+// latest returns a page of a selection, newest first, and one change more if there is one.
+func (s *site) latest(ctx context.Context, sel selection) ([]catalog.Change, error) {
+	if len(sel.servers) > 0 {
+		return s.store.ChangesOf(ctx, sel.servers, sel.before, changesShown+1)
+	}
+	return s.store.RecentChanges(ctx, !sel.all, sel.before, changesShown+1)
+}
+
 func (s *site) changes(c echo.Context) error {
-	before, err := beforeOf(c)
+	sel, err := s.selectionOf(c)
 	if err != nil {
 		return err
-	} else if c.QueryParam("server") != "" {
-		return s.changesOfOne(c, before)
+	} else if len(sel.servers) == 1 {
+		return s.changesOfOne(c, sel.servers[0], sel.before)
 	}
-	all := c.QueryParam("all") != ""
-	changes, err := s.store.RecentChanges(c.Request().Context(), !all, before, changesShown+1)
+	changes, err := s.latest(c.Request().Context(), sel)
 	if err != nil {
 		return err
 	}
 	changes, older := firstChanges(c, changes)
-	return router.Render(c, http.StatusOK, pages.ChangesPage(changes, all, older))
+	return router.Render(c, http.StatusOK, pages.ChangesPage(changes, sel.servers, sel.all, older))
 }
 
 // changesOfOne lists every change of a server, even one that has been withdrawn, or of one of its tools.
-func (s *site) changesOfOne(c echo.Context, before int64) error {
-	ctx, server := c.Request().Context(), c.QueryParam("server")
+func (s *site) changesOfOne(c echo.Context, server string, before int64) (err error) {
+	ctx := c.Request().Context()
 	var tool catalog.Entry
-	var err error
 	if slug := c.QueryParam("tool"); slug != "" {
 		if _, tool, err = s.store.Tool(ctx, server, slug); err != nil {
 			return orNotFound(err, noTool)
 		}
 	}
-	changes, err := s.store.HistoryBefore(ctx, server, tool.Tool.Name, before, changesShown+1)
-	if err != nil {
-		return err
-	} else if len(changes) == 0 && tool.Slug == "" { // so that no page is made of a visitor's words
-		return echo.NewHTTPError(http.StatusNotFound, "There are no such changes.")
-	}
-	changes, older := firstChanges(c, changes)
-	return router.Render(c, http.StatusOK, pages.HistoryPage(cmp.Or(tool.Tool.Name, server), pages.PagePath(server, tool.Slug), changes, older))
-}
-
-type atomFeed struct {
-	XMLName xml.Name    `xml:"http://www.w3.org/2005/Atom feed"`
-	ID      string      `xml:"id"`
-	Title   string      `xml:"title"`
-	Updated time.Time   `xml:"updated"`
-	Author  string      `xml:"author>name"`
-	Links   []atomLink  `xml:"link"`
-	Entries []atomEntry `xml:"entry"`
-}
-
-type atomLink struct {
-	Rel  string `xml:"rel,attr"`
-	Href string `xml:"href,attr"`
-}
-
-// An atomEntry's text has no type, which makes it plain text to a feed reader.
-type atomEntry struct {
-	ID      string    `xml:"id"`
-	Title   string    `xml:"title"`
-	Updated time.Time `xml:"updated"`
-	Link    atomLink  `xml:"link"`
-	Summary string    `xml:"summary"`
-}
-
-func (s *site) feed(c echo.Context) error {
-	ctx, query := c.Request().Context(), ""
-	if c.QueryParam("all") != "" {
-		query = "?all=1"
-	}
-	before, err := beforeOf(c)
+	t, err := s.store.Timeline(ctx, server, tool.Tool.Name, before, changesShown)
 	if err != nil {
 		return err
 	}
-	changes, err := s.store.RecentChanges(ctx, query == "", before, changesShown+1)
-	if err != nil {
-		return err
+	older := ""
+	if t.Next > 0 {
+		older = pages.HistoryPath(server, tool.Slug, t.Next)
 	}
-	changes, older := firstChanges(c, changes)
-	if older != "" && before == 0 { // few readers follow the link to older entries, and one crawl can fill a page
-		grave, err := s.store.GravestJustBefore(ctx, changes[changesShown-1].Sequence, changesShown)
-		if err != nil {
-			return err
-		}
-		changes = append(changes, grave...)
-	}
-	self := templates.Absolute(ctx, "/changes.atom"+query)
-	feed := atomFeed{
-		ID: self, Title: "Toolward: changes to MCP servers", Author: "Toolward", Updated: time.Unix(0, 0).UTC(),
-		Links: []atomLink{{"self", self}, {"alternate", templates.Absolute(ctx, "/changes"+query)}},
-	}
-	if older != "" {
-		feed.Links = append(feed.Links, atomLink{"next", templates.Absolute(ctx, older)})
-	}
-	for _, change := range changes {
-		anchor := "#change-" + strconv.FormatInt(change.Sequence, 10)
-		href := templates.Absolute(ctx, pages.HistoryPath(change.Server, "", change.Sequence+1)+anchor)
-		feed.Entries = append(feed.Entries, atomEntry{
-			ID: templates.Absolute(ctx, pages.PagePath(change.Server, "")+anchor), Link: atomLink{"alternate", href}, Updated: change.Time,
-			Title:   change.Server + ": " + pages.InWords(change.Kind) + " (" + string(change.Severity) + ")",
-			Summary: pages.ChangeSummary(change),
-		})
-		if change.Time.After(feed.Updated) {
-			feed.Updated = change.Time
-		}
-	}
-	c.Response().Header().Set("Content-Type", "application/atom+xml; charset=utf-8")
-	return c.XML(http.StatusOK, feed)
+	return router.Render(c, http.StatusOK, pages.HistoryPage(server, tool, t.Changes, older))
 }

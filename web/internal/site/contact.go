@@ -47,12 +47,16 @@ func (s *site) receiveMessage(c echo.Context) error {
 	if len(form.Errors) > 0 {
 		return refuse(http.StatusUnprocessableEntity, "Correct the marked fields and send it again.")
 	}
+	message := catalogdb.Message{Topic: form.Topic, Name: form.Name, Email: form.Email, Organization: form.Organization, Body: form.Message}
+	if repeat, err := s.store.HasMessage(c.Request().Context(), message); err != nil {
+		return err
+	} else if repeat { // which does not count toward the limit
+		return c.Redirect(http.StatusSeeOther, "/contact/sent")
+	}
 	if s.messages.Take(ratelimit.Address(c)).Apply(c) != nil {
 		return refuse(http.StatusTooManyRequests, "Several have come from your address already. Try again in an hour.")
 	}
-	err := s.store.AddMessage(c.Request().Context(), catalogdb.Message{
-		Topic: form.Topic, Name: form.Name, Email: form.Email, Organization: form.Organization, Body: form.Message,
-	})
+	err := s.store.AddMessage(c.Request().Context(), message)
 	if errors.Is(err, catalogdb.ErrInboxFull) {
 		return refuse(http.StatusServiceUnavailable, "The operator's inbox is full. Try again later.")
 	} else if err != nil {

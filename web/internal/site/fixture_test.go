@@ -33,13 +33,17 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+func emptyCatalog(t *testing.T) *catalogdb.Catalog {
+	store := must(catalogdb.Open(t.Context(), dbtest.Location(t), catalogdb.Classifier{Version: classify.Version, Tool: classify.Tool, Grade: classify.Grade}))
+	t.Cleanup(func() { store.Close() })
+	return store
+}
+
 // newFixture serves a catalog of two servers: acme-files, with three tools, and acme-unread, whose tools are unknown.
 func newFixture(t *testing.T, options Options) fixture { return newFixtureAt(t, origin, options) }
 
 func newFixtureAt(t *testing.T, origin string, options Options) fixture {
-	classifier := catalogdb.Classifier{Version: classify.Version, Tool: classify.Tool, Grade: classify.Grade}
-	f := fixture{t, must(catalogdb.Open(t.Context(), dbtest.Location(t), classifier)), must(router.New(router.Options{PublicURL: origin}))}
-	t.Cleanup(func() { f.store.Close() })
+	f := fixture{t, emptyCatalog(t), must(router.New(router.Options{PublicURL: origin}))}
 	Mount(f.router, f.store, options)
 	f.ingest(files("1.0.0", readFile, writeFile, deleteFile),
 		catalog.Observation{Listing: catalog.Listing{ID: "npm:@acme/unread", Source: catalog.Source{Kind: "npm"}, Failure: "It never answered."}})

@@ -18,7 +18,8 @@ const (
 	noServer = "There is no server at this address. Its sources may have withdrawn it."
 	noTool   = "There is no such tool in the catalog. A later version of its server may have removed it."
 
-	relatedShown = 5
+	relatedShown      = 5
+	alternativesShown = 5
 )
 
 func profileOf(c echo.Context) (recommend.Profile, error) {
@@ -54,6 +55,9 @@ func (s *site) server(c echo.Context) (err error) {
 		return err
 	}
 	if page.History, err = s.history(ctx, page.Slug, catalog.Entry{}); err != nil {
+		return err
+	}
+	if page.Alternatives, err = s.store.Alternatives(ctx, page.Record, alternativesShown); err != nil {
 		return err
 	}
 	return renderWithProfile(c, pages.ServerPage(page))

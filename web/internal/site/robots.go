@@ -99,7 +99,7 @@ func fixedPaths() []string {
 }
 
 func robots(c echo.Context) error {
-	return c.String(http.StatusOK, "User-agent: *\nDisallow: /search\nDisallow: /suggest\nDisallow: /queue\nDisallow: /console\nDisallow: /mcp/\nDisallow: /download/\n\n"+
+	return c.String(http.StatusOK, "User-agent: *\nDisallow: /search\nDisallow: /suggest\nDisallow: /compare\nDisallow: /queue\nDisallow: /console\nDisallow: /mcp/\nDisallow: /download/\n\n"+
 		"Sitemap: "+templates.Absolute(c.Request().Context(), "/sitemap.xml")+"\n")
 }
 

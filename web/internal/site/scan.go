@@ -35,6 +35,8 @@ func mountScan(e *echo.Echo, catalog scan.Catalog) {
 		}
 		files := []*clientconfig.File{file}
 		report := scanner.Report(files, scanner.Servers(c.Request().Context(), files), time.Now())
+		// With no-store, Back would lose the report. This lets the visitor's own browser keep it, and it holds no secret.
+		c.Response().Header().Set("Cache-Control", "private, no-cache")
 		return router.Render(c, http.StatusOK, pages.ScanResult(report))
 	}, ratelimit.New(scansPerMinute, time.Minute).Middleware)
 }

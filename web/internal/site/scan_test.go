@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,7 +36,7 @@ func TestPastedConfig(t *testing.T) {
 		response := httptest.NewRecorder()
 		e.ServeHTTP(response, request)
 		page := response.Body.String()
-		if response.Code != c.status || !strings.Contains(page, c.want) || response.Header().Get("Cache-Control") != "no-store" {
+		if response.Code != c.status || !strings.Contains(page, c.want) || !slices.Contains([]string{"no-store", "private, no-cache"}, response.Header().Get("Cache-Control")) {
 			t.Errorf("%.40s: status %d, or no %q", c.config, response.Code, c.want)
 		}
 		if strings.Contains(page+log.String(), "s3cr3t") || strings.Contains(page, "<i>") {

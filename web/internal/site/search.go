@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,6 +67,10 @@ func (s *site) search(c echo.Context) (err error) {
 	if err := choose(c, "type", &r.Kind, []string{pages.OnlyServers, pages.OnlyTools}); err != nil {
 		return badRequest(err)
 	}
+	if err := choose(c, "sort", &r.Query.Order, []search.Order{search.ByGrade}); err != nil {
+		return badRequest(err)
+	}
+	r.Query.Count = true
 	if page := c.QueryParam("page"); page != "" {
 		if r.Number, err = strconv.Atoi(page); err != nil || r.Number < 1 || r.Number > lastPage {
 			return badRequest(fmt.Errorf("the page must be a number from 1 to %d; filters narrow a longer list", lastPage))
@@ -96,6 +101,9 @@ func (s *site) search(c echo.Context) (err error) {
 
 // findResults finds a page of the kind asked for, or else so many of each.
 func (s *site) findResults(ctx context.Context, r *pages.Results, servers, tools int) (err error) {
+	if r.Query.Respelled, err = s.store.Respell(ctx, r.Query); err != nil {
+		return err
+	}
 	q := r.Query
 	if r.Kind != "" {
 		q.Offset, servers, tools = (r.Number-1)*pageSize, pageSize, pageSize
@@ -112,7 +120,7 @@ func (s *site) findResults(ctx context.Context, r *pages.Results, servers, tools
 			return err
 		}
 	}
-	r.ToolsFirst = len(r.Tools.Hits) > 0 && search.NamesTool(q.Text, r.Tools.Hits[0].Name)
+	r.ToolsFirst = len(r.Tools.Hits) > 0 && q.Order == "" && !q.Safest() && search.NamesTool(cmp.Or(q.Respelled, q.Text), r.Tools.Hits[0].Name)
 	return nil
 }
 
@@ -124,9 +132,9 @@ var (
 // missing returns the package that a search names, if the catalog lacks it.
 func (s *site) missing(ctx context.Context, r pages.Results) (string, error) {
 	id := search.Identify(r.Query.Text)
-	// A name with a hyphen that finds nothing at all is most likely a package.
+	// A name with a hyphen that finds nothing as it is spelled is most likely a package.
 	if guess := "npm:" + r.Query.Text; id == "" && strings.Contains(guess, "-") && queueable.MatchString(guess) &&
-		len(r.Servers.Hits)+len(r.Tools.Hits) == 0 && r.Query.Filter == (search.Filter{}) && r.Kind == "" {
+		(len(r.Servers.Hits)+len(r.Tools.Hits) == 0 || r.Query.Respelled != "" && !r.ToolsFirst) && r.Query.Filter == (search.Filter{}) && r.Kind == "" {
 		id = guess
 	}
 	if !crawlable.MatchString(id) {

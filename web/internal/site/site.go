@@ -56,6 +56,7 @@ func Mount(e *echo.Echo, store *catalogdb.Catalog, options Options) {
 		"/search":                 limited(s.search),
 		"/suggest":                limited(s.suggest),
 		"/queue":                  s.requestStatus,
+		"/compare":                limited(s.compare),
 		"/browse":                 s.browse,
 		"/categories/:category":   s.category,
 		"/risks/:risk":            s.risk,

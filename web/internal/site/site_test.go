@@ -90,10 +90,11 @@ func TestContact(t *testing.T) {
 	foreign := formRequest("/contact", form)
 	foreign.Header.Set("Sec-Fetch-Site", "cross-site")
 	statuses := []int{f.send(foreign).Code, f.send(formRequest("/contact", url.Values{"message": {strings.Repeat("a", maxForm)}})).Code}
-	for range 6 {
+	for _, name := range strings.Fields("A A A B C D E E F") { // a repeat is neither stored nor counted
+		form.Set("name", name)
 		statuses = append(statuses, f.send(formRequest("/contact", form)).Code)
 	}
-	if want := []int{403, 413, 303, 303, 303, 303, 303, 429}; !slices.Equal(statuses, want) {
+	if want := []int{403, 413, 303, 303, 303, 303, 303, 303, 303, 303, 429}; !slices.Equal(statuses, want) {
 		t.Errorf("statuses %v, want %v", statuses, want)
 	}
 	if stored := must(f.store.Messages(t.Context(), 0, 10)); len(stored) != 5 || stored[0].Body != "One\nTwo" || stored[0].Topic != "licence" {
