@@ -115,12 +115,16 @@ func (t tableCopy) copy(ctx context.Context) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
+	types, err := rows.ColumnTypes()
+	if err != nil {
+		return 0, err
+	}
 	var sent checksum
 	if _, err := t.to.CopyFrom(ctx, pgx.Identifier{t.name}, columns, pgx.CopyFromFunc(func() ([]any, error) {
 		if !rows.Next() {
 			return nil, rows.Err()
 		}
-		values, err := scanValues(rows, len(columns))
+		values, err := scanValues(rows, types)
 		sent.add(values)
 		return values, err
 	})); err != nil {
@@ -132,8 +136,8 @@ func (t tableCopy) copy(ctx context.Context) (int64, error) {
 	return sent.rows, t.finish(ctx)
 }
 
-func scanValues(rows *sql.Rows, width int) ([]any, error) {
-	values, places := make([]any, width), make([]any, width)
+func scanValues(rows *sql.Rows, types []*sql.ColumnType) ([]any, error) {
+	values, places := make([]any, len(types)), make([]any, len(types))
 	for i := range values {
 		places[i] = &values[i]
 	}
@@ -143,7 +147,9 @@ func scanValues(rows *sql.Rows, width int) ([]any, error) {
 		case string:
 			values[i] = Text(value)
 		case []byte:
-			values[i] = Text(string(value))
+			if types[i].DatabaseTypeName() != "BLOB" {
+				values[i] = Text(string(value))
+			}
 		}
 	}
 	return values, err

@@ -104,11 +104,11 @@ func TestAnyKeyCanBeIndexedAndLookedUp(t *testing.T) {
 }
 
 const copied = `CREATE TABLE parents (id INTEGER PRIMARY KEY, name TEXT, shown BOOLEAN NOT NULL, heir BIGINT REFERENCES parents (id));
-	CREATE TABLE children (parent BIGINT NOT NULL REFERENCES parents (id))`
+	CREATE TABLE children (parent BIGINT NOT NULL REFERENCES parents (id), hashes BLOB)`
 
 func sourceOfCopy(t *testing.T, location string) *DB {
 	d := openTest(t, location, copied)
-	if _, err := d.Exec(t.Context(), `INSERT INTO parents VALUES (1, 'é\', TRUE, 7), (7, NULL, FALSE, NULL); INSERT INTO children VALUES (7)`); err != nil {
+	if _, err := d.Exec(t.Context(), `INSERT INTO parents VALUES (1, 'é\', TRUE, 7), (7, NULL, FALSE, NULL); INSERT INTO children VALUES (7, x'00ff5c')`); err != nil {
 		t.Fatal(err)
 	}
 	return d
@@ -119,6 +119,9 @@ func TestCopy(t *testing.T) {
 	var report string
 	if err := to.Copy(t.Context(), func(table string, rows int64) { report += fmt.Sprint(table, rows) }, from); err != nil || report != "parents2children1" {
 		t.Fatalf("copied %s; %v", report, err)
+	}
+	if hashes, err := Column[[]byte](to.QueryRow(t.Context(), "SELECT hashes FROM children")); err != nil || string(hashes) != "\x00\xff\\" {
+		t.Errorf("binary data came as %q, %v", hashes, err)
 	}
 	if id, err := Column[int](to.QueryRow(t.Context(), "INSERT INTO parents (shown) VALUES (TRUE) RETURNING id")); err != nil || id != 8 {
 		t.Errorf("the next id is %d, %v; want 8", id, err)
