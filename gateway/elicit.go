@@ -126,7 +126,7 @@ func isQuestionState(value []byte) bool {
 // askByRetry puts a question to a modern client, which answers by repeating the call.
 func (c *call) askByRetry(question []byte, expires time.Time) {
 	state := rawjson.Quote(questionPrefix + rand.Text())
-	c.upstream.tickets.add(c.ticketKey(state), ticket{expires: expires, question: true, exceptions: c.exceptions})
+	c.upstream.tickets.add(c.ticketKey(state), ticket{expires: expires, question: true, exceptions: c.exceptions, effects: c.entry.Effects, chain: c.entry.Chain})
 	result := fmt.Appendf(nil, `{"resultType":"input_required","requestState":%s,"inputRequests":{%q:{"method":"elicitation/create","params":%s}}}`,
 		state, questionKey, question)
 	c.answer(jsonrpc.Result(c.ID, result), http.StatusOK)
@@ -140,7 +140,7 @@ func (c *call) takeRetriedAnswer(t ticket) bool {
 		c.overrule(audit.Denial(audit.RuleApproval, "this approval has expired, was used already, or is for another call."))
 		return false
 	} else if answer.Status != audit.Approved {
-		c.entry.Approver = answer.By
+		c.entry.Approver, c.entry.Effects, c.entry.Chain = answer.By, t.effects, t.chain
 		c.overrule(c.unapproved("", answer))
 		return false
 	}

@@ -64,7 +64,7 @@ func writing(path, content string) string {
 
 func (r *rig) wantNoSecretStored() {
 	r.Helper()
-	if stored := fmt.Sprintf("%s", r.records()); strings.Contains(stored, token[4:20]) || r.logged(token[4:20]) > 0 {
+	if stored := fmt.Sprintf("%v", r.records()); strings.Contains(stored, token[4:20]) || r.logged(token[4:20]) > 0 {
 		r.Errorf("the secret is in a log: %s", stored)
 	}
 }

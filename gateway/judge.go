@@ -79,6 +79,7 @@ func (c *call) judgeTool() {
 	}
 	c.entry.Approver = c.approver
 	c.entry.Effects = kindsOf(d.Effects)
+	question := d // the person is shown the arguments anyway
 	if c.told = ""; d.Causes != nil && !c.upstream.RecordValues {
 		c.told, d.Message = d.Message, withoutSubjects(d)
 	}
@@ -86,7 +87,7 @@ func (c *call) judgeTool() {
 		c.entry.Observe, c.entry.Observed = false, false // another gateway has masked these, and that one does not only observe
 	}
 	if d.Outcome == policy.NeedsApproval && !c.entry.Observe {
-		c.question, c.told = new(d), ""
+		c.question, c.told = new(question), ""
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/text/rawjson"
 	"github.com/toolward/toolward/policy"
@@ -25,6 +26,10 @@ type ticket struct {
 	approver   string
 	question   bool                // the input was the gateway's request for approval, and the call is yet to be charged
 	exceptions []policy.EffectRule // of that call
+
+	// What the log is to say of a call whose question is declined.
+	effects []catalog.EffectKind
+	chain   string
 }
 
 type ticketKey struct {
