@@ -107,7 +107,8 @@ func (f Frame) sections(current string) []templates.Link {
 	if f.can(team.Manager) {
 		links = append(links, link("Approvals", f.org("/approvals")))
 	}
-	return tabs(current, append(links, link("Activity", f.org("/activity")), link("Log", f.org("/log")), link("Changes", f.org("/changes")), link("Members", f.org("/members")))...)
+	return tabs(current, append(links, link("Activity", f.org("/activity")), link("Log", f.org("/log")), link("Memory", f.org("/memory")),
+		link("Changes", f.org("/changes")), link("Members", f.org("/members")))...)
 }
 
 func (f Frame) serverTabs(current string) []templates.Link {

@@ -16,7 +16,7 @@ var intended = map[access]string{
 	signedIn: `GET GET/limit GET/oauth/callback GET/account POST/account/password POST/account/tokens POST/account/tokens/:id/revoke
 		POST/orgs POST/sign-out`,
 	viewer: `GET/O GET/O/servers GET/S GET/S/builder POST/S/builder GET/S/policies GET/S/policies/:policy GET/S/policies/:policy/policy.json
-		GET/S/grants GET/O/activity GET/O/log GET/O/log.csv GET/O/log.jsonl GET/O/changes GET/O/members`,
+		GET/S/grants GET/O/activity GET/O/log GET/O/log.csv GET/O/log.jsonl GET/O/changes GET/O/members GET/O/memory POST/O/memory/clear`,
 	manager: `POST/S/refresh POST/S/accept POST/S/dismiss POST/S/policies PUT/S/policies/:policy/policy.json POST/S/policies/:policy/rollback
 		POST/S/policies/:policy/delete POST/S/grants/:grant GET/O/approvals POST/O/approvals/:id`,
 	admin: `POST/O/servers GET/S/settings POST/S/settings POST/S/credentials POST/S/login POST/S/logout POST/S/delete POST/S/grants

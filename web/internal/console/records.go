@@ -12,7 +12,7 @@ import (
 var uriSecrets = regexp.MustCompile(`(?s)(//)[^/]*@|([?#]).+`)
 
 // readable returns a record as the member may see it. Any value in a call may be a secret, so a viewer gets none:
-// not the arguments, nor their digest, against which to try guesses, nor a denial's words, which can quote them.
+// not the arguments, nor their digest, against which to try guesses, nor a denial's words or a chain, which can quote them.
 func (r *request) readable(record audit.Record) audit.Record {
 	if r.org.Role.Includes(team.Manager) {
 		return record
@@ -20,7 +20,8 @@ func (r *request) readable(record audit.Record) audit.Record {
 	if record.Message != "" {
 		record.Message = "Denied by the rule " + record.Rule + "."
 	}
-	record.Arguments, record.ArgumentsDigest, record.Target = nil, "", uriSecrets.ReplaceAllString(record.Target, "$1$2…")
+	record.Arguments, record.ArgumentsDigest, record.Chain = nil, "", ""
+	record.Target = uriSecrets.ReplaceAllString(record.Target, "$1$2…")
 	return record
 }
 

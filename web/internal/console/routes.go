@@ -18,6 +18,7 @@ const (
 	historyPage   = policiesPage + "/:policy"
 	grantsPage    = serverPage + "/grants"
 	approvalsPage = orgPage + "/approvals"
+	memoryPage    = orgPage + "/memory"
 	membersPage   = orgPage + "/members"
 	keysPage      = "/operator/keys"
 	messagesPage  = "/operator/messages"
@@ -87,6 +88,8 @@ func routes() []route {
 		page(orgPage+"/log", viewer, showLog, screens.Log),
 		download(orgPage+"/log.csv", viewer, exportCSV),
 		download(orgPage+"/log.jsonl", viewer, exportLines),
+		page(memoryPage, viewer, showMemory, screens.Memory),
+		action(memoryPage+"/clear", viewer, memoryPage, clearMemory),
 		page(orgPage+"/changes", viewer, listEvents, screens.Events),
 
 		page(membersPage, viewer, listMembers, screens.Members),
