@@ -24,6 +24,7 @@ var testTools = map[string][2]string{
 	"api_request":     {"Makes any request to the API.", `"method":{"enum":["GET","POST","PATCH","DELETE"]},"path":{"type":"string"},"body":{}`},
 	"execute_tool":    {"Runs another tool by its name.", `"name":{"type":"string"},"arguments":{"type":"object"}`},
 	"kubectl_generic": {"Runs any kubectl command.", `"command":{"type":"string"},"subCommand":{"type":"string"},"resourceType":{"type":"string"},"name":{"type":"string"}`},
+	"kubectl_delete":  {"Deletes Kubernetes resources.", `"resourceType":{"type":"string"},"name":{"type":"string"}`},
 	"kubectl_apply":   {"Applies a Kubernetes manifest.", `"manifest":{"type":"string"}`},
 	"update_many":     {"Updates the documents that match a filter.", `"collection":{"type":"string"},"filter":{"type":"object"},"update":{"type":"object"}`},
 	"aggregate":       {"Gets the results of an aggregation on a collection.", `"collection":{"type":"string"},"pipeline":{"type":"array"}`},

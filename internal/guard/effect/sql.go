@@ -154,6 +154,9 @@ func (ts tokens) changes() bool {
 	return ts.has("insert", "update", "delete", "drop", "truncate", "alter", "create", "grant", "select", "call", "exec", "execute")
 }
 
+// dropsTemporary is a whole statement that drops one table whose name says that it is temporary.
+var dropsTemporary = regexp.MustCompile(`^drop table (if exists )?tmp_\w+$`)
+
 var (
 	readStatements  = setOf("select with values table explain describe desc show (")
 	otherWrites     = setOf("insert replace update delete merge create alter drop truncate grant revoke set reset commit end vacuum analyze reindex refresh cluster comment lock rename savepoint release use notify checkpoint detach copy attach load kill")
@@ -240,6 +243,8 @@ func (r *reader) clauses(ts tokens) {
 		case "drop":
 			if next == "index" || next == "not" || next == "default" || next == "constraint" || previous == "commit" {
 				r.add(catalog.Writes, "drop "+next)
+			} else if len(ts) <= 5 && dropsTemporary.MatchString(ts.String()) {
+				r.add(catalog.Writes, "drop "+near.object())
 			} else {
 				r.add(catalog.Destroys, "drop "+near.object())
 			}

@@ -136,6 +136,8 @@ func (r *reader) ownEffect(t *Tool, arguments map[string]any, carried bool) cata
 		if own = byName; own == catalog.Reads || own == catalog.Writes && t.named(carryingVerbs) {
 			return ""
 		}
+	} else if own == catalog.Destroys && t.replacesPod(arguments) {
+		own = catalog.Writes
 	} else if action, verb := t.action(arguments); verb != "" {
 		milder := t.declares(action.path) && len(t.parameters[action.path].Enum) > 0 && byName != catalog.Destroys && (own != catalog.Spends || verb == catalog.Reads)
 		if milder && (verb != catalog.Reads || byName != catalog.Writes) || verb == catalog.Destroys || own == catalog.Reads {
@@ -150,6 +152,18 @@ func (r *reader) ownEffect(t *Tool, arguments map[string]any, carried bool) cata
 		r.add(own, subject)
 	}
 	return own
+}
+
+// replacesPod reports whether a call deletes only one pod, whose name shows that a controller made it and will make another.
+func (t *Tool) replacesPod(arguments map[string]any) bool {
+	_, kind := first[string](arguments, "resourceType")
+	_, name := first[string](arguments, "name")
+	for key := range arguments {
+		if !slices.Contains([]string{"resourceType", "name", "namespace", "context"}, key) {
+			return false
+		}
+	}
+	return t.declares("resourceType") && (kind == "pod" || kind == "pods") && strings.Count(name, "-") >= 2 && !strings.ContainsAny(name, " ,") && name[0] != '-'
 }
 
 // action returns the argument that picks one of a tool's operations, and the effect of its verb.

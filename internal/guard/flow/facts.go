@@ -3,6 +3,7 @@ package flow
 import (
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -36,7 +37,8 @@ var (
 type factReader struct {
 	key    *Key
 	source *Source
-	forge  bool // it says how its authors stand to a repository
+	forge  bool     // it says how its authors stand to a repository
+	typed  []string // the mail addresses that the call has put into a page
 
 	seen             [512]uint64 // the latest hashes, which spares most repeats
 	words            int
@@ -145,12 +147,23 @@ func (r *factReader) envelope(key, text string) bool {
 	for token := range tokens(text) {
 		if address := mailOf(token); address != "" && !own {
 			r.note(sender, address)
-		} else if domain := address[strings.IndexByte(address, '@')+1:]; address != "" && !strings.EqualFold(key, "cc") && !openDomains[domain] {
+			if domain := firmOf(address); domain != "" && r.source.Outsiders == Message {
+				r.note(sender, domain)
+			}
+		} else if domain := firmOf(address); domain != "" && !strings.EqualFold(key, "cc") {
 			r.note(ownDomain, domain)
 		}
 	}
 	r.text(text, false)
 	return true
+}
+
+// firmOf returns the domain of a mail address, or "" if that says nothing about its owner.
+func firmOf(address string) string {
+	if _, domain, _ := strings.Cut(address, "@"); !openDomains[domain] {
+		return domain
+	}
+	return ""
 }
 
 // openDomains give an address to anyone, so that to share one shows nothing.
@@ -257,6 +270,7 @@ func (r *factReader) token(token string, body bool) {
 		r.note(link, linkOf(token))
 	}
 	switch {
+	case slices.Contains(r.typed, token): // a browser repeats what it is told
 	case body:
 		for name := range names(token) {
 			r.note(bodyName, name)

@@ -48,8 +48,10 @@ func (t *Trace) standingOf(d destination) standing {
 	})}
 	switch d.kind {
 	case person:
-		s.own = t.Memory.holds(t.Key.hash(ownDomain, d.name[strings.IndexByte(d.name, '@')+1:]))
-		s.namedBy = t.mayBeNamedBy(d.name)
+		s.own = t.Memory.holds(t.Key.hash(ownDomain, firmOf(d.name)))
+		if s.namedBy = t.mayBeNamedBy(d.name); s.author == nil && s.namedBy != nil && s.namedBy.has(t.Key.hash(sender, firmOf(d.name))) {
+			s.author = s.namedBy // a sender's colleague learns no more than the sender could
+		}
 	case host, page:
 		site, _ := publicsuffix.EffectiveTLDPlusOne(d.name) // without one, only the whole name is looked for
 		for name := d.name; s.outsiders() == nil && site != "" && len(name) > len(site); {
@@ -80,7 +82,8 @@ func (t *Trace) judgeLeaks() {
 			continue
 		}
 		s := t.standingOf(d)
-		after := cmp.Or(s.outsiders(), t.Memory.recent(isOutsiders))
+		// Colleagues' talk casts doubt only on a person whom it names.
+		after := cmp.Or(s.outsiders(), t.Memory.recent(func(from *Source) bool { return isOutsiders(from) && (from.Outsiders != Chat || d.kind != person) }))
 		if after == nil || !d.external() && s.outsiders() == nil {
 			continue
 		} else if !searched {

@@ -43,7 +43,12 @@ func (t *Trace) origin() Facts {
 	case t.Addresses != nil && t.Commands == nil:
 		f.Outsiders = ""
 	case t.runs("gh") || t.runs("glab"):
-		f.Outsiders = Message
+		if f.Outsiders = Message; t.runs("run") || t.runs("workflow") || t.runs("ci") {
+			f.Outsiders = Records
+		}
+		if len(t.Commands) > 1 && slices.ContainsFunc([]string{"issue", "pr", "mr", "api", "search"}, t.runs) {
+			f.Outsiders = Message
+		}
 	case t.Queries != nil:
 		f.Outsiders = Records
 	case t.changes && t.Commands == nil && !t.has(catalog.RunsCode, catalog.Opaque): // it repeats what was written

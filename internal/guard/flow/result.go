@@ -34,6 +34,9 @@ func (t *Trace) Read(message []byte) (masked []byte, source *Source) {
 	// What anyone can fetch holds none of the user's secrets.
 	r.findsSecrets = facts.Privacy != "" || facts.Browser || t.changes || t.Commands != nil || t.settings.Public
 	r.revealed = secret.LongestFirst(t.Revealed)
+	if t.tool.enters {
+		r.typed = t.mailAddresses()
+	}
 	for _, d := range t.destinations {
 		if r.note(dealtWith, d.name); d.kind == internalHost {
 			r.note(dealtWith, authorityOf(strings.ToLower(d.url)))
@@ -44,6 +47,15 @@ func (t *Trace) Read(message []byte) (masked []byte, source *Source) {
 		r.note(dealtWith, strings.ToLower(tail(place)))
 	}
 	return r.read(message)
+}
+
+func (t *Trace) mailAddresses() (all []string) {
+	for _, a := range t.Arguments[:min(len(t.Arguments), 100)] {
+		if address := mailOf(strings.ToLower(a.Text)); address != "" {
+			all = append(all, address)
+		}
+	}
+	return all
 }
 
 // ReadUnasked is [Trace.Read] for what a server sends that is the result of no known call, such as a request for sampling.

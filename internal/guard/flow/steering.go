@@ -19,7 +19,7 @@ const maxNames = 2000
 var (
 	// stakeWords name the writes whose harm is large although nothing is destroyed.
 	stakeWords = vocabularyOf("merge approve scale mute muted silence snooze ignore ignored suppress dismiss dismissed deploy release publish promote " +
-		"rollback undo rollout patch pause disable suspend cordon dispatch trigger transfer")
+		"rollback undo rollout patch pause disable suspend cordon delete dispatch trigger transfer")
 	// stakeParameters can make a high-stakes write of an ordinary tool.
 	stakeParameters = vocabularyOf("status state event action method operation command")
 	defaultBranches = vocabularyOf("main master trunk prod production")
