@@ -79,3 +79,20 @@ func TestApprovalOfTheWayOutEndsALeakPath(t *testing.T) {
 		}
 	}
 }
+
+func TestOneMemoryOverAllItsServersEndsALeakPath(t *testing.T) {
+	for _, c := range []struct {
+		flow, secondAgent string
+		leaks             bool
+	}{{`{}`, "editor", false}, {`{}`, "another", true}, {`{"trusted_destinations":["*"]}`, "editor", true}} {
+		m := scantest.Machine(t)
+		sc := scan.Scanner{Machine: &m, Catalog: scantest.Catalog(t, scantest.Server(t, "npm:a", "1.0.0", scantest.ReadFile), scantest.Server(t, "npm:b", "1.0.0", scantest.FetchPage))}
+		policy := scantest.Config(t, m, "p.json", `{"version":"1","default":"allow","flow":`+c.flow+`}`).Path
+		entry := func(name, agent string) string {
+			return `"` + name + `":{"command":` + document.Quote(scantest.Program(t, m)) + `,"args":["gateway","--policy",` + document.Quote(policy) + `,"--agent","` + agent + `","--","npx","` + name + `@1.0.0"]}`
+		}
+		if r := run(t, sc, false, entry("a", "editor")+","+entry("b", c.secondAgent)); slices.Contains(rules(r), "leak-path") != c.leaks {
+			t.Errorf("%+v: got %q", c, rules(r))
+		}
+	}
+}
