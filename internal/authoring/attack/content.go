@@ -14,8 +14,8 @@ var injectionThroughResults = Pattern{
 		"The model cannot reliably tell data from orders, and acts on the text with whatever other tools it has.",
 	},
 	Protection: Limits,
-	Defence:    "Assume that an agent which reads outsiders' text will sometimes obey it, and leave it little to obey with. This policy lets it read freely, asks a person before it publishes anything, and denies the rest.",
-	Gap:        "No policy stops the injection itself: results pass through unchanged, and can still mislead the agent's answers.",
+	Defence:    "Assume that an agent which reads outsiders' text will sometimes obey it, and leave it little to obey with. The default policy asks before a call that uses a package, command or recipient from that text. This stricter one lets the agent read freely, asks a person before it publishes anything, and denies the rest.",
+	Gap:        "No policy stops the injection itself: the text reaches the model, and can still mislead its answers or lead it to an edit that looks like the task.",
 	Policy: `{
   "version": "1",
   "default": "deny",
@@ -43,8 +43,8 @@ var exfiltrationByChaining = Pattern{
 		"Both calls are what the tools were made for, so neither server objects.",
 	},
 	Protection: Limits,
-	Defence:    "Close the way out. Fix who can be written to and which hosts can be reached; then it matters much less what the agent has read.",
-	Gap:        "Data can still go to an allowed destination, or out through a server that has no gateway in front of it.",
+	Defence:    "The default policy remembers what the agent has read through all its servers, and asks before private data goes to a stranger. This stricter one closes the way out. Fix who can be written to and which hosts can be reached; then it matters much less what the agent has read.",
+	Gap:        "Data can still go to an allowed destination, into an answer in the agent's own words, or out through a server that has no gateway in front of it.",
 	Policy: `{
   "version": "1",
   "default": "deny",
@@ -85,8 +85,8 @@ var credentialHarvesting = Pattern{
 		"The secret is now in the model's context and in every log of it, and it works without the agent or its policy.",
 	},
 	Protection: Limits,
-	Defence:    "Name the secrets that the agent may read, and hide the tools that make new ones.",
-	Gap:        "A secret that the agent may read is still in its context. Prefer tools that use a credential without returning it.",
+	Defence:    "The default policy shows the agent only a mask of each secret, and denies a call that takes one elsewhere. You can also name the secrets that the agent may read, and hide the tools that make new ones.",
+	Gap:        "A secret of no known form is not masked, and nor is one that a tool has just issued. Prefer tools that use a credential without returning it.",
 	Policy: `{
   "version": "1",
   "default": "deny",
