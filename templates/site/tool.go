@@ -55,6 +55,8 @@ func (p Tool) ability() string {
 func (p Tool) stakes() string {
 	if p.Entry.Hostile() {
 		return "A definition does its harm by being read, so keep this one out of the agent's list."
+	} else if p.Entry.Category == catalog.Read && p.Entry.Code.Severity() == catalog.RiskHigh {
+		return "That goes by its definition. Its code, shown below, lets an argument do more, so a policy must check what the agent passes."
 	}
 	return stakes[p.Entry.Category]
 }

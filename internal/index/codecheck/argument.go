@@ -32,7 +32,7 @@ func seen(arguments []string, reach string, e catalog.CodeEffect) string {
 	if len(arguments) > 1 {
 		subject, verb = "The arguments `"+strings.Join(arguments, "`, `")+"`", " become "
 	}
-	return subject + verb + reach + ", " + quoted(e) + ", and no check or escaping was seen on the way."
+	return subject + verb + reach + ", " + quoted(e, arguments...) + ", and no check or escaping was seen on the way."
 }
 
 // undeclaredOf returns the unchecked arguments whose names do not say that they hold a program of their own.

@@ -107,6 +107,11 @@ func TestDevelopmentCases(t *testing.T) {
 			want.finding != "" && !slices.ContainsFunc(got.Findings, func(f catalog.CodeFinding) bool { return f.ID == want.finding }) {
 			t.Errorf("%s: want %+v\ngot %v, raised to %q, %+v", file, want, effectsOf(got), raised, got)
 		}
+		for _, f := range got.Findings {
+			if len(f.Arguments) > 0 && !strings.Contains(f.Message, "‹"+f.Arguments[0]+"›") {
+				t.Errorf("%s: %q does not show where its argument stands", file, f.Message)
+			}
+		}
 		for _, e := range got.Effects {
 			line := strings.TrimSpace(strings.Split(string(source[e.File].Data), "\n")[e.Line-1])
 			if start, _, _ := strings.Cut(e.Text, catalog.Unresolved); line == "" || !strings.HasPrefix(start, line) && !strings.HasPrefix(line, start) {

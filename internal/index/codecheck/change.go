@@ -134,8 +134,6 @@ func (r *review) changeByProgram(e catalog.CodeEffect) change {
 		return change{catalog.Destructive, deed, !isPartlyUnknown(e)}
 	case does.has(catalog.Writes) && plainlyWrites.MatchString(argumentSlot.ReplaceAllString(e.Subject, "")):
 		return change{catalog.Write, deed, !isPartlyUnknown(e)}
-	case does.has(catalog.Writes, catalog.RunsCode, catalog.RunsFetchedCode, catalog.Opaque):
-		return change{catalog.Execute, "starts another program", false}
 	}
 	return change{}
 }

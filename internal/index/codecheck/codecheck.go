@@ -35,7 +35,7 @@ func Review(entries []catalog.Entry, code []catalog.Code, version string) []*cat
 		if c, ok := byName[e.Tool.Name]; ok {
 			c.Complete, c.Effects = c.Complete && len(c.Effects) <= maxEffects, append([]catalog.CodeEffect{}, c.Effects[:min(len(c.Effects), maxEffects)]...)
 			r := review{server: s, entry: e, admitted: map[catalog.Category]bool{}, CodeReview: catalog.CodeReview{Code: c, Findings: []catalog.CodeFinding{}, Version: version}}
-			for _, effect := range c.Effects {
+			for _, effect := range weightiestFirst(c.Effects) {
 				r.checkChange(effect)
 				r.checkArguments(effect)
 				r.checkRequest(effect)
@@ -45,6 +45,12 @@ func Review(entries []catalog.Entry, code []catalog.Code, version string) []*cat
 		}
 	}
 	return reviews
+}
+
+// weightiestFirst orders effects so that a finding quotes the deletion of a path rather than its reading.
+func weightiestFirst(effects []catalog.CodeEffect) []catalog.CodeEffect {
+	kinds := catalog.CodeKinds()
+	return slices.SortedStableFunc(slices.Values(effects), func(a, b catalog.CodeEffect) int { return slices.Index(kinds, a.Kind) - slices.Index(kinds, b.Kind) })
 }
 
 // Apply gives entries, which are assessed by their definitions alone, their reviews and what follows from those. It returns entries.

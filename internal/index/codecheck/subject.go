@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/guard/effect"
@@ -54,10 +55,17 @@ func isPartlyUnknown(e catalog.CodeEffect) bool {
 	return strings.Contains(e.Subject, catalog.Unresolved)
 }
 
-// quoted returns a subject for a sentence.
-func quoted(e catalog.CodeEffect) string {
+// quoted returns a subject for a sentence. Of a long one, it keeps the part that has the first of the given arguments.
+func quoted(e catalog.CodeEffect, arguments ...string) string {
 	const longest = 100
-	subject := []rune(strings.Join(strings.Fields(e.Subject), " "))
+	text := strings.Join(strings.Fields(e.Subject), " ")
+	subject := []rune(text)
+	if len(arguments) > 0 && len(subject) > longest {
+		before, _, found := strings.Cut(text, "‹"+arguments[0]+"›")
+		if skip := utf8.RuneCountInString(before) - longest/2; found && skip > 0 {
+			subject = append([]rune(catalog.Unresolved), subject[skip:]...)
+		}
+	}
 	if len(subject) > longest {
 		subject = append(subject[:longest], []rune(catalog.Unresolved)...)
 	}

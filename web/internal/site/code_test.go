@@ -23,4 +23,12 @@ func TestPagesShowWhatCodeDoes(t *testing.T) {
 		"#observed": "Its definition alone would make it Read", "#history": "Its code now deletes files.",
 	})
 	f.expect("/tools/acme-files", map[string]string{"#code": "The others may do more", "#code .rows": "src/a.ts:4"})
+
+	injects := catalog.CodeEffect{Kind: catalog.CodeExec, Interpreter: catalog.ByShell, Subject: "cat ‹path›", Unchecked: []string{"path"}, CodePlace: reads.CodePlace}
+	twice := injects
+	twice.Subject = "cat -n ‹path›"
+	o := files("10.0.0", readFile)
+	o.Snapshot.Method, o.Snapshot.Code = catalog.Static, []catalog.Code{{Tool: "read_file", Effects: []catalog.CodeEffect{injects, twice}, Complete: true}}
+	f.ingest(o)
+	f.expect("/tools/acme-files/read_file", map[string]string{"main": "That goes by its definition.", "#code li:only-child": "It runs cat."})
 }

@@ -29,6 +29,8 @@ func (t *tracer) call(callee value, c call) value {
 		if is[*pattern](c.this) || originOf(callee) == "re" {
 			t.checkAll(c)
 		}
+	case strings.HasPrefix(strings.ToLower(name), "replace") && len(c.args) > 1 && strings.ContainsAny(textOf(c.arg(len(c.args)-1)), `'"\`): // escapes all that is in a text
+		t.check(c.this, c.arg(0))
 	case testers[name] || t.is(name, checkerName):
 		t.checkAll(c)
 	}

@@ -270,7 +270,9 @@ var (
 	keepers = setOf(`join Join format Sprintf Sprint concat stringify dumps loads parse load Marshal Unmarshal BindArguments Decode NewDecoder NewReader from list tuple sorted dict
 		values keys entries assign getattr cast deepcopy copy Path PurePath dirname Dir split Split Fields TrimSpace Trim TrimPrefix TrimSuffix ToLower ToUpper string append ParseString
 		decodeURIComponent unquote next enumerate zip filter map all dedent`)
-	cleaners = regexp.MustCompile(`(?i)replace|^sub$|translate|basename|^base$|hex|digest|int|float|bool|number|fixed|iso|strftime|^len|index|count|^match`)
+	// plainEncodings give only characters that mean nothing to a shell or to SQL.
+	plainEncodings = setOf("base64 base64url hex")
+	cleaners       = regexp.MustCompile(`(?i)replace|^sub$|translate|basename|^base$|hex|digest|int|float|bool|number|fixed|iso|strftime|^len|index|count|^match`)
 )
 
 // spellCall returns the spelling of the result of a library's function that has no effect of its own.
@@ -302,7 +304,7 @@ func (t *tracer) spellCall(name string, c call) string {
 		return own
 	}
 	switch _, isText := c.this.(partial); {
-	case t.is(name, cleaners):
+	case t.is(name, cleaners), name == "toString" && plainEncodings[textOf(c.arg(0))]:
 		return t.altered(own + given)
 	case name == "joinpath":
 		return spelling(t.spellPath(c.this, settle(c.arg(0))))

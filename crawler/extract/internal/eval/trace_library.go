@@ -29,7 +29,7 @@ var (
 		database/sql github.com/(jackc/pgx|jmoiron/sqlx) gorm.io`)
 	// serviceLibraries are clients of one service or another, whose methods make requests.
 	serviceLibraries = words(`@?octokit @aws-sdk aws-sdk googleapis @googleapis @google-cloud @azure @slack @notionhq @linear @supabase @kubernetes @elastic openai @anthropic-ai stripe twilio discord.js ccxt nodemailer
-		graphql-request mongodb ioredis redis ws boto3 googleapiclient github slack_sdk anthropic kubernetes pymongo elasticsearch smtplib imaplib ftplib websockets atlassian qdrant_client elevenlabs docker wikipediaapi
+		graphql-request @urql @apollo/client mongodb ioredis redis ws boto3 googleapiclient github slack_sdk anthropic kubernetes pymongo elasticsearch smtplib imaplib ftplib websockets atlassian qdrant_client elevenlabs docker wikipediaapi
 		contentful(-management)? consul @tavily twitter-api-v2 @hubspot @sendgrid airtable jira.js @gitbeaker @google/(genai|generative-ai) @huggingface/inference replicate @pinecone-database @qdrant
 		neo4j(-driver)? mqtt amqplib kafkajs dockerode @microsoft/microsoft-graph-client @doist notion_client duckduckgo_search ddgs tavily tweepy praw jira gitlab pinecone paho motor spotipy yfinance arxiv
 		github.com/(google/go-github|aws/aws-sdk-go(-v2)?|slack-go/slack|redis/go-redis|gocolly/colly) k8s.io/client-go net/smtp cloud.google.com/go google.golang.org/api go.mongodb.org/mongo-driver(/v2)?/mongo`)
