@@ -37,7 +37,7 @@ Every flag can also be set in the environment: --npm-registry is TOOLWARD_NPM_RE
 	root.AddCommand(
 		newApprovalsCommand(), newClassifyCommand(), newCrawlCommand(), newDrillCommand(), newExtractCommand(),
 		newGatewayCommand(), newLogCommand(), newLoginCommand(), newLogoutCommand(),
-		newMCPCommand(), newMemoryCommand(), newProtectCommand(), newReviewCommand(), newScanCommand(), newServeCommand(),
+		newMCPCommand(), newMemoryCommand(), newProtectCommand(), newReviewCommand(), newScanCommand(), newServeCommand(), newStatsCommand(),
 		newGroup("policy", "Write, check and maintain policies",
 			newPolicyTestCommand(), newPolicyCheckCommand(), newPolicySchemaCommand(), newPolicyImportCommand(),
 			newPolicyExplainCommand(), newPolicyForgetCommand(), newPolicyLearnCommand(), newPolicyMergeCommand(), newPolicyRecommendCommand(), newPolicyUpdateCommand(),
