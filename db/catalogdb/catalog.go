@@ -23,7 +23,7 @@ import (
 //go:embed migrations
 var migrations embed.FS
 
-// A Classifier draws the conclusions that the catalog stores.
+// A Classifier draws the conclusions that the catalog stores. Tool is called from several goroutines at once.
 type Classifier struct {
 	Version string
 	Tool    func(catalog.Tool) catalog.Assessment

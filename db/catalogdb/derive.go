@@ -56,11 +56,11 @@ func (d derivation) assess(ctx context.Context, server int64, tools []toolRow) e
 	if err != nil {
 		return err
 	}
-	digests, stored := make([]string, len(tools)), map[catalog.Digest]toolRow{}
+	definitions, stored := make([]catalog.Tool, len(tools)), map[catalog.Digest]toolRow{}
 	for i, t := range tools {
-		digests[i] = string(t.Tool.Digest)
+		definitions[i] = t.Tool
 	}
-	if err := eachIn(ctx, d.q, `SELECT digest, id, assessment FROM assessments WHERE classifier = $1 AND digest`, ``, digests, func(row db.Scanner) error {
+	if err := eachIn(ctx, d.q, `SELECT digest, id, assessment FROM assessments WHERE classifier = $1 AND `+shortDigest, ``, shortDigests(definitions), func(row db.Scanner) error {
 		var digest catalog.Digest
 		var t toolRow
 		err := row.Scan(&digest, &t.assessmentID, db.JSON(&t.base))

@@ -34,13 +34,13 @@ func (c *Catalog) LookupDigest(ctx context.Context, digest catalog.Digest) (d De
 	}
 	err = c.db.Read(ctx, func(tx *db.Tx) error {
 		var raw []byte
-		if err := tx.QueryRow(ctx, `SELECT definition FROM definitions WHERE digest = $1 ORDER BY id LIMIT 1`, key).Scan(&raw); err != nil {
+		if err := tx.QueryRow(ctx, `SELECT definition FROM definitions WHERE `+hasDigest+` ORDER BY id LIMIT 1`, key).Scan(&raw); err != nil {
 			return err
 		}
 		if d.Tool, err = catalog.ParseTool(raw); err != nil {
 			return err
 		}
-		err := tx.QueryRow(ctx, `SELECT assessment FROM assessments WHERE digest = $1 AND classifier = $2 ORDER BY id DESC LIMIT 1`,
+		err := tx.QueryRow(ctx, `SELECT assessment FROM assessments WHERE `+hasDigest+` AND classifier = $2 ORDER BY id DESC LIMIT 1`,
 			key, c.classifier.Version).Scan(db.JSON(&d.Assessment))
 		if errors.Is(err, db.ErrNotFound) {
 			d.Assessment = c.classifier.Tool(d.Tool)
@@ -51,9 +51,24 @@ func (c *Catalog) LookupDigest(ctx context.Context, digest catalog.Digest) (d De
 			err = row.Scan(&o.Server, &o.Tool, &o.Category, &o.Risk)
 			return o, err
 		}, `SELECT s.slug, t.slug, t.category, t.risk FROM definitions d JOIN tools t ON t.definition_id = d.id JOIN servers s ON s.id = t.server_id
-			WHERE d.digest = $1 AND t.listed AND s.listed ORDER BY s.slug, t.slug LIMIT $2`, key, maxOffers)
+			WHERE `+hasDigest+` AND t.listed AND s.listed ORDER BY s.slug, t.slug LIMIT $2`, key, maxOffers)
 		d.Servers = append([]Offer{}, offers...)
 		return err
 	})
 	return d, err
+}
+
+// Definitions and assessments are indexed by a part of their digest, so a query must name that part.
+const (
+	shortDigest = `substr(digest, 8, 12)`
+	hasDigest   = shortDigest + ` = substr($1, 8, 12) AND digest = $1`
+)
+
+// shortDigests returns the value of [shortDigest] for each tool. Other tools may share one.
+func shortDigests(tools []catalog.Tool) []string {
+	short := make([]string, len(tools))
+	for i, t := range tools {
+		short[i] = string(t.Digest[min(7, len(t.Digest)):min(7+12, len(t.Digest))])
+	}
+	return short
 }

@@ -41,6 +41,11 @@ func (c *Catalog) Ingest(ctx context.Context, observations ...catalog.Observatio
 func (c *Catalog) IngestIn(ctx context.Context, tx *db.Tx, observations ...catalog.Observation) ([]Ingested, error) {
 	results := make([]Ingested, len(observations))
 	err := c.writeIn(ctx, tx, func(w *writer) error {
+		stop, err := w.assessAhead(ctx, toolsIn(observations, func(o catalog.Observation) *catalog.Snapshot { return o.Snapshot }))
+		if err != nil {
+			return err
+		}
+		defer stop()
 		for start, end := 0, 1; start < len(observations); start, end = end, end+1 {
 			for end < len(observations) && oneStep(observations[end-1], observations[end]) {
 				end++

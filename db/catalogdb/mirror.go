@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
@@ -23,7 +21,11 @@ func (c *Catalog) MirrorIn(ctx context.Context, tx *db.Tx, b mirror.Batch) (resu
 		if err != nil {
 			return err
 		}
-		defer w.assessAhead(fresh)()
+		stop, err := w.assessAhead(ctx, toolsIn(fresh, func(c mirror.Copy) *catalog.Snapshot { return c.Snapshot }))
+		if err != nil {
+			return err
+		}
+		defer stop()
 		for i := 0; i < len(b.Removed) && err == nil; i++ {
 			err = m.detach(ctx, `slug = $2`, db.Text(b.Removed[i]))
 		}
@@ -190,34 +192,4 @@ func (m *mirroring) settle(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// assessAhead classifies the copies' tools on another core while the writer stores them. The function that it returns ends that.
-func (w *writer) assessAhead(copies []mirror.Copy) (stop func()) {
-	classify := w.classifier.Tool
-	ahead, order := map[catalog.Digest]func() catalog.Assessment{}, []catalog.Digest(nil)
-	for _, c := range copies {
-		if c.Snapshot == nil {
-			continue
-		}
-		for _, t := range c.Snapshot.Tools {
-			if ahead[t.Digest] == nil {
-				ahead[t.Digest], order = sync.OnceValue(func() catalog.Assessment { return classify(t) }), append(order, t.Digest)
-			}
-		}
-	}
-	w.classifier.Tool = func(t catalog.Tool) catalog.Assessment {
-		if assess := ahead[t.Digest]; assess != nil {
-			return assess()
-		}
-		return classify(t)
-	}
-	var stopped atomic.Bool
-	var running sync.WaitGroup
-	running.Go(func() {
-		for i := 0; i < len(order) && !stopped.Load(); i++ {
-			ahead[order[i]]()
-		}
-	})
-	return func() { stopped.Store(true); running.Wait() }
 }

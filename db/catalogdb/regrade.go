@@ -44,7 +44,7 @@ func (c *Catalog) Reassess(ctx context.Context, a catalog.Assessment) error {
 			return err
 		}
 		servers, err := db.Collect(ctx, w.tx, db.Column[int64], `SELECT DISTINCT t.server_id
-			FROM definitions d JOIN tools t ON t.definition_id = d.id WHERE d.digest = $1 AND t.listed`, a.Digest)
+			FROM definitions d JOIN tools t ON t.definition_id = d.id WHERE `+hasDigest+` AND t.listed`, a.Digest)
 		if err != nil {
 			return err
 		}

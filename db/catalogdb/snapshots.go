@@ -86,17 +86,17 @@ func (w *writer) putDefinitions(ctx context.Context, tools []catalog.Tool) ([]in
 		byText[text] = id
 		return err
 	}
-	digests, texts := make([]string, len(tools)), make([]string, len(tools))
+	texts := make([]string, len(tools))
 	for i, t := range tools {
-		digests[i], texts[i] = string(t.Digest), db.Text(string(t.Raw))
+		texts[i] = db.Text(string(t.Raw))
 	}
-	if err := eachIn(ctx, w.tx, `SELECT id, definition FROM definitions WHERE digest`, ``, digests, scan); err != nil {
+	if err := eachIn(ctx, w.tx, `SELECT id, definition FROM definitions WHERE `+shortDigest, ``, shortDigests(tools), scan); err != nil {
 		return nil, err
 	}
 	var rows [][]any
 	for i, text := range texts {
 		if _, known := byText[text]; !known {
-			byText[text], rows = 0, append(rows, []any{digests[i], text})
+			byText[text], rows = 0, append(rows, []any{string(tools[i].Digest), text})
 		}
 	}
 	err := insertRows(ctx, w.tx, `INSERT INTO definitions (digest, definition)`, `RETURNING id, definition`, rows, scan)

@@ -22,7 +22,7 @@ const (
 	weighVersion = `SELECT (` + weighTools + `) + ` + textsSize + ` + COALESCE(MAX(COALESCE(octet_length(s.texts), 0) + COALESCE(octet_length(s.code), 0) + (
 		SELECT COALESCE(SUM(octet_length(d.definition)), 0) FROM snapshot_tools st JOIN definitions d ON d.id = st.definition_id WHERE st.snapshot_id = s.id
 	)), 0) FROM snapshots s WHERE s.server_id = ` + serverOfSlug
-	weighDigest = `SELECT COALESCE(MAX(octet_length(definition)), 0) FROM definitions WHERE digest = $1`
+	weighDigest = `SELECT COALESCE(MAX(octet_length(definition)), 0) FROM definitions WHERE ` + hasDigest
 )
 
 // reserve has a request wait for its turn to load as much as a query weighs. No transaction may be open.
