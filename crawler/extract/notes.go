@@ -38,7 +38,7 @@ func whyIncomplete(report eval.Report, source *project.Project) (reasons []strin
 // remarksOn returns the notes that do not make the list incomplete.
 func remarksOn(result Result, report eval.Report, source *project.Project) (remarks []string) {
 	if len(result.Tools) == 0 && len(report.Nameless)+len(report.Generated) == 0 {
-		remarks = append(remarks, whyNoTools(source))
+		remarks = append(remarks, whyNoTools(source, result.Wanted))
 	}
 	if followed := source.Followed(); len(followed) > 0 {
 		remarks = append(remarks, fmt.Sprintf("Read together with its dependencies %s.", some(followed, MaxDependencies)))
@@ -64,7 +64,7 @@ var (
 	sdkPackage     = regexp.MustCompile(`^(@modelcontextprotocol/(sdk|server|core)|fastmcp|zod)$`)
 )
 
-func whyNoTools(source *project.Project) string {
+func whyNoTools(source *project.Project, wanted []Dependency) string {
 	files := source.Extensions()
 	for _, language := range otherLanguages {
 		if files[language[0]] > len(source.Sources)+len(source.Compiled) {
@@ -74,7 +74,14 @@ func whyNoTools(source *project.Project) string {
 	if len(source.Sources)+len(source.Compiled) == 0 {
 		return "There is no source here in the languages that are read: " + Languages + "."
 	}
-	if dependencies := source.Dependencies(); len(dependencies) > 0 && !slices.ContainsFunc(dependencies, sdkPackage.MatchString) {
+	var dependencies []string
+	for _, d := range wanted {
+		dependencies = append(dependencies, d.Name)
+	}
+	if len(wanted) == 0 && aboutMCP.MatchString(source.Name()) && !slices.ContainsFunc(source.Dependencies(), sdkPackage.MatchString) {
+		dependencies = source.Dependencies()
+	}
+	if len(dependencies) > 0 {
 		return fmt.Sprintf("The source registers no tools itself; they are probably defined in a dependency (%s).", some(dependencies, 5))
 	}
 	return "No registration of a tool was found in the source."

@@ -3,10 +3,12 @@
 package syntax
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"sync"
 
 	sitter "github.com/smacker/go-tree-sitter"
@@ -85,7 +87,7 @@ func parseTree(ctx context.Context, file *File, source string) (*tree, error) {
 	g, parser := grammarOf(file.Path), sitter.NewParser()
 	defer parser.Close()
 	parser.SetLanguage(g.Language)
-	parsed, err := parser.ParseCtx(ctx, nil, []byte(source))
+	parsed, err := parser.ParseCtx(ctx, nil, withImportAttributes(source))
 	if err != nil {
 		return nil, fmt.Errorf("parse: %w", err)
 	}
@@ -97,6 +99,24 @@ func parseTree(ctx context.Context, file *File, source string) (*tree, error) {
 		return nil, errors.New("it has too many syntax nodes")
 	}
 	return root, nil
+}
+
+var importAssertion = regexp.MustCompile(`^assert\s*\{\s*type\s*:`)
+
+// withImportAttributes rewrites the older "assert { type: … }" of an import, which the grammars lack, as "with { type: … }".
+// Every byte keeps its place, so the nodes' text can still be taken from the source.
+func withImportAttributes(source string) []byte {
+	text := []byte(source)
+	for rest := text; ; rest = rest[len("assert"):] {
+		at := bytes.Index(rest, []byte("assert"))
+		if at < 0 {
+			return text
+		}
+		before := bytes.TrimRight(rest[:at], " \t")
+		if rest = rest[at:]; len(before) > 0 && bytes.ContainsAny(before[len(before)-1:], `"'`) && importAssertion.Match(rest[:min(len(rest), 100)]) {
+			copy(rest, "with  ")
+		}
+	}
 }
 
 // A copier makes a tree of a parse. Each question to the binding is a call into C, so it asks only what is needed.
