@@ -61,7 +61,8 @@ func (c *Catalog) LookupDigest(ctx context.Context, digest catalog.Digest) (d De
 // Definitions and assessments are indexed by a part of their digest, so a query must name that part.
 const (
 	shortDigest = `substr(digest, 8, 12)`
-	hasDigest   = shortDigest + ` = substr($1, 8, 12) AND digest = $1`
+	// With "digest = $1", SQLite would put $1 in the column's place throughout, and then miss the index.
+	hasDigest = shortDigest + ` = substr($1, 8, 12) AND digest BETWEEN $1 AND $1`
 )
 
 // shortDigests returns the value of [shortDigest] for each tool. Other tools may share one.
