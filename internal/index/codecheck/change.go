@@ -35,7 +35,7 @@ func (r *review) checkChange(e catalog.CodeEffect) {
 		return
 	}
 	seen := "Its code " + c.deed + "."
-	admitted := r.admits(c.category) ||
+	admitted := r.admits(c.category) || e.Kind == catalog.CodeExec && c.category == catalog.Write && r.namesCommand(e) ||
 		c.category == catalog.Write && slices.ContainsFunc(e.Arguments, func(name string) bool { return pathvalue.HasWord(name, "output", "out", "save", "dest", "destination") })
 	switch {
 	case !r.claimsToRead():
@@ -70,6 +70,12 @@ func (r *review) admits(kind catalog.Category) bool {
 			slices.ContainsFunc(tool.Parameters(), func(p catalog.Parameter) bool { return deeds[kind].MatchString(p.Description) })
 	}
 	return r.admitted[kind]
+}
+
+// namesCommand reports whether the description has the word by which a command writes, such as "install".
+func (r *review) namesCommand(e catalog.CodeEffect) bool {
+	word := strings.TrimSpace(plainlyWrites.FindString(argumentSlot.ReplaceAllString(e.Subject, "")))
+	return pathvalue.HasWord(r.entry.Tool.Description, word, word+"s", word+"es")
 }
 
 func (r *review) unmentioned(c change) string {

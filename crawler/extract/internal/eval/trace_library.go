@@ -29,7 +29,7 @@ var (
 		database/sql github.com/(jackc/pgx|jmoiron/sqlx) gorm.io`)
 	// serviceLibraries are clients of one service or another, whose methods make requests.
 	serviceLibraries = words(`@?octokit @aws-sdk aws-sdk googleapis @googleapis @google-cloud @azure @slack @notionhq @linear @supabase @kubernetes @elastic openai @anthropic-ai stripe twilio discord.js ccxt nodemailer
-		graphql-request @urql @apollo/client mongodb ioredis redis ws boto3 googleapiclient github slack_sdk anthropic kubernetes pymongo elasticsearch smtplib imaplib ftplib websockets atlassian qdrant_client elevenlabs docker wikipediaapi
+		graphql-request @urql openapi-fetch @apollo/client mongodb ioredis redis ws boto3 googleapiclient github slack_sdk anthropic kubernetes pymongo elasticsearch smtplib imaplib ftplib websockets atlassian qdrant_client elevenlabs docker wikipediaapi
 		contentful(-management)? consul @tavily twitter-api-v2 @hubspot @sendgrid airtable jira.js @gitbeaker @google/(genai|generative-ai) @huggingface/inference replicate @pinecone-database @qdrant
 		neo4j(-driver)? mqtt amqplib kafkajs dockerode @microsoft/microsoft-graph-client @doist notion_client duckduckgo_search ddgs tavily tweepy praw jira gitlab pinecone paho motor spotipy yfinance arxiv
 		github.com/(google/go-github|aws/aws-sdk-go(-v2)?|slack-go/slack|redis/go-redis|gocolly/colly) k8s.io/client-go net/smtp cloud.google.com/go google.golang.org/api go.mongodb.org/mongo-driver(/v2)?/mongo`)
@@ -43,7 +43,9 @@ func (t *tracer) isHarmless(callee *term, c call) bool {
 	case origin == globalOrigin && builtIns[rootOf(callee).name] && (callee.path != "" || t.language() == syntax.JavaScript):
 		return true
 	case origin == "" || origin == globalOrigin:
-		if plainMethods[callee.name] {
+		if c.node != nil && len(c.node.List) > 0 && c.node.List[0].LastName() == "ctx" && len(t.owners[t.language()][callee.name]) > 0 {
+			return false // a service of the source whose method is named like a log's
+		} else if plainMethods[callee.name] {
 			// On a receiver of which nothing is known, these two may be a client's.
 			return callee.name != "get" && callee.name != "find" || spelling(c.this) != "" || !strings.Contains(t.spell(settle(c.arg(0))), "/")
 		}
