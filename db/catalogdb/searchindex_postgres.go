@@ -41,9 +41,10 @@ func matchInPostgres[T any](ctx context.Context, tx *db.Tx, clause search.Clause
 	return db.Collect(ctx, tx, scan, query, pgx.QueryExecModeExec, textQuery(clause))
 }
 
-// anyInPostgres reports whether a clause matches anything. It asks for no order, which would cost more.
-func anyInPostgres(ctx context.Context, tx *db.Tx, clause search.Clause) (bool, error) {
-	return db.Column[bool](tx.QueryRow(ctx, "SELECT EXISTS (SELECT FROM "+tableOf(clause)+" WHERE lexemes @@ $1::tsquery)", pgx.QueryExecModeExec, textQuery(clause)))
+// countInPostgres counts a clause's matches, up to a limit. It asks for no order, which would cost more.
+func countInPostgres(ctx context.Context, tx *db.Tx, clause search.Clause, limit int) (int, error) {
+	query := fmt.Sprintf("SELECT count(*) FROM (SELECT FROM %s WHERE lexemes @@ $1::tsquery LIMIT %d) found", tableOf(clause), limit)
+	return db.Column[int](tx.QueryRow(ctx, query, pgx.QueryExecModeExec, textQuery(clause)))
 }
 
 func tableOf(clause search.Clause) string {

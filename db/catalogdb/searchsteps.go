@@ -15,12 +15,13 @@ const candidatesWeighed = 200
 
 // A finder takes the steps of one query. What it finds, and in which order, is the same on both databases.
 type finder struct {
-	tx      *db.Tx
-	found   []int64
-	seen    map[int64]bool
-	matched bool                   // the words of a step that is no last resort match something, whatever the filter
-	spent   map[string]bool        // the steps that have given all that they find
-	heads   map[string][]candidate // the first entries that some words match, without a filter
+	tx       *db.Tx
+	found    []int64
+	seen     map[int64]bool
+	matched  bool // the words of a step that is no last resort match something, whatever the filter
+	counting bool
+	spent    map[string]bool        // the steps that have given all that they find
+	heads    map[string][]candidate // the first entries that some words match, without a filter
 }
 
 // newFinder returns a finder that counts these ids as the best.
@@ -46,6 +47,7 @@ func (f *finder) find(ctx context.Context, q search.Query, kind search.Kind) (pa
 	}
 	steps := q.Steps(kind)
 	sorted := steps
+	f.counting = q.Count
 	if kind == search.Servers {
 		sorted = q.Sorted(steps)
 	}
@@ -81,12 +83,10 @@ func (f *finder) gather(ctx context.Context, plan, steps []search.Step, wanted i
 		} else if f.spent[name] {
 			continue
 		}
-		if step.LastResort {
-			if err := f.checkWords(ctx, plan); err != nil {
-				return err
-			} else if f.matched {
-				continue
-			}
+		if skip, err := f.skips(ctx, plan, step); err != nil {
+			return err
+		} else if skip {
+			continue
 		}
 		ids, all, err := f.take(ctx, step, wanted)
 		if err != nil {
@@ -98,22 +98,32 @@ func (f *finder) gather(ctx context.Context, plan, steps []search.Step, wanted i
 	return nil
 }
 
-// checkWords settles f.matched.
-func (f *finder) checkWords(ctx context.Context, plan []search.Step) (err error) {
-	for _, step := range plan {
-		if f.matched || err != nil || step.LastResort || step.Ordering || f.spent[fmt.Sprint(step.Words, search.Clause(nil))] {
-			continue
-		}
-		if f.tx.IsPostgres() {
-			f.matched, err = anyInPostgres(ctx, f.tx, step.Words)
-		} else {
-			var head []candidate
-			head, err = f.head(ctx, step.Words)
-			f.matched = len(head) > 0
-		}
-		f.spent[fmt.Sprint(step.Words, search.Clause(nil))] = !f.matched
+// skips reports whether a step is not to be taken. That never depends on the filter.
+func (f *finder) skips(ctx context.Context, plan []search.Step, step search.Step) (bool, error) {
+	if step.UnlessCommon != nil {
+		n, err := f.count(ctx, step.UnlessCommon, candidatesWeighed)
+		return n >= candidatesWeighed, err
 	}
-	return err
+	for _, earlier := range plan {
+		name := fmt.Sprint(earlier.Words, search.Clause(nil))
+		if step.LastResort && !f.matched && !earlier.LastResort && !earlier.Ordering && !f.spent[name] {
+			n, err := f.count(ctx, earlier.Words, 1)
+			if err != nil {
+				return false, err
+			}
+			f.matched, f.spent[name] = n > 0, n == 0
+		}
+	}
+	return step.LastResort && f.matched, nil
+}
+
+// count counts what some words match, at least up to a limit that is no more than [candidatesWeighed].
+func (f *finder) count(ctx context.Context, words search.Clause, limit int) (int, error) {
+	if f.tx.IsPostgres() {
+		return countInPostgres(ctx, f.tx, words, limit)
+	}
+	head, err := f.head(ctx, words)
+	return len(head), err
 }
 
 func (f *finder) head(ctx context.Context, words search.Clause) (head []candidate, err error) {
@@ -128,24 +138,29 @@ func (f *finder) head(ctx context.Context, words search.Clause) (head []candidat
 
 // take returns at least the first wanted ids that a step finds, if it finds so many, and whether it finds no more. Some may come twice.
 func (f *finder) take(ctx context.Context, step search.Step, wanted int) (ids []int64, all bool, err error) {
-	clause := slices.Concat(step.Words, step.Filter)
 	// Where words match little, testing a filter spares SQLite its long lists. PostgreSQL skips through those by itself.
-	if len(step.Filter) > 0 && !f.tx.IsPostgres() {
+	if len(step.Filter) > 0 && !f.tx.IsPostgres() && !step.Words.Expands() {
 		head, err := f.head(ctx, step.Words)
 		ids, all = preferred(step, head), len(head) < candidatesWeighed
 		if err != nil || all || len(ids) >= wanted && step.Prefer == nil {
 			return ids, all, err
 		}
 	}
+	clause, depth := slices.Concat(step.Words, step.Filter), wanted
+	if f.counting && !step.Ordering { // so that the count need not ask again
+		depth = max(wanted, search.MaxCount+1)
+	}
 	if ids = nil; step.Prefer != nil {
-		head, err := f.head(ctx, clause)
-		ids, all = preferred(step, head), len(head) < candidatesWeighed
-		if err != nil || all || len(ids) >= wanted {
+		read := min(max(depth, candidatesWeighed), search.MaxCount+1)
+		candidates, err := matchCandidates(ctx, f.tx, clause, read)
+		weighed := min(len(candidates), candidatesWeighed)
+		ids = append(preferred(step, candidates[:weighed]), mapped(candidates[weighed:], func(c candidate) int64 { return c.row })...)
+		if all = len(ids) < read; err != nil || all || len(ids) >= wanted {
 			return ids, all, err
 		}
 	}
-	rest, err := matchRows(ctx, f.tx, clause, 0, wanted)
-	return append(ids, rest...), len(rest) < wanted, err
+	rest, err := matchRows(ctx, f.tx, clause, 0, depth)
+	return append(ids, rest...), len(rest) < depth, err
 }
 
 // preferred returns the candidates that pass a step's filter, in the order of its preferences.

@@ -314,7 +314,7 @@ func (r Results) reading() templ.Component {
 				}
 			}
 			if r.Query.Safest() {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "Of the servers that are named so, those with the best grade come first.")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "The best grades come first.")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -95,6 +95,17 @@ func (f Filter) facets() (facets []string) {
 	return facets
 }
 
+// toolFacets is [Filter.facets] with a grade joined to a category or a risk. Each of those alone can match half of all tools, and an index reads a term's whole list.
+func (f Filter) toolFacets() []string {
+	facets := f.facets()
+	if f.Grade == "" || f.Category == "" && f.Risk == "" {
+		return facets
+	}
+	grade := slices.IndexFunc(facets, func(facet string) bool { return facet[0] == 'g' })
+	facets[0] += facets[grade]
+	return slices.Delete(facets, grade, grade+1)
+}
+
 // ServerEntry returns a server's entry.
 func ServerEntry(server catalog.Summary) Entry {
 	s := termSet{kind: Servers}
@@ -132,7 +143,7 @@ func ToolEntries(server catalog.Summary) func(catalog.Assessment, catalog.Tool) 
 	shared := termSet{kind: Tools}
 	shared.addName(fieldOwner, server.Name)
 	shared.addFacets(server)
-	rank := standing(server)
+	rank, grade := standing(server), cmp.Or(server.Grade, NoGrade)
 	return func(a catalog.Assessment, tool catalog.Tool) Entry {
 		s := termSet{Tools, slices.Clone(shared.terms)}
 		name := words(plain.Clip(tool.Name, maxName), true)
@@ -141,6 +152,8 @@ func ToolEntries(server catalog.Summary) func(catalog.Assessment, catalog.Tool) 
 		s.addName(fieldName, tool.Name)
 		s.addDescription(tool.Title + " " + tool.Description)
 		s.add(fieldFacet, Filter{Category: a.Category, Risk: a.Risk}.facets()...)
+		s.add(fieldFacet, Filter{Category: a.Category, Grade: grade}.toolFacets()...)
+		s.add(fieldFacet, Filter{Risk: a.Risk, Grade: grade}.toolFacets()...)
 		// Of names that hold the same words, the shortest is the closest match.
 		length := min(len(name), 5)
 		if tool.Description == "" {

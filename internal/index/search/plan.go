@@ -29,6 +29,11 @@ func (c Clause) Filters() bool {
 	return slices.ContainsFunc(c, func(group []string) bool { return strings.HasPrefix(group[0][1:], fieldFacet) })
 }
 
+// Expands reports whether the clause has a term that stands for many.
+func (c Clause) Expands() bool {
+	return slices.ContainsFunc(c, func(group []string) bool { return strings.HasSuffix(group[0], "*") })
+}
+
 // A Step finds the entries that match both Words and Filter. They are kept apart
 // because a filter can match half the index, and is then cheaper to test than to look up.
 type Step struct {
@@ -37,6 +42,8 @@ type Step struct {
 	Prefer []Clause
 	// LastResort steps are taken only if the words of the others match nothing, whatever the filter.
 	LastResort bool
+	// UnlessCommon, if set, has the step left out when it matches hundreds of entries, whatever the filter.
+	UnlessCommon Clause
 	// Ordering steps find nothing that a later step does not. Only they may depend on the filter, which therefore only ever narrows.
 	Ordering bool
 	named    bool // its words are all in the name
@@ -53,7 +60,9 @@ func (s Step) Preference(terms string) int {
 // Steps returns what to ask the index, closest match first.
 func (q Query) Steps(kind Kind) []Step {
 	p := planner{kind: kind}
-	p.filter = p.each(q.facets(), fieldFacet)
+	if p.filter = p.each(q.facets(), fieldFacet); kind == Tools {
+		p.filter = p.each(q.toolFacets(), fieldFacet)
+	}
 	if q.Respelled != "" {
 		p.bySubject(readRequest(q.Text).subject)
 		p.steps = slices.DeleteFunc(p.steps, func(s Step) bool { return s.LastResort || s.Ordering })
@@ -198,7 +207,11 @@ func (p *planner) byWords(words []string) {
 		p.add(Step{Words: named, Ordering: true})
 	}
 	if len(words) == 1 && len(words[0]) >= shortestPrefix { // it may still be being typed
-		p.add(Step{Words: p.one(words[0]+"*", fieldName), named: true})
+		step := Step{Words: p.one(words[0]+"*", fieldName), named: true}
+		if p.kind == Tools { // a word in so many names is a whole one, and a prefix has all their entries read at once
+			step.UnlessCommon = named
+		}
+		p.add(step)
 	}
 	p.add(Step{Words: p.each(specific(words), fieldAny), Prefer: []Clause{
 		named, p.each(words, fieldName, fieldOwner), p.each(specific(words), fieldName), {slices.Concat(named...)},
