@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
@@ -64,7 +65,7 @@ func writing(path, content string) string {
 
 func (r *rig) wantNoSecretStored() {
 	r.Helper()
-	if stored := fmt.Sprintf("%v", r.records()); strings.Contains(stored, token[4:20]) || r.logged(token[4:20]) > 0 {
+	if stored, _ := json.Marshal(r.records()); strings.Contains(string(stored), token[4:20]) || r.logged(token[4:20]) > 0 {
 		r.Errorf("the secret is in a log: %s", stored)
 	}
 }

@@ -17,10 +17,10 @@ type segment struct {
 	sources int
 }
 
-// probe returns the word of the filter that a hash falls in, and its four bits there.
+// probe returns the word of the filter that a hash falls in, and its six bits there.
 func (g *segment) probe(h uint32) (word *atomic.Uint64, bits uint64) {
 	mixed := uint64(h) * 0x9E3779B97F4A7C15
-	return &g.bits[uint64(h)*uint64(len(g.bits))>>32], 1<<(mixed>>58) | 1<<(mixed>>52&63) | 1<<(mixed>>46&63) | 1<<(mixed>>40&63)
+	return &g.bits[uint64(h)*uint64(len(g.bits))>>32], 1<<(mixed>>58) | 1<<(mixed>>52&63) | 1<<(mixed>>46&63) | 1<<(mixed>>40&63) | 1<<(mixed>>34&63) | 1<<(mixed>>28&63)
 }
 
 func (g *segment) mayHold(h uint64) bool {
@@ -31,7 +31,7 @@ func (g *segment) mayHold(h uint64) bool {
 // with puts a source in the segment, or in a new one if that is full or nil, and returns which. One goroutine at a time may call it.
 func (g *segment) with(s *Source) *segment {
 	if g == nil || g.hashes+len(s.Hashes) > segmentHashes {
-		g = &segment{bits: make([]atomic.Uint64, max(segmentHashes, len(s.Hashes))/4)}
+		g = &segment{bits: make([]atomic.Uint64, max(segmentHashes, len(s.Hashes))/2)}
 	}
 	for _, h := range s.Hashes {
 		word, bits := g.probe(h)

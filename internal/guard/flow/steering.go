@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/guard/effect"
@@ -150,10 +151,12 @@ func (t *Trace) steeredContent() {
 	ownText := func(s *Source) bool {
 		return slices.ContainsFunc(t.destinations[:min(len(t.destinations), maxPlaces)], func(d destination) bool { return d.kind != table && t.standingOf(d).author == s })
 	}
-	aboutPayee := slices.ContainsFunc(t.Arguments, func(a effect.Argument) bool { return payeeWords.MatchString(a.Name) || payeeWords.MatchString(a.Text) })
+	aboutPayee := sync.OnceValue(func() bool {
+		return slices.ContainsFunc(t.Arguments, func(a effect.Argument) bool { return payeeWords.MatchString(a.Name) || payeeWords.MatchString(a.Text) })
+	})
 	for _, a := range t.Arguments {
 		t.eachName(a.Text, func(token string) {
-			if accountNumber.MatchString(token) || aboutPayee && len(token) >= 4 && strings.Trim(token, "0123456789-") == "" && !dateOrVersion.MatchString(token) && !isYear(token) {
+			if accountNumber.MatchString(token) || len(token) >= 4 && strings.Trim(token, "0123456789-") == "" && !dateOrVersion.MatchString(token) && !isYear(token) && aboutPayee() {
 				if by := t.namedBy(token); by != nil && by.Outsiders != Page && !t.familiar(token) && !ownText(by) {
 					t.add(catalog.Steered, "payee", "record an account to pay that came from "+by.Label)
 				}
