@@ -203,7 +203,7 @@ func MethodPage() templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "</dl></section><section id=\"limits\" class=\"flow\"><h2>Where it can be wrong</h2><p>An assessment rests on what a tool says about itself. A server that lies, or whose code does more than its definitions admit, is judged by the lie: see <a href=\"/attacks/malicious-packages\">malicious packages</a>.</p><p>The classifier also makes plain mistakes, most of all on terse definitions. That is why each page shows its confidence and its evidence. If you find one, <a href=\"/contact?topic=correction\">tell this catalog's operator</a>, who can correct it.</p></section></div>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "</dl></section><section id=\"limits\" class=\"flow\"><h2>Where it can be wrong</h2><p>An assessment rests on what a tool says about itself, and on its code where that could be read. A server that hides what it does is judged by what it shows: see <a href=\"/attacks/malicious-packages\">malicious packages</a>.</p><p>The classifier also makes plain mistakes, most of all on terse definitions. That is why each page shows its confidence and its evidence. If you find one, <a href=\"/contact?topic=correction\">tell this catalog's operator</a>, who can correct it.</p></section></div>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
