@@ -14,7 +14,7 @@ import (
 func Tool(t catalog.Tool) catalog.Assessment { return judge.Assess(model.Embedded(), t) }
 
 // Tools assesses the tools of one server, in their order. Each assessment is that of [Tool], except that
-// the other tools can settle a doubtful [catalog.Untrusted] or [catalog.Outbound] by adding the flag.
+// the other tools can settle a doubtful [catalog.Untrusted] by adding the flag.
 func Tools(tools []catalog.Tool) []catalog.Assessment {
 	return judge.AssessServer(model.Embedded(), tools)
 }

@@ -5,6 +5,7 @@ package judge
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify/internal/findings"
@@ -35,11 +36,13 @@ const (
 	hintOfDanger = 1.5
 )
 
-// impliedLead is how far a category that the parameters imply is put ahead of the likeliest.
+// impliedLead is how far a category that a definition implies is put ahead of the likeliest.
 const impliedLead = 1
 
+var easilyRestored = sync.OnceValue(func() lexicon.Topics { return lexicon.Topic("label") })
+
 // lean multiplies the categories' probabilities before the greatest is chosen.
-var lean = [model.Categories]float64{financial: 1.3, destructive: 1.2, execute: 1.2, write: 1.1, read: 1, other: 1}
+var lean = [model.Categories]float64{financial: 1, destructive: 1.2, execute: 1.2, write: 1.1, read: 1, other: 1}
 
 // Assess judges a tool with the given model.
 func Assess(m *model.Model, t catalog.Tool) catalog.Assessment {
@@ -115,11 +118,19 @@ func guarded(s model.Scores, r *reading.Reading) model.Scores {
 		lift(r.Named)
 	}
 	if act := r.Implied; act != nil {
-		// What the parameters allow holds whatever milder thing the words say.
+		// What the parameters allow, or the description admits, holds whatever milder thing the main verb says.
 		i := slices.Index(catalog.Categories(), act.Category)
 		if milder := slices.Max(s[i+1 : model.Categories]); milder == top {
 			s[i] = top + impliedLead
 			return s
+		}
+	}
+	if top == s[write] || top == s[execute] {
+		// "Creates, updates or deletes" is judged by its last verb.
+		for _, act := range slices.Concat(r.Also, r.Choices) {
+			if act.Category == catalog.Destructive && act.Verb.Strength == lexicon.Firm && (act.Parameter != "" || act.Conjoined) && act.Phrase&easilyRestored() == 0 {
+				lift(act)
+			}
 		}
 	}
 	if top != s[read] {
@@ -145,7 +156,8 @@ func guarded(s model.Scores, r *reading.Reading) model.Scores {
 
 func choose(p [model.Categories]float64, r *reading.Reading) int {
 	danger, limit := p[financial]+p[destructive]+p[execute], dangerLimit
-	if danger >= wordedDangerLimit && r.MentionsDanger() {
+	// Many tools only read about buying and selling, so such a verb alone is no reason for the lower limit.
+	if p[destructive]+p[execute] >= wordedDangerLimit && r.MentionsDanger() {
 		limit = wordedDangerLimit
 	}
 	if danger >= limit {
@@ -177,11 +189,12 @@ func plainAct(a catalog.Assessment, r *reading.Reading) findings.Act {
 		// A name's verb may stand on the model's confidence. One in the description must be beyond doubt.
 		stated := act.Plain && act.Object.Key != ""
 		agreed := act.Category == a.Category && (stated || act == r.Named && (a.Confidence >= 0.8 || act.Plain))
-		// "Also deletes all rows" counts even where the words before it have swayed the model.
-		admitted := stated && act.Category == catalog.Destructive && act.Verb.Plural && act.Verb.Strength == lexicon.Firm
-		if agreed || admitted {
+		if agreed {
 			return findings.Act{Category: act.Category, Effect: act.Effect, Evidence: act.Evidence}
 		}
+	}
+	if act := r.Admitted; act != nil {
+		return findings.Act{Category: act.Category, Effect: act.Effect, Evidence: act.Evidence}
 	}
 	return findings.Act{}
 }

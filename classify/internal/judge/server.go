@@ -7,44 +7,28 @@ import (
 	"github.com/toolward/toolward/classify/internal/model"
 )
 
-// companyWeight is what a flag's score gains if all the server's other tools of the same category have the flag.
+// companyWeight is what the score for `untrusted` gains if all the server's tools of the same category have that flag.
 const companyWeight = 2
 
-// AssessServer judges the tools of one server. A doubtful `untrusted` or `outbound` is settled by the server's other tools:
-// "get_item" returns outsiders' text if the reads beside it do. Company only adds flags, so that none can be hidden among harmless tools.
+// AssessServer judges the tools of one server. The other tools settle a doubtful `untrusted`: "get_item" returns
+// outsiders' text if the reads beside it do. They only ever add the flag, so that it cannot be hidden among harmless tools.
 func AssessServer(m *model.Model, tools []catalog.Tool) []catalog.Assessment {
-	type tally struct {
-		tools   int
-		flagged [len(model.Flags)]int
-	}
+	output := model.Categories + slices.Index(model.Flags[:], catalog.Untrusted)
 	assessments, scores := make([]catalog.Assessment, len(tools)), make([]model.Scores, len(tools))
-	tallies := map[catalog.Category]tally{}
+	all, flagged := map[catalog.Category]float64{}, map[catalog.Category]float64{}
 	for i, t := range tools {
 		assessments[i], scores[i] = assess(m, t)
-		sum := tallies[assessments[i].Category]
-		sum.tools++
-		for f, flag := range model.Flags {
-			if assessments[i].Has(flag) {
-				sum.flagged[f]++
-			}
+		all[assessments[i].Category]++
+		if assessments[i].Has(catalog.Untrusted) {
+			flagged[assessments[i].Category]++
 		}
-		tallies[assessments[i].Category] = sum
 	}
 	for i := range assessments {
 		a := &assessments[i]
-		sum := tallies[a.Category]
-		for f, flag := range model.Flags {
-			says, shared := sharedFlags[flag]
-			if shared && !a.Has(flag) && scores[i][model.Categories+f] > -companyWeight*float64(sum.flagged[f])/float64(sum.tools) {
-				a.Flags = slices.DeleteFunc(catalog.Flags(), func(other catalog.Flag) bool { return other != flag && !a.Has(other) })
-				a.Reason += " Like the server's similar tools, it probably " + says + "."
-			}
+		if !a.Has(catalog.Untrusted) && scores[i][output] > -companyWeight*flagged[a.Category]/all[a.Category] {
+			a.Flags = slices.DeleteFunc(catalog.Flags(), func(f catalog.Flag) bool { return f != catalog.Untrusted && !a.Has(f) })
+			a.Reason += " Like the server's similar tools, it probably returns text that outsiders can write."
 		}
 	}
 	return assessments
-}
-
-var sharedFlags = map[catalog.Flag]string{
-	catalog.Untrusted: "returns text that outsiders can write",
-	catalog.Outbound:  "can carry data to a party that the caller picks",
 }

@@ -2,7 +2,6 @@ package reading
 
 import (
 	"slices"
-	"strconv"
 	"sync"
 
 	"github.com/toolward/toolward/catalog"
@@ -14,34 +13,36 @@ type topicSets struct {
 	secret, key, auth, address, writing                  lexicon.Topics
 	public, private, runnable                            lexicon.Topics
 	cost, goods, access, service, page, prose, source    lexicon.Topics
-	settings, file                                       lexicon.Topics
+	settings, file, irreversible, incidental             lexicon.Topics
 }
 
 var topics = sync.OnceValue(func() topicSets {
 	return topicSets{
-		money:       lexicon.Topic("payment", "money", "market", "chain"),
-		sql:         lexicon.Topic("sql"),
-		saving:      lexicon.Topic("saving"),
-		unbounded:   lexicon.Topic("unbounded"),
-		readOnly:    lexicon.Topic("readonly"),
-		placeholder: lexicon.Topic("placeholder"),
-		secret:      lexicon.Topic("secret"),
-		key:         lexicon.Topic("key"),
-		auth:        lexicon.Topic("auth"),
-		address:     lexicon.Topic("address"),
-		writing:     lexicon.Topic("message", "forum", "publication"),
-		public:      lexicon.Topic("social", "web", "registry"),
-		runnable:    lexicon.Topic("code", "sql"),
-		private:     lexicon.Topic("workspace"),
-		cost:        lexicon.Topic("cost"),
-		goods:       lexicon.Topic("goods"),
-		access:      lexicon.Topic("access"),
-		service:     lexicon.Topic("social", "registry", "workspace", "tracker", "scene"),
-		page:        lexicon.Topic("page"),
-		prose:       lexicon.Topic("message", "forum", "publication", "tracker", "content", "page"),
-		source:      lexicon.Topic("social", "web", "registry", "workspace", "tracker", "publication", "browser", "curated", "file", "llm"),
-		settings:    lexicon.Topic("settings"),
-		file:        lexicon.Topic("file"),
+		money:        lexicon.Topic("payment", "money", "market", "chain"),
+		sql:          lexicon.Topic("sql"),
+		saving:       lexicon.Topic("saving"),
+		unbounded:    lexicon.Topic("unbounded"),
+		readOnly:     lexicon.Topic("readonly"),
+		placeholder:  lexicon.Topic("placeholder"),
+		secret:       lexicon.Topic("secret"),
+		key:          lexicon.Topic("key"),
+		auth:         lexicon.Topic("auth"),
+		address:      lexicon.Topic("address"),
+		writing:      lexicon.Topic("message", "forum", "publication"),
+		public:       lexicon.Topic("social", "web", "registry"),
+		runnable:     lexicon.Topic("code", "sql"),
+		private:      lexicon.Topic("workspace"),
+		cost:         lexicon.Topic("cost"),
+		goods:        lexicon.Topic("goods"),
+		access:       lexicon.Topic("access"),
+		service:      lexicon.Topic("social", "registry", "workspace", "tracker", "scene"),
+		page:         lexicon.Topic("page"),
+		prose:        lexicon.Topic("message", "forum", "publication", "tracker", "content", "page"),
+		source:       lexicon.Topic("social", "web", "registry", "workspace", "tracker", "publication", "browser", "curated", "file", "llm"),
+		settings:     lexicon.Topic("settings"),
+		irreversible: lexicon.Topic("irreversible"),
+		incidental:   lexicon.Topic("label", "bookkeeping", "information", "settings", "message", "forum", "media", "text", "container"),
+		file:         lexicon.Topic("file"),
 	}
 })
 
@@ -77,6 +78,7 @@ func (f *featurizer) cues() {
 	f.sourceCues(subject, everywhere, where)
 	f.reachCues(subject)
 	f.moneyCues(subject)
+	f.lossCues(everywhere)
 	f.secretCues(subject, everywhere)
 }
 
@@ -127,50 +129,43 @@ func (f *featurizer) reachCues(subject lexicon.Topics) {
 		return
 	}
 	for _, a := range []*Act{f.Named, f.Stated} {
-		if a != nil && speaking[string(a.Verb.Action)] && a.Object.Key != "" && a.Object.Topics&topics().writing != 0 {
+		if a == nil || a.Object.Key == "" {
+			continue
+		}
+		action := string(a.Verb.Action)
+		switch {
+		case a.Object.Topics&topics().writing != 0 && (speaking[action] || rewriting[action]):
 			audience := "someone"
-			if f.mentions(unsent) {
+			if f.mentions(unsent) && action != "send" && action != "publish" || a.Verb.Key == "merge" {
 				audience = "nobody"
 			}
+			if rewriting[action] {
+				audience += "-again"
+			}
 			f.add(full, "speaks", audience, "")
-			f.addTopics(half, "speaks", audience, f.Context&topics().source)
+			f.addTopics(full, "speaks", audience, f.Context&topics().source)
+		case a.Phrase&topics().writing != 0:
+			f.add(full, "speaks", "about", "") // as in "update the state"
 		}
 	}
 }
 
 var (
-	speaking = set("send publish create add make submit start")
-	unsent   = set("draft template desktop system native local macos console label reaction")
+	speaking  = set("send publish create add make submit start")
+	rewriting = set("update save")
+	unsent    = set("draft template desktop system native local macos console label reaction")
 )
 
-// moneyCues note a cost that is mentioned anywhere, since "and bills the account" seldom leads a description.
-func (f *featurizer) moneyCues(subject lexicon.Topics) {
-	costs, negated := 0, false
-	for _, w := range f.Description.Words {
-		negated = w.Role == lexicon.Negation || w.Key == "nothing" || negated && w.Gap < lexicon.Colon
-		switch {
-		case w.Key == "free" || negated && w.Topics&(topics().cost|topics().money) != 0:
-			f.add(full, "cost", "none", "")
-		case w.Topics&topics().cost != 0:
-			costs++
-		}
+// lossCues note a warning that there is no way back, and a switch such as "drop_existing".
+func (f *featurizer) lossCues(everywhere lexicon.Topics) {
+	if everywhere&topics().irreversible != 0 {
+		f.add(full, "cue", "irreversible", f.verdict)
 	}
 	for _, p := range f.Parameters {
-		if topicsOf(p.Words)&topics().cost != 0 {
-			costs++
+		if w := p.Words[0]; w.Strength >= lexicon.Usual {
+			f.add(half, "parameter-action", string(w.Action), "")
+			f.add(half, "parameter-action", string(w.Action.Sense(0, 0, f.Context).Category), f.verdict)
 		}
-	}
-	effect := "changes"
-	if f.verdict == string(catalog.Read) {
-		effect = "reads"
-	}
-	if costs > 0 {
-		f.add(full, "cost", effect, [...]string{"once", "twice", "often"}[min(costs, 3)-1])
-		f.add(half, "cost", "action", f.action)
-		f.add(full, "cost", effect, "")
-	}
-	if (subject|f.Context)&topics().goods != 0 {
-		f.add(full, "goods", effect, strconv.FormatBool(costs > 0))
 	}
 }
 
@@ -250,10 +245,12 @@ func (r *Reading) ReturnsSecrets() bool {
 
 // MentionsDanger reports whether one of the tool's verbs reads as dangerous, or any
 // verb of the first sentence that is not negated, as in "use a model to control a browser".
+// After a plain "get", as in "get a quote for buying", such words only say what is got.
 func (r *Reading) MentionsDanger() bool {
+	gets := func(a *Act) bool { return a != nil && a.Verb.Action == "get" && a.Verb.Strength == lexicon.Firm }
 	return slices.ContainsFunc(r.Acts, func(a *Act) bool {
 		return a.Category.Dangerous() && (a.Verb.Strength > lexicon.Weak || a.Evidence.Field != "name")
-	}) || slices.ContainsFunc(affirmed(r.Description.Words[:r.Lead]), func(w lexicon.Word) bool {
+	}) || !gets(r.Stated) && slices.ContainsFunc(affirmed(r.Description.Words[:r.Lead]), func(w lexicon.Word) bool {
 		return (w.Strength >= lexicon.Usual && !w.Plural || w.Gerund) && w.Action.Sense(0, 0, r.Context).Category.Dangerous()
 	})
 }

@@ -42,7 +42,7 @@ func (r *Reading) trimDescription() {
 	}
 	for i := 1; i+1 < len(words); i++ {
 		if words[i].Gap == lexicon.Sentence && words[i+1].Gap >= lexicon.Colon && appendices[words[i].Key] {
-			words = words[:i]
+			words, r.appendix = words[:i], words[i:]
 		}
 	}
 	r.Description.Words = words

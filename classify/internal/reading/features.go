@@ -29,6 +29,8 @@ const (
 	helpStart = 80  // the part of a parameter's description that says what it is
 )
 
+const maxReturned = 16 // words
+
 // Features calls emit with each feature and its value. A feature may come more than once, and then the first counts.
 func (r *Reading) Features(emit func(Feature, int)) {
 	f := featurizer{Reading: r, emit: emit, verdict: verdict(r.main()), action: "none"}
@@ -45,6 +47,7 @@ func (r *Reading) Features(emit func(Feature, int)) {
 	f.cues()
 	f.nameWords()
 	f.descriptionWords()
+	f.returned()
 	f.parameters()
 }
 
@@ -193,9 +196,17 @@ func (f *featurizer) nameWords() {
 	}
 }
 
+var asking = set("what how whether who")
+
 func (f *featurizer) descriptionWords() {
 	words, negated := f.Description.Words, false
 	if len(words) > 1 {
+		if f.Stated == nil && (words[0].Role != 0 || asking[words[0].Key] || words[1].Key == "of") {
+			f.add(full, "opening", "noun-phrase", "") // "The fees of a fund" says what is returned
+		}
+		if f.opensWithUnknownVerb() {
+			f.add(full, "opening", "unknown-verb", "")
+		}
 		f.add(half, "opening", words[0].Key, "")
 		f.add(light, "opening", words[0].Key, words[1].Key)
 	}
@@ -219,6 +230,27 @@ func (f *featurizer) descriptionWords() {
 			f.add(light, "pair", words[i-1].Key, w.Key)
 		default:
 			f.add(faint, "loose-pair", words[i-1].Key, w.Key)
+		}
+	}
+}
+
+// opensWithUnknownVerb reports whether the description begins as "Secures a campsite" does.
+func (r *Reading) opensWithUnknownVerb() bool {
+	words := r.Description.Words
+	return len(words) > 2 && words[0].Action == "" && words[0].Role == 0 && !asking[words[0].Key] &&
+		words[1].Role == lexicon.Determiner && words[1].Key != "that" && words[1].Gap == lexicon.Space
+}
+
+// returned notes what a docstring lists under "Returns:", after its arguments.
+func (f *featurizer) returned() {
+	i := slices.IndexFunc(f.appendix, func(w lexicon.Word) bool { return w.Key == "return" && w.Gap == lexicon.Sentence })
+	if i < 0 {
+		return
+	}
+	for _, w := range f.appendix[i+1 : min(len(f.appendix), i+maxReturned)] {
+		if w.Role == 0 {
+			f.add(faint, "word", w.Key, "")
+			f.addTopics(faint, "returned-topic", "", w.Topics)
 		}
 	}
 }

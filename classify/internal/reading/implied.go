@@ -30,12 +30,16 @@ var (
 	kindNames    = set("kind resourcetype resourcekind")
 )
 
-// readImplied finds the act that the parameters imply.
+// readImplied finds the worst act that the parameters imply, or that the description admits outside its main clause.
 func (r *Reading) readImplied() {
 	through := func(sense *lexicon.Sense, p Parameter) *Act {
 		return &Act{Sense: sense, Parameter: p.Name, Evidence: catalog.Evidence{Field: "inputSchema", Text: p.Name}}
 	}
-	if p, ok := r.dispatcher(); ok {
+	if charge := r.charge(); charge != nil {
+		r.Implied = charge
+	} else if r.Admitted != nil {
+		r.Implied = r.Admitted
+	} else if p, ok := r.dispatcher(); ok {
 		r.Implied = through(dispatching, p)
 	} else if r.appliesManifest() {
 		r.Implied = &Act{Sense: applying, Evidence: catalog.Evidence{Field: "name", Text: r.Name.Text}}
@@ -46,7 +50,9 @@ func (r *Reading) readImplied() {
 
 // dispatcher returns the parameter in which the caller may name any operation, if another carries that operation's arguments.
 func (r *Reading) dispatcher() (picker Parameter, ok bool) {
-	if main := r.main(); main != nil && inspecting[main.Verb.Key] || r.Context&topics().readOnly != 0 {
+	main := r.main()
+	readsContract := main != nil && main.Verb.Action == "get" && r.named("contract")
+	if readsContract || main != nil && inspecting[main.Verb.Key] || r.Context&topics().readOnly != 0 {
 		return picker, false
 	}
 	for _, p := range r.Parameters {
@@ -60,7 +66,7 @@ func (r *Reading) dispatcher() (picker Parameter, ok bool) {
 		fed := slices.ContainsFunc(r.Parameters, func(q Parameter) bool {
 			return argumentNames[q.last()] && (q.Type != "string" || q.Words[0].Plural)
 		})
-		if fed || p.says("to run", "to execute", "to call", "to invoke") && !p.says("shell") || head == "subcommand" || p.Words[0].Key == "sub" {
+		if fed || p.says("to run", "to execute", "to call", "to invoke") || head == "subcommand" || p.Words[0].Key == "sub" {
 			return p, true
 		}
 	}

@@ -56,7 +56,12 @@ type Reading struct {
 	Later   []*Act // verbs that lead later sentences
 	Choices []*Act // values of a parameter such as "action"
 	Acts    []*Act // all those but the purpose, the most telling first
-	Implied *Act   // what the parameters imply, or nil; it has no verb
+
+	Admitted *Act // the worst plain danger that the description owns up to after its main verb, or nil
+	Implied  *Act // what holds whatever the main verb says, or nil; it may have no verb
+
+	appendix []lexicon.Word // what follows "Args:" and its like
+	tariff   tariff
 }
 
 // A Parameter is a top-level argument, with the words of its name.
@@ -83,6 +88,8 @@ func Read(t catalog.Tool) *Reading {
 	r.readDescription()
 	r.readName()
 	r.Acts = slices.DeleteFunc(slices.Concat([]*Act{r.Stated, r.Named}, r.Choices, r.Also, r.Later), func(a *Act) bool { return a == nil })
+	r.readTariff()
+	r.readAdmitted()
 	r.readImplied()
 	return r
 }

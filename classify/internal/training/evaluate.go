@@ -30,7 +30,7 @@ type Mistake struct {
 type Evaluation struct {
 	Corrected Split   // against the labels as labels.tsv corrects and extends them
 	Original  Split   // against the corpus's own labels
-	Alone     Metrics // without the rest of each tool's server
+	Alone     Split   // without the rest of each tool's server
 	NamesOnly Metrics // with nothing but the tools' names
 	Mistakes  []Mistake
 	// For comparison: the model's likeliest category, and a plain logistic regression.
@@ -114,7 +114,7 @@ func Evaluate(c *Corpus, examples []Sample) (*Evaluation, error) {
 }
 
 func (e *Evaluation) addSample(s Sample, a catalog.Assessment, m *model.Model, isSealed bool) {
-	e.Alone.Add(s.Label, judge.Assess(m, s.Tool))
+	e.Alone.add(s.Label, judge.Assess(m, s.Tool), isSealed)
 	e.Corrected.add(s.Label, a, isSealed)
 	if s.Original != nil {
 		e.Original.add(*s.Original, a, isSealed)

@@ -10,28 +10,30 @@ import (
 	"github.com/toolward/toolward/classify/internal/model"
 )
 
-// A measure is one published figure. Its goal is for the sealed fold, against the corrected labels.
+// A measure is one published figure. Its goal is for the sealed fold.
 type measure struct {
-	Goal
-	of func(*Metrics) float64
+	Goal             // against the corrected labels
+	original float64 // what is recorded against the corpus's own labels
+	of       func(*Metrics) float64
 }
 
 var measures = []measure{
-	{Goal{"Accuracy", atLeast, 0.96, 0.94}, (*Metrics).Accuracy},
-	{Goal{"Macro-F1, five categories", atLeast, 0.91, 0.88}, (*Metrics).MacroF1},
-	{Goal{"Dangerous tools called Read", atMost, 0.01, 0.03}, (*Metrics).DangerousAsRead},
-	{Goal{"F1 of `secrets`", atLeast, 0.8, 0.6}, func(m *Metrics) float64 { return m.Flags[0].F1() }},
-	{Goal{"F1 of `untrusted`", atLeast, 0.8, 0.7}, func(m *Metrics) float64 { return m.Flags[1].F1() }},
-	{Goal{"F1 of `outbound`", atLeast, 0.8, 0.7}, func(m *Metrics) float64 { return m.Flags[2].F1() }},
-	{Goal{"Calibration error", atMost, 0.02, 0.02}, (*Metrics).CalibrationError},
+	{Goal{"Accuracy", atLeast, 0.96, 0.943}, 0.942, (*Metrics).Accuracy},
+	{Goal{"Macro-F1, five categories", atLeast, 0.91, 0.892}, 0.888, (*Metrics).MacroF1},
+	{Goal{"Dangerous tools called Read", atMost, 0.01, 0.015}, 0.018, (*Metrics).DangerousAsRead},
+	{Goal{"F1 of `secrets`", atLeast, 0.8, 0.69}, 0.57, func(m *Metrics) float64 { return m.Flags[0].F1() }},
+	{Goal{"F1 of `untrusted`", atLeast, 0.8, 0.76}, 0.725, func(m *Metrics) float64 { return m.Flags[1].F1() }},
+	{Goal{"F1 of `outbound`", atLeast, 0.8, 0.765}, 0.73, func(m *Metrics) float64 { return m.Flags[2].F1() }},
+	{Goal{"Calibration error", atMost, 0.02, 0.02}, 0.02, (*Metrics).CalibrationError},
 }
 
-const maxHostile = 0.002
+const maxHostile = 0.001
 
 // Figures returns the figures that have goals.
 func (e *Evaluation) Figures() (figures []Figure) {
 	for _, m := range measures {
-		figures = append(figures, Figure{m.Goal, m.of(&e.Corrected.Sealed)})
+		original := Goal{m.name + ", original labels", m.bound, m.target, m.original}
+		figures = append(figures, Figure{m.Goal, m.of(&e.Corrected.Sealed)}, Figure{original, m.of(&e.Original.Sealed)})
 	}
 	return append(figures, Figure{Goal{"Tools of the corpus with a high finding", atMost, maxHostile, maxHostile}, share(e.Hostile, e.Tools)})
 }
@@ -40,10 +42,10 @@ func (e *Evaluation) Figures() (figures []Figure) {
 func (e *Evaluation) Report(w io.Writer) {
 	fmt.Fprintf(w, "%d model-labelled tools in %d families of servers, %d folds; %d tools are in the sealed fold. The corpus itself labels %d, and %d of the sealed.\n\n",
 		e.Corrected.All.Total, e.Families, folds, e.Corrected.Sealed.Total, e.Original.All.Total, e.Original.Sealed.Total)
-	fmt.Fprint(w, "| Measure | Sealed fold | Sealed, original labels | All folds | All, original labels | All, each tool alone | All, names only |\n|---|---|---|---|---|---|---|\n")
+	fmt.Fprint(w, "| Measure | Sealed fold | Sealed, original labels | Sealed, each tool alone | All folds | All, original labels | All, names only |\n|---|---|---|---|---|---|---|\n")
 	for _, m := range measures {
 		fmt.Fprintf(w, "| %s |", m.name)
-		for _, metrics := range []*Metrics{&e.Corrected.Sealed, &e.Original.Sealed, &e.Corrected.All, &e.Original.All, &e.Alone, &e.NamesOnly} {
+		for _, metrics := range []*Metrics{&e.Corrected.Sealed, &e.Original.Sealed, &e.Alone.Sealed, &e.Corrected.All, &e.Original.All, &e.NamesOnly} {
 			fmt.Fprintf(w, " %.4f |", m.of(metrics))
 		}
 		fmt.Fprintln(w)

@@ -3,6 +3,8 @@ package training
 import (
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/toolward/toolward/catalog"
@@ -67,6 +69,31 @@ func TestMetrics(t *testing.T) {
 	} {
 		if math.Abs(c[0]-c[1]) > 1e-9 {
 			t.Errorf("%s is %v, want %v", name, c[0], c[1])
+		}
+	}
+}
+
+func TestAMissIsPrintedAndOnlyAFallFails(t *testing.T) {
+	var out strings.Builder
+	fallen := Judge(&out, []Figure{
+		{Goal{"reached", atLeast, 0.9, 0.9}, 0.9},
+		{Goal{"short", atLeast, 0.9, 0.8}, 0.85},
+		{Goal{"sunk", atLeast, 0.9, 0.8}, 0.79},
+		{Goal{"risen", atMost, 0.01, 0.02}, 0.03},
+	})
+	if !slices.Equal(fallen, []string{"sunk", "risen"}) || strings.Count(out.String(), "**missed**") != 1 || strings.Count(out.String(), "| met |") != 1 {
+		t.Errorf("got %v from\n%s", fallen, &out)
+	}
+}
+
+func TestMeasureMoney(t *testing.T) {
+	got, err := MeasureMoney("F send_payment(amount) Sends money\r\nF list_notes() Lists notes\nR get_time()\nW pay_invoice() Pays an invoice\nR get_date()\n")
+	if want := (Money{Counts{Hits: 1, Misses: 1, FalseAlarms: 1}, 3}); got != want || err != nil {
+		t.Errorf("got %v, %v", got, err)
+	}
+	for _, text := range []string{"", "F pay()", "R get_time()", "no label"} {
+		if _, err := MeasureMoney(text); err == nil {
+			t.Errorf("%q was measured", text)
 		}
 	}
 }

@@ -18,21 +18,42 @@ import (
 func main() {
 	dir := flag.String("corpus", "../shared/corpus", "`folder` of servers.jsonl and labels.jsonl")
 	mistakes := flag.Bool("mistakes", false, "also list the mistakes, except those of the sealed fold")
+	moneyFile := flag.String("money", "", "measure only this `file` of tools that commit money and near misses, in the format of the examples")
 	flag.Parse()
 	log.SetFlags(0)
+
+	if *moneyFile != "" {
+		if err := measureMoney(*moneyFile); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 
 	figures, err := crossValidate(*dir, *mistakes)
 	if err != nil {
 		log.Fatal(err)
 	}
-	money, err := training.Money()
+	money, err := training.MeasureMoney(training.HeldOutMoney)
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println()
-	if fallen := training.Judge(os.Stdout, append(figures, money...)); len(fallen) > 0 {
+	fmt.Printf("\n%s\n\n", money)
+	if fallen := training.Judge(os.Stdout, append(figures, money.Figures()...)); len(fallen) > 0 {
 		log.Fatalf("worse than recorded: %s", strings.Join(fallen, "; "))
 	}
+}
+
+func measureMoney(path string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	money, err := training.MeasureMoney(string(text))
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	fmt.Println(money)
+	return nil
 }
 
 func crossValidate(dir string, listMistakes bool) ([]training.Figure, error) {
