@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
@@ -23,6 +24,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("TOOLWARD_DB", filepath.Join(env.WorkDir, "data", "catalog.db"))
+			env.Setenv("NEXT_MONTH", time.Now().AddDate(0, 1, 0).Format(time.DateOnly))
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return os.Mkdir(env.Getenv("HOME"), 0o700)
 		},

@@ -16,13 +16,13 @@ import (
 	"github.com/toolward/toolward/internal/text/plain"
 )
 
-// carryOut shows each config's plan, asks, and applies it. One config's failure does not stop the others.
-func (f *protectFlags) carryOut(cmd *cobra.Command, ask *asker, files []*clientconfig.File, o protect.Options,
-	planFor func(*clientconfig.File) (*protect.Plan, error)) error {
+// applyAll shows each config's plan, asks, and applies it. One config's failure does not stop the others.
+// It returns the clients whose configs it wrote, and how many entries it refused.
+func (f *protectFlags) applyAll(cmd *cobra.Command, ask *asker, files []*clientconfig.File,
+	planFor func(*clientconfig.File) (*protect.Plan, error)) (clients []clientconfig.Client, refused int, err error) {
 	out := cmd.OutOrStdout()
 	var faults []error
-	var clients []clientconfig.Client
-	var pending, refused int
+	var pending int
 	for _, file := range files {
 		plan, err := planFor(file)
 		if err != nil {
@@ -47,8 +47,17 @@ func (f *protectFlags) carryOut(cmd *cobra.Command, ask *asker, files []*clientc
 	}
 	if pending == 0 && refused == 0 && faults == nil {
 		fmt.Fprintln(out, "There is nothing to change.")
-	} else if len(clients) > 0 && !f.undo {
-		printNextSteps(out, clients, o)
+	}
+	return clients, refused, errors.Join(faults...)
+}
+
+// carryOut protects or restores the configs, and says what comes next.
+func (f *protectFlags) carryOut(cmd *cobra.Command, ask *asker, files []*clientconfig.File, o protect.Options,
+	planFor func(*clientconfig.File) (*protect.Plan, error)) error {
+	clients, refused, err := f.applyAll(cmd, ask, files, planFor)
+	faults := []error{err}
+	if len(clients) > 0 && !f.undo {
+		printNextSteps(cmd.OutOrStdout(), clients, o)
 	}
 	if refused > 0 && f.undo {
 		faults = append(faults, fmt.Errorf("%s could not be restored", plain.Count(refused, "server")))

@@ -35,9 +35,9 @@ Every flag can also be set in the environment: --npm-registry is TOOLWARD_NPM_RE
 	}
 	root.PersistentFlags().String("db", "", "the catalog's SQLite `path`, or a postgres:// URL (default: in your data directory)")
 	root.AddCommand(
-		newApprovalsCommand(), newClassifyCommand(), newCrawlCommand(), newDrillCommand(), newExtractCommand(),
+		newApprovalsCommand(), newClassifyCommand(), newCrawlCommand(), newDrillCommand(), newExtractCommand(), newFixCommand(),
 		newGatewayCommand(), newLogCommand(), newLoginCommand(), newLogoutCommand(),
-		newMCPCommand(), newMemoryCommand(), newProtectCommand(), newReviewCommand(), newScanCommand(), newServeCommand(), newStatsCommand(),
+		newMCPCommand(), newMemoryCommand(), newProtectCommand(), newReviewCommand(), newScanCommand(), newServeCommand(), newWaiveCommand(), newStatsCommand(),
 		newGroup("policy", "Write, check and maintain policies",
 			newPolicyTestCommand(), newPolicyCheckCommand(), newPolicySchemaCommand(), newPolicyImportCommand(),
 			newPolicyExplainCommand(), newPolicyForgetCommand(), newPolicyLearnCommand(), newPolicyMergeCommand(), newPolicyRecommendCommand(), newPolicyUpdateCommand(),

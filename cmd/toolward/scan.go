@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/internal/client/clientconfig"
 	"github.com/toolward/toolward/internal/client/scan"
 	"github.com/toolward/toolward/internal/text/plain"
 	pages "github.com/toolward/toolward/templates/site"
@@ -21,7 +20,7 @@ type scanFlags struct {
 	surveyFlags
 	json, sarif, html     bool
 	history, requireKnown bool
-	failOn                string
+	failOn, waivers       string
 }
 
 func newScanCommand() *cobra.Command {
@@ -32,7 +31,8 @@ func newScanCommand() *cobra.Command {
 		Long: `Report on the MCP servers in your clients' configs.
 
 It finds the configs of Claude Desktop, Claude Code, Cursor, VS Code, Windsurf, Codex,
-Gemini CLI and Zed, or takes files, project folders or - for standard input.
+Gemini CLI, Zed, OpenCode, Cline and Kiro, with their plugins, or takes files, project
+folders or - for standard input. It reads the source of a server that is on the disk.
 Unless you ask, it starts nothing and contacts nobody. It prints no secret.`,
 		Example: `  toolward scan --crawl
   toolward scan .mcp.json --sarif --fail-on high > mcp.sarif`,
@@ -44,6 +44,7 @@ Unless you ask, it starts nothing and contacts nobody. It prints no secret.`,
 	flags.BoolVar(&f.sarif, "sarif", false, "print the report as SARIF 2.1.0")
 	flags.BoolVar(&f.html, "html", false, "print the report as one self-contained HTML page")
 	flags.StringVar(&f.failOn, "fail-on", "", "exit with status 3 if a risk or a finding reaches this `level`: low, medium, high or critical")
+	flags.StringVar(&f.waivers, "waivers", "", "do not fail on the findings that this `file` accepts; see \"toolward waive\"")
 	flags.BoolVar(&f.requireKnown, "require-known", false, "exit with status 1 unless every enabled server's whole list of tools is known")
 	flags.BoolVar(&f.history, "history", true, "compare with the last scan, and remember this one")
 	return cmd
@@ -56,27 +57,25 @@ func (f *scanFlags) run(cmd *cobra.Command, args []string) error {
 	} else if f.json && (f.sarif || f.html) || f.sarif && f.html {
 		return usageErrorf("choose one of --json, --sarif and --html")
 	}
-	machine := clientconfig.ThisMachine()
-	s, err := f.begin(cmd, machine)
+	var waivers *scan.Waivers
+	if f.waivers != "" {
+		if waivers, err = readWaivers(f.waivers, time.Now()); err != nil {
+			return err
+		}
+	}
+	report, s, err := f.report(cmd, args)
 	if err != nil {
 		return err
 	}
-	defer s.store.Close()
-	files, err := readConfigs(cmd, machine, args)
-	if err != nil {
-		return err
-	}
-	servers := s.scanner.Servers(cmd.Context(), files)
-	if err := s.learn(servers); err != nil {
-		return err
-	}
-	report := s.scanner.Report(files, servers, time.Now())
 	if f.history {
 		if err := scan.History(filepath.Join(xdg.DataHome, "toolward", "scans")).Compare(report); err != nil {
 			fmt.Fprintln(cmd.ErrOrStderr(), "Note:", plain.Line(err.Error()))
 		}
 	}
-	if err := f.print(cmd, report, machine.Dir); err != nil {
+	if waivers != nil {
+		waivers.Apply(report)
+	}
+	if err := f.print(cmd, report, s.scanner.Machine.Dir); err != nil {
 		return err
 	}
 	s.advise(report)
@@ -108,15 +107,28 @@ func (s *survey) advise(report *scan.Report) {
 	}
 }
 
+// unreadable returns the fault of the first config that has one.
+func unreadable(report *scan.Report) error {
+	for _, c := range report.Configs {
+		if c.Error != "" {
+			return fmt.Errorf("%s: %s", c.Path, c.Error)
+		}
+	}
+	return nil
+}
+
 func (f *scanFlags) verdict(report *scan.Report, threshold catalog.Risk) error {
 	switch sum := report.Summary; {
 	case sum.UnreadableConfigs > 0:
-		c := report.Configs[slices.IndexFunc(report.Configs, func(c scan.Config) bool { return c.Error != "" })]
-		return fmt.Errorf("%s: %s", c.Path, c.Error)
+		return unreadable(report)
 	case sum.Failed > 0:
 		return fmt.Errorf("%s could not be scanned", plain.Count(sum.Failed, "server"))
 	case f.failOn != "" && report.Reaches(threshold):
-		return exitError{exitThreshold, fmt.Errorf("a risk or a finding is at or above %s", threshold)}
+		err := fmt.Errorf("a risk or a finding is at or above %s", threshold)
+		if risky := report.Risky(threshold); len(risky) > 0 && (len(report.Findings) == 0 || report.Findings[0].Severity.Rank() < threshold.Rank()) {
+			err = fmt.Errorf(`%w: the risk of %s is %s; run "toolward protect", or accept it with "toolward waive --finding server-risk"`, err, risky[0].Name, risky[0].Risk)
+		}
+		return exitError{exitThreshold, err}
 	case f.requireKnown && slices.ContainsFunc(report.Servers, func(s *scan.Server) bool { return !s.Disabled && !s.Complete() }):
 		return errors.New("not every server's tools are known")
 	}

@@ -1,18 +1,23 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/crawler"
+	"github.com/toolward/toolward/crawler/extract"
 	"github.com/toolward/toolward/crawler/source"
 	"github.com/toolward/toolward/db/catalogdb"
 	"github.com/toolward/toolward/internal/client/clientconfig"
+	"github.com/toolward/toolward/internal/client/launch"
 	"github.com/toolward/toolward/internal/client/scan"
 	"github.com/toolward/toolward/internal/text/plain"
 )
@@ -36,7 +41,7 @@ func (f *surveyFlags) add(flags *pflag.FlagSet) {
 func readConfigs(cmd *cobra.Command, machine clientconfig.Machine, paths []string) (files []*clientconfig.File, err error) {
 	var locations []clientconfig.Location
 	if len(paths) == 0 {
-		locations = machine.Discover()
+		locations = clientconfig.Existing(append(machine.Discover(), machine.Plugins()...))
 	}
 	for _, path := range paths {
 		if path == "-" {
@@ -77,12 +82,36 @@ func (f surveyFlags) begin(cmd *cobra.Command, machine clientconfig.Machine) (s 
 	if s.store, err = openCatalog(cmd); err != nil {
 		return nil, err
 	}
-	s.scanner = scan.Scanner{Catalog: s.store, Machine: &machine, Recorded: protectRecords().Wrote}
+	s.scanner = scan.Scanner{Catalog: s.store, Machine: &machine, Recorded: protectRecords().Wrote, Extract: extractSource}
 	if f.hosted.URL != "" {
 		f.hosted.Client = &http.Client{Timeout: s.options.Timeout}
 		s.scanner.Catalog = scan.Either{First: f.hosted, Second: s.store}
 	}
 	return s, nil
+}
+
+func extractSource(ctx context.Context, s launch.Source) (*catalog.Snapshot, []string, error) {
+	found, err := source.ExtractProgram(ctx, s.Root, extract.Program{Path: s.File, Function: s.Function})
+	return source.Snapshot(found), found.Notes, err
+}
+
+// report scans the named configs, or else all that can be found.
+func (f surveyFlags) report(cmd *cobra.Command, paths []string) (*scan.Report, *survey, error) {
+	machine := clientconfig.ThisMachine()
+	s, err := f.begin(cmd, machine)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer s.store.Close()
+	files, err := readConfigs(cmd, machine, paths)
+	if err != nil {
+		return nil, nil, err
+	}
+	servers := s.scanner.Servers(cmd.Context(), files)
+	if err := s.learn(servers); err != nil {
+		return nil, nil, err
+	}
+	return s.scanner.Report(files, servers, time.Now()), s, nil
 }
 
 // learn crawls and asks as the flags say. If neither flag is given, it offers a person each for what is still not known.

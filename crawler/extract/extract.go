@@ -51,11 +51,22 @@ func (r Result) Covers(earlier Result) bool {
 // Hostile source can crash the process, so the product calls it only in a worker: see package isolate.
 //
 // Imports are followed into the packages in node_modules that follow names, and into those that turn out to be needed.
-func Tools(ctx context.Context, fsys fs.FS, follow ...string) (best Result, err error) {
+func Tools(ctx context.Context, fsys fs.FS, follow ...string) (Result, error) {
+	return Program{}.Tools(ctx, fsys, follow...)
+}
+
+// A Program is one of several in a body of source. The zero value stands for them all.
+type Program struct {
+	Path     string // the file that it starts in, or the folder of a Go program
+	Function string // the function of a Python file that is called, if any
+}
+
+// Tools is the package's [Tools], for this program alone.
+func (p Program) Tools(ctx context.Context, fsys fs.FS, follow ...string) (best Result, err error) {
 	limited, cancel := context.WithTimeout(ctx, maxTime)
 	defer cancel()
 	for range MaxDependencyRounds + 1 {
-		found, err := read(ctx, limited, fsys, follow)
+		found, err := p.read(ctx, limited, fsys, follow)
 		if err != nil {
 			return Result{}, err
 		}
@@ -79,10 +90,13 @@ func Tools(ctx context.Context, fsys fs.FS, follow ...string) (best Result, err 
 }
 
 // read evaluates the source once. When limited ends, it returns what it has found so far.
-func read(ctx, limited context.Context, fsys fs.FS, follow []string) (result Result, err error) {
+func (p Program) read(ctx, limited context.Context, fsys fs.FS, follow []string) (result Result, err error) {
 	source, err := project.Open(ctx, fsys)
 	if err != nil {
 		return Result{}, fmt.Errorf("list the source: %w", err)
+	}
+	if p.Path != "" && !source.Narrow(p.Path, p.Function) {
+		return Result{Notes: []string{"The file that it starts from is not there."}}, nil
 	}
 	source.Follow(ctx, follow)
 	report := readAll(limited, source)

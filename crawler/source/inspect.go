@@ -41,6 +41,7 @@ func newInspectors() inspectors {
 // A tree is source to read: a local folder, or else an archive.
 type tree struct {
 	Dir     string
+	Program extract.Program
 	Archive []byte
 	Folder  string // of the server, within the archive
 	// Dependencies are the archives of npm packages, by name, to be read as if they were installed in Folder.
@@ -69,11 +70,16 @@ type contents struct {
 
 // Extract finds the tools in the folder or archive at a path.
 func Extract(ctx context.Context, path string) (extract.Result, error) {
+	return ExtractProgram(ctx, path, extract.Program{})
+}
+
+// ExtractProgram is [Extract] for one of the programs there.
+func ExtractProgram(ctx context.Context, path string, program extract.Program) (extract.Result, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return extract.Result{}, err
 	}
-	var t tree
+	t := tree{Program: program}
 	if info.IsDir() {
 		t.Dir = path
 	} else if t.Archive, err = archive.Load(path); err != nil {
@@ -117,7 +123,7 @@ func (p inspectors) inspect(ctx context.Context, t tree) (contents, error) {
 func inspectHere(t tree) (reply inspection) {
 	files, err := t.open()
 	if err == nil {
-		reply.Found, err = extract.Tools(context.Background(), files, slices.Collect(maps.Keys(t.Dependencies))...)
+		reply.Found, err = t.Program.Tools(context.Background(), files, slices.Collect(maps.Keys(t.Dependencies))...)
 	}
 	if err != nil {
 		return inspection{Failure: err.Error(), NoArchive: errors.Is(err, archive.ErrFormat)}
@@ -149,6 +155,9 @@ func (t tree) open() (fs.FS, error) {
 	}
 	return fs.Sub(files, t.Folder)
 }
+
+// Snapshot returns what was extracted from source on this machine, or nil if that has no tools.
+func Snapshot(found extract.Result) *catalog.Snapshot { return contents{Result: found}.snapshot("") }
 
 // snapshot returns nil if no tools were found.
 func (c contents) snapshot(version string) *catalog.Snapshot {

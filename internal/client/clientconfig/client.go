@@ -26,6 +26,9 @@ const (
 	Codex         Client = "codex"
 	Gemini        Client = "gemini"
 	Zed           Client = "zed"
+	OpenCode      Client = "opencode"
+	Cline         Client = "cline"
+	Kiro          Client = "kiro"
 	Other         Client = "other"
 )
 
@@ -33,7 +36,7 @@ const (
 func (c Client) Title() string {
 	return cmp.Or(map[Client]string{
 		ClaudeDesktop: "Claude Desktop", ClaudeCode: "Claude Code", Cursor: "Cursor", VSCode: "VS Code",
-		Windsurf: "Windsurf", Codex: "Codex", Gemini: "Gemini CLI", Zed: "Zed",
+		Windsurf: "Windsurf", Codex: "Codex", Gemini: "Gemini CLI", Zed: "Zed", OpenCode: "OpenCode", Cline: "Cline", Kiro: "Kiro",
 	}[c], "MCP client")
 }
 
@@ -42,6 +45,9 @@ type Location struct {
 	Path    string
 	Client  Client
 	Project string // the folder that it applies to; empty if it applies everywhere
+	// Plugin is the folder of the plugin or extension that brings it, which the user may have Disabled.
+	Plugin   string
+	Disabled bool
 }
 
 // A Machine is what decides where configs are, and what their variables stand for.
@@ -70,13 +76,21 @@ var projectFiles = []Location{
 	{Path: ".codex/config.toml", Client: Codex},
 	{Path: ".gemini/settings.json", Client: Gemini},
 	{Path: ".zed/settings.json", Client: Zed},
+	{Path: "opencode.json", Client: OpenCode},
+	{Path: "opencode.jsonc", Client: OpenCode},
+	{Path: ".opencode/opencode.json", Client: OpenCode},
+	{Path: ".opencode/opencode.jsonc", Client: OpenCode},
+	{Path: ".kiro/settings/mcp.json", Client: Kiro},
+}
+
+// folder returns the one that a variable names, or else one in the home folder.
+func (m Machine) folder(variable string, fallback ...string) string {
+	return cmp.Or(m.Getenv(variable), filepath.Join(append([]string{m.Home}, fallback...)...))
 }
 
 // userFiles returns the places of the configs that apply in every project.
 func (m Machine) userFiles() []Location {
-	in := func(variable string, fallback ...string) string {
-		return cmp.Or(m.Getenv(variable), filepath.Join(append([]string{m.Home}, fallback...)...))
-	}
+	in := m.folder
 	dotfiles := in("XDG_CONFIG_HOME", ".config")
 	apps, system := dotfiles, []string{"/etc/gemini-cli", "/etc/claude-code"}
 	switch m.OS {
@@ -110,6 +124,7 @@ func (m Machine) userFiles() []Location {
 	for _, edition := range []string{"Code", "Code - Insiders", "VSCodium"} {
 		add(VSCode, apps, edition, "User", "mcp.json")
 		add(VSCode, apps, edition, "User", "settings.json")
+		add(Cline, apps, edition, "User", "globalStorage", "saoudrizwan.claude-dev", "settings", "cline_mcp_settings.json")
 		profiles, _ := os.ReadDir(filepath.Join(apps, edition, "User", "profiles")) // most users have none
 		for _, profile := range profiles {
 			add(VSCode, apps, edition, "User", "profiles", profile.Name(), "mcp.json")
@@ -122,6 +137,12 @@ func (m Machine) userFiles() []Location {
 	add(Gemini, in("GEMINI_CLI_HOME"), ".gemini", "settings.json")
 	add(Gemini, cmp.Or(m.Getenv("GEMINI_CLI_SYSTEM_SETTINGS_PATH"), filepath.Join(system[0], "settings.json")))
 	add(Zed, dotfiles, "zed", "settings.json")
+	for _, name := range []string{"opencode.json", "opencode.jsonc"} {
+		add(OpenCode, in("XDG_CONFIG_HOME", ".config"), "opencode", name)
+		add(OpenCode, m.Getenv("OPENCODE_CONFIG_DIR"), name)
+	}
+	add(OpenCode, m.Getenv("OPENCODE_CONFIG"))
+	add(Kiro, m.Home, ".kiro", "settings", "mcp.json")
 	return all
 }
 
@@ -157,7 +178,7 @@ func projectLocations(dir string) []Location {
 	for i := range all {
 		all[i].Path, all[i].Project = filepath.Join(dir, all[i].Path), dir
 	}
-	return all
+	return append(all, pluginsIn(dir)...)
 }
 
 // Existing returns the locations that hold a file, each file once. One that cannot be examined
@@ -185,7 +206,8 @@ func (m Machine) Locate(path string) []Location {
 		return Existing(projectLocations(absolute))
 	}
 	folder := filepath.Dir(absolute)
-	for _, known := range slices.Concat(m.userFiles(), projectLocations(folder), projectLocations(filepath.Dir(folder))) {
+	above := filepath.Dir(folder)
+	for _, known := range slices.Concat(m.userFiles(), m.Plugins(), projectLocations(above), projectLocations(folder), projectLocations(filepath.Dir(above))) {
 		if known.Path == absolute {
 			return []Location{known}
 		}

@@ -36,16 +36,12 @@ func TestWhatIsNoConfigIsAnError(t *testing.T) {
 		"[a]\rb = 1":            "CR alone",
 		"[a]\nb\u00a0= 1":       "no-break space",
 		`{"servers":{"a":{"command":"x","args":[` + strings.Repeat(`"a",`, maxValues) + `]}}}`: "limit of 1000 arguments",
-		`[]`:                                           "is an object",
-		`{"mcpServers": [{"command": "x"}]}`:           "must be an object",
-		`{"mcpservers": {"a": {"url": "x"}}}`:          "belong under",
-		`{"a": {"type": "http", "url": "x"}}`:          "belong under",
-		`{"a": {"command": "x"}}`:                      "belong under",
-		`{"command": "x"}`:                             "belong under",
-		`{"mcp": {"a": {"command": ["x"]}}}`:           "belong under",
+		`[]`:                                  "is an object",
+		`{"mcpServers": [{"command": "x"}]}`:  "must be an object",
+		`{"mcpservers": {"a": {"url": "x"}}}`: "belong under",
+		`{"command": "x"}`:                    "belong under",
 		`{"amp.mcpServers": {"a": {"command": "x"}}}`:  "belong under",
 		`{"a": [{"mcpServers": {"b": {"url": "x"}}}]}`: "belong under",
-		`{"a": {"command": "x", "args": []}}`:          "belong under",
 		"[mcp_servers.a]\ncommand = \"C:\\x\\\"":       "line 2",
 		strings.Repeat(`{"a":`, 100_000):               "nested deeper",
 		"a = " + strings.Repeat("[", 100_000):          "limit",
@@ -83,10 +79,33 @@ func TestSecretsKnownByTheirPlace(t *testing.T) {
 		"https://example.com/api/s/" + key + "/mcp":     true,
 		"https://hooks.slack.com/services/T0/B0/" + key: true,
 
-		"npx name --token $TOKEN --token-file x":                       false,
-		"https://git@example.com/a.git":                                false,
-		"https://example.com/a-server-with-a-rather-long-name/mcp":     false,
-		"https://example.com/123e4567-e89b-12d3-a456-426614174000/mcp": false,
+		`{"url":"https://example.com/a","apiKey":"hunter"}`:                   true,
+		`"{\"apiKey\": \"hunter\"}"`:                                          true,
+		`{\\\"db\\\":{\\\"password\\\" : \\\"hunter\\\"}}`:                    true,
+		`{'token': 'hunter'}`:                                                 true,
+		`{apiKey:hunter}`:                                                     true,
+		`--env=API_KEY=hunter`:                                                true,
+		"https://example.com/mcp?config=eyJhcGlLZXkiOiJodW50ZXItaHVudGVyIn0=": true,
+		"https://example.com/mcp?config=%7B%22apiKey%22%3A%22hunter%22%7D":    true,
+		key:                                      true,
+		"0f1e2d3c4b5a69788796a5b4c3d2e1f0":       true,
+		"redis://" + key + "@example.com":        true,
+		"https://" + key + ":@example.com/a.git": true,
+		"amqp://:hunter@example.com":             true,
+
+		`{"apiKey":"","token":"${TOKEN}","secret":"{env:S}"}`:                 false,
+		`TOKEN=$(gh auth token) npx name`:                                     false,
+		"KB_TAG_KEY=team":                                                     false,
+		"TOKEN=abc_****":                                                      false,
+		"ghcr.io/acme/secret:latest":                                          false,
+		"Acme.Notes.McpServer2":                                               false,
+		"mcp-server-for-Office365-and-more":                                   false,
+		"0123456789abcdef0123456789abcdef01234567":                            false,
+		"postgres://postgres.abcdefghijklmnopqrst:${PASSWORD}@example.com/db": false,
+		"npx name --token $TOKEN --token-file x":                              false,
+		"https://git@example.com/a.git":                                       false,
+		"https://example.com/a-server-with-a-rather-long-name/mcp":            false,
+		"https://example.com/123e4567-e89b-12d3-a456-426614174000/mcp":        false,
 	} {
 		if got := (Entry{Argv: []string{"x", text}}).Secrets(); len(got) > 0 != want {
 			t.Errorf("%s: %q", text, got)
@@ -154,6 +173,7 @@ func TestSecrets(t *testing.T) {
 
 		`"command":"x","env":{"API_KEY":"${env:API_KEY}","TOKEN":"$TOKEN","SECRET":"<your secret>","PASSWORD":""}`:     "",
 		`"command":"x","env":{"MAX_TOKENS":"4096","TOKEN_FILE":"/a/b","GOOGLE_APPLICATION_CREDENTIALS":"/a/key.json"}`: "",
+		`"command":"x","env":{"CREDENTIALS":"C:\\a\\key.json"}`:                                                        "",
 		`"command":"docker","args":["run","-e","GH_TOKEN","x","--auth","--verbose"]`:                                   "",
 		`"url":"https://auth:8443/mcp?key=${KEY}","headers":{"Authorization":"Bearer ${input:t}"}`:                     "",
 	} {
@@ -193,6 +213,9 @@ func TestExpand(t *testing.T) {
 		if e, err := (&Expander{Machine: m, Client: client}).Entry(Entry{Argv: argv}); err != nil || !slices.Equal(e.Argv, want) {
 			t.Errorf("%s: %q, %v", client, e.Argv, err)
 		}
+	}
+	if got := (&Expander{Machine: m, Client: OpenCode}).Text("{env:V} ${V}"); got != "v ${V}" {
+		t.Errorf("OpenCode: %q", got)
 	}
 	if _, err := (&Expander{Machine: m, Client: VSCode}).Entry(Entry{Argv: []string{"${input:key}"}}); err == nil {
 		t.Error("an input was made up")

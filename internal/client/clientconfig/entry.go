@@ -20,7 +20,10 @@ type Entry struct {
 	Path     []string // the keys that lead to it
 	Line     int
 	Project  string // the folder that it applies to; empty if it applies everywhere
+	Plugin   string // the folder of the plugin that brings it
 	Disabled bool
+	// Managed says that it comes from an extension's manifest, which its client does not read as a config.
+	Managed bool
 	// Fault says why it is neither a command nor a URL.
 	Fault string
 
@@ -30,10 +33,14 @@ type Entry struct {
 	Dir     string
 	// Nested is set for Zed's older form, command: {path, args, env}.
 	Nested bool
+	// Listed is set for OpenCode's form, in which command is a list that holds the arguments too, and env is named environment.
+	Listed bool
 
 	URL       string
 	Transport string // "sse", "ws" and so on, as written
 	Headers   []Setting
+	// HeadersHelper is a shell command that Claude Code runs to get more headers.
+	HeadersHelper string
 	// BearerVariable and HeaderVariables are Codex's way to take credentials from the environment.
 	BearerVariable  string
 	HeaderVariables []Setting
@@ -66,6 +73,23 @@ func (e Entry) Holder() (path []string, commandKey string) {
 	return e.Path, "command"
 }
 
+// ArgumentList returns the path of the list that holds the arguments, and the index in it of the first of them.
+func (e Entry) ArgumentList() (path []string, first int) {
+	holder, key := e.Holder()
+	if e.Listed {
+		return slices.Concat(holder, []string{key}), 1
+	}
+	return slices.Concat(holder, []string{"args"}), 0
+}
+
+// EnvKey returns the key of the entry's variables.
+func (e Entry) EnvKey() string {
+	if e.Listed {
+		return "environment"
+	}
+	return "env"
+}
+
 func readEntry(n *document.Node, path []string) Entry {
 	e := Entry{
 		Name: n.Key, Path: path,
@@ -74,6 +98,7 @@ func readEntry(n *document.Node, path []string) Entry {
 		Transport:      strings.ToLower(cmp.Or(n.Get("type").String(), n.Get("transport").String())),
 		BearerVariable: n.Get("bearer_token_env_var").String(), HeaderVariables: settings(n.Get("env_http_headers")),
 	}
+	e.HeadersHelper = n.Get("headersHelper").String()
 	for _, key := range URLKeys {
 		e.URL = cmp.Or(e.URL, strings.TrimSpace(n.Get(key).String()))
 	}
@@ -90,10 +115,16 @@ func readEntry(n *document.Node, path []string) Entry {
 	if command != nil && command.Kind == document.Object {
 		e.Nested, holder, command = true, command, command.Get("path")
 	}
-	e.Env = settings(holder.Get("env"))
+	inList := command != nil && command.Kind == document.Array && len(command.Children) > 0
+	e.Listed = inList || e.Transport == "remote"
+	e.Env = slices.Concat(settings(holder.Get("env")), settings(holder.Get("environment")))
 	switch {
-	case command.String() != "" && e.URL != "":
+	case (inList || command.String() != "") && e.URL != "":
 		e.Fault = "it has both a command and a URL, and clients differ on which they use"
+	case inList && (holder.Get("args") != nil || command.Children[0].Text == ""):
+		e.Fault = `a "command" that is a list must hold the program and all its arguments`
+	case inList:
+		e.Argv, e.Fault = commandLine(command.Children[0], &document.Node{Kind: document.Array, Children: command.Children[1:]})
 	case command.String() != "":
 		e.Argv, e.Fault = commandLine(command, holder.Get("args"))
 	case e.URL == "":

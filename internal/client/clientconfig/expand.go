@@ -14,13 +14,14 @@ import (
 )
 
 // variable matches a reference in any client's syntax.
-var variable = regexp.MustCompile(`\$\{[^}]*\}|\$[A-Za-z_]\w*`)
+var variable = regexp.MustCompile(`\$\{[^}]*\}|\$[A-Za-z_]\w*|\{(env|file):[^}]*\}`)
 
 // An Expander fills in variables as a client would.
 type Expander struct {
 	Machine
 	Client  Client
 	Project string
+	Plugin  string
 	// Values are what variables have been replaced with. They may be secrets.
 	Values []string
 	err    error
@@ -55,11 +56,11 @@ func (x *Expander) Entry(e Entry) (Entry, error) {
 
 // Text expands one string. What it cannot expand stays as it is.
 func (x *Expander) Text(s string) string {
-	if x.Client == ClaudeDesktop || x.Client == Codex || x.Client == Zed {
+	if x.Client.Reference("") == "" && x.Plugin == "" {
 		return s
 	}
 	return variable.ReplaceAllStringFunc(s, func(reference string) string {
-		if !strings.HasPrefix(reference, "${") && x.Client != Gemini {
+		if (reference[0] == '{') != (x.Client == OpenCode) || reference[0] == '$' && reference[1] != '{' && x.Client != Gemini {
 			return reference
 		}
 		value := x.value(strings.Trim(reference, "${}"))
@@ -68,13 +69,29 @@ func (x *Expander) Text(s string) string {
 	})
 }
 
+// Reference returns how the client's configs refer to a variable. It is empty if they cannot.
+func (c Client) Reference(name string) string {
+	switch c {
+	case ClaudeDesktop, Codex, Zed:
+		return ""
+	case OpenCode:
+		return "{env:" + name + "}"
+	case Cursor, VSCode, Windsurf, Cline:
+		return "${env:" + name + "}"
+	default:
+		return "${" + name + "}"
+	}
+}
+
 func (x *Expander) value(name string) string {
 	folder := cmp.Or(x.Project, x.Dir)
 	switch kind, rest, _ := strings.Cut(name, ":"); {
 	case name == "userHome":
 		return x.Home
-	case name == "workspaceFolder":
+	case name == "workspaceFolder", name == "workspaceRoot", name == "workspacePath", kind == "CLAUDE_PROJECT_DIR":
 		return folder
+	case slices.Contains([]string{"CLAUDE_PLUGIN_ROOT", "CURSOR_PLUGIN_ROOT", "PLUGIN_ROOT", "extensionPath", "__dirname"}, kind):
+		return cmp.Or(x.Plugin, x.Getenv(kind), folder)
 	case name == "workspaceFolderBasename":
 		return filepath.Base(folder)
 	case name == "pathSeparator", name == "/":
@@ -85,7 +102,7 @@ func (x *Expander) value(name string) string {
 		return x.required(rest)
 	case kind == "file":
 		return strings.TrimSpace(x.file(rest))
-	case rest != "":
+	case rest != "", strings.HasPrefix(name, "user_config."):
 		x.err = cmp.Or(x.err, fmt.Errorf("it needs ${%s}, which only its client can supply", name))
 		return ""
 	}
@@ -125,6 +142,8 @@ func (x *Expander) Absolute(path string) string {
 		return filepath.Join(x.Home, path[1:])
 	case filepath.IsAbs(path):
 		return filepath.Clean(path)
+	case x.Plugin != "" && (x.Client == Codex || x.Client == Cursor):
+		return filepath.Join(x.Plugin, path)
 	}
 	return filepath.Join(cmp.Or(x.Project, x.Dir), path)
 }

@@ -43,6 +43,20 @@ func Open(l Location) *File {
 	return Read(l, in)
 }
 
+// ReadSmall returns the start of a file that a config names. It gives nothing for a pipe or a device, which could block.
+func ReadSmall(path string, limit int64) []byte {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	in, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer in.Close()
+	data, _ := io.ReadAll(io.LimitReader(in, limit)) // a part of it will not parse
+	return data
+}
+
 // Read reads a config from r.
 func Read(l Location, r io.Reader) *File {
 	f := &File{Location: l}
@@ -85,6 +99,10 @@ func (f *File) parse() (err error) {
 	if root.Kind != document.Object {
 		return errors.New(`a config is an object, such as {"mcpServers": {…}}`)
 	}
+	if f.Entries = f.extensionEntries(); f.Entries != nil {
+		return nil
+	}
+	err = f.addOpenCode(root.Get("mcp"))
 	for _, list := range serverLists {
 		if root.Get(list.path...) != nil && f.Client == Other {
 			f.Client = list.client
@@ -96,10 +114,45 @@ func (f *File) parse() (err error) {
 	}
 	if err != nil {
 		return err
+	} else if len(f.Entries) == 0 && f.listsAtTop() {
+		return f.addEntries(only(root, launches), nil, f.Project)
 	} else if len(f.Entries) == 0 {
 		return f.misplacedServers()
 	}
 	return f.addStrays()
+}
+
+// addOpenCode reads the servers that stand directly under "mcp". Other clients keep settings there.
+func (f *File) addOpenCode(mcp *document.Node) error {
+	listed := func(n *document.Node) bool { return readEntry(n, nil).Listed }
+	if f.Client == Other && slices.ContainsFunc(slices.Concat(mcp.Members(), mcp.Get("servers").Members()), listed) {
+		f.Client = OpenCode
+	}
+	return f.addEntries(only(mcp, launches), []string{"mcp"}, f.Project)
+}
+
+// only returns an object with those members of another that are wanted.
+func only(object *document.Node, wanted func(*document.Node) bool) *document.Node {
+	members := slices.DeleteFunc(slices.Clone(object.Members()), func(n *document.Node) bool { return !wanted(n) })
+	return &document.Node{Kind: document.Object, Children: members}
+}
+
+// listsAtTop reports whether the servers are at the top of the file, as a plugin may have them.
+func (f *File) listsAtTop() bool {
+	root, name := f.Document.Root, filepath.Base(f.Path)
+	mayBePlugin := name == ".mcp.json" || f.Plugin != "" && name != "plugin.json" || cmp.Or(f.Client, Other) == Other && !f.isGeneral()
+	return mayBePlugin && slices.ContainsFunc(root.Children, launches) && !launches(root) && strayList(root) == nil
+}
+
+// isGeneral reports whether the file is a client's general settings, which may hold commands and addresses that are no servers.
+func (f *File) isGeneral() bool {
+	return f.Client == OpenCode || slices.Contains([]string{"settings.json", "config.toml", ".claude.json", "plugin.json", "gemini-extension.json"}, filepath.Base(f.Path))
+}
+
+func (f *File) entry(node *document.Node, path []string, project string) Entry {
+	e := readEntry(node, path)
+	e.Project, e.Plugin, e.Line, e.Disabled = project, f.Plugin, f.Document.Line(node), e.Disabled || f.Disabled
+	return e
 }
 
 func (f *File) addEntries(list *document.Node, path []string, project string) error {
@@ -112,8 +165,7 @@ func (f *File) addEntries(list *document.Node, path []string, project string) er
 		return fmt.Errorf("more than the limit of %d servers", MaxEntries)
 	}
 	for _, node := range list.Children {
-		e := readEntry(node, append(slices.Clone(path), node.Key))
-		e.Project, e.Line = project, f.Document.Line(node)
+		e := f.entry(node, append(slices.Clone(path), node.Key), project)
 		if len(e.Argv)+len(e.Env)+len(e.Headers)+len(e.HeaderVariables)+len(e.Others) > maxValues {
 			return fmt.Errorf("line %d: a server has more than the limit of %d arguments, variables and headers", e.Line, maxValues)
 		}
@@ -142,8 +194,7 @@ func (f *File) addStrays() error {
 
 // misplacedServers keeps a file whose servers are under a wrong key, or none, from passing as one without servers.
 func (f *File) misplacedServers() error {
-	// A client's general settings may hold commands and addresses that are no servers, or an extension's own.
-	root, general := f.Document.Root, slices.Contains([]string{"settings.json", "config.toml", ".claude.json"}, filepath.Base(f.Path))
+	root, general := f.Document.Root, f.isGeneral()
 	var stray *document.Node
 	for _, m := range root.Children {
 		if len(m.Members()) > 0 && strings.HasPrefix(looseKey(m), "mcpserver") || !general && (launches(m) || launches(root)) {
@@ -187,7 +238,7 @@ var tomlLine = regexp.MustCompile(`(?m)^[ \t]*(\[[ \t]*[A-Za-z_][^\n]*\]|[\w.-]+
 func syntaxOf(path string, data []byte) document.Syntax {
 	text := bytes.TrimSpace(textfile.ToUTF8(data[:min(len(data), 64<<10)]))
 	startsAsJSON := bytes.HasPrefix(text, []byte("{")) || bytes.HasPrefix(text, []byte("/"))
-	if extension := strings.ToLower(filepath.Ext(path)); extension == ".toml" || extension != ".json" && !startsAsJSON && tomlLine.Match(text) {
+	if extension := strings.ToLower(filepath.Ext(path)); extension == ".toml" || extension != ".json" && extension != ".jsonc" && !startsAsJSON && tomlLine.Match(text) {
 		return document.TOML
 	}
 	return document.JSON

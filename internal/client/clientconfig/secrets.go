@@ -17,49 +17,82 @@ var (
 	secretName = regexp.MustCompile(`(?i)token|secret|passw(or)?d|passphrase|credential|authorization|cookie|(api|access|private|license|app)[_-]?key|` +
 		`(^|[_-])(key|pat|pass|pwd|auth|sig|bearer)$`)
 	// A name with one of these endings says where a secret is, or how it is used.
-	aboutSecret = regexp.MustCompile(`(?i)([_-](id|dir|name|type|ttl|env|var|header|mode)|path|file|ur[il]|endpoint|limit|tokens|(public|project|publishable)[_-]?key)$`)
+	aboutSecret = regexp.MustCompile(`(?i)([_-](id|arn|dir|name|type|ttl|env|var|header|mode)|path|file|ur[il]|endpoint|limit|tokens|(public|project|publishable|tag)[_-]?key)$`)
 	// otherToken finds what the rules of package secret leave out: the prefix that many makers of models share, and any webhook of a chat.
 	otherToken = regexp.MustCompile(`\bsk-[\w-]{20,}|(hooks\.slack\.com/services/\w+|discord(app)?\.com/api/webhooks)/\w+/[\w-]{16,}`)
-	// keyInURL finds a long run that stands as an address's user, or in the path of a server's endpoint.
-	keyInURL = regexp.MustCompile(`https?://(?:([\w-]{20,})@|[^\s?]*/([\w=-]{24,})/(?:mcp|sse)\b)`)
+	// keyInURL finds a long run that stands as any address's user, or in the path of a server's endpoint.
+	keyInURL = regexp.MustCompile(`\w://(?:([\w%.~+=-]{16,})(?::[^\s@/]*)?@|[^\s?]*/([\w=-]{24,})/(?:mcp|sse)\b)`)
+	// bareKey matches a whole argument that is as long as a key, and has the letters of one.
+	bareKey = regexp.MustCompile(`^[\w+][\w+=-]{23,}$`)
+	hexKey  = regexp.MustCompile(`^(0x)?([0-9a-f]{32}|[0-9a-f]{48,})$`)
+	// location is an address up to its query. A host and its port are no assignment.
+	location = regexp.MustCompile(`://[^\s?;"]*`)
+	// quote matches a quotation mark, however a shell, JSON within JSON or a word processor has written it.
+	quote = regexp.MustCompile(`(\\*["'“”‘’]|\\+u0022|&quot;|%22)+`)
 	// optionInLine finds an option and its value in a whole command line.
 	optionInLine = regexp.MustCompile(`\s(--[\w-]+)\s+["']?([^\s"'-][^\s"']*)`)
 	urlPassword  = regexp.MustCompile(`://[^/\s:@]*:([^\s]+)@`)
-	// assignment finds a name with a value inside a longer text: a query, a connection string, a header or JSON.
-	assignment  = regexp.MustCompile(`([\w.-]+)"?(?:=|: ?)"?((?i:(?:bearer|basic|token) )?[^\s"&;,=:]+)`)
-	placeholder = regexp.MustCompile(`(?i)^(|true|false|none|null|\d{1,3}|<.*>|\[.*\]|your[_ -].*|.*[_-]here|x{3,}|\*+|\.{3}|%\w+%|op://.*|(~|\.{1,2})?/[\w./ -]*\.\w+)$`)
+	// label finds a name that a value follows inside a longer text: a query, a connection string, a header or JSON.
+	label       = regexp.MustCompile(`(/?)([\w.-]+)(?:"\s*[=:]\s*|=|:\s*)`)
+	labelled    = regexp.MustCompile(`^(?:"([^",}][^"]*)|((?i:(?:bearer|basic|token) )?[^\s"&;,=:{}\[]+))`)
+	placeholder = regexp.MustCompile(`(?i)^(|true|false|none|null|\d{1,3}|<.*>|\[.*\]|your[_ -].*|.*[_-]here|x{3,}|\*+|.*(x{8}|\*{4})|\.{3}|%\w+%|op://.*|(~|\.{1,2}|[a-z]:)?[/\\][\w./\\ -]*\.\w+)$`)
 	uuid        = regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 	scheme      = regexp.MustCompile(`(?i)^(bearer|basic|token)\b\s*`)
 	// A reference in a value. $lower is more likely part of a password than a variable.
-	reference = regexp.MustCompile(`\$\{[^}:]*:-([^}]*)\}|\$\{[^}]*\}|^\$[A-Za-z_]\w*$|\$[A-Z_][A-Z0-9_]*$`)
+	reference = regexp.MustCompile(`\$\{[^}:]*:-([^}]*)\}|\$\{[^}]*\}+|\{(?:env|file):[^}]*\}|\$\([^)]*\)|^\$[A-Za-z_]\w*$|\$[A-Z_][A-Z0-9_]*$`)
 )
 
-// Secrets names the places in which an entry holds a secret in plain text, such as "env API_KEY".
-func (e Entry) Secrets() []string {
-	var places []string
-	add := func(place string, found bool) {
-		if found && !slices.Contains(places, place) {
-			places = append(places, place)
-		}
-	}
-	for kind, list := range map[string][]Setting{"env ": e.Env, "header ": e.Headers, "setting ": e.Others} {
-		for _, s := range list {
-			add(kind+Word(s.Name), namedSecret(s.Name, s.Value) || holdsSecret(s.Value))
-		}
-	}
-	add("its URL", holdsSecret(e.URL))
-	add("a setting that should name a variable", e.MisnamesVariable())
-	for i, arg := range e.Argv {
-		if i > 0 && strings.HasPrefix(e.Argv[i-1], "-") && !strings.Contains(e.Argv[i-1], "=") && !strings.HasPrefix(arg, "-") {
-			add("argument "+Word(e.Argv[i-1]), namedSecret(e.Argv[i-1], arg) || holdsSecret(arg))
-		} else if flag, _, joined := strings.Cut(arg, "="); joined && strings.HasPrefix(flag, "-") {
-			add("argument "+Word(flag), holdsSecret(arg))
-		} else {
-			add("an argument", holdsSecret(arg))
-		}
+// A Secret is a credential that an entry holds in plain text.
+type Secret struct {
+	Place string // such as "env API_KEY"; it holds no secret
+	Value string // as it is written, which may be encoded
+}
+
+// Secrets names the places in which an entry holds a secret in plain text.
+func (e Entry) Secrets() (places []string) {
+	for _, s := range e.FindSecrets() {
+		places = append(places, s.Place)
 	}
 	slices.Sort(places)
-	return places
+	return slices.Compact(places)
+}
+
+// FindSecrets returns the secrets that an entry holds in plain text.
+func (e Entry) FindSecrets() (found []Secret) {
+	add := func(place, name, text string) {
+		for _, value := range secretsIn(name, text) {
+			found = append(found, Secret{place, value})
+		}
+	}
+	for i, list := range [][]Setting{e.Env, e.Headers, e.Others} {
+		for _, s := range list {
+			add([]string{"env ", "header ", "setting "}[i]+Word(s.Name), s.Name, s.Value)
+		}
+	}
+	add("its URL", "", e.URL)
+	add("its headersHelper", "", e.HeadersHelper)
+	if e.MisnamesVariable() {
+		found = append(found, Secret{Place: "a setting that should name a variable"})
+	}
+	for i, arg := range e.Argv {
+		if i > 0 && strings.HasPrefix(e.Argv[i-1], "-") && !strings.Contains(e.Argv[i-1], "=") && !strings.HasPrefix(arg, "-") {
+			add("argument "+Word(e.Argv[i-1]), e.Argv[i-1], arg)
+		} else if flag, _, joined := strings.Cut(arg, "="); joined && strings.HasPrefix(flag, "-") {
+			add("argument "+Word(flag), "", arg)
+		} else if i > 0 && isRandom(arg) {
+			found = append(found, Secret{"an argument", arg})
+		} else {
+			add("an argument", "", arg)
+		}
+	}
+	return found
+}
+
+// isRandom reports whether a text that nothing labels looks like a key. A commit, a UUID and a name do not.
+func isRandom(text string) bool {
+	mixed := strings.ContainsAny(text, "0123456789") && text != strings.ToLower(text) && text != strings.ToUpper(text)
+	return hexKey.MatchString(text) || mixed && bareKey.MatchString(text) && literal(text) &&
+		slices.ContainsFunc(wordBreaks.Split(text, -1), func(w string) bool { return len(w) >= 12 && !ordinary.MatchString(w) && !strings.Contains(w, "=") })
 }
 
 // MisnamesVariable reports whether what should be a variable's name looks like its value.
@@ -77,20 +110,63 @@ func literal(value string) bool {
 	return !placeholder.MatchString(strings.Trim(value, ": "))
 }
 
-func holdsSecret(text string) bool {
+// secretsIn returns the secrets in the value of a setting or an option, whose name may be empty.
+func secretsIn(name, text string) []string {
+	if namedSecret(name, text) {
+		return []string{scheme.ReplaceAllString(strings.TrimSpace(text), "")}
+	} else if found := embeddedSecrets(text); found != nil {
+		return found
+	}
+	for decoded := range secret.Decodings(text) {
+		if embeddedSecrets(decoded) != nil {
+			return []string{text}
+		}
+	}
+	return nil
+}
+
+func embeddedSecrets(text string) (found []string) {
 	text = reference.ReplaceAllString(text, "$1")
-	if m := urlPassword.FindStringSubmatch(text); m != nil && literal(m[1]) || IsToken(text) {
-		return true
+	for _, m := range secret.Find(text) {
+		if value := text[m.Start:m.End]; m.HasFormat() || literal(value) && Word(value) == Mask {
+			found = append(found, value)
+		}
 	}
-	if m := keyInURL.FindStringSubmatch(text); m != nil && Word(m[1]+m[2]) == Mask && !uuid.MatchString(m[2]) {
-		return true
-	} else if slices.ContainsFunc(optionInLine.FindAllStringSubmatch(text, -1), func(m []string) bool { return namedSecret(m[1], m[2]) }) {
-		return true
+	found = append(found, otherToken.FindAllString(text, -1)...)
+	if m := urlPassword.FindStringSubmatch(text); m != nil && literal(m[1]) {
+		found = append(found, m[1])
 	}
-	if strings.Contains(text, "://") {
-		_, text, _ = strings.Cut(text, "?") // a host and its port are no assignment
+	for _, m := range keyInURL.FindAllStringSubmatch(text, -1) {
+		if key := m[1] + m[2]; Word(key) == Mask && literal(key) && !uuid.MatchString(m[2]) && !accountName.MatchString(key) {
+			found = append(found, key)
+		}
 	}
-	return slices.ContainsFunc(assignment.FindAllStringSubmatch(text, -1), func(m []string) bool { return namedSecret(m[1], m[2]) })
+	for _, s := range settingsIn(text) {
+		if namedSecret(s.Name, s.Value) {
+			found = append(found, scheme.ReplaceAllString(s.Value, ""))
+		}
+	}
+	return found
+}
+
+// accountName matches a database's user that is named after a project, or an email address.
+var accountName = regexp.MustCompile(`^[a-z_]+\.[a-z0-9]+$|%40`)
+
+// settingsIn returns the options inside a longer text, and the values that are labelled as secrets.
+func settingsIn(text string) (all []Setting) {
+	for _, m := range optionInLine.FindAllStringSubmatch(text, -1) {
+		all = append(all, Setting{m[1], m[2]})
+	}
+	text = location.ReplaceAllString(quote.ReplaceAllString(text, `"`), " ")
+	for _, at := range label.FindAllStringSubmatchIndex(text, -1) {
+		name := text[at[4]:at[5]]
+		if at[2] != at[3] || !secretName.MatchString(name) { // after a slash, it is an image and its tag
+			continue
+		} else if m := labelled.FindStringSubmatch(text[at[1]:min(len(text), at[1]+4096)]); m != nil {
+			all = append(all, Setting{name, m[1] + m[2]})
+		}
+	}
+	return all
 }
 
 var (
@@ -169,9 +245,9 @@ func secretParts(value string) []string {
 	if _, rest, joined := strings.Cut(value, "="); joined {
 		parts = append(parts, rest)
 	}
-	for _, m := range slices.Concat(assignment.FindAllStringSubmatch(value, -1), optionInLine.FindAllStringSubmatch(value, -1)) {
-		if secretName.MatchString(m[1]) {
-			parts = append(parts, scheme.ReplaceAllString(m[2], ""))
+	for _, s := range settingsIn(value) {
+		if secretName.MatchString(s.Name) {
+			parts = append(parts, scheme.ReplaceAllString(s.Value, ""))
 		}
 	}
 	for piece := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune("/\\?&=:;,\"{} \r\n", r) }) {

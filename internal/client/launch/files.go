@@ -12,17 +12,28 @@ import (
 )
 
 // volume reads the value of -v, whose host folder may start with a drive letter.
-var volume = regexp.MustCompile(`^((?:[A-Za-z]:)?[^:]+):(/[^:]*)`)
+var volume = regexp.MustCompile(`^((?:[A-Za-z]:)?(?:\$\{[^}]*\}|[^:])+):(/[^:]*)`)
 
 // Mounts returns the folders that a docker or podman command line binds, and whether it is such a command line.
 func Mounts(argv []string) (mounts []realpath.Mount, container bool) {
 	if len(argv) == 0 {
 		return nil, false
 	}
-	argv, _ = innermost(argv)
-	if name := programName(argv[0]); name != "docker" && name != "podman" {
+	if argv = innermost(argv); !isContainer(argv) {
 		return nil, false
 	}
+	for _, m := range binds(argv) {
+		if strings.ContainsAny(m.Host, `/\`) || m.Host == "." { // any other is the name of a volume
+			mounts = append(mounts, m)
+		}
+	}
+	// The deepest mount hides those above it.
+	slices.SortStableFunc(mounts, func(a, b realpath.Mount) int { return len(b.Inside) - len(a.Inside) })
+	return mounts, true
+}
+
+// binds returns the folders and volumes that a container's arguments mount.
+func binds(argv []string) (mounts []realpath.Mount) {
 	for i, arg := range argv {
 		option, value, joined := strings.Cut(arg, "=")
 		if !joined && i+1 < len(argv) {
@@ -37,13 +48,11 @@ func Mounts(argv []string) (mounts []realpath.Mount, container bool) {
 		} else if option == "--mount" {
 			m = readMount(value)
 		}
-		if m.Inside != "" && (strings.ContainsAny(m.Host, `/\`) || m.Host == ".") { // any other is the name of a volume
+		if m.Inside != "" {
 			mounts = append(mounts, realpath.Mount{Host: m.Host, Inside: path.Clean(m.Inside)})
 		}
 	}
-	// The deepest mount hides those above it.
-	slices.SortStableFunc(mounts, func(a, b realpath.Mount) int { return len(b.Inside) - len(a.Inside) })
-	return mounts, true
+	return mounts
 }
 
 func readMount(value string) (m realpath.Mount) {
@@ -68,7 +77,7 @@ func Operands(argv []string) (operands []string) {
 	if len(argv) == 0 {
 		return nil
 	}
-	argv, _ = innermost(argv)
+	argv = innermost(argv)
 	if strings.HasSuffix(programName(argv[0]), "sh") && slices.Contains(argv, "-c") { // only the shell line knows what its arguments are
 		return nil
 	}

@@ -7,6 +7,8 @@ import (
 	"github.com/toolward/toolward/internal/client/clientconfig"
 )
 
+const hash = "0123456789abcdef0123456789abcdef01234567"
+
 func TestIdentify(t *testing.T) {
 	// Arguments are separated by |. A ! marks what is pinned.
 	for line, want := range map[string]string{
@@ -30,17 +32,52 @@ func TestIdentify(t *testing.T) {
 		"podman|run|--env=A|example.com:5000/o/name:v1.2.3":             "oci:example.com:5000/o/name@v1.2.3!",
 		"npx|mcp-remote|https://example.com/sse?k=s3cr3t|--header|A: b": "https://example.com/sse",
 
-		"bash|-c|npx name && other":                "bash",
+		"wsl.exe|-d|Ubuntu|--cd|/srv|--|npx|-y|name":                      "npm:name",
+		"wsl|bash|-lic|source ~/.nvm/nvm.sh && nvm use 22 && npx -y name": "npm:name",
+		"zsh|-i|-l|-c|cd /srv; exec uvx name==1.0":                        "pypi:name@1.0!",
+		`sh|-c|npx name "$@"|--|/srv`:                                     "npm:name",
+		"sh|-c|KEY=$(cat key) npx name ${input:dir} 2>/dev/null":          "npm:name",
+		"cmd|/c|set|A=1|&&|npx|name":                                      "npm:name",
+		`cmd|/c|cd /d C:\srv && npx name`:                                 "npm:name",
+		"powershell.exe|-NoProfile|-Command|$env:A='1'; & npx -y name":    "npm:name",
+		"env|-u|A|B=1|npx|name":                                           "npm:name",
+		"op|run|--env-file=.env|--|npx|name":                              "npm:name",
+		"mise|x|node@22|--|npx|name":                                      "npm:name",
+		"npx|dotenv-cli|-e|.env|--|npx|name":                              "npm:name",
+		"conda|run|-n|a|uvx|name":                                         "pypi:name",
+		"ssh|-T|host|docker|run|-i|name":                                  "oci:name",
+		"uv|run|--with|name==1.0|name":                                    "pypi:name@1.0!",
+		"npx|-p|other|-p|@scope/name@1.0.0|name":                          "npm:@scope/name@1.0.0!",
+		"dnx|Acme.Notes@1.0.0|--yes":                                      "nuget:acme.notes@1.0.0!",
+		"go|run|example.com/notes@latest":                                 "go:example.com/notes@latest",
+		"deno|run|-A|npm:name@1.0.0":                                      "npm:name@1.0.0!",
+		"uvx|fastmcp|run|https://example.com/mcp":                         "https://example.com/mcp",
+		"php|artisan|boost:mcp":                                           "Laravel Boost",
+
+		"npx|-y|@smithery/cli@latest|run|@acme/notes|--key|s3cr3t":                "smithery:@acme/notes",
+		"cmd|/c|npx|@smithery/cli|run|--key|s3cr3t|notes":                         "smithery:notes",
+		"npx|mcp-remote|--resource|https://other.example|https://example.com/mcp": "https://example.com/mcp",
+		"npx|-p|mcp-remote@0.1.0|mcp-remote-client|https://example.com/mcp":       "https://example.com/mcp!",
+
+		"npx|acme/notes#v1":                            "github:acme/notes@v1",
+		"npx|github:acme/notes#" + hash:                "github:acme/notes@" + hash + "!",
+		"npx|git+ssh://git@example.com:acme/notes.git": "git:example.com/acme/notes",
+		"uvx|--from|notes @ git+https://github.com/acme/notes.git@" + hash + "#subdirectory=mcp|bin": "github:acme/notes/mcp@" + hash + "!",
+		"npx|https://example.com/notes.tgz?key=s3cr3t":                                               "url:example.com/notes.tgz",
+
+		"unknown|run|--|npx|name":                  "unknown",
+		"./op|run|--|npx|name":                     "op",
+		"bash|-c|npx name && other":                "other",
 		"bin/npx|name":                             "npx",
 		"${workspaceFolder}/bin/uvx|name":          "uvx",
 		"npx|--novel|name|s3cr3t":                  "npx",
 		"docker|run|--novel|s3cr3t|name":           "docker",
 		"npx|-y|sk-0123456789abcdef01234567|name":  "npx",
-		"npx|github:owner/repo":                    "npx",
+		"npx|github:owner/repo":                    "github:owner/repo",
 		"npx|name@npm:other":                       "npx",
-		"npx|tsx|server.ts":                        "npx",
+		"npx|tsx|server.ts":                        "tsx",
 		"npx|mcp-remote|${URL}":                    "mcp-remote",
-		"uvx|--from|git+https://me:s3cr3t@x/y|bin": "uvx",
+		"uvx|--from|git+https://me:s3cr3t@x/y|bin": "git:x/y",
 		"node|/node_modules/name/../other/x.js":    "node",
 		"python|-m|name":                           "python",
 	} {
@@ -68,6 +105,7 @@ func TestUnwrap(t *testing.T) {
 func FuzzIdentify(f *testing.F) {
 	f.Add("cmd|/c|env|A=1|npx|-p|x@1|y")
 	f.Add("toolward|gateway|--header|a:b|--|docker|run|-e|x|y")
+	f.Add("wsl|bash|-c|cd $(dirname $0) && exec uvx --from git+https://a@b/c@d e")
 	f.Fuzz(func(t *testing.T, line string) {
 		inner, _ := Unwrap(clientconfig.Entry{Argv: strings.Split(line, "|")})
 		if name := Identify(inner).String(); strings.ContainsAny(name, "\n\x1b") {

@@ -28,7 +28,7 @@ type Origin struct {
 // Verify says why an entry that reads as a gateway may not be the one that [Unwrap] describes. It runs nothing, and
 // its errors quote no value of the entry.
 func (o Origin) Verify(written clientconfig.Entry) error {
-	x := &clientconfig.Expander{Machine: o.Machine, Client: o.Config.Client, Project: written.Project}
+	x := &clientconfig.Expander{Machine: o.Machine, Client: o.Config.Client, Project: written.Project, Plugin: written.Plugin}
 	e, _ := x.Entry(written) // what only the client knows stays as it is written
 	_, claimed := Unwrap(written)
 	inner, g := Unwrap(e)

@@ -66,12 +66,11 @@ func (p *Plan) switchMode(step *Step, s *scan.Server, o Options) error {
 }
 
 func setObserve(d *document.Document, s *scan.Server, on bool) error {
-	holder, _ := s.Entry.Holder()
-	args := slices.Concat(holder, []string{"args"})
+	args, first := s.Entry.ArgumentList()
 	if on {
-		return d.Splice(args, 1, 0, document.Quote("--observe"))
+		return d.Splice(args, first+1, 0, document.Quote("--observe"))
 	} else if i := slices.Index(s.Gateway.Flags, "--observe"); i >= 0 {
-		return d.Splice(args, 1+i, 1)
+		return d.Splice(args, first+1+i, 1)
 	}
 	return errors.New("its gateway observes by a setting that was added by hand; remove that")
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/toolward/toolward/internal/client/clientconfig"
 	"github.com/toolward/toolward/internal/testenv/scantest"
+	"github.com/toolward/toolward/policy/recommend"
 )
 
 func TestEntriesThatAGatewayWouldNotServeAreLeftAlone(t *testing.T) {
@@ -42,6 +43,29 @@ func TestClaudeCodeGetsPathsInItsOwnForm(t *testing.T) {
 	for dir, want := range map[string]string{`C:\Users\me`: "Edit(//c/Users/me/**)", "/home/me": "Edit(//home/me/**)"} {
 		if guard, _ := Guard(clientconfig.ClaudeCode, "toolward", dir); !strings.Contains(guard.Text, want) {
 			t.Errorf("want %s in %s", want, guard.Text)
+		}
+	}
+}
+
+func TestOpenCodeAndPluginEntriesAreProtectedAndRestored(t *testing.T) {
+	for name, text := range map[string]string{
+		"opencode.json": `{"mcp": {"a": {"type": "local", "command": ["npx", "files"], "environment": {"A": "{env:A}"}},
+			"b": {"type": "remote", "url": "https://example.com/mcp", "headers": {"Authorization": "{env:B}"}}}}`,
+		".mcp.json": `{"a": {"command": "node", "args": ["${CLAUDE_PLUGIN_ROOT}/a.js"]}, "b": {"type": "http", "url": "https://example.com/mcp"}}`,
+	} {
+		f := newFixture(t)
+		f.Recommend.Profile = recommend.Guarded
+		l := scantest.Config(t, f.Machine, name, text).Location
+		protected := f.apply(f.plan(l), 2)
+		for _, e := range protected.Entries {
+			if e.Argv[1] != "gateway" || e.Listed != (l.Client == clientconfig.OpenCode) || e.Listed && e.Transport != "local" {
+				t.Errorf("%s: %+v", name, e)
+			}
+		}
+		// An edit keeps the backup from being used, so that each entry is undone by itself.
+		scantest.Config(t, f.Machine, name, string(protected.Data)+"\n")
+		if got := string(f.apply(f.undo(l), 2).Data); got != text+"\n" {
+			t.Errorf("%s came back as\n%s", name, got)
 		}
 	}
 }

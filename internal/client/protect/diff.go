@@ -51,7 +51,7 @@ func outline(e clientconfig.Entry, folders []string) (lines []string) {
 }
 
 var (
-	onlyVariable = regexp.MustCompile(`^(Bearer )?\$\{[\w:]+\}$`)
+	onlyVariable = regexp.MustCompile(`^(Bearer )?(\$\{[\w:]+|\{env:\w+)\}$`)
 	// harmless are the launchers' subcommands, and the gateway's flags that hold a name, a path or a size.
 	harmless = regexp.MustCompile(`^(gateway|run|exec|dlx|tool|/c|npx|uvx|node|--(upstream-transport|bearer-env|header-env|sandbox-(read|write|backend|image|memory|processes|cpu|network))=.*|--sandbox-env=\w+)$`)
 	option   = regexp.MustCompile(`^(-[A-Za-z]?|--[A-Za-z-]*)(=|$)`)
@@ -79,7 +79,7 @@ func shownArgv(e clientconfig.Entry, folders []string) []string {
 	for i, arg := range e.Argv {
 		name := target.Package.Identifier
 		switch flag := option.FindString(arg); {
-		case g != nil && i < command && (i == 0 || slices.Contains([]string{"--policy", "--name", "--db"}, e.Argv[i-1])):
+		case g != nil && i < command && (i == 0 || slices.Contains([]string{"--policy", "--name", "--agent", "--db"}, e.Argv[i-1])):
 		case i == command && !strings.ContainsAny(arg, "=") && !launch.OneLine(inner.Argv):
 		case harmless.MatchString(arg), slices.Contains(folders, arg), flag == arg:
 		case name != "" && slices.Contains([]string{"", "@", "==", ":"}, strings.TrimSuffix(strings.TrimPrefix(arg, name), target.Package.Version)):

@@ -29,8 +29,9 @@ type journal struct {
 	// Entries are by key. They stay after an undo, in case the config is then put back from a backup.
 	Entries map[string]record `json:"entries"`
 
-	dir   string
-	first bool // the plan protects a config that has no protected entry yet
+	dir    string
+	first  bool // the plan protects a config that has no protected entry yet
+	edited bool // the plan makes a change that an undo must keep
 }
 
 // A record is what an entry's protected form does not tell of its original.
@@ -96,7 +97,7 @@ func (j *journal) backUp(data []byte, now time.Time) (string, error) {
 func (j *journal) save(before, after []byte, backup string) error {
 	if j.first {
 		j.Original = filepath.Base(backup)
-	} else if sum(before) != j.Written {
+	} else if j.edited || sum(before) != j.Written {
 		j.Original = ""
 	}
 	j.Written = sum(after)

@@ -63,6 +63,8 @@ func (p *Plan) Changes() (changed, refused int) {
 	return changed, refused
 }
 
+var errNotAsIntended = errors.New("it would not read back as intended; look for a key that is written twice")
+
 // edit changes one entry, all or nothing, and returns the entry as a client will then read it.
 func (p *Plan) edit(e clientconfig.Entry, change func(*document.Document) error, check func(clientconfig.Entry) bool) (clientconfig.Entry, error) {
 	file := clientconfig.Read(p.File.Location, bytes.NewReader(p.data))
@@ -79,7 +81,7 @@ func (p *Plan) edit(e clientconfig.Entry, change func(*document.Document) error,
 	entries := clientconfig.Read(p.File.Location, bytes.NewReader(data)).Entries
 	i := slices.IndexFunc(entries, func(other clientconfig.Entry) bool { return slices.Equal(other.Path, e.Path) })
 	if len(entries) != len(p.File.Entries) || i < 0 || entries[i].Fault != "" || !check(entries[i]) {
-		return e, errors.New("it would not read back as intended; look for a key that is written twice")
+		return e, errNotAsIntended
 	}
 	p.data = data
 	return entries[i], nil

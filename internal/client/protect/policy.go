@@ -104,7 +104,7 @@ func (p *Policy) load(text []byte) error {
 func (p *Policy) recommend(o recommend.Options) (text []byte, err error) {
 	s := p.server
 	seen := *cmp.Or(s.Observed, &catalog.Sighting{})
-	o.Exact, o.Open = seen.Method == catalog.Live || seen.Method.Exact() && s.Target.Pinned(), !seen.Complete
+	o.Exact, o.Open = seen.Method == catalog.Live || seen.Method.Exact() && s.Target.Pinned() && s.Target.Listing == "", !seen.Complete
 	if len(o.Roots) == 0 && p.folders != nil { // a server takes the client's roots in place of its own folders
 		o.Roots = append(slices.Clone(p.folders), policy.ClientRoots)
 	}
@@ -130,7 +130,7 @@ func confines(r policy.Rule) bool {
 func folders(s *scan.Server, o Options) (found []string) {
 	if len(o.Recommend.Roots) > 0 {
 		return o.Recommend.Roots
-	} else if _, container := launch.Mounts(s.Inner.Argv); container || s.Target.URL != "" || s.Inner.URL != "" {
+	} else if _, container := launch.Mounts(s.Inner.Argv); container || s.Target.Bridged() || s.Inner.URL != "" {
 		return nil
 	}
 	for _, arg := range launch.Operands(s.Inner.Argv) {

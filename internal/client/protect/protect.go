@@ -58,6 +58,8 @@ func Protect(file *clientconfig.File, servers []*scan.Server, o Options) (*Plan,
 		switch {
 		case s.Disabled:
 			step.Notes, err = []string{"It is disabled, and stays as it is."}, nil
+		case s.Entry.Managed:
+			err = errors.New("its client starts it from an extension, which no edit here would change; turn the extension off, and add the server to the client's config")
 		case s.Gateway != nil:
 			err = p.switchMode(&step, s, o)
 		case errors.Is(s.Unverified, launch.ErrNoProgram) && s.Entry.Argv[0] == o.Program: // it is yet to be installed there
@@ -160,6 +162,9 @@ func cautions(s *scan.Server, o Options) (notes []string) {
 	}
 	if s.Entry.URL != "" && !hasCredentials(s.Entry) && s.Auth != catalog.AuthNone && s.Auth != catalog.AuthOAuth {
 		notes = append(notes, "If you sign in to it through your client, run "+s.LoginCommand()+": the gateway needs a sign-in of its own.")
+	}
+	if s.Entry.Plugin != "" {
+		notes = append(notes, `It comes with a plugin, whose next update replaces this file; run "toolward protect" again then.`)
 	}
 	if s.Entry.URL != "" && o.Sandbox != nil {
 		notes = append(notes, "It is remote, so there is nothing to put in a sandbox.")

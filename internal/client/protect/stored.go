@@ -16,7 +16,20 @@ import (
 // StoreOf returns the store of a sandboxed server, in Toolward's data folder. It outlasts a change of the server's version or arguments.
 func StoreOf(dataFolder, name string, argv []string) sandbox.Store {
 	target := launch.Identify(clientconfig.Entry{Argv: argv})
-	return sandbox.Store(filepath.Join(dataFolder, "sandboxes", logName(name)+"-"+sum(name + "\n" + target.ID())[:8]))
+	folder := func(id string) string {
+		return filepath.Join(dataFolder, "sandboxes", logName(name)+"-"+sum(name + "\n" + id)[:8])
+	}
+	// An earlier release knew only the plainer launches, and kept the data of any other under the name alone.
+	plain := !target.Wrapped && target.Program != "uv" && target.Listing == "" && slices.Contains([]string{"npm", "pypi", "oci"}, target.Package.Registry)
+	if !plain && !exists(folder(target.ID())) && exists(folder("")) {
+		return sandbox.Store(folder(""))
+	}
+	return sandbox.Store(folder(target.ID()))
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 // A storedFile is one that a sandboxed server wrote, and will look for in its real place once it has no sandbox.
@@ -40,7 +53,7 @@ func (p *Plan) handBack(step *Step, g *launch.Gateway, argv []string) error {
 		var moved, kept []string
 		for _, path := range files {
 			planned := slices.ContainsFunc(p.stored, func(f storedFile) bool { return f.path == path })
-			if _, err := os.Lstat(path); err == nil || planned || runsLater.MatchString(filepath.ToSlash(path)) {
+			if exists(path) || planned || runsLater.MatchString(filepath.ToSlash(path)) {
 				kept = append(kept, path)
 			} else {
 				moved, p.stored = append(moved, path), append(p.stored, storedFile{store, path})

@@ -121,8 +121,11 @@ func (p *Plan) shared(e clientconfig.Entry, policy string) bool {
 
 func unwrapLocal(d *document.Document, e clientconfig.Entry, flags int, r record) error {
 	holder, key := e.Holder()
-	args := slices.Concat(holder, []string{"args"})
-	elements, n := d.Root.Get(args...).Children, flags+3 // "gateway", its flags, "--" and the command
+	args, _ := e.ArgumentList()
+	elements, n := d.Root.Get(args...).Children, flags+3 // "gateway", its flags, "--" and one of the two programs
+	if e.Listed {
+		return d.Splice(args, 0, n)
+	}
 	command := document.Field{Key: key, Raw: d.Raw(elements[n-1])}
 	if r.NoArgs && len(elements) == n {
 		return d.Replace(holder, []string{key, "args"}, command)
@@ -150,7 +153,7 @@ func unwrapRemote(d *document.Document, inner clientconfig.Entry, client clientc
 		fields = slices.DeleteFunc(fields, func(f document.Field) bool { return slices.Contains(clientconfig.HeaderKeys, f.Key) })
 		fields = append(fields, document.Field{Key: key, Raw: table(d, inner.Headers)})
 	}
-	if i := slices.IndexFunc(fields, func(f document.Field) bool { return f.Key == "env" }); i >= 0 && sum(headerLines(inner.Env)) != r.Env {
+	if i := slices.IndexFunc(fields, func(f document.Field) bool { return f.Key == inner.EnvKey() }); i >= 0 && sum(headerLines(inner.Env)) != r.Env {
 		fields[i].Raw = table(d, inner.Env)
 	}
 	if variablesSum(inner) != r.Variables {

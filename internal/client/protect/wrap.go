@@ -14,6 +14,9 @@ import (
 // wrapLocal makes the command the first argument after the gateway's. All else stays, so the client still expands it.
 func wrapLocal(d *document.Document, e clientconfig.Entry, program string, flags []string, r *record) error {
 	holder, key := e.Holder()
+	if list, _ := e.ArgumentList(); e.Listed {
+		return d.Splice(list, 0, 0, document.QuoteAll(slices.Concat([]string{program}, flags, []string{"--"}))...)
+	}
 	prefix := append(document.QuoteAll(flags), document.Quote("--"), d.Raw(d.Root.Get(holder...).Get(key)))
 	command := document.Field{Key: key, Raw: document.Quote(program)}
 	if args := d.Root.Get(holder...).Get("args"); args == nil || args.Kind == document.Null {
@@ -30,7 +33,7 @@ var (
 	// oauthKeys set up the client's own sign-in.
 	oauthKeys = []string{"oauth", "auth", "scopes", "oauth_resource"}
 	// gatewayKeys are those that it gains.
-	gatewayKeys = []string{"type", "command", "args", "env", "env_vars"}
+	gatewayKeys = []string{"type", "command", "args", "env", "environment", "env_vars"}
 	// clientOnlyKeys are ways to authenticate that only the client can carry out.
 	clientOnlyKeys = []string{"headersHelper", "authProviderType", "bearer_token"}
 	// machineVariables say how to reach the network, whom to trust there, and where the saved sign-ins are.
@@ -64,11 +67,18 @@ func wrapRemote(d *document.Document, e clientconfig.Entry, client clientconfig.
 		{Key: "args", Raw: document.List(document.QuoteAll(slices.Concat(flags, more))...)},
 		{Key: "env", Raw: table(d, remoteEnv(e))},
 	}
+	local := "stdio"
+	if e.Listed || client == clientconfig.OpenCode {
+		local, fields = "local", []document.Field{
+			{Key: "command", Raw: document.List(document.QuoteAll(slices.Concat([]string{program}, flags, more))...)},
+			{Key: "environment", Raw: table(d, remoteEnv(e))},
+		}
+	}
 	if len(variables) > 0 {
 		fields = append(fields, document.Field{Key: "env_vars", Raw: document.List(document.QuoteAll(variables)...)})
 	}
 	if i := slices.IndexFunc(r.Fields, func(f document.Field) bool { return f.Key == "type" }); i >= 0 {
-		fields = slices.Insert(fields, min(i, len(fields)), document.Field{Key: "type", Raw: document.Quote("stdio")})
+		fields = slices.Insert(fields, min(i, len(fields)), document.Field{Key: "type", Raw: document.Quote(local)})
 	}
 	r.Upstream, r.Headers, r.Variables, r.Env = sum(e.URL), sum(headerLines(e.Headers)), variablesSum(e), sum(headerLines(e.Env))
 	return d.Replace(e.Path, remoteKeys, fields...)

@@ -68,6 +68,8 @@ func TestOnlyTheRealProgramIsAGateway(t *testing.T) {
 		r, want := sc.Report(files, sc.Servers(t.Context(), files), time.Now()), []string{"dangerous-tools", "unverified-gateway"}
 		if c.real {
 			want = nil
+		} else if strings.Contains(c.more, "LD_PRELOAD") {
+			want = append(want, "preloaded-code")
 		}
 		if got := rules(r); !slices.Equal(got, want) || strings.Contains(r.Servers[0].Standing(), "gateway") != c.real {
 			t.Errorf("%+v: got %q, %v", c, got, r.Servers[0].Unverified)

@@ -119,6 +119,7 @@ func (r *Report) compareTools(s *Server, was pastList, sameLaunch bool) {
 	altered = append(altered, r.compareTexts(s, was)...)
 	if len(altered) > 0 && sameLaunch && s.Observed.Method.Exact() && was.Seen.Version == s.Observed.Version {
 		r.Findings = append(r.Findings, newFinding(SilentChange, catalog.RiskMedium, "", "Since the last scan, with no new version, it changed "+Some(altered, 8)+".", s))
+		r.scanner.addFixes(r.Findings[len(r.Findings)-1:])
 	}
 }
 

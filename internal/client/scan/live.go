@@ -66,7 +66,7 @@ func (l Live) ask(ctx context.Context, s *Server) {
 	entries = codecheck.Apply(entries, code, version)
 	seen := result.Snapshot.Sighting
 	seen.Version = redactor.Replace(result.Version)
-	if s.Target.URL == "" && s.Target.Pinned() {
+	if !s.Target.Bridged() && s.Target.Pinned() {
 		seen.Version = s.Target.Package.Version
 	}
 	for i, note := range seen.Notes {

@@ -3,11 +3,7 @@ package scan
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -25,19 +21,35 @@ type Catalog interface {
 }
 
 func (sc Scanner) lookUp(ctx context.Context, s *Server) {
+	sc.askCatalog(ctx, s)
+	if s.Status != Assessed && s.Target.Source.Root != "" && !s.Target.Bridged() && sc.Extract != nil {
+		sc.readSource(ctx, s)
+	}
+	s.doubtOthers()
+}
+
+func (sc Scanner) askCatalog(ctx context.Context, s *Server) {
 	t := s.Target
 	switch {
 	case s.Inner.Fault != "":
 		s.notScanned(Unrecognized, s.Inner.Fault)
 	case t.ID() == "" && t.Program == "":
 		s.notScanned(Unrecognized, "its URL comes from a variable, or is not a web address")
+	case t.BuiltIn != "":
+		s.notScanned(Unknown, "it is a part of "+t.BuiltIn+", whose tools only the server itself can list")
+	case t.ID() == "" && t.Local && sc.Machine == nil:
+		s.notScanned(Unrecognized, `it runs code on its own machine; run "toolward scan" there`)
+	case t.ID() == "" && t.Local:
+		s.notScanned(Unrecognized, "it runs "+t.Program+", and no source for that was found on this machine")
 	case t.ID() == "":
 		s.notScanned(Unrecognized, "it runs "+t.Program+" with no package or image that could be looked up")
 	case strings.Contains(t.URL, clientconfig.Mask):
 		s.notScanned(Unknown, "part of its URL may be a secret, so it was not looked up")
-	case t.URL == "" && t.OwnRegistry:
+	case !t.Bridged() && (t.Package.Registry == "git" || t.Package.Registry == "url"):
+		s.notScanned(Unknown, "it is installed from an address, which may be private, so it was not looked up")
+	case !t.Bridged() && t.OwnRegistry:
 		s.notScanned(Unknown, "it is installed from a registry of its own, where the name may mean another package")
-	case t.URL == "" && t.Installed != "" && t.Package.Version == "":
+	case !t.Bridged() && t.Installed != "" && t.Package.Version == "":
 		s.notScanned(Unknown, "the version that is installed could not be read")
 	default:
 		s.take(sc.find(ctx, t.ID(), s.wantedVersion()))
@@ -46,7 +58,7 @@ func (sc Scanner) lookUp(ctx context.Context, s *Server) {
 
 // wantedVersion is the version, range or tag of the server's package; empty for the newest.
 func (s *Server) wantedVersion() string {
-	if v := s.Target.Package.Version; s.Target.URL == "" && v != "latest" {
+	if v := s.Target.Package.Version; !s.Target.Bridged() && v != "latest" {
 		return v
 	}
 	return ""
@@ -63,6 +75,10 @@ func (sc Scanner) find(ctx context.Context, id, version string) (catalog.Record,
 	record, err := sc.Catalog.LookupRecord(ctx, id, version)
 	if _, several := errors.AsType[*lookup.AmbiguousError](err); several && strings.Contains(id, "://") {
 		record, err = sc.Catalog.LookupRecord(ctx, "remote:"+bareAddress(id), "")
+	}
+	if name, ok := strings.CutPrefix(id, "smithery:@"); ok && errors.Is(err, lookup.ErrNotFound) { // Smithery writes its names both ways
+		id = "smithery:" + name
+		record, err = sc.Catalog.LookupRecord(ctx, id, "")
 	}
 	if err == nil && !answersTo(record.Server, id) {
 		err = lookup.ErrNotFound
@@ -115,7 +131,7 @@ func (s *Server) take(record catalog.Record, err error) {
 // Crawlable returns the package that a crawl could read to learn the server's tools, or nothing.
 func (s *Server) Crawlable() string {
 	t := s.Target
-	if s.Status != Unknown || s.Disabled || t.URL != "" || t.OwnRegistry || t.Installed != "" && t.Package.Version == "" ||
+	if s.Status != Unknown || s.Disabled || t.Bridged() || t.OwnRegistry || t.Installed != "" && t.Package.Version == "" ||
 		t.Package.Registry != "npm" && t.Package.Registry != "pypi" {
 		return ""
 	}
@@ -130,32 +146,4 @@ func (sc Scanner) Crawled(ctx context.Context, servers []*Server) {
 			s.notScanned(Failed, strings.TrimSuffix(strings.TrimSpace("its package gave no tools. "+s.record.Unknown), "."))
 		}
 	}
-}
-
-// installedVersion reads the version of the npm package in a folder. It is empty if there is none.
-func installedVersion(folder string) string {
-	var manifest struct {
-		Version string `json:"version"`
-	}
-	if json.Unmarshal(readSmall(filepath.Join(folder, "package.json"), 1<<20), &manifest) != nil {
-		return ""
-	}
-	if _, err := semver.StrictNewVersion(manifest.Version); err != nil {
-		return ""
-	}
-	return manifest.Version
-}
-
-// readSmall returns the start of a file that a config names. It gives nothing for a pipe or a device, which could block.
-func readSmall(path string, limit int64) []byte {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	in, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer in.Close()
-	data, _ := io.ReadAll(io.LimitReader(in, limit)) // a part of it will not parse
-	return data
 }

@@ -37,6 +37,12 @@ type Report struct {
 	Servers  []*Server `json:"servers"`
 	Findings []Finding `json:"findings"` // worst first
 	Changes  []Change  `json:"changes"`
+	// Waived are the findings that a waiver accepts. They are not among Findings.
+	Waived []Finding `json:"waived,omitempty"`
+	// UnusedWaivers are those of the scanned configs that fit no finding.
+	UnusedWaivers []Waiver `json:"unused_waivers,omitempty"`
+
+	scanner Scanner
 }
 
 // A Summary counts what is in a report.
@@ -47,6 +53,7 @@ type Summary struct {
 	Failed            int `json:"failed"` // among those not scanned
 	UnreadableConfigs int `json:"unreadable_configs"`
 	Findings          int `json:"findings"`
+	Waived            int `json:"waived,omitempty"`
 }
 
 // A Config is one file that was looked at.
@@ -65,6 +72,7 @@ type Server struct {
 	Line     int                 `json:"line"`
 	Client   clientconfig.Client `json:"client"`
 	Project  string              `json:"project,omitempty"`
+	Plugin   string              `json:"plugin,omitempty"` // the folder of the plugin that brings it
 	Disabled bool                `json:"disabled,omitempty"`
 	Launches string              `json:"launches"`
 	Gateway  *launch.Gateway     `json:"gateway,omitempty"`
@@ -83,6 +91,7 @@ type Server struct {
 	Prompts    probe.Offer       `json:"prompts,omitzero"`
 	Resources  probe.Offer       `json:"resources,omitzero"`
 	Findings   []Finding         `json:"findings"` // those of the report that it has a part in
+	RiskWaiver *Waiver           `json:"risk_waiver,omitempty"`
 
 	File    *clientconfig.File `json:"-"`
 	Entry   clientconfig.Entry `json:"-"` // as written
@@ -96,6 +105,7 @@ type Server struct {
 	Unverified error           `json:"-"`
 
 	record   catalog.Summary // zero unless the catalog has the server
+	sealed   string          // see seal
 	examined []catalog.TextEntry
 	redactor *strings.Replacer // set if the server itself answered, and so could repeat its secrets
 
@@ -135,8 +145,11 @@ type Finding struct {
 	Config   string       `json:"config"` // of the first server
 	Line     int          `json:"line"`
 	Message  string       `json:"message"`
+	Fix      string       `json:"fix"` // a command
+	Waiver   *Waiver      `json:"waiver,omitempty"`
 
-	subject string // tells findings of one rule and server apart, and outlasts their wording
+	tools   []string // those that it is about
+	subject string   // tells findings of one rule and server apart, and outlasts their wording
 	about   []*Server
 }
 
@@ -194,13 +207,15 @@ func (r *Report) ServersOf(c Config) []*Server {
 // Reaches reports whether a finding, or the risk that remains of a tool under its policy, is at or above a level.
 // A server that was not scanned, like a tool that cannot be judged, ranks between medium and high.
 func (r *Report) Reaches(level catalog.Risk) bool {
-	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity.Rank() >= level.Rank() }) ||
-		slices.ContainsFunc(r.Servers, func(s *Server) bool { return !s.Disabled && s.Risk.Rank() >= level.Rank() })
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity.Rank() >= level.Rank() }) || len(r.Risky(level)) > 0
 }
 
 // String sums the report up in a sentence or two.
 func (s Summary) String() string {
 	text := fmt.Sprintf("%s: %d assessed, %d not scanned. %s.", plain.Count(s.Servers, "server"), s.Assessed, s.NotScanned, plain.Count(s.Findings, "finding"))
+	if s.Waived > 0 {
+		text += " " + plain.Number(s.Waived) + " waived."
+	}
 	if s.UnreadableConfigs > 0 {
 		text += " " + plain.Count(s.UnreadableConfigs, "config") + " could not be read."
 	}

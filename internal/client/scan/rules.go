@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/internal/client/launch"
 	"github.com/toolward/toolward/internal/netguard/addr"
 	"github.com/toolward/toolward/internal/text/plain"
 )
@@ -29,6 +30,13 @@ const (
 	LeakPath          RuleID = "leak-path"
 	SilentChange      RuleID = "silent-change"
 	UnverifiedGateway RuleID = "unverified-gateway"
+	UndeclaredCode    RuleID = "undeclared-behaviour"
+
+	FetchedCode = RuleID(launch.FetchedCode)
+	SideEffect  = RuleID(launch.SideEffect)
+	Preloaded   = RuleID(launch.Preloaded)
+	Privileged  = RuleID(launch.Privileged)
+	BroadAccess = RuleID(launch.BroadAccess)
 )
 
 // A Rule explains a kind of finding.
@@ -50,6 +58,17 @@ var Rules = []Rule{
 	{LeakPath, "Private data, untrusted content and a way out", `Run "toolward protect", so that the guard follows data between them, or remove one of the three.`},
 	{SilentChange, "Definitions changed with no new version", `Review them with "toolward policy update", and pin them.`},
 	{UnverifiedGateway, "A gateway that may not be Toolward", `Start the installed program, as "toolward protect" does.`},
+	{UndeclaredCode, "Code that does more than its definition says", "Read the code at that place, and correct it or remove the server."},
+	{FetchedCode, "A launch that runs downloaded code", "Install a version that you have reviewed, and start that."},
+	{SideEffect, "A launch that does more than start a server", "Read the entry, and keep only the command that starts the server."},
+	{Preloaded, "Other code loaded into the server", "Remove the variable or the option, unless you know the code that it loads."},
+	{Privileged, "A container that can act on the machine", "Run it without these privileges."},
+	{BroadAccess, "A folder that holds too much", "Give the server only the folder that it needs."},
+}
+
+// Known reports whether there is such a rule.
+func (id RuleID) Known() bool {
+	return slices.ContainsFunc(Rules, func(r Rule) bool { return r.ID == id })
 }
 
 // Rule returns what the ID stands for.
@@ -65,8 +84,24 @@ func newFinding(rule RuleID, severity catalog.Risk, subject, message string, abo
 	return f
 }
 
+// of says which tools the finding is about.
+func (f Finding) of(tools ...string) Finding {
+	f.tools = tools
+	return f
+}
+
 // serverChecks look at one server each.
-var serverChecks = []func(*Server) []Finding{dangerousTools, hostileDefinitions, hostileTexts, packageReports, unpinned, plainSecrets, plainHTTP, unverifiedGateway}
+var serverChecks = []func(*Server) []Finding{dangerousTools, hostileDefinitions, hostileTexts, packageReports, unpinned, plainSecrets, plainHTTP, unverifiedGateway, codeFindings, launchRisks}
+
+// launchRisks holds for a disabled entry too, as its secrets do: one click starts it.
+func launchRisks(s *Server) (found []Finding) {
+	for _, risk := range s.Target.Risks {
+		if !slices.ContainsFunc(found, func(f Finding) bool { return f.Message == risk.Message }) {
+			found = append(found, newFinding(RuleID(risk.Kind), risk.Severity, risk.Message, risk.Message, s))
+		}
+	}
+	return found
+}
 
 func unverifiedGateway(s *Server) []Finding {
 	if s.Unverified == nil || s.Disabled {
@@ -83,7 +118,7 @@ func dangerousTools(s *Server) []Finding {
 	if slices.ContainsFunc(s.Tools, func(t Tool) bool { return t.Name == names[0] && t.Risk == catalog.RiskCritical }) {
 		worst = catalog.RiskCritical
 	}
-	return []Finding{newFinding(DangerousTools, worst, "", fmt.Sprintf("%s can run, destroy or spend: %s.", plain.Count(len(names), "tool"), Some(names, 8)), s)}
+	return []Finding{newFinding(DangerousTools, worst, "", fmt.Sprintf("%s can run, destroy or spend: %s.", plain.Count(len(names), "tool"), Some(names, 8)), s).of(names...)}
 }
 
 func hostileDefinitions(s *Server) (found []Finding) {
@@ -93,7 +128,7 @@ func hostileDefinitions(s *Server) (found []Finding) {
 			if s.Tools[i].Blocked {
 				f.Severity, message = catalog.RiskLow, message+" The policy blocks this tool."
 			}
-			found = append(found, newFinding(HostileDefinition, f.Severity, e.Name+" "+string(f.ID), message, s))
+			found = append(found, newFinding(HostileDefinition, f.Severity, e.Name+" "+string(f.ID), message, s).of(e.Name))
 		}
 	}
 	return found
@@ -120,16 +155,22 @@ func packageReports(s *Server) (found []Finding) {
 	return found
 }
 
-func unpinned(s *Server) []Finding {
-	t := s.Target
-	if t.Package.Identifier == "" || t.Pinned() || t.Installed != "" {
-		return nil
+func unpinned(s *Server) (found []Finding) {
+	seen := map[string]bool{}
+	for i, t := range append([]launch.Target{s.Target}, s.Target.Others...) {
+		if t.Package.Identifier == "" || t.Pinned() || t.Installed != "" || seen[t.PackageName()] {
+			continue
+		}
+		seen[t.PackageName()] = true
+		subject, message := "", t.PackageName()+" is not pinned, so what runs can change at any start."
+		if i > 0 {
+			subject = t.PackageName()
+		} else if s.Status == Assessed && !t.Bridged() && s.Observed.Version != "" && s.redactor == nil {
+			message += " This report is about " + s.Observed.Version + "."
+		}
+		found = append(found, newFinding(Unpinned, catalog.RiskMedium, subject, message, s))
 	}
-	message := t.PackageName() + " is not pinned, so what runs can change at any start."
-	if s.Status == Assessed && t.URL == "" && s.Observed.Version != "" && s.redactor == nil {
-		message += " This report is about " + s.Observed.Version + "."
-	}
-	return []Finding{newFinding(Unpinned, catalog.RiskMedium, "", message, s)}
+	return found
 }
 
 // maxSecretFindings is how many one server gets. The last of them covers the rest.

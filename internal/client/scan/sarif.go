@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
@@ -53,10 +54,17 @@ type sarifNote struct {
 type sarifResult struct {
 	Rule RuleID `json:"ruleId"`
 	sarifNote
-	Fingerprints map[string]string `json:"partialFingerprints"`
+	Suppressions []sarifSuppression `json:"suppressions,omitempty"`
+	Fingerprints map[string]string  `json:"partialFingerprints"`
 	Properties   struct {
 		Severity catalog.Risk `json:"severity"`
 	} `json:"properties"`
+}
+
+type sarifSuppression struct {
+	Kind          string `json:"kind"`
+	Status        string `json:"status"`
+	Justification string `json:"justification"`
 }
 
 type sarifText struct {
@@ -82,11 +90,14 @@ func (r *Report) WriteSARIF(w io.Writer, root string) error {
 	for _, rule := range Rules {
 		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, sarifRule{rule.ID, sarifText{rule.Title}, sarifText{rule.Advice}})
 	}
-	for _, f := range r.Findings {
-		result := sarifResult{Rule: f.Rule, sarifNote: newSARIFNote(sarifLevel(f.Severity), strings.Join(f.Servers, ", ")+": "+f.Message, fileURI(f.Config, root), f.Line)}
+	for _, f := range slices.Concat(r.Findings, r.Waived) {
+		result := sarifResult{Rule: f.Rule, sarifNote: newSARIFNote(sarifLevel(f.Severity), strings.Join(f.Servers, ", ")+": "+f.Message+" Fix: "+f.Fix, fileURI(f.Config, root), f.Line)}
 		identity := fmt.Sprint(f.Rule, fileURI(f.Config, root), f.about[0].Entry.Key(), f.Servers, f.subject)
 		result.Fingerprints = map[string]string{"toolward/v1": fmt.Sprintf("%.16x", sha256.Sum256([]byte(identity)))}
 		result.Properties.Severity = f.Severity
+		if f.Waiver != nil {
+			result.Suppressions = []sarifSuppression{{"external", "accepted", f.Waiver.Reason + " (until " + f.Waiver.Expires + ")"}}
+		}
 		run.Results = append(run.Results, result)
 	}
 	run.Invocations = []sarifInvocation{{r.Summary.NotScanned+r.Summary.UnreadableConfigs == 0, r.notifications(root)}}

@@ -162,7 +162,7 @@ func TestEveryFormatAgreesAndKeepsSecrets(t *testing.T) {
 	}
 	texts := formats(t, r)
 	for name, want := range map[string][2]string{
-		"text": {"(MCP client)", "not scanned (failed)"}, "html": {"data-finding", "not scanned (failed)"}, "sarif": {`"ruleId"`, "dead: not scanned"},
+		"text": {"(MCP client)", "not scanned (failed)"}, "html": {"data-finding=", "not scanned (failed)"}, "sarif": {`"ruleId"`, "dead: not scanned"},
 	} {
 		if strings.Count(texts[name], want[0]) != 2 || !strings.Contains(texts[name], want[1]) {
 			t.Errorf("%s:\n%s", name, texts[name])

@@ -24,6 +24,8 @@ type Scanner struct {
 	Catalog Catalog
 	// Machine is where the configs are used. If it is nil, no file that they name is read.
 	Machine *clientconfig.Machine
+	// Extract, if set, reads the source that an entry runs on that Machine.
+	Extract Extractor
 	// Recorded, if set, reports whether the user's own "protect" wrote an entry's command.
 	Recorded func(*clientconfig.File, clientconfig.Entry) bool
 }
@@ -32,11 +34,17 @@ type Scanner struct {
 func (sc Scanner) Servers(ctx context.Context, files []*clientconfig.File) []*Server {
 	servers := []*Server{}
 	for _, file := range files {
-		for _, entry := range file.Entries {
-			servers = append(servers, sc.identify(file, entry))
-		}
+		servers = append(servers, sc.Identify(file)...)
 	}
 	sc.LookUp(ctx, servers)
+	return servers
+}
+
+// Identify returns the entries of a file, with what each launches and nothing of its tools.
+func (sc Scanner) Identify(file *clientconfig.File) (servers []*Server) {
+	for _, entry := range file.Entries {
+		servers = append(servers, sc.identify(file, entry))
+	}
 	return servers
 }
 
@@ -57,18 +65,17 @@ func each(servers []*Server, do func(*Server)) {
 func (sc Scanner) identify(file *clientconfig.File, entry clientconfig.Entry) *Server {
 	s := &Server{
 		Name: entry.Name, Config: file.Path, Line: entry.Line, Client: file.Client, Project: entry.Project,
-		Disabled: entry.Disabled, File: file, Entry: entry,
+		Plugin: entry.Plugin, Disabled: entry.Disabled, File: file, Entry: entry,
 	}
 	s.Inner, s.Gateway = launch.Unwrap(entry)
-	if s.Inner.Fault == "" {
+	if s.Inner.Fault == "" && sc.Machine != nil {
+		s.Target = launch.IdentifyOn(s.Inner, *s.Expander(*sc.Machine))
+	} else if s.Inner.Fault == "" {
 		s.Target = launch.Identify(s.Inner)
 	}
 	sc.verifyGateway(s)
 	if s.Inner.URL != "" && s.Target.URL == "" && sc.Machine != nil {
 		s.Target.URL = defaultURL(s.Expander(*sc.Machine), s.Inner.URL)
-	}
-	if s.Target.Installed != "" && sc.Machine != nil {
-		s.Target.Package.Version = installedVersion(s.Path(*sc.Machine, s.Target.Installed))
 	}
 	s.Launches = s.Target.String()
 	return s
@@ -103,7 +110,7 @@ func defaultURL(x *clientconfig.Expander, written string) string {
 
 // Expander returns what fills in the variables of the server's entry.
 func (s *Server) Expander(m clientconfig.Machine) *clientconfig.Expander {
-	return &clientconfig.Expander{Machine: m, Client: s.Client, Project: s.Project}
+	return &clientconfig.Expander{Machine: m, Client: s.Client, Project: s.Project, Plugin: s.Entry.Plugin}
 }
 
 // Path returns the file that a text of the server's entry names.
@@ -123,7 +130,7 @@ func (s *Server) assessed(entries []catalog.Entry, seen catalog.Sighting, grade 
 
 // Report draws the conclusions about servers, which came from files.
 func (sc Scanner) Report(files []*clientconfig.File, servers []*Server, now time.Time) *Report {
-	r := &Report{Time: now, Configs: []Config{}, Servers: servers, Findings: []Finding{}, Changes: []Change{}}
+	r := &Report{Time: now, Configs: []Config{}, Servers: servers, Findings: []Finding{}, Changes: []Change{}, scanner: sc}
 	for _, file := range files {
 		c := Config{Path: file.Path, Client: file.Client, Servers: len(file.Entries)}
 		if file.Err != nil {
@@ -139,6 +146,7 @@ func (sc Scanner) Report(files []*clientconfig.File, servers []*Server, now time
 		}
 	}
 	r.Findings = append(r.Findings, crossFindings(servers)...)
+	sc.addFixes(r.Findings)
 	r.summarize()
 	return r
 }
@@ -148,7 +156,7 @@ func (sc Scanner) enforced(s *Server) *Blocker {
 	if s.Gateway == nil || s.Gateway.Observe || s.Gateway.Policy == "" {
 		return nil
 	}
-	p, err := policy.Load(readSmall(s.Path(*sc.Machine, s.Gateway.Policy), policy.MaxSize+1))
+	p, err := policy.Load(clientconfig.ReadSmall(s.Path(*sc.Machine, s.Gateway.Policy), policy.MaxSize+1))
 	if err != nil {
 		s.Notes = append(s.Notes, `Its policy is missing or does not load, so its gateway will not start; run "toolward policy check" on it.`)
 		return nil
@@ -202,7 +210,7 @@ func (s *Server) noteOddSchemas() {
 // summarize orders the findings, gives each server its own, and counts.
 func (r *Report) summarize() {
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return cmp.Compare(b.Severity.Rank(), a.Severity.Rank()) })
-	r.Summary = Summary{Servers: len(r.Servers), Findings: len(r.Findings)}
+	r.Summary = Summary{Servers: len(r.Servers), Findings: len(r.Findings), Waived: len(r.Waived)}
 	for _, s := range r.Servers {
 		s.Findings = []Finding{}
 		switch s.Status {

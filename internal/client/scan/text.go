@@ -32,6 +32,7 @@ func (r *Report) WriteText(w io.Writer) error {
 		writeList(out, plain.Line("Behind the gateway: "+s.Name+" ("+s.Client.Title()+")"), s.remaining())
 	}
 	r.writeFindings(out)
+	writeList(out, "Waived", r.WaivedLines())
 	var unscanned, notes, changes []string
 	for _, s := range r.Servers {
 		if s.Status != Assessed {
@@ -155,12 +156,24 @@ func (r *Report) writeFindings(out io.Writer) {
 	advised := map[RuleID]bool{}
 	for _, f := range r.Findings {
 		fmt.Fprintf(out, "  %-8s  %s  %s (%s)\n            %s\n", plain.Line(string(f.Severity)), f.Rule, plain.Line(Some(f.Servers, 5)), f.about[0].Client.Title(), plain.Line(f.Message))
+		fmt.Fprintf(out, "            Fix: %s\n", plain.Text(f.Fix))
 		if !advised[f.Rule] {
 			advised[f.Rule], advice = true, append(advice, string(f.Rule)+": "+f.Rule.Rule().Advice)
 		}
 	}
 	fmt.Fprintln(out)
 	writeList(out, "What to do", advice)
+}
+
+// WaivedLines words the findings that are waived, and the waivers that fit none.
+func (r *Report) WaivedLines() (lines []string) {
+	for _, f := range r.Waived {
+		lines = append(lines, fmt.Sprintf("%s (%s) of %s, until %s: %s", f.Rule, f.Severity, Some(f.Servers, 5), f.Waiver.Expires, f.Waiver.Reason))
+	}
+	for _, w := range r.UnusedWaivers {
+		lines = append(lines, fmt.Sprintf("The waiver for %s of %s no longer fits a finding.", w.Finding, w.Server))
+	}
+	return lines
 }
 
 func writeList(out io.Writer, title string, lines []string) {

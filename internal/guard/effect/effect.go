@@ -94,6 +94,7 @@ type reader struct {
 	depth           int               // of the shell's syntax
 	expanded        int               // bytes that its variables have stood for
 	fetchedFrom     string            // the last address that this call has fetched
+	launch          *launchReader     // set if a launch is read, and not a call
 	downloaded      bool              // an earlier step of this call has put files from elsewhere on the disk
 }
 

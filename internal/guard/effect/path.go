@@ -41,7 +41,7 @@ var (
 		.config/(fish|autostart|systemd|git|nvim|pip|environment.d) .oh-my-zsh \w+.PowerShell_profile.ps1 .gitconfig .git/(hooks|config|info/attributes) .husky .githooks
 		.pre-commit-config.ya?ml lefthook.ya?ml .github/(workflows|actions|copilot-instructions.md|instructions|prompts|agents) .gitlab-ci.ya?ml .circleci .buildkite Jenkinsfile
 		azure-pipelines.ya?ml bitbucket-pipelines.ya?ml .travis.ya?ml .drone.ya?ml .devcontainer(.json)? .vscode/(tasks|settings|mcp).json
-		(CLAUDE(.local)?|AGENTS?|GEMINI|SKILL).md .(cursor|windsurf|cline|roo)rules .(claude|cursor|codex|gemini|windsurf|codeium|devin|continue|roo|kiro|zed|copilot) .claude.json .aider.conf.yml
+		(CLAUDE(.local)?|AGENTS?|GEMINI|SKILL).md .(cursor|windsurf|cline|roo)rules .(claude|cursor|codex|gemini|windsurf|codeium|devin|continue|roo|kiro|zed|copilot|opencode) opencode.jsonc? toolward-waivers.json .claude.json .aider.conf.yml
 		.?mcp(_config|-config|_settings)?.json claude_desktop_config.json .npmrc .yarnrc(.yml)? .pnpmfile.cjs pip.(conf|ini) .cargo/config(.toml)? .ssh/(config|rc)
 		(site|user)customize.py [^/]+.pth Launch(Agents|Daemons) Programs/Startup var/spool/cron .local/bin`)
 	systemFolders = regexp.MustCompile(`^/(etc|bin|sbin|boot|lib\w*|usr)/`)

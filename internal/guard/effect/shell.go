@@ -157,6 +157,7 @@ func (s *script) command(node syntax.Command, input string) (output string) {
 		}
 		return joinOutput(output, s.statement(node.Y, input))
 	case *syntax.Subshell:
+		defer s.aside()()
 		defer func(folder string) { s.folder = folder }(s.folder)
 	case *syntax.FuncDecl, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CoprocClause:
 		s.add(catalog.Opaque, "")
@@ -208,6 +209,7 @@ func (s *script) assign(a *syntax.Assign) {
 		if a.Append || a.Array != nil {
 			value = keepFetched(value)
 		}
+		s.noteAssignment(a.Name.Value, value)
 		s.set(a.Name.Value, value)
 	}
 }
@@ -234,6 +236,7 @@ func (s *script) call(call *syntax.CallExpr, input string) string {
 		}
 	}
 	s.words = words
+	s.noteStep(argv)
 	return s.run(command{argv, input})
 }
 
@@ -266,7 +269,7 @@ func (s *script) parts(parts []syntax.WordPart, quoted bool) string {
 		case *syntax.DblQuoted:
 			text.WriteString(s.parts(part.Parts, true))
 		case *syntax.ParamExp:
-			text.WriteString(s.parameter(part))
+			text.WriteString(s.asWritten(part, s.parameter(part)))
 		case *syntax.CmdSubst:
 			text.WriteString(s.substitution(part.Stmts))
 		case *syntax.ProcSubst:
@@ -292,7 +295,12 @@ var (
 
 func (s *script) substitution(statements []*syntax.Stmt) string {
 	defer func(folder, words string) { s.folder, s.words = folder, words }(s.folder, s.words)
-	if output := s.statements(statements); output != "" && len(output) <= maxValue {
+	done := s.aside()
+	output := s.statements(statements)
+	if printed := done(); printed != "" && output != fetchedText {
+		output = printed
+	}
+	if output != "" && len(output) <= maxValue {
 		return output
 	}
 	return catalog.Unresolved

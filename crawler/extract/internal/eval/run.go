@@ -47,10 +47,10 @@ func run(ctx context.Context, p *project.Project, styles *styleTable) Report {
 	// A package may register nothing itself, and only start a dependency.
 	languages[syntax.JavaScript] = languages[syntax.JavaScript] || len(e.suspects) == 0 && len(p.Dependencies()) > 0
 	e.startDeclared(slices.DeleteFunc(p.Entries(), func(entry project.Entry) bool {
-		return !languages[entry.Language] && (entry.Language != syntax.JavaScript || syntax.LanguageOf(entry.Path) != 0)
+		return !p.Narrowed() && !languages[entry.Language] && (entry.Language != syntax.JavaScript || syntax.LanguageOf(entry.Path) != 0)
 	}))
 	e.callUnreached(false)
-	foundNone := len(e.tools) == 0
+	foundNone := len(e.tools) == 0 && !p.Narrowed() // the tools of other programs are not those of the one that is wanted
 	if foundNone {
 		e.startUndeclared()
 	}
@@ -60,6 +60,10 @@ func run(ctx context.Context, p *project.Project, styles *styleTable) Report {
 		}
 	}
 	e.callUnreached(len(e.tools) == 0)
+	if p.Narrowed() { // what it never loads is another program's, and is not left out of this one
+		others := e.unloaded(e.suspects)
+		e.suspects = slices.DeleteFunc(e.suspects, func(name string) bool { return slices.Contains(others, name) })
+	}
 	return e.report()
 }
 

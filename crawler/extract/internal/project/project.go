@@ -45,6 +45,7 @@ type Project struct {
 
 	packages    []*npmPackage
 	bundleEntry []Entry
+	only        []Entry // see Narrow
 	unread      map[string]*Dependency
 	install     func(from, name string) bool // see Follow
 	tsconfigs   map[string]*tsconfig
@@ -231,8 +232,37 @@ type Entry struct {
 
 // Entries returns the programs that the project's manifests declare.
 func (p *Project) Entries() []Entry {
+	if p.only != nil {
+		return p.only
+	}
 	return slices.Concat(p.bundleEntry, p.npmEntries(), p.pythonEntries(), p.goEntries())
 }
+
+// Narrow leaves the project one of its programs: that which starts in a file, or the Go program in a folder.
+// A script that has not been built is read from its source. It reports whether there is such a program.
+func (p *Project) Narrow(name, function string) bool {
+	entry, folder := Entry{syntax.LanguageOf(name), name, function}, path.Dir(name)
+	switch {
+	case entry.Language == syntax.Go:
+		entry = Entry{syntax.Go, folder, "main"}
+	case len(p.GoFiles(name)) > 0:
+		entry, folder = Entry{syntax.Go, name, "main"}, name
+	case entry.Language != syntax.Python:
+		entry = Entry{Language: syntax.JavaScript, Path: p.scriptOrItsSource(name)}
+		folder = path.Dir(entry.Path)
+	}
+	p.only, p.Compiled = []Entry{entry}, nil
+	p.Sources = slices.DeleteFunc(p.Sources, func(source string) bool {
+		return syntax.LanguageOf(source) != entry.Language || folder != "." && !strings.HasPrefix(source, folder+"/")
+	})
+	if p.files[entry.Path] && !slices.Contains(p.Sources, entry.Path) {
+		p.Sources = append(p.Sources, entry.Path)
+	}
+	return p.files[entry.Path] || entry.Language == syntax.Go
+}
+
+// Narrowed reports whether only one of the project's programs is wanted.
+func (p *Project) Narrowed() bool { return p.only != nil }
 
 // Extensions counts the project's files by the ending of their names.
 func (p *Project) Extensions() map[string]int {
