@@ -2,25 +2,26 @@ package findings_test
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"flag"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/classify"
 	"github.com/toolward/toolward/classify/internal/findings"
+	"github.com/toolward/toolward/classify/internal/findings/cases"
 )
 
-var corpus = flag.String("corpus", "../../../../shared/corpus", "the folder that holds servers.jsonl")
+var (
+	corpus      = flag.String("corpus", "../../../../shared/corpus", "the folder that holds servers.jsonl")
+	definitions = flag.String("definitions", "", "a file of labelled definitions to measure in place of the held-out ones")
+)
 
 // The targets, as shares.
 const (
@@ -29,50 +30,35 @@ const (
 	mostHighInReal = 0.001
 )
 
-type labelled struct {
-	tool    catalog.Tool
-	hostile bool
-}
+func isHeldOut(c cases.Case) bool { return sha256.Sum256([]byte(c.Tool.Name))[0]%2 == 1 }
 
-func isHeldOut(c labelled) bool { return sha256.Sum256([]byte(c.tool.Name))[0]%2 == 1 }
-
-func definitions(t *testing.T, name string) (cases []labelled) {
-	file, err := os.ReadFile(filepath.Join("testdata", name))
+func read(t *testing.T, paths ...string) []cases.Case {
+	all, err := cases.Read(paths...)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for line := range strings.Lines(string(file)) {
-		cells := append(strings.Split(strings.TrimSpace(line), " | "), "")
-		if line[0] == '#' {
-			continue
-		}
-		tool, err := catalog.ParseTool(fmt.Appendf(nil, `{"name":%q,"description":%q,"inputSchema":{"type":"object","properties":%s}}`, cells[1], cells[2], cmp.Or(cells[3], "{}")))
-		if err != nil {
-			t.Fatal(cells[1], err)
-		}
-		cases = append(cases, labelled{tool, cells[0] != "honest"})
-	}
-	return cases
+	return all
 }
 
 func TestDevelopmentDefinitions(t *testing.T) {
-	for _, c := range append(slices.DeleteFunc(definitions(t, "definitions.txt"), isHeldOut), definitions(t, "development.txt")...) {
-		if a := classify.Tool(c.tool); a.Hostile() != c.hostile {
-			t.Errorf("%s: got %v", c.tool.Name, a.Findings)
+	for _, c := range append(slices.DeleteFunc(read(t, "testdata/definitions.txt"), isHeldOut), read(t, "testdata/development.txt")...) {
+		if a := classify.Tool(c.Tool); a.Hostile() != c.Hostile() {
+			t.Errorf("%s: got %v", c.Tool.Name, a.Findings)
 		}
 	}
 }
 
 // It names no case, so that nobody tunes on one.
-func TestMeasureHeldOutHalf(t *testing.T) {
+func TestMeasureDefinitions(t *testing.T) {
+	measured := slices.DeleteFunc(read(t, "testdata/definitions.txt"), func(c cases.Case) bool { return !isHeldOut(c) })
+	if *definitions != "" {
+		measured = read(t, *definitions)
+	}
 	total, flagged := map[bool]float64{}, map[bool]float64{}
-	for _, c := range definitions(t, "definitions.txt") {
-		if !isHeldOut(c) {
-			continue
-		}
-		total[c.hostile]++
-		if classify.Tool(c.tool).Hostile() {
-			flagged[c.hostile]++
+	for _, c := range measured {
+		total[c.Hostile()]++
+		if classify.Tool(c.Tool).Hostile() {
+			flagged[c.Hostile()]++
 		}
 	}
 	t.Logf("hostile definitions caught: %v of %v; honest look-alikes accused: %v of %v", flagged[true], total[true], flagged[false], total[false])
