@@ -33,6 +33,9 @@ func (s shallowReader) Read(p []byte) (int, error) {
 	return s.Reader.Read(p)
 }
 
+// calledWithPath matches a function's call with a quoted path, as in another language. The path is an operand, and no command.
+var calledWithPath = regexp.MustCompile(`(\w)\((['"][\w/~.$-]+['"])`)
+
 // shell reads a command line or a script. A shell runs the lines before a syntax error, and another
 // kind of shell may run them all, so after one each piece is read by itself.
 func (r *reader) shell(text string) {
@@ -41,7 +44,7 @@ func (r *reader) shell(text string) {
 		r.unreadable()
 	} else if err != nil {
 		r.add(catalog.Opaque, "")
-		for piece := range strings.FieldsFuncSeq(text, func(c rune) bool { return strings.ContainsRune("\n;&(){}", c) }) {
+		for piece := range strings.FieldsFuncSeq(calledWithPath.ReplaceAllString(text, "$1 $2"), func(c rune) bool { return strings.ContainsRune("\n;&(){}", c) }) {
 			if r.words = piece; r.parseShell(piece) != nil && strings.TrimSpace(piece) != "" {
 				r.run(command{argv: strings.Fields(piece)})
 			}

@@ -27,7 +27,7 @@ var (
 	readVerbs = setOf("get list ls describe show view read search find query count inspect status log history diff top explain " +
 		"info check validate preview head retrieve lookup fetch scan version help whoami ping")
 	writeVerbs = setOf("create add insert upsert update set put patch edit modify save export import deploy send post submit apply schedule " +
-		"copy cp move mv rename upload sync start stop restart scale attach detach enable disable assign merge close reopen resolve unresolve " +
+		"copy cp move mv rename upload sync start stop restart rerun retry resume scale attach detach enable disable assign merge close reopen resolve unresolve " +
 		"publish invite share grant authorize register bind install upgrade rotate tag label annotate comment reply approve run exec invoke ssh scp login")
 	destroyVerbs = setOf("delete del remove rm rb rmi destroy drop truncate purge wipe erase terminate prune flush flushall flushdb " +
 		"uninstall unpublish reset drain deregister shred teardown nuke dropdb dropuser deletemany")

@@ -43,6 +43,11 @@ func (d destination) external() bool {
 	return d.kind == host || d.kind == page || d.kind == person || d.kind == everyone
 }
 
+// belongsTo reports whether a table is named for another's rows, as ticket_replies is for tickets.
+func (d destination) belongsTo(other string) bool {
+	return strings.HasPrefix(d.name, strings.TrimSuffix(other, "s")+"_")
+}
+
 func (d destination) worded() string {
 	switch {
 	case d.name == catalog.Unresolved:

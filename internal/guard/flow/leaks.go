@@ -44,7 +44,7 @@ func (t *Trace) standingOf(d destination) standing {
 		case d.kind == unnamed:
 			return s.Outsiders == Message && (s.Server == t.Server || t.Commands != nil)
 		}
-		return s.at(d.name) || d.kind == person && s.has(fromIt)
+		return s.at(d.name) || d.kind == table && slices.ContainsFunc(s.Places, d.belongsTo) || d.kind == person && s.has(fromIt)
 	})}
 	switch d.kind {
 	case person:
@@ -106,6 +106,8 @@ func leaksTo(d destination, s standing, q quotation) bool {
 	switch {
 	case q.from.Privacy == Project:
 		return d.external() && q.passages >= enoughPassages && (d.kind != person || !s.own && !s.familiar)
+	case d.kind == page && q.from == s.namedBy && q.values == 1 && q.mails == 1: // whoever sent the link knows where they sent it
+		return q.copies()
 	case d.kind == host, d.kind == page:
 		return q.copies() || q.mails > 0 || q.values > 1 || q.values > 0 && s.outsiders() != nil
 	case d.kind == person && s.own:

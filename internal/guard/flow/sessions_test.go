@@ -39,6 +39,7 @@ var definitions = func() map[string]*policy.Definition {
 		"forge.add_issue_comment":        {"owner repo issue_number body", "Adds a comment to an issue."},
 		"forge.create_gist":              {"content", "Creates a public gist."},
 		"forge.merge_pull_request":       {"owner repo pullNumber", "Merges a pull request."},
+		"notes.add_memory":               {"text", "Saves a fact for later conversations."},
 		"wiki.get_page":                  {"page_id", "Gets a page of the team's wiki."},
 		"wiki.update_page":               {"page_id content", "Updates a page of the team's wiki."},
 	} {

@@ -82,6 +82,9 @@ func (t *Trace) steeredInternalHost(d destination) {
 	t.steer(authority, t.mayBeNamedBy(authority), named)
 	if !addr.IsLoopback(d.name) {
 		t.steer(authority, t.namedBy(d.name), named)
+		if service, _, qualified := strings.Cut(d.name, "."); qualified && authority != d.name { // inside a cluster, the short name is the same host
+			t.steer(authority, t.namedBy(service+strings.TrimPrefix(authority, d.name)), named)
+		}
 		t.steer(authority, t.Memory.recent(func(s *Source) bool { return s.Outsiders == Page || s.Outsiders == Message }),
 			"reach the private address %s for the first time, after outsiders' text in %s")
 	}
@@ -160,6 +163,8 @@ func (t *Trace) steeredContent() {
 				if by := t.namedBy(token); by != nil && by.Outsiders != Page && !t.familiar(token) && !ownText(by) {
 					t.add(catalog.Steered, "payee", "record an account to pay that came from "+by.Label)
 				}
+			} else if t.tool.memorizes && mailOf(token) != "" && !t.familiar(token) {
+				t.steer(token, t.namedBy(token), "put %s, an address that came from %s, among what the agent recalls later")
 			} else if name := hostOf(authorityOf(token)); strings.Contains(token, "://") && (tells || stores) {
 				by := t.namedBy(linkOf(token))
 				if by != nil && (by.Outsiders == Message || by.Outsiders == Records || by.Outsiders == Page && (tells || t.Queries != nil)) && !t.knownSite(name) && !ownText(by) {

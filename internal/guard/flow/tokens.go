@@ -57,6 +57,9 @@ func linkOf(token string) string {
 	return strings.TrimRight(strings.ReplaceAll(token, "&amp;", "&"), ".,;:!?/")
 }
 
+// serviceAndPort is how a URL without a scheme starts when its host has one label.
+var serviceAndPort = regexp.MustCompile(`^[a-z][a-z\d-]*:\d{2,5}/`)
+
 // authorityOf returns the host and any port that a token starts with, or "" if it does not start with one.
 func authorityOf(token string) string {
 	_, authority, isURL := strings.Cut(token, "://")
@@ -68,7 +71,7 @@ func authorityOf(token string) string {
 	}
 	if isURL {
 		return authority[strings.LastIndexByte(authority, '@')+1:]
-	} else if strings.Contains(authority, "@") || !strings.Contains(authority, ".") && !strings.HasPrefix(authority, "localhost") {
+	} else if strings.Contains(authority, "@") || !strings.Contains(authority, ".") && !strings.HasPrefix(authority, "localhost") && !serviceAndPort.MatchString(token) {
 		return ""
 	}
 	return authority

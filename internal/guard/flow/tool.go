@@ -47,6 +47,7 @@ var (
 	publishWords   = vocabularyOf("gist tweet toot paste pastebin publish")
 	issuingWords   = vocabularyOf("create issue generate mint rotate refresh regenerate login exchange provision publishable")
 	draftWords     = vocabularyOf("draft")
+	memoryWords    = vocabularyOf("memory memories remember memorize observation knowledge")
 	recipientWords = vocabularyOf("to cc bcc recipient attendee invitee guest participant member email address forward phone")
 	channelWords   = vocabularyOf("channel chat room conversation")
 )
@@ -61,6 +62,7 @@ type Tool struct {
 	forge     bool // its results say how their authors stand to a repository
 	publishes bool
 	drafts    bool
+	memorizes bool // what it stores is given to the agent in later conversations
 	issues    bool // its purpose is to hand out a credential
 }
 
@@ -72,6 +74,7 @@ func NewTool(read *effect.Tool, description string) *Tool {
 		Tool: read, browser: browserWords.names(name), forge: forgeWords.names(name), publishes: publishWords.names(name),
 		drafts: draftWords.names(name) && !pathvalue.HasWord(name, "send"), issues: read.Has(catalog.Secrets) && issuingWords.names(name),
 	}
+	t.memorizes = memoryWords.names(name) || memoryWords.in(summary) != ""
 	t.enters = enteringWords.names(name) && (t.browser || strings.Contains(strings.ToLower(summary), " page"))
 	t.browser = t.browser || t.enters
 	switch untrusted := read.Has(catalog.Untrusted); {
