@@ -16,7 +16,7 @@ import (
 	ui "github.com/toolward/toolward/templates"
 )
 
-const scanLede = "Paste the MCP config of Claude, Cursor, VS Code, Windsurf, Codex, Gemini CLI or Zed, and see what its servers can do."
+const scanLede = "Paste the MCP config of Claude, Cursor, VS Code, Windsurf, Codex, Gemini CLI, Zed, OpenCode, Cline or Kiro, and see what its servers can do."
 
 const scanExample = `{"mcpServers": {"memory": {"command": "npx", "args": ["-y", "@modelcontextprotocol/server-memory"]}}}`
 

@@ -16,13 +16,13 @@ import (
 var (
 	docker = newGrammar(
 		`-[itdPqT]+|-[evpuw].+|--(rm|interactive|tty|detach|init|privileged|read-only|quiet(-pull)?|publish-all|no-[a-zA-Z-]+|oom-kill-disable|sig-proxy|replace|build|service-ports|remove-orphans)`,
-		`-[evpuwmlhHf]|--(env(-file)?|volume(s-from)?|mount|tmpfs|name|net(work)?|publish|user(ns)?|workdir|entrypoint|platform|pull|add-host|dns|hostname|label|memory|cpus|gpus|device|shm-size|`+
+		`-[itd]*[evpuw]|-[mlhHf]|--(env(-file)?|volume(s-from)?|mount|tmpfs|name|net(work)?|publish|user(ns)?|workdir|entrypoint|platform|pull|add-host|dns|hostname|label|memory|cpus|gpus|device|shm-size|`+
 			`pids-limit|ulimit|cap-(add|drop)|security-opt|group-add|ipc|pid|uts|cgroupns|runtime|log-(driver|opt|level)|restart|context|host|file|profile|project-(name|directory))`)
 	imageSpec = regexp.MustCompile(`^((?:[a-z0-9.-]+:\d+/)?[a-z0-9][a-z0-9._/-]*)(?::(\w[\w.-]*))?(?:@(sha256:[0-9a-f]{64}))?$`)
 )
 
 func isContainer(argv []string) bool {
-	return len(argv) > 0 && slices.Contains([]string{"docker", "podman", "docker-compose"}, programName(argv[0]))
+	return len(argv) > 0 && slices.Contains([]string{"docker", "podman", "nerdctl", "docker-compose"}, programName(argv[0]))
 }
 
 func (r *reader) readDocker(args []string) {
@@ -126,7 +126,8 @@ func field(n yaml.Node, key string) string {
 }
 
 // privileges matches the options that let a container act on the machine, with their values.
-var privileges = regexp.MustCompile(`^(?i)--(privileged(=true)?|(pid|userns)=host|cap-add=(cap_)?(all|sys_(admin|module|ptrace|rawio)|dac_read_search)|security-opt=(seccomp|apparmor|systempaths)[=:]unconfined)$`)
+var privileges = regexp.MustCompile(`^(?i)--(privileged(=true)?|(pid|userns)=host|cap-add=(\w+,)*(cap_)?(all|sys_(admin|module|ptrace|rawio)|dac_read_search)(,\w+)*|` +
+	`device=/dev/(k?mem|(s|x?v)d[a-z]\d*|nvme\w+)(:[\w/:]+)?|security-opt=(seccomp|apparmor|systempaths)[=:]unconfined)$`)
 
 var engineSocket = regexp.MustCompile(`(docker|podman|containerd)\.sock(\.raw)?$|docker_engine$|^(/var)?/run/?$`)
 

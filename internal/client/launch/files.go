@@ -14,6 +14,9 @@ import (
 // volume reads the value of -v, whose host folder may start with a drive letter.
 var volume = regexp.MustCompile(`^((?:[A-Za-z]:)?(?:\$\{[^}]*\}|[^:])+):(/[^:]*)`)
 
+// volumeOption matches -v, also as the last of several switches.
+var volumeOption = regexp.MustCompile(`^(-[itd]*v|--volume)$`)
+
 // Mounts returns the folders that a docker or podman command line binds, and whether it is such a command line.
 func Mounts(argv []string) (mounts []realpath.Mount, container bool) {
 	if len(argv) == 0 {
@@ -43,7 +46,7 @@ func binds(argv []string) (mounts []realpath.Mount) {
 			option, value = "-v", arg[2:]
 		}
 		var m realpath.Mount
-		if parts := volume.FindStringSubmatch(value); parts != nil && (option == "-v" || option == "--volume") {
+		if parts := volume.FindStringSubmatch(value); parts != nil && volumeOption.MatchString(option) {
 			m = realpath.Mount{Host: parts[1], Inside: parts[2]}
 		} else if option == "--mount" {
 			m = readMount(value)

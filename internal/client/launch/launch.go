@@ -134,6 +134,7 @@ type reader struct {
 	// elsewhere says that the rest runs in a container or on another machine.
 	elsewhere bool
 	aside     bool // it is not the server's command
+	supposed  bool // it is the tail of another program's arguments
 	left      *budget
 }
 
@@ -162,6 +163,7 @@ func (r *reader) finish() {
 		r.OwnRegistry = r.OwnRegistry || clientconfig.Lookup(r.env, name) != ""
 	}
 	r.checkVariables(r.env)
+	r.checkHandedOn()
 	if r.URL == "" && identity.IsBridge(r.ID()) {
 		r.readBridge()
 	} else if !isContainer(r.argv) && !r.elsewhere {
@@ -272,7 +274,7 @@ func OneLine(argv []string) bool {
 
 var (
 	// common matches the programs whose names are known in any letter case, and before a space.
-	common   = regexp.MustCompile(`^(npx|bunx|pnpx|npm|pnpm|yarn|bun|uvx?|pipx|docker|podman|node|python|cmd|wsl|powershell|pwsh|(ba|z)?sh|env)$`)
+	common   = regexp.MustCompile(`^(npx|bunx|pnpx|npm|pnpm|yarn|bun|uvx?|pipx|docker|podman|nerdctl|node|python|cmd|wsl|powershell|pwsh|(ba|z)?sh|env)$`)
 	isPython = regexp.MustCompile(`^(python|pypy)[\d.]*w?$|^py$`)
 )
 

@@ -52,6 +52,8 @@ func TestIdentify(t *testing.T) {
 		"go|run|example.com/notes@latest":                                 "go:example.com/notes@latest",
 		"deno|run|-A|npm:name@1.0.0":                                      "npm:name@1.0.0!",
 		"uvx|fastmcp|run|https://example.com/mcp":                         "https://example.com/mcp",
+		"bash|-lc|nvm exec 22 npx -y name":                                "npm:name",
+		"sudo|-i|setsid|nerdctl|run|-iv|/a:/b|name":                       "oci:name",
 		"php|artisan|boost:mcp":                                           "Laravel Boost",
 
 		"npx|-y|@smithery/cli@latest|run|@acme/notes|--key|s3cr3t":                "smithery:@acme/notes",
@@ -64,6 +66,9 @@ func TestIdentify(t *testing.T) {
 		"npx|git+ssh://git@example.com:acme/notes.git": "git:example.com/acme/notes",
 		"uvx|--from|notes @ git+https://github.com/acme/notes.git@" + hash + "#subdirectory=mcp|bin": "github:acme/notes/mcp@" + hash + "!",
 		"npx|https://example.com/notes.tgz?key=s3cr3t":                                               "url:example.com/notes.tgz",
+		"uv|run|https://example.com/notes.py":                                                        "url:example.com/notes.py",
+		"uvx|--from|git+https://oauth2:${TOKEN}@example.com/notes@v1|bin":                            "git:example.com/notes@v1",
+		"uvx|--from|git+https://other.example:${HOME}@github.com/acme/notes|bin":                     "uvx",
 
 		"unknown|run|--|npx|name":                  "unknown",
 		"./op|run|--|npx|name":                     "op",

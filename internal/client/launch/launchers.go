@@ -25,7 +25,7 @@ func (r *reader) readLauncher(argv []string) bool {
 		}
 	case "uv":
 		r.readUV(args)
-	case "docker", "podman", "docker-compose":
+	case "docker", "podman", "nerdctl", "docker-compose":
 		r.readDocker(args)
 	case "dnx":
 		r.readDNX(args)
@@ -216,6 +216,8 @@ func (r *reader) readUV(args []string) {
 	switch {
 	case len(anyOf(given, "-m", "--module")) > 0:
 		r.readModule(rest[0], "", "")
+	case strings.Contains(rest[0], "://"):
+		r.Package, r.Spec = repository(rest[0]), rest[0]
 	case strings.HasSuffix(rest[0], ".py"):
 		r.readScript(rest[0], "")
 	case slices.Contains(runners, programName(rest[0])) || !r.readDeclared(project, rest[0]):

@@ -16,6 +16,8 @@ var (
 	shorthand = regexp.MustCompile(`^[A-Za-z0-9][\w-]*/[\w.-]+(#.*)?$`)
 	// namedAddress matches what comes before the address in "name[extra] @ git+https://…".
 	namedAddress = regexp.MustCompile(`^@?[\w./-]+(\[[\w, -]*\])? *@ *(git\+|github:|https?://)`)
+	// variableUser matches a token that the client fills in. Its user has no dot, and so cannot be a host that the variable's value would end.
+	variableUser = regexp.MustCompile(`://([A-Za-z][\w-]*:)?\$?\{(env:|input:)?[\w-]+\}@`)
 	scpAddress   = regexp.MustCompile(`^(?:git\+)?(?:ssh://)?git@([\w.-]+):([A-Za-z])`)
 	forges       = strings.NewReplacer("github:", "git+https://github.com/", "gitlab:", "git+https://gitlab.com/", "bitbucket:", "git+https://bitbucket.org/")
 	reference    = regexp.MustCompile(`^[\w./^~:-]{0,100}$`)
@@ -26,7 +28,7 @@ var (
 // It leaves out the address's user and query, and gives nothing for any other text.
 func repository(spec string) catalog.Package {
 	spec = scpAddress.ReplaceAllString(forges.Replace(namedAddress.ReplaceAllString(spec, "$2")), "git+ssh://$1/$2")
-	u, err := url.Parse(spec)
+	u, err := url.Parse(variableUser.ReplaceAllString(spec, "://"))
 	if err != nil || u.Host == "" || u.User == nil && u.Port() != "" && strings.Contains(u.Path, "@") { // a password with a slash reads as a port
 		return catalog.Package{}
 	}

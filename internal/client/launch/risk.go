@@ -76,6 +76,27 @@ func (r *reader) checkCode(interpreter, code string) {
 	r.readShell(interpreter+" '"+strings.ReplaceAll(code, "'", `'\''`)+"'", "sh", false)
 }
 
+// checkHandedOn notes the risks of a command among the server's arguments, since a program that is not known as a wrapper may be one.
+func (r *reader) checkHandedOn() {
+	if r.supposed || isContainer([]string{r.Program}) { // these arguments have been read
+		return
+	}
+	for i, arg := range r.Args {
+		argv := r.Args[i:]
+		first, _, line := strings.Cut(arg, " ")
+		if !common.MatchString(programName(first)) || r.left.spent() {
+			continue
+		} else if line {
+			argv = argv[:1]
+		}
+		inner := &reader{disk: r.disk, dirs: slices.Clip(r.dirs), elsewhere: r.elsewhere, aside: true, supposed: !line, left: r.left}
+		inner.run(argv)
+		inner.finish()
+		r.Scripts = append(r.Scripts, inner.Scripts...)
+		r.add(inner.Risks...)
+	}
+}
+
 // preloading gives, for each variable that can put other code into a process, the values that do.
 var preloading = map[string]*regexp.Regexp{
 	"NODE_OPTIONS": nodeLoads, "NPM_CONFIG_NODE_OPTIONS": nodeLoads, "BUN_OPTIONS": nodeLoads,
@@ -105,6 +126,9 @@ func (r *reader) checkVariables(env []clientconfig.Setting) {
 // scopeName matches the options and variables that say where a server may work.
 var scopeName = regexp.MustCompile(`(?i)allow|(^|[_-])(roots?|workspaces?)([_-](dirs?|paths?|folders?))?$|^--?(dir(s|ector(y|ies))?|folders?)$`)
 
+// switchName matches the options of servers that take no value, so that what follows is an operand.
+var switchName = regexp.MustCompile(`^(--|-y|--(read-?only|stdio|verbose|debug|quiet|(no|enable|disable)-[\w-]+))$`)
+
 // checkFolders looks at the folders that a local server is told to work in.
 func (r *reader) checkFolders() {
 	var lists []string
@@ -113,7 +137,7 @@ func (r *reader) checkFolders() {
 		switch {
 		case joined && scopeName.MatchString(name):
 			lists = append(lists, value)
-		case i == 0 || !strings.HasPrefix(r.Args[i-1], "-") || r.Args[i-1] == "--" || scopeName.MatchString(r.Args[i-1]) || strings.Contains(r.Args[i-1], "="):
+		case i == 0 || !strings.HasPrefix(r.Args[i-1], "-") || switchName.MatchString(r.Args[i-1]) || scopeName.MatchString(r.Args[i-1]) || strings.Contains(r.Args[i-1], "="):
 			lists = append(lists, arg)
 		}
 	}

@@ -19,12 +19,14 @@ var dashed = grammar{}
 
 var wrappers = map[string]wrapper{
 	"env":       {grammar: newGrammar(`-|-i|--ignore-environment`, `-[uC]|--(unset|chdir)`), folder: "-C --chdir"},
-	"sudo":      {grammar: newGrammar(`-[EHn]+|--preserve-env`, `-[ug]|--(user|group)`)},
+	"sudo":      {grammar: newGrammar(`-[EHin]+|--(preserve-env|login)`, `-[ug]|--(user|group)`)},
 	"nice":      {grammar: newGrammar(`-\d+`, `-n`)},
 	"timeout":   {grammar: newGrammar(`--(foreground|preserve-status)`, `-[sk]`), operands: 1},
 	"stdbuf":    {grammar: newGrammar(`-[ioe]\w+`, `-[ioe]`)},
 	"exec":      {grammar: newGrammar(`-[cl]`, `-a`)},
 	"nohup":     {grammar: noOptions},
+	"setsid":    {grammar: newGrammar(`-[cfw]+|--(ctty|fork|wait)`, `--`)},
+	"nvm":       {verbs: "exec", grammar: newGrammar(`--silent`, `--`), operands: 1},
 	"call":      {grammar: noOptions},
 	"cross-env": {grammar: noOptions},
 	"wsl":       {grammar: newGrammar(`-e|--exec`, `-[du]|--(distribution|user|cd|shell-type)`), folder: "--cd"},

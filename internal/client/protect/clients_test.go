@@ -47,6 +47,14 @@ func TestClaudeCodeGetsPathsInItsOwnForm(t *testing.T) {
 	}
 }
 
+func TestTheClientsOwnRulesKeepItsAgentFromTheMemoryAndTheWaivers(t *testing.T) {
+	for _, client := range []clientconfig.Client{clientconfig.ClaudeCode, clientconfig.Gemini} {
+		if guard, _ := Guard(client, "/bin/toolward", "/policies"); !strings.Contains(guard.Text, "/bin/toolward memory") || !strings.Contains(guard.Text, "/bin/toolward waive") {
+			t.Errorf("%s: %s", client, guard.Text)
+		}
+	}
+}
+
 func TestOpenCodeAndPluginEntriesAreProtectedAndRestored(t *testing.T) {
 	for name, text := range map[string]string{
 		"opencode.json": `{"mcp": {"a": {"type": "local", "command": ["npx", "files"], "environment": {"A": "{env:A}"}},

@@ -61,12 +61,14 @@ func Native(client clientconfig.Client, policies []*Policy) (Snippet, bool) {
 	return Snippet{}, false
 }
 
-// Guard returns a client's rules that keep its agent from approving its own calls, undoing the protection or
-// editing the policies in a folder. It is false for a client that has none.
+// Guard returns a client's rules that keep its agent from approving its own calls, undoing the protection,
+// clearing or unmasking the guard's memory, waiving findings or editing the policies in a folder. It is false for a client that has none.
 func Guard(client clientconfig.Client, program, policyDir string) (Snippet, bool) {
 	var commands, rules []string
 	for _, name := range slices.Compact([]string{"toolward", program}) {
-		commands = append(commands, name+" approvals", name+" protect", name+" review", name+" policy update")
+		for _, command := range []string{"approvals", "protect", "review", "policy update", "memory", "waive"} {
+			commands = append(commands, name+" "+command)
+		}
 	}
 	files := filepath.ToSlash(policyDir) + "/**"
 	switch client {

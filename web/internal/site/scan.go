@@ -51,7 +51,7 @@ func pasted(c echo.Context) (*clientconfig.File, int, error) {
 	file := clientconfig.Read(clientconfig.Location{Path: "Pasted config", Client: clientconfig.Other}, strings.NewReader(request.PostForm.Get("config")))
 	err := file.Err
 	if n := len(file.Entries); err == nil && n == 0 {
-		err = errors.New(`it lists no servers under "mcpServers", "servers", "context_servers" or [mcp_servers]`)
+		err = errors.New(`it lists no servers under "mcpServers", "servers", "mcp", "context_servers" or [mcp_servers]`)
 	} else if n > maxScannedServers {
 		err = fmt.Errorf("it has more than the limit of %d servers", maxScannedServers)
 	}
