@@ -116,6 +116,30 @@ func TestSecretsKnownByTheirPlace(t *testing.T) {
 	}
 }
 
+func TestAPasswordEndsAtItsHost(t *testing.T) {
+	for text, want := range map[string]string{
+		"git+https://me:hunter@example.com/notes@v1":   "hunter",
+		"https://me:hunter@example.com/mcp?user=a@b":   "hunter",
+		"postgres://me:hun@t#er@db/main":               "hun@t#er",
+		"postgres://me:hun/ter@db/main":                "hun/ter",
+		`["redis://:${A}@a","redis://:hunter@b"]`:      "hunter",
+		"git+https://me:${TOKEN}@example.com/notes@v1": "",
+		"git+https://example.com:8443/notes@v1":        "",
+		"http://localhost:3000/@acme/notes":            "",
+		`{"db":"http://db:5432","mail":"a@b"}`:         "",
+	} {
+		longest := ""
+		for _, s := range (Entry{Argv: []string{"x", text}}).FindSecrets() {
+			if len(s.Value) > len(longest) {
+				longest = s.Value
+			}
+		}
+		if longest != want {
+			t.Errorf("%s: got %q, want %q", text, longest, want)
+		}
+	}
+}
+
 func TestDiscover(t *testing.T) {
 	shared := map[string]Client{
 		".claude.json": ClaudeCode, ".cursor/mcp.json": Cursor, ".codeium/windsurf/mcp_config.json": Windsurf, ".codex/config.toml": Codex,

@@ -31,7 +31,8 @@ var (
 	quote = regexp.MustCompile(`(\\*["'“”‘’]|\\+u0022|&quot;|%22)+`)
 	// optionInLine finds an option and its value in a whole command line.
 	optionInLine = regexp.MustCompile(`\s(--[\w-]+)\s+["']?([^\s"'-][^\s"']*)`)
-	urlPassword  = regexp.MustCompile(`://[^/\s:@]*:([^\s]+)@`)
+	// urlPassword finds a host with its port, or else a password in one of its groups. That ends before the path, unless it has a slash of its own.
+	urlPassword = regexp.MustCompile(`://(?:(?:localhost|[\w-]+\.[\w.-]+):\d+/|[^/\s:@]*:(?:([^\s/"]*)|([^\s"]+?))@)`)
 	// label finds a name that a value follows inside a longer text: a query, a connection string, a header or JSON.
 	label       = regexp.MustCompile(`(/?)([\w.-]+)(?:"\s*[=:]\s*|=|:\s*)`)
 	labelled    = regexp.MustCompile(`^(?:"([^",}][^"]*)|((?i:(?:bearer|basic|token) )?[^\s"&;,=:{}\[]+))`)
@@ -133,8 +134,10 @@ func embeddedSecrets(text string) (found []string) {
 		}
 	}
 	found = append(found, otherToken.FindAllString(text, -1)...)
-	if m := urlPassword.FindStringSubmatch(text); m != nil && literal(m[1]) {
-		found = append(found, m[1])
+	for _, m := range urlPassword.FindAllStringSubmatch(text, -1) {
+		if literal(m[1] + m[2]) {
+			found = append(found, m[1]+m[2])
+		}
 	}
 	for _, m := range keyInURL.FindAllStringSubmatch(text, -1) {
 		if key := m[1] + m[2]; Word(key) == Mask && literal(key) && !uuid.MatchString(m[2]) && !accountName.MatchString(key) {
@@ -238,9 +241,9 @@ func (e Entry) Redactor(others ...string) *strings.Replacer {
 // secretParts returns the pieces of a value that a server might repeat on their own.
 func secretParts(value string) []string {
 	parts := []string{scheme.ReplaceAllString(value, "")}
-	if m := urlPassword.FindStringSubmatch(value); m != nil {
-		decoded, _ := url.PathUnescape(m[1]) // empty if it cannot be
-		parts = append(parts, m[1], decoded)
+	for _, m := range urlPassword.FindAllStringSubmatch(value, -1) {
+		decoded, _ := url.PathUnescape(m[1] + m[2]) // empty if it cannot be
+		parts = append(parts, m[1]+m[2], decoded)
 	}
 	if _, rest, joined := strings.Cut(value, "="); joined {
 		parts = append(parts, rest)
