@@ -10,7 +10,7 @@ import (
 	"github.com/toolward/toolward/internal/index/search"
 )
 
-// Alternatives returns up to limit other servers that do the job of this one, the safer first. They are named for the
+// Alternatives returns up to limit servers that are most like this one, the safer first. They are named for the
 // same thing or, if too few are, have tools of the same names. None is ungraded, deprecated, in doubt or under an advisory.
 func (c *Catalog) Alternatives(ctx context.Context, server catalog.Record, limit int) (others []catalog.Summary, err error) {
 	job := search.JobOf(server)
@@ -28,7 +28,7 @@ func (c *Catalog) Alternatives(ctx context.Context, server catalog.Record, limit
 				return err
 			}
 			for _, s := range found {
-				if s.Slug != server.Slug && s.Grade != "" && s.Deprecated == "" && len(s.Identity.Warnings)+len(s.Advisories) == 0 &&
+				if len(others) < limit && s.Slug != server.Slug && s.Grade != "" && s.Deprecated == "" && len(s.Identity.Warnings)+len(s.Advisories) == 0 &&
 					!slices.ContainsFunc(others, func(o catalog.Summary) bool { return o.Slug == s.Slug }) {
 					others = append(others, s)
 				}
@@ -37,7 +37,7 @@ func (c *Catalog) Alternatives(ctx context.Context, server catalog.Record, limit
 		return nil
 	})
 	slices.SortStableFunc(others, func(a, b catalog.Summary) int { return cmp.Or(cmp.Compare(a.Grade, b.Grade), b.Score-a.Score) })
-	return others[:min(len(others), limit)], err
+	return others, err
 }
 
 // namedAlike returns the servers that are named for a job, the most alike first.
@@ -46,9 +46,21 @@ func namedAlike(ctx context.Context, tx *db.Tx, job search.Job) (ids []int64, er
 		return nil, nil
 	}
 	candidates, err := matchCandidates(ctx, tx, job.Servers, 60)
-	likeness := map[int64]float64{}
+	if err != nil {
+		return nil, err
+	}
+	ids = mapped(candidates, func(c candidate) int64 { return c.row })
+	tools, likeness := map[int64]string{}, map[int64]float64{}
+	marks, args := db.In(ids, search.ToolsWeighed)
+	err = eachRow(ctx, tx, func(row db.Scanner) error {
+		var id int64
+		var names string
+		err := row.Scan(&id, &names)
+		tools[id] = names
+		return err
+	}, `SELECT server_id, string_agg(substr(name, 1, 200), ' ') FROM tools WHERE listed AND position < $1 AND server_id IN (`+marks+`) GROUP BY server_id`, args...)
 	for _, c := range candidates {
-		ids, likeness[c.row] = append(ids, c.row), job.Likeness(c.terms)
+		likeness[c.row] = job.Likeness(c.terms, tools[c.row])
 	}
 	slices.SortStableFunc(ids, func(a, b int64) int { return cmp.Compare(likeness[b], likeness[a]) })
 	return ids, err

@@ -93,7 +93,7 @@ func TestWhereAServerIsHostedIsNotItsName(t *testing.T) {
 	c := openTest(t)
 	hosted := seen(t, "registry:io.github.someone/weather", "get_forecast")
 	hosted.Listing.Name, hosted.Listing.Description = "io.github.someone/weather", "See https://github.com/someone/weather."
-	must(c.Ingest(t.Context(), hosted, seen(t, "npm:github-mcp", "get_issue"), seen(t, "registry:io.github.github/github-mcp-server", "get_issue")))(t)
+	must(c.Ingest(t.Context(), hosted, seen(t, "npm:@mirror/io-github-someone-weather", "get_forecast"), seen(t, "npm:github-mcp", "get_issue"), seen(t, "registry:io.github.github/github-mcp-server", "get_issue")))(t)
 	q := search.Query{Text: "github"}
 	if got := mapped(everyServer(t, c, q), func(s catalog.Summary) string { return s.ID }); !slices.Equal(got, []string{"registry:io.github.github/github-mcp-server", "npm:github-mcp"}) {
 		t.Errorf("found %q", got)

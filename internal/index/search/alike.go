@@ -1,6 +1,7 @@
 package search
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,13 +20,17 @@ var (
 // toolsCompared is how many of a server's tools are looked for in others.
 const toolsCompared = 12
 
+// ToolsWeighed is how many of a server's tools count toward [Job.Likeness].
+const ToolsWeighed = 100
+
 // A Job is what a server does, as far as names tell, for finding others that do the same.
 type Job struct {
 	// Servers matches the servers with known tools that are named for the same thing. It is nil if the name says nothing.
 	Servers Clause
 	// Tools matches the tools that have the name of one of its own. It is nil if it has too few telling names.
 	Tools Clause
-	terms []string
+
+	terms, toolWords []string
 }
 
 // JobOf returns a server's job.
@@ -50,12 +55,14 @@ func JobOf(server catalog.Record) Job {
 		p := planner{kind: Servers}
 		job.Servers = append(p.each(subject[:n], fieldName), p.one(facetAssessed, fieldFacet)...)
 	}
-	var names []string
-	for _, e := range server.Tools {
-		if name := plain.Clip(e.Tool.Name, maxName); len(names) < toolsCompared && len(words(name, true)) > 1 {
+	var names, weighed []string
+	for _, e := range server.Tools[:min(len(server.Tools), ToolsWeighed)] {
+		name := plain.Clip(e.Tool.Name, maxName)
+		if weighed = append(weighed, name); len(names) < toolsCompared && len(words(name, true)) > 1 {
 			names = append(names, string(Tools)+fieldKey+key(name))
 		}
 	}
+	job.toolWords = toolWords(strings.Join(weighed, " "))
 	if len(names) >= 3 {
 		job.Tools = Clause{names}
 	}
@@ -65,15 +72,31 @@ func JobOf(server catalog.Record) Job {
 // SharedEnough reports whether a server with so many of the tools in [Job.Tools] does the same job.
 func (j Job) SharedEnough(tools int) bool { return tools >= max(3, len(j.Tools[0])/3) }
 
-// Likeness is the share of their names' and descriptions' words that the job has in common with a server's entry, from 0 to 1.
-func (j Job) Likeness(terms string) float64 {
-	theirs, shared := jobTerms(terms), 0
-	for _, term := range theirs {
-		if _, found := slices.BinarySearch(j.terms, term); found {
+// Likeness weighs the words that the job has in common with a server's entry and with its tools' names, which are given between spaces.
+// The tools count for more, since servers that are named for one service can do quite different things with it.
+func (j Job) Likeness(terms, tools string) float64 {
+	return overlap(j.terms, jobTerms(terms)) + 2*overlap(j.toolWords, toolWords(tools))
+}
+
+// overlap is the share of two sorted sets that is in both.
+func overlap(own, theirs []string) float64 {
+	shared := 0
+	for _, word := range theirs {
+		if _, found := slices.BinarySearch(own, word); found {
 			shared++
 		}
 	}
-	return float64(shared) / float64(max(len(j.terms)+len(theirs)-shared, 1))
+	return float64(shared) / float64(max(len(own)+len(theirs)-shared, 1))
+}
+
+func toolWords(names string) []string {
+	parts := map[string]bool{} // most come many times, and are cheaper to split than to stem
+	for part := range strings.FieldsFuncSeq(names, func(r rune) bool { return !inWord(r) }) {
+		parts[part] = true
+	}
+	all := words(strings.Join(slices.Collect(maps.Keys(parts)), " "), true)
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 // jobTerms keeps the words of an entry. Those of the name come twice, once in each field.

@@ -17,8 +17,11 @@ var (
 	opening = regexp.MustCompile(`(?i)^(?:(?:what|which)(?:['’]s| is| are)|is there|i (?:need|want)|i['’]?m looking for|looking for|(?:find|show|give) me|recommend) +`)
 	closing = regexp.MustCompile(`(?i) +(?:(?:for|in|with) (?:claude(?: code| desktop)?|cursor|vs ?code|windsurf|codex|copilot|zed)|to use|alternatives?)$`)
 	// praise holds words for safety, other words that always praise, and words that do so only of a server: "top stories" is a subject.
-	praise   = regexp.MustCompile(`(?i)^(?:(?:the|an?) +)?(?:(safest|safer|most secure|least risky)|(best|most popular)|(safe|secure)|good|top|popular|official|recommended|trusted) +`)
-	ofServer = regexp.MustCompile(`(?i)\b(?:mcp|servers?)\b`)
+	praise = regexp.MustCompile(`(?i)^(?:(?:the|an?) +)?(?:(safest|safer|most secure|least risky)|(best|most popular)|(safe|secure)|good|top|popular|official|recommended|trusted) +`)
+	// praisedLast and askedLast have those words after the subject: "which notes server is safest?", "notes mcp safe".
+	praisedLast = regexp.MustCompile(`(?i)^(|.* )(safest|most secure|least risky) *\??$`)
+	askedLast   = regexp.MustCompile(`(?i)^(.+ (?:mcp|servers?)) +(?:safe|secure) *\??$`)
+	ofServer    = regexp.MustCompile(`(?i)\b(?:mcp|servers?)\b`)
 )
 
 // A request is a query's text as it is meant.
@@ -32,6 +35,7 @@ func readRequest(text string) (r request) {
 	if m := question.FindStringSubmatch(text); m != nil {
 		text = m[1] + m[2] + m[3] + m[4]
 	}
+	text = praisedLast.ReplaceAllString(askedLast.ReplaceAllString(text, "$1"), "$2 $1")
 	r.subject = text
 	trim := func(rest string) bool { // unless only filler would remain
 		for _, word := range words(rest, false) {

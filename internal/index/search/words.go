@@ -30,7 +30,7 @@ var synonyms = map[string]string{
 }
 
 // hosting is the part of a name or an address that says only where a server is kept or listed.
-var hosting = regexp.MustCompile(`(?i)\b(?:io\.github\.|(?:https?://)?(?:www\.)?github\.com/|ghcr\.io/|(?:server\.)?smithery\.ai/|ai\.smithery/)|\.github\.io\b`)
+var hosting = regexp.MustCompile(`(?i)\b(?:io[.-]github[.-]|(?:https?://)?(?:www\.)?github\.com/|ghcr\.io/|(?:server\.)?smithery\.ai/|ai\.smithery/)|\.github\.io\b`)
 
 func unhosted(text string) string {
 	if lower := strings.ToLower(text); !strings.Contains(lower, "github") && !strings.Contains(lower, "ghcr") && !strings.Contains(lower, "smithery") {

@@ -30,6 +30,17 @@ func TestAServerOffersOthersForItsJobTheSaferFirst(t *testing.T) {
 	}
 }
 
+func TestOthersThatOnlyShareTheNameGiveWay(t *testing.T) {
+	f := newFixture(t, Options{}).withRivals()
+	for _, subject := range strings.Fields("trends quotes jokes news colours stars") {
+		f.ingest(observed("npm:files-"+subject, `{"name":"get_`+subject+`"}`))
+	}
+	got := textsOf(f.page("/tools/acme-files").Find("#alternatives .owner"))
+	if len(got) != alternativesShown || got[len(got)-1] != "npm:shell-files" || !slices.Contains(got, "npm:files-reader") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestCompare(t *testing.T) {
 	f := newFixture(t, Options{}).withRivals()
 	f.expect("/compare?server=acme-files&server=files-reader,acme-unread&server=ACME-files", map[string]string{
