@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -148,7 +149,9 @@ func TestCrawledTextStaysVisibleText(t *testing.T) {
 		}
 	}
 	page := f.page(tool)
-	if config := page.Find("#enforce .tabs code").First().Text(); !strings.Contains(config, `"--", "SERVER-COMMAND"`) || strings.Contains(config, "planted") {
+	// The policy's file is named by the tool's slug, which keeps only letters, digits and hyphens.
+	saved := regexp.MustCompile(`"~/\.config/toolward/downloaded/evil/[a-z0-9-]+\.json"`)
+	if config := saved.ReplaceAllString(page.Find("#enforce .tabs code").First().Text(), ""); !strings.Contains(config, `"--", "SERVER-COMMAND"`) || strings.Contains(config, "planted") {
 		t.Errorf("a crawled option or variable reached the client's config:\n%s", config)
 	}
 	if data := page.Find("#questions-data").Text(); !json.Valid([]byte(data)) {
