@@ -40,14 +40,25 @@ func (o Origin) Verify(written clientconfig.Entry) error {
 		return err
 	} else if err := o.CheckEnvironment(e.Env, e.Argv[0]); err != nil {
 		return err
-	} else if shifts(g.Policy) || g.Policy != "" && !filepath.IsAbs(g.Policy) && x.Absolute(e.Dir) != x.Absolute("") {
-		return errors.New("the gateway could take its policy's path for another file; write it in full")
 	}
 	program, err := o.locate(e, x)
-	if err != nil {
+	if !findsPolicy(g.Policy, program, e, x) {
+		return errors.New("the gateway could take its policy's path for another file; write it in full")
+	} else if err != nil {
 		return err
 	}
 	return o.checkProgram(program, written.Project)
+}
+
+// findsPolicy reports whether a program, started by an entry, takes a policy's path for the file that we do.
+func findsPolicy(path, program string, e clientconfig.Entry, x *clientconfig.Expander) bool {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok { // as the site writes it; another build may take ~ for a folder's name
+		movesHome := func(v clientconfig.Setting) bool {
+			return strings.EqualFold(v.Name, "HOME") || strings.EqualFold(v.Name, "USERPROFILE")
+		}
+		return !shifts(rest) && isRunning(program) && !slices.ContainsFunc(e.Env, movesHome)
+	}
+	return !shifts(path) && (path == "" || filepath.IsAbs(path) || x.Absolute(e.Dir) == x.Absolute(""))
 }
 
 // valued are the flags whose value may be one that only the client knows.

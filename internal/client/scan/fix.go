@@ -2,6 +2,7 @@ package scan
 
 import (
 	"cmp"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/client/clientconfig"
+	"github.com/toolward/toolward/internal/client/launch"
 )
 
 // quoted writes a text as one word of a POSIX shell.
@@ -48,6 +50,9 @@ func (sc Scanner) fix(f Finding) string {
 	shown, to := "", ""
 	switch f.Rule {
 	case DangerousTools, LeakPath, SilentChange:
+		if s.Unverified != nil && !errors.Is(s.Unverified, launch.ErrNoProgram) { // protect leaves it alone
+			break
+		}
 		return cmp.Or(sc.protection(f), waive)
 	case Unpinned, Advisory:
 		sample := cmp.Or(samples[s.Target.Package.Registry], samples[""])
@@ -83,7 +88,7 @@ func (sc Scanner) protection(f Finding) string {
 			return "toolward protect " + target
 		}
 	case f.Rule == SilentChange && enforced && s.Gateway.Policy != "":
-		return "toolward policy update " + quoted(s.Gateway.Policy) + " --live"
+		return "toolward policy update " + quoted(s.Path(*sc.Machine, s.Gateway.Policy)) + " --live"
 	case f.Rule == SilentChange:
 		return "toolward protect " + target + " --live"
 	case !enforced:

@@ -75,6 +75,25 @@ func TestOnlyTheRealProgramIsAGateway(t *testing.T) {
 			t.Errorf("%+v: got %q, %v", c, got, r.Servers[0].Unverified)
 		}
 	}
+	// The site's "Enforce it" names the policy from the home folder.
+	for entry, real := range map[string]bool{
+		`"toolward","args":["gateway","--policy=~/repo/p.json",SERVER]`:                        true,
+		`"toolward","args":["gateway","--policy=~/repo/p.json",SERVER],"env":{"HOME":"other"}`: false,
+		`"toolward","args":["gateway","--policy=~/bin/../repo/p.json",SERVER]`:                 false,
+		`"toolward-old","args":["gateway","--policy=~/repo/p.json",SERVER]`:                    false,
+	} {
+		text := `{"mcpServers":{"a":{"command":` + strings.Replace(entry, "SERVER", `"--","npx","files@2.0.0"`, 1) + `}}}`
+		files := []*clientconfig.File{scantest.Config(t, *m, project, text)}
+		r := sc.Report(files, sc.Servers(t.Context(), files), time.Now())
+		if (len(r.Findings) == 0) != real {
+			t.Errorf("%s: got %q", entry, rules(r))
+		}
+		for _, f := range r.Findings {
+			if !strings.HasSuffix(f.Fix, "--remove") {
+				t.Errorf("%s: protect refuses it, and yet %s has the command %s", entry, f.Rule, f.Fix)
+			}
+		}
+	}
 	if _, err := os.Stat(at("ran")); err == nil {
 		t.Error("a candidate was run")
 	}
