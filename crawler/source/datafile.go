@@ -46,6 +46,7 @@ type dataFile struct {
 	loose    []catalog.Tool // tools that belong to no named server
 	words    tooldef.Item   // the texts that belong with them
 	faulty   bool           // a part of it could not be read
+	isExport bool           // the rest is not read
 	previous map[string]int // the line of each undated server so far
 }
 
@@ -155,10 +156,15 @@ func (f *dataFile) readValues(content io.Reader) error {
 			f.fault(v.Fault)
 		case v.JSON[0] == '[':
 			for start, end := range rawjson.Children(v.JSON) {
-				f.readValue(v, start, end)
+				if f.readValue(v, start, end); f.isExport {
+					break
+				}
 			}
 		default:
 			f.readValue(v, 0, len(v.JSON))
+		}
+		if f.isExport {
+			return nil
 		}
 		if len(f.result.Observations)+len(f.result.Errors) >= chunkSize {
 			if err := f.emit(f.result); err != nil {
@@ -173,6 +179,11 @@ func (f *dataFile) readValues(content io.Reader) error {
 func (f *dataFile) readValue(v textfile.Value, start, end int) {
 	data := v.JSON[start:end]
 	fault := func(err error) { f.fault(v.ErrorAt(start, err.Error())) }
+	// Read as a row, a record would lose its advisories and whose word it is.
+	if f.isExport = partOfExport(data) != noExport; f.isExport {
+		fault(errInExport)
+		return
+	}
 	if f.native(&f.result, f.target, document{data: data, from: f.from, skip: fault}) {
 		f.found = true
 		return

@@ -155,10 +155,18 @@ func (m *mirrorReader) download(ctx context.Context, api string) error {
 	if m.state.After == "" { // otherwise the first attempt's cursor covers what has changed since
 		m.begin(header)
 	}
-	if err = m.load(lines, true); errors.Is(err, errCutShort) {
+	err = m.load(lines, true, func(chunk mirrorChunk) error {
+		// A slug that sorts first stands for an export that has begun and given nothing usable.
+		m.state.After = cmp.Or(chunk.last, m.state.After, "-")
+		return m.storeChunk(chunk)
+	})
+	if err == nil {
+		return m.sweep()
+	}
+	if errors.Is(err, errCutShort) {
 		err = &fetch.Error{Host: m.name, Reason: "broke off its export", Transient: true, Retry: true}
 	}
-	if err != nil && m.state.After == "" {
+	if m.state.After == "" {
 		m.state.Cursor = ""
 	}
 	return err
@@ -206,5 +214,5 @@ func (m *mirrorReader) feedPage(ctx context.Context, api string) (more bool, err
 		}
 	}
 	m.state.Cursor = page.Cursor
-	return page.More, m.store(chunk.Batch, chunk.faults)
+	return page.More, m.storeChunk(chunk)
 }

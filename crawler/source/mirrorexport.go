@@ -18,6 +18,8 @@ import (
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/crawler/internal/fetch"
 	"github.com/toolward/toolward/internal/index/mirror"
+	"github.com/toolward/toolward/internal/text/rawjson"
+	"github.com/toolward/toolward/internal/text/textfile"
 )
 
 // A chunk of an export is stored in one transaction.
@@ -31,54 +33,92 @@ const plainExport = "an export file"
 
 var (
 	errCutShort  = errors.New("the export is cut short, so nothing was removed")
-	errNotExport = errors.New("it is not an export of Toolward")
+	errNotExport = errors.New("it is not an export of Toolward, which starts with its header or a record and has one on each line")
+	errInExport  = errors.New("this is part of an export of Toolward; name that file itself, with one record on each line and nothing before the first")
 
-	exportStart = regexp.MustCompile(`^\x{feff}?\s*\{\s*"(toolward_export"|slug"\s*:\s*"[^"]*"\s*,\s*"id"\s*:\s*"\w+:.*"identity"\s*:\s*\{\s*"verified")`)
-	siteName    = regexp.MustCompile(`^[\w.:\[\]-]{1,260}$`)
+	siteName = regexp.MustCompile(`^[\w.:\[\]-]{1,260}$`)
 )
 
 // exportSniff is enough of a file to reach the identity in its first record.
 const exportSniff = 256 << 10
 
-// asExport returns the text of a file that is an export, which may be compressed. Otherwise it returns nil, and has read nothing.
-func asExport(content *bufio.Reader) io.Reader {
-	head, _ := content.Peek(exportSniff) // an error comes again
-	if exportStart.Match(head) {
-		return content
+// An exportPart is what a JSON object is in an export.
+type exportPart int
+
+const (
+	noExport exportPart = iota
+	exportHeader
+	exportRecord
+)
+
+// partOfExport tells an object by its members, in any order. Its end may be missing.
+func partOfExport(object []byte) exportPart {
+	if !rawjson.IsObject(object) {
+		return noExport
 	}
-	if unzipped, err := gzip.NewReader(bytes.NewReader(head)); err == nil {
-		if head, _ = io.ReadAll(io.LimitReader(unzipped, exportSniff)); exportStart.Match(head) && unzipped.Reset(content) == nil {
-			return unzipped
+	var key string
+	var slug, identity bool
+	for start, end := range rawjson.Children(object) {
+		if key == "" {
+			key = string(object[start:end])
+			continue
 		}
+		slug = slug || key == `"slug"`
+		identity = identity || key == `"identity"` && members(object[start:end])["verified"] != nil
+		if key == `"toolward_export"` {
+			return exportHeader
+		} else if slug && identity {
+			return exportRecord
+		}
+		key = ""
 	}
-	return nil
+	return noExport
+}
+
+// exportStart says what is on the first line of a text that has anything on it.
+func exportStart(head []byte) exportPart {
+	line, _, _ := bytes.Cut(bytes.TrimSpace(textfile.ToUTF8(head)), []byte("\n"))
+	return partOfExport(line)
+}
+
+// asExport returns the text of a file that is an export, which may be compressed, and how it starts.
+// Of any other file it has read nothing.
+func asExport(content *bufio.Reader) (io.Reader, exportPart) {
+	head, _ := content.Peek(exportSniff) // an error comes again
+	unzipped, err := gzip.NewReader(bytes.NewReader(head))
+	if err != nil {
+		return content, exportStart(head)
+	}
+	head, _ = io.ReadAll(io.LimitReader(unzipped, exportSniff))
+	if start := exportStart(head); start != noExport && unzipped.Reset(content) == nil {
+		return unzipped, start
+	}
+	return nil, noExport
 }
 
 // mirrorPath reads the file of a target that was written as mirror=PATH.
 func (r *Reader) mirrorPath(ctx context.Context, t Target, emit func(Result) error) error {
 	f, err := os.Open(t.Path)
+	if errors.Is(err, os.ErrNotExist) {
+		err = fmt.Errorf("%w; the address of a site starts with https:// or http://", err)
+	}
 	if err != nil {
 		return emit(failure(err))
 	}
 	defer f.Close()
-	text := asExport(bufio.NewReaderSize(f, exportSniff))
-	if text == nil {
+	text, start := asExport(bufio.NewReaderSize(f, exportSniff))
+	if start == noExport {
 		return emit(failure(fmt.Errorf("%s: %w", t.Path, errNotExport)))
 	}
-	return r.mirrorFile(ctx, t, text, emit)
+	return r.mirrorFile(ctx, t, text, start, emit)
 }
 
 // mirrorFile loads an export as if it had come from the site that its header names, whose feed can then be followed.
-func (r *Reader) mirrorFile(ctx context.Context, t Target, text io.Reader, emit func(Result) error) error {
+func (r *Reader) mirrorFile(ctx context.Context, t Target, text io.Reader, start exportPart, emit func(Result) error) error {
 	m := &mirrorReader{Reader: r, target: t, name: plainExport, emit: emit}
-	content := bufio.NewReader(text)
-	if head, _ := content.Peek(3); string(head) == "\ufeff" {
-		_, _ = content.Discard(3) // they have been read
-	}
-	head, _ := content.Peek(40)
-	lines := exportLines(content)
-	if !bytes.Contains(head, []byte(`"toolward_export"`)) {
-		return m.end(ctx, m.load(lines, false))
+	lines := exportLines(textfile.NewReader(text))
+	if start == exportRecord {
+		return m.end(ctx, m.load(lines, false, m.storeChunk))
 	}
 	header, err := readHeader(lines)
 	if err != nil {
@@ -88,8 +128,14 @@ func (r *Reader) mirrorFile(ctx context.Context, t Target, text io.Reader, emit 
 	if m.recallState(ctx); header.Time.Before(m.state.Time) && !r.config.Full {
 		return m.end(ctx, fmt.Errorf("it is older than what this catalog has taken from %s, which is of %s; --full loads it all the same", m.name, m.state.Time.Format(time.RFC3339)))
 	}
+	// A file may have lost any of its lines, so the site can carry on only from one that has proved whole.
 	m.begin(header)
-	return m.end(ctx, m.load(lines, true))
+	m.state.Cursor = ""
+	if err := m.load(lines, true, m.storeChunk); err != nil {
+		return m.end(ctx, err)
+	}
+	m.state.Cursor = header.Cursor
+	return m.end(ctx, m.sweep())
 }
 
 // exportLines yields whole lines. A failed read ends them without the part of a line that came before it.
@@ -115,8 +161,15 @@ func (w *watchedReader) Read(p []byte) (int, error) {
 }
 
 func readHeader(lines *bufio.Scanner) (h mirror.Header, err error) {
-	if !lines.Scan() || json.Unmarshal(lines.Bytes(), &h) != nil || h.Format == 0 {
+	var line []byte
+	for len(line) == 0 && lines.Scan() {
+		line = bytes.TrimSpace(lines.Bytes())
+	}
+	if partOfExport(line) != exportHeader {
 		return h, cmp.Or(lines.Err(), errNotExport)
+	}
+	if err := json.Unmarshal(line, &h); err != nil {
+		return h, fmt.Errorf("its header cannot be read: %w", err)
 	}
 	if err := mirror.CheckFormat(h.Format); err != nil {
 		return h, err
@@ -155,7 +208,7 @@ func (chunk *mirrorChunk) add(line []byte, from string) {
 
 // load stores the records of an export, parsing each chunk while the one before is stored.
 // Only an export that is framed by a header and an end can show that a record is gone.
-func (m *mirrorReader) load(lines *bufio.Scanner, framed bool) error {
+func (m *mirrorReader) load(lines *bufio.Scanner, framed bool, store func(mirrorChunk) error) error {
 	chunks, stop := make(chan mirrorChunk), make(chan struct{})
 	defer close(stop)
 	var ended error
@@ -171,15 +224,17 @@ func (m *mirrorReader) load(lines *bufio.Scanner, framed bool) error {
 		})
 	}()
 	for chunk := range chunks {
-		// A slug that sorts first stands for an export that has begun and given nothing usable.
-		m.state.After = cmp.Or(chunk.last, m.state.After, "-")
-		if err := m.store(chunk.Batch, chunk.faults); err != nil {
+		if err := store(chunk); err != nil {
 			return err
 		}
 	}
-	if ended != nil || !framed {
-		return ended
-	}
+	return ended
+}
+
+func (m *mirrorReader) storeChunk(chunk mirrorChunk) error { return m.store(chunk.Batch, chunk.faults) }
+
+// sweep ends an export that has proved whole, and removes whatever it lacked.
+func (m *mirrorReader) sweep() error {
 	m.state.After = ""
 	return m.store(mirror.Batch{Sweep: true}, nil)
 }
@@ -193,8 +248,12 @@ func readChunks(lines *bufio.Scanner, from string, framed bool, yield func(mirro
 		if len(line) == 0 || len(line) < 100 && json.Unmarshal(line, &end) == nil && end.Records != nil {
 			continue
 		}
-		records++
-		if chunk.add(line, from); len(chunk.Copies)+len(chunk.faults) >= chunkRecords || chunk.size >= chunkBytes {
+		// A damaged line is no record, so the export then falls short of its count, and the server that it held is kept.
+		faults := len(chunk.faults)
+		if chunk.add(line, from); len(chunk.faults) == faults || json.Valid(line) {
+			records++
+		}
+		if len(chunk.Copies)+len(chunk.faults) >= chunkRecords || chunk.size >= chunkBytes {
 			if !yield(chunk) {
 				return nil
 			}
@@ -211,7 +270,7 @@ func readChunks(lines *bufio.Scanner, from string, framed bool, yield func(mirro
 		return fmt.Errorf("it has %d records and says that it has %d, so nothing was removed", records, *end.Records)
 	case end.Records != nil:
 		return nil
-	case framed && lines.Err() == nil:
+	case framed && lines.Err() == nil, errors.Is(lines.Err(), io.ErrUnexpectedEOF):
 		return errCutShort
 	}
 	return lines.Err()

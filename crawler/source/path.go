@@ -32,8 +32,8 @@ func (r *Reader) path(ctx context.Context, target int, emit func(Result) error) 
 		return r.folder(ctx, target, name, emit)
 	}
 	content := bufio.NewReaderSize(f, exportSniff)
-	if text := asExport(content); text != nil {
-		return r.mirrorFile(ctx, Target{Kind: Mirror, Path: name}, text, emit)
+	if text, start := asExport(content); start != noExport {
+		return r.mirrorFile(ctx, Target{Kind: Mirror, Path: name}, text, start, emit)
 	}
 	if head, _ := content.Peek(512); !isArchive(head) { // a short file is no archive, and an error comes again
 		return r.dataFile(target, name, content, false, emit)

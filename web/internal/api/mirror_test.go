@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/crawler"
@@ -229,6 +230,75 @@ func TestAnExportFileLoadsLikeItsSite(t *testing.T) {
 		t.Errorf("after a file, the site sent %v; want only what is new", run.Outcomes)
 	}
 	offline.equals(origin)
+}
+
+// rewritten passes each line of an export through a map, which sorts its members as jq -S does.
+func rewritten(t *testing.T, text []byte, indent string) []byte {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	for line := range bytes.Lines(text) {
+		var object map[string]json.RawMessage
+		check(t, json.Unmarshal(line, &object))
+		check(t, encoder.Encode(object))
+	}
+	return out.Bytes()
+}
+
+func TestAResavedExportIsLoadedOrRefusedButNeverReadAsRows(t *testing.T) {
+	t.Parallel()
+	origin := newSite(t, Options{}).stock()
+	for _, query := range []string{"?format=mirror", ""} {
+		path, text := origin.save(query)
+		utf16 := must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(text))(t)
+		for _, text := range [][]byte{rewritten(t, text, ""), utf16, append([]byte("\r\n"), text...)} {
+			offline := newSite(t, Options{})
+			offline.take(writeFile(t, text), "")
+			offline.equals(origin)
+		}
+		offline := newSite(t, Options{})
+		for how, target := range map[string]string{
+			"indented":        writeFile(t, rewritten(t, text, "  ")),
+			"in an array":     writeFile(t, slices.Concat([]byte("["), bytes.ReplaceAll(bytes.TrimSpace(text), []byte("\n"), []byte(",")), []byte("]"))),
+			"after a comment": writeFile(t, append([]byte("// from the site\n"), text...)),
+			"in a folder":     filepath.Dir(path),
+		} {
+			if run, problems, err := offline.crawl(t.Context(), target, "", false); err != nil || run.State != crawldb.Failed || run.Added > 0 || !strings.Contains(problems, "part of an export") {
+				t.Errorf("%q %s: got %+v, %v: %s", query, how, run, err, problems)
+			}
+		}
+	}
+}
+
+func TestADamagedFileCostsNoRecordThenOrLater(t *testing.T) {
+	t.Parallel()
+	origin := newSite(t, Options{}).stock()
+	whole, text := origin.save("?format=mirror")
+	lines := bytes.SplitAfter(text, []byte("\n"))
+	var zipped bytes.Buffer
+	zip := gzip.NewWriter(&zipped)
+	must(zip.Write(text))(t)
+	check(t, zip.Close())
+	for how, c := range map[string]struct {
+		text []byte
+		want string
+	}{
+		"a lost line":      {bytes.Join(slices.Delete(slices.Clone(lines), 1, 2), nil), "nothing was removed"},
+		"a broken line":    {bytes.Replace(text, lines[1], append(slices.Clone(lines[1][:40]), '\n'), 1), "nothing was removed"},
+		"a cut gzip":       {zipped.Bytes()[:zipped.Len()*2/3], "cut short"},
+		"a damaged header": {bytes.Replace(text, []byte(`"time":"`), []byte(`"time":"x`), 1), "its header cannot be read"},
+	} {
+		offline := newSite(t, Options{})
+		offline.take(whole, "")
+		if run, problems, err := offline.crawl(t.Context(), writeFile(t, c.text), "", false); err != nil || run.State != crawldb.Failed || run.Removed > 0 || !strings.Contains(problems, c.want) {
+			t.Errorf("%s: got %+v, %v: %s", how, run, err, problems)
+		}
+		if run := offline.follow(origin); run.Removed > 0 {
+			t.Errorf("after %s, following the site removed %d", how, run.Removed)
+		}
+		offline.equals(origin)
+	}
 }
 
 func TestAMirrorNeverReplacesWhatWasReadHere(t *testing.T) {
