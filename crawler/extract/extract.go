@@ -16,7 +16,7 @@ import (
 )
 
 // Version changes whenever the same source may give another result.
-const Version = "16"
+const Version = "17"
 
 // ErrNotArchive is the error for a file that is no archive of a known format.
 var ErrNotArchive = archive.ErrFormat

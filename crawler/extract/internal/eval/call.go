@@ -107,6 +107,9 @@ func (m *machine) callMethod(receiver value, name string, c call) value {
 	if callee != unknown && callee != undefined {
 		return m.call(callee, c)
 	}
+	if method := m.collectionMethod(receiver, name); method != nil {
+		return m.call(method, c)
+	}
 	switch name { // a promise is the same as its result
 	case "then":
 		return m.call(c.arg(0), with(receiver))
@@ -141,6 +144,9 @@ func (m *machine) call(callee value, c call) value {
 	case *term:
 		return m.callTerm(callee, c)
 	case *object:
+		if callee.callee != nil {
+			return m.call(callee.callee, c)
+		}
 		if callee.class != nil && callee.class.inherited("__call__", false) != nil {
 			return m.callMethod(callee, "__call__", c)
 		}

@@ -32,9 +32,51 @@ func (m *machine) loadPackage(mod *module) {
 			}
 		}
 	}
+	m.noteCollections(mod)
 	for _, step := range slices.Concat(imports, inits) {
 		step()
 	}
+}
+
+// A collectionMethod is known by its name, and by whether its type is a "map" or a "[]".
+type collectionMethod struct{ shape, name string }
+
+// noteCollections files the methods of a package's named maps and slices, whose values do not carry their type.
+// A type is left out if a method has a pointer for its receiver, because what that assigns would be lost.
+func (m *machine) noteCollections(mod *module) {
+	for _, file := range mod.files {
+		for _, n := range file.Body {
+			if !n.Y.Is(syntax.Lazy) || !n.Y.X.Is(syntax.Class) || !n.Y.X.Y.Is(syntax.TypeOf) {
+				continue
+			}
+			methods := mod.methods[n.Y.X.Text]
+			byPointer := slices.ContainsFunc(methods, func(f *function) bool { return f.code.Params[0].Type.Is(syntax.TypeOf) })
+			for _, f := range methods {
+				key := collectionMethod{n.Y.X.Y.Text, f.code.Name}
+				if _, shared := m.collectionMethods[key]; shared || byPointer {
+					f = nil
+				}
+				m.collectionMethods[key] = f
+			}
+		}
+	}
+}
+
+// collectionMethod binds a method of a Go map or slice, if only one type of that shape has it. Otherwise it returns nil.
+func (m *machine) collectionMethod(receiver value, name string) value {
+	key := collectionMethod{name: name}
+	if o, ok := receiver.(*object); ok && o.class == nil && o.kind == nil {
+		key.shape = "map"
+	} else if is[*list](receiver) {
+		key.shape = "[]"
+	}
+	f := m.collectionMethods[key]
+	if f == nil || m.language() != syntax.Go || !m.allocate(termSize) {
+		return nil
+	}
+	bound := *f
+	bound.bound, bound.this = []value{receiver}, receiver
+	return &bound
 }
 
 func (m *machine) importPackage(n *syntax.Node, s *scope) {

@@ -20,7 +20,11 @@ var scriptFunctions = aliased(library{
 	"Object.hasOwn Object.prototype.hasOwnProperty.call":                    func(m *machine, c call) value { return m.contains(c.arg(0), c.arg(1)).value() },
 	"Object.freeze Object.seal structuredClone Promise.resolve Promise.all": first,
 	"url.fileURLToPath url.pathToFileURL path.normalize fs.realpathSync":    first,
-	"Array.from": arrayFrom,
+	"require.context":            requireContext,
+	"import.meta.webpackContext": webpackContext,
+	"import.meta.glob":           importGlob,
+	"Promise.allSettled":         allSettled,
+	"Array.from":                 arrayFrom,
 	"Array.isArray": func(m *machine, c call) value {
 		return m.instanceOf(c.arg(0), m.external("Array", globalOrigin)).value()
 	},
@@ -115,6 +119,13 @@ func arrayFrom(m *machine, c call) value {
 		return newListOf(m, c)
 	}
 	return m.listOf(mapItems(m, m.items(c.arg(0)), c.arg(1)))
+}
+
+// allSettled takes every promise to be kept, since a promise is the same as its result.
+func allSettled(m *machine, c call) value {
+	return m.listOf(mapItems(m, m.items(c.arg(0)), &native{func(m *machine, c call) value {
+		return assemble(m, []value{str("status"), str("fulfilled"), str("value"), c.arg(0)}, true)
+	}}))
 }
 
 func newMap(m *machine, c call) value {

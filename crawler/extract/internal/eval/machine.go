@@ -33,6 +33,8 @@ type machine struct {
 	defaults   *object                  // of settings
 	flags      *object                  // the options of commander and yargs
 	importing  map[syntax.Language]bool // languages in which an import could not be followed
+
+	collectionMethods map[collectionMethod]*function // nil for one that cannot be used
 }
 
 // An observer is told what a program does with values from outside its source.
@@ -58,7 +60,8 @@ func newMachine(ctx context.Context, p *project.Project, o observer) *machine {
 		project: p, library: &standard, observer: o, frame: &frame{scope: &scope{module: &module{}}},
 		usage: map[*syntax.Function]*usage{}, modules: map[string]*module{}, externals: map[string]*term{},
 		patterns: map[string]*pattern{}, enumNames: map[value]string{}, importing: map[syntax.Language]bool{},
-		identities: map[value]string{}, defaults: &object{}, flags: &object{base: &term{}},
+		collectionMethods: map[collectionMethod]*function{},
+		identities:        map[value]string{}, defaults: &object{}, flags: &object{base: &term{}},
 	}
 	m.variables = newMarkTable[string](firstVariable)
 	m.ctx, m.stepLimit, m.schemas = ctx, maxSteps, schemaReader{m}

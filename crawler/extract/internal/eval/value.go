@@ -56,6 +56,7 @@ type object struct {
 	base    *term // the part of an instance that a library's class provides
 	kind    *term // the library's type of a Go struct
 	factory value // makes what a defaultdict lacks
+	callee  value // what runs when it is called
 	open    bool  // may have members that are not known
 	isMap   bool  // JavaScript's Map
 	kept    bool  // a handler made it and stored it for later calls, so it stands for one that earlier calls may have changed
