@@ -16,6 +16,8 @@ func Explain(err error) string {
 		return gone.advisory().Summary
 	case isRemoval, absent(err):
 		return "The registry has no such package or version."
+	case errors.Is(err, errIntegrity):
+		return "The download could not be matched to a checksum from the registry, so it was not read."
 	case isFault:
 		return "The registry " + fault.Reason + "."
 	}

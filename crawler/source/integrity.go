@@ -19,6 +19,8 @@ var hashes = []struct {
 	new  func() hash.Hash
 }{{"sha512", sha512.New}, {"sha384", sha512.New384}, {"sha256", sha256.New}, {"sha1", sha1.New}}
 
+var errIntegrity = errors.New("integrity check failed")
+
 // verify checks data against the strongest hash in an integrity string.
 func verify(data []byte, integrity string) error {
 	for _, algorithm := range hashes {
@@ -29,11 +31,11 @@ func verify(data []byte, integrity string) error {
 		h := algorithm.new()
 		h.Write(data)
 		if !bytes.Equal(h.Sum(nil), want) {
-			return fmt.Errorf("integrity check failed: the download does not match the registry's %s checksum", algorithm.name)
+			return fmt.Errorf("%w: the download does not match the registry's %s checksum", errIntegrity, algorithm.name)
 		}
 		return nil
 	}
-	return errors.New("integrity check failed: the registry gives no checksum that can be checked")
+	return fmt.Errorf("%w: the registry gives no checksum that can be checked", errIntegrity)
 }
 
 // integritySum returns one algorithm's hash from an integrity string. It is nil if absent, and empty if malformed.

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/crawler"
 	"github.com/toolward/toolward/crawler/source"
 	"github.com/toolward/toolward/internal/testenv/crawltest"
@@ -156,4 +157,16 @@ func TestStarterShowsItsProgress(t *testing.T) {
 	web.PublishNPM(packages[0].Identifier, packages[0].Version, crawltest.Source("list_notes"), nil)
 	f.crawl(web, (*crawler.Crawler).CrawlStarter)
 	wait.Until(t, "the card to go", func() bool { return f.page("/").Find("#starter").Length() == 0 })
+}
+
+func TestAMissingPackageIsOfferedThoughItsWordsFindOthers(t *testing.T) {
+	f := newFixture(t, Options{Requesters: Anyone})
+	f.expect("/search?q=files-mcp", map[string]string{"#missing code": "npm:files-mcp", "#missing a": "pypi:files-mcp", "#missing form": "Add it", "#servers": "Acme Files"})
+	f.expect("/search?q=pypi:files-mcp", map[string]string{"#missing code": "pypi:files-mcp", "#missing form": "Add it"})
+	f.ingest(catalog.Observation{Listing: catalog.Listing{ID: "pypi:files-mcp", Source: catalog.Source{Kind: "pypi"}, Facts: catalog.Facts{Name: "files-mcp"}}})
+	for _, text := range []string{"files-mcp", "write-file", "mcp"} {
+		if offer := f.page("/search?q=" + text).Find("#missing"); offer.Length() > 0 {
+			t.Errorf("%s: %s", text, offer.Text())
+		}
+	}
 }

@@ -90,6 +90,9 @@ func (s *site) search(c echo.Context) (err error) {
 	if r.Missing, err = s.missing(ctx, r); err != nil {
 		return err
 	}
+	if name, guessed := strings.CutPrefix(r.Missing, "npm:"); guessed && name == r.Query.Text && !strings.HasPrefix(name, "@") {
+		r.OrMissing = "pypi:" + name
+	}
 	r.CanQueue = s.Requesters.admit(c.Request()) && queueable.MatchString(r.Missing)
 	if len(r.Servers.Hits)+len(r.Tools.Hits) == 0 {
 		if r.Starter, err = s.starter(ctx); err != nil {
@@ -127,20 +130,24 @@ func (s *site) findResults(ctx context.Context, r *pages.Results, servers, tools
 var (
 	crawlable = regexp.MustCompile(`^(npm|pypi|github):`)
 	queueable = regexp.MustCompile(`^(npm:(@[a-z0-9][\w.-]{0,100}/)?|pypi:)[A-Za-z0-9][\w.-]{0,200}$`)
+	// namedForMCP is how most servers' packages are named.
+	namedForMCP = regexp.MustCompile(`(^|-)mcp(-|$)`)
 )
 
 // missing returns the package that a search names, if the catalog lacks it.
 func (s *site) missing(ctx context.Context, r pages.Results) (string, error) {
 	id := search.Identify(r.Query.Text)
-	// A name with a hyphen that finds nothing as it is spelled is most likely a package.
-	if guess := "npm:" + r.Query.Text; id == "" && strings.Contains(guess, "-") && queueable.MatchString(guess) &&
-		(len(r.Servers.Hits)+len(r.Tools.Hits) == 0 || r.Query.Respelled != "" && !r.ToolsFirst) && r.Query.Filter == (search.Filter{}) && r.Kind == "" {
-		id = guess
+	terms := []string{id, strings.Replace(id, "github:", "github.com/", 1)}
+	// A name with a hyphen is most likely a package if it finds nothing as it is spelled, or is named for MCP and is no tool's.
+	text := r.Query.Text
+	likely := len(r.Servers.Hits)+len(r.Tools.Hits) == 0 || (r.Query.Respelled != "" || namedForMCP.MatchString(text)) && !r.ToolsFirst
+	if id == "" && likely && strings.Contains(text, "-") && queueable.MatchString("npm:"+text) && r.Query.Filter == (search.Filter{}) && r.Kind == "" {
+		id, terms = "npm:"+text, []string{"npm:" + text, text}
 	}
 	if !crawlable.MatchString(id) {
 		return "", nil
 	}
-	for _, term := range []string{id, strings.Replace(id, "github:", "github.com/", 1)} {
+	for _, term := range terms {
 		_, err := s.store.Lookup(ctx, term)
 		if _, several := errors.AsType[*lookup.AmbiguousError](err); several {
 			return "", nil
