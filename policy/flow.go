@@ -49,7 +49,9 @@ func (p *Policy) FlowSettings(tool string) flow.Settings {
 
 func isListed(patterns []string, destination string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		return matches(strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(pattern), "#"), "www."), destination)
+		pattern = strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(pattern), "#"), "www.")
+		// A destination has lost its "www.", so "*.acme.example" has to cover "acme.example".
+		return matches(pattern, destination) || pattern == "*."+destination
 	})
 }
 

@@ -36,6 +36,9 @@ facts and keyed hashes, never content, and forgets a result after a day.`,
 		shown := 0
 		for _, agent := range agents {
 			sources, readErr := state.Remembered(cmd.Context(), flow.Agent{Name: agent})
+			if readErr != nil {
+				readErr = fmt.Errorf("%w; if the memory is damaged, %s starts it again", readErr, suggestedCommand(cmd, "memory clear"))
+			}
 			err = errors.Join(err, readErr, printSources(cmd.OutOrStdout(), agent, sources, *asJSON))
 			shown += len(sources)
 		}

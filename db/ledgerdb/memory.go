@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
+	"strconv"
 
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/internal/guard/flow"
@@ -34,14 +35,19 @@ func scanSource(row db.Scanner) (*flow.Source, error) {
 }
 
 // AddSources implements flow.Store.
-func (s *Ledger) AddSources(ctx context.Context, agent flow.Agent, sources []*flow.Source, drop int64) (previous int64, err error) {
+func (s *Ledger) AddSources(ctx context.Context, agent flow.Agent, sources []*flow.Source, gone flow.Trim) (previous int64, err error) {
 	organization, name := agent.Organization, db.Text(agent.Name)
 	write := func(tx db.Querier) error {
 		if previous, err = db.Column[int64](tx.QueryRow(ctx, "SELECT coalesce(max(serial), 0) FROM agent_memory WHERE organization = $1 AND agent = $2", organization, name)); err != nil {
 			return err
 		}
-		if drop != 0 {
-			if _, err := tx.Exec(ctx, "DELETE FROM agent_memory WHERE organization = $1 AND agent = $2 AND serial < $3", organization, name, drop); err != nil {
+		if gone.Before != 0 {
+			spared := []byte(",")
+			for _, serial := range gone.Spared {
+				spared = append(strconv.AppendInt(spared, serial, 10), ',')
+			}
+			if _, err := tx.Exec(ctx, `DELETE FROM agent_memory WHERE organization = $1 AND agent = $2 AND serial < $3
+				AND replace($4, ',' || CAST(serial AS TEXT) || ',', '') = $4`, organization, name, gone.Before, string(spared)); err != nil {
 				return err
 			}
 		}
@@ -82,7 +88,7 @@ func (s *Ledger) AddSources(ctx context.Context, agent flow.Agent, sources []*fl
 // ClearMemory makes every gateway forget what an agent has been shown.
 func (s *Ledger) ClearMemory(ctx context.Context, agent flow.Agent) error {
 	mark := &flow.Source{Cleared: true, Time: s.Now()}
-	if _, err := s.AddSources(ctx, agent, []*flow.Source{mark}, 0); err != nil {
+	if _, err := s.AddSources(ctx, agent, []*flow.Source{mark}, flow.Trim{}); err != nil {
 		return err
 	}
 	_, err := s.db.Exec(ctx, "DELETE FROM agent_memory WHERE organization = $1 AND agent = $2 AND serial < $3", agent.Organization, db.Text(agent.Name), mark.Serial)

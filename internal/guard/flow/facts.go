@@ -47,17 +47,30 @@ type factReader struct {
 	members, outside int // how many of its authors belong to the repository, and how many do not
 	header           string
 	window           window
+	addresses        map[uint64]bool // those kept since the room for other names ran out
 }
 
 func (r *factReader) note(as role, text string) { r.keep(r.key.hash(as, text)) }
 
 func (r *factReader) keep(h uint64) {
 	if len(r.source.Hashes) >= maxSourceHashes {
-		r.source.Partial = true
+		r.source.Partial, r.source.Addressed = true, false
 	} else {
 		r.source.Hashes = append(r.source.Hashes, uint32(h))
 	}
 }
+
+// hasRoom reports whether the result has fewer hashes than a limit, and notes it if not.
+func (r *factReader) hasRoom(limit int) bool {
+	if len(r.source.Hashes) >= limit {
+		r.source.Partial = true
+		return false
+	}
+	return true
+}
+
+// done reports whether nothing more of the result will be kept.
+func (r *factReader) done() bool { return r.source.Partial && !r.source.Addressed }
 
 // keepOnce keys and keeps a hash, unless it was kept lately.
 func (r *factReader) keepOnce(as role, unkeyed uint64) {
@@ -73,7 +86,7 @@ func sampled(passage uint64) bool { return passage>>62 == 0 }
 
 // field reads the value of a key, which may itself be JSON.
 func (r *factReader) field(key, text string, depth int) {
-	if r.source.Partial || r.source.Outsiders == "" && r.source.Privacy == "" {
+	if r.done() || r.source.Outsiders == "" && r.source.Privacy == "" {
 		return
 	}
 	if start := jsonStart(text); start >= 0 && depth < maxDepth {
@@ -113,7 +126,7 @@ func jsonStart(text string) int {
 // json reads the keys and values at the start of a text, and returns how many bytes of it were JSON.
 func (r *factReader) json(text string, depth int) (read int) {
 	d := jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	for key := ""; !r.source.Partial; {
+	for key := ""; !r.done(); {
 		token, err := d.ReadToken()
 		if err != nil {
 			break
@@ -237,8 +250,8 @@ func (r *factReader) text(text string, body bool) {
 	r.body = r.body || body
 	var last word
 	for w := range words(text) {
-		if r.source.Partial {
-			return
+		if !r.hasRoom(maxWordHashes) {
+			break
 		} else if body && w.end-w.start >= minWord {
 			r.keepOnce(bodyWord, w.hash)
 		}
@@ -257,10 +270,29 @@ func (r *factReader) text(text string, body bool) {
 		}
 	}
 	for token := range tokens(text) {
-		if r.source.Partial {
+		if r.done() {
 			return
+		} else if r.hasRoom(maxNameHashes) {
+			r.token(token, body)
+		} else if body {
+			r.address(token)
 		}
-		r.token(token, body)
+	}
+}
+
+// address keeps only the mail address or the host that a token of outsiders' text names.
+func (r *factReader) address(token string) {
+	if r.addresses == nil {
+		r.addresses = map[uint64]bool{}
+	}
+	authority := authorityOf(token)
+	for _, name := range [...]string{mailOf(token), authority, hostOf(authority)} {
+		if name == "" {
+			continue
+		} else if h := r.key.hash(bodyName, name); !r.addresses[h] {
+			r.addresses[h] = true
+			r.keep(h)
+		}
 	}
 }
 
@@ -287,7 +319,8 @@ func (r *factReader) token(token string, body bool) {
 // finish applies what the result has shown about itself.
 func (r *factReader) finish() {
 	s := r.source
-	if s.Outsiders == Records && !r.body && !s.Partial || r.members > 0 && r.outside == 0 {
+	s.Addressed = s.Addressed && s.Partial
+	if s.Outsiders == Records && !r.body && (!s.Partial || s.Addressed) || r.members > 0 && r.outside == 0 {
 		s.Outsiders = ""
 	}
 	if r.marked && s.Privacy == Private {

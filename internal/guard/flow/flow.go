@@ -7,6 +7,7 @@ package flow
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/toolward/toolward/internal/text/plain"
@@ -18,11 +19,15 @@ const (
 	// Recent is how long the mere fact of a result counts. After it, only its names, passages and secrets do.
 	Recent = time.Hour
 
-	// MaxSources and MaxHashes bound one agent's memory. Past either, the oldest sources go.
+	// MaxSources and MaxHashes bound one agent's memory. Past either, some sources go: see [shelf].
 	MaxSources = 1000
 	MaxHashes  = 500_000
-	// maxSourceHashes bounds what is kept of one result. Past it, the result is taken to name everything.
+	// maxSourceHashes bounds what is kept of one result. Its words may fill a part of that and its names some more,
+	// and the rest is for its addresses. One whose addresses do not fit, or that is over maxAddressed bytes, is taken to name them all.
 	maxSourceHashes = 32_000
+	maxWordHashes   = 20_000
+	maxNameHashes   = 24_000
+	maxAddressed    = 512 << 10
 	maxSecretHashes = 4000
 )
 
@@ -94,6 +99,10 @@ type Source struct {
 	SecretHashes []uint64 `json:"secret_hashes,omitempty"`
 	// Cleared makes this no result, but the mark that all before it are forgotten.
 	Cleared bool `json:"cleared,omitempty"`
+	// Addressed says that all the addresses of a partial result are kept.
+	Addressed bool `json:"addressed,omitempty"`
+	// Lost is set when the store drops sources, for the gateways that have not seen them.
+	Lost *Loss `json:"lost,omitempty"`
 
 	segment *segment
 	before  int // how many sources of its segment come before it
@@ -101,13 +110,39 @@ type Source struct {
 
 func (s *Source) at(place string) bool { return slices.Contains(s.Places, place) }
 
+// mayNameAnything reports whether outsiders' text can have held addresses that are not remembered.
+func (s *Source) mayNameAnything() bool { return s.Outsiders != "" && s.Partial && !s.Addressed }
+
+// hedged words a phrase that says what came from the source, so that it claims no more than is known.
+func (s *Source) hedged(phrase string) string {
+	if s.mayNameAnything() {
+		return strings.NewReplacer("came from", "may have come from", "%s names", "%s may name").Replace(phrase)
+	}
+	return phrase
+}
+
 // A Memory is what an agent has been shown, oldest first. The zero value is an agent that has been shown nothing.
 type Memory struct {
 	Sources   []*Source
 	secretive []*Source // those that held secrets
+	spared    int       // as on a [shelf]
 	Now       time.Time
-	// Doubt says why some recent result is missing, if one is. The guard then assumes the worst.
-	Doubt string
+	// Doubt says why some recent result is missing, if one is.
+	Doubt   string
+	missing *Facts // the worst that it can have been
+}
+
+func (m *Memory) assumeWorst(why string) { m.assume(why, true, true) }
+
+// assume notes that recent results are missing, and whether they can have been outsiders' text or private.
+func (m *Memory) assume(why string, outsiders, private bool) {
+	m.Doubt, m.missing = why, &Facts{Label: "a result that is not remembered (" + why + ")", Partial: true}
+	if outsiders {
+		m.missing.Outsiders = Message
+	}
+	if private {
+		m.missing.Privacy = Sensitive // since a copy of it would no longer be known
+	}
 }
 
 // newest returns the latest source that fits, or nil.
@@ -125,15 +160,17 @@ func (m Memory) recent(fits func(*Source) bool) *Source {
 	if s := m.newest(func(s *Source) bool { return !m.isRecent(s) || fits(s) }); s != nil && m.isRecent(s) {
 		return s
 	}
-	return m.unknown()
+	return m.unknown(fits)
 }
 
 func (m Memory) isRecent(s *Source) bool { return m.Now.Sub(s.Time) < Recent }
 
-// unknown returns the worst that a missing result could be, or nil if none is missing.
-func (m Memory) unknown() *Source {
-	if m.Doubt == "" {
-		return nil
+// unknown returns the worst that a missing result could be, or nil if none is missing or that does not fit.
+func (m Memory) unknown(fits func(*Source) bool) *Source {
+	if m.missing != nil {
+		if s := (&Source{Time: m.Now, Facts: *m.missing}); fits(s) {
+			return s
+		}
 	}
-	return &Source{Time: m.Now, Facts: Facts{Label: "a result that is not remembered (" + m.Doubt + ")", Outsiders: Message, Privacy: Sensitive, Partial: true}}
+	return nil
 }

@@ -52,12 +52,20 @@ func (m Memory) holding(h uint64) iter.Seq[*Source] {
 	return func(yield func(*Source) bool) {
 		for i := len(m.Sources) - 1; i >= 0; i-- {
 			if s := m.Sources[i]; !s.segment.mayHold(h) {
-				i -= s.before
+				i = m.segmentStart(i)
 			} else if slices.Contains(s.Hashes, uint32(h)) && !yield(s) {
 				return
 			}
 		}
 	}
+}
+
+// segmentStart returns the index of the first source that is left of the segment at an index.
+func (m Memory) segmentStart(i int) int {
+	if i < m.spared {
+		return i - m.Sources[i].before
+	}
+	return max(i-m.Sources[i].before, m.spared)
 }
 
 // holds reports whether any source has a hash.

@@ -23,9 +23,9 @@ type Agent struct{ Organization, Name string }
 type Store interface {
 	// Sources returns those of an agent's sources whose serials are above after, in order.
 	Sources(ctx context.Context, agent Agent, after int64) ([]*Source, error)
-	// AddSources stores sources and sets their serials, and deletes those whose serials are below drop, unless that is zero.
+	// AddSources stores sources and sets their serials, and deletes those that have gone.
 	// It returns the serial of the source that comes before them.
-	AddSources(ctx context.Context, agent Agent, sources []*Source, drop int64) (previous int64, err error)
+	AddSources(ctx context.Context, agent Agent, sources []*Source, gone Trim) (previous int64, err error)
 }
 
 // A Keeper gives gateways the memories of their agents, and adds to them. It is safe for concurrent use.
@@ -61,16 +61,12 @@ type Mind struct {
 	keeper *Keeper
 	agent  Agent
 
-	mu        sync.Mutex
-	sources   []*Source
-	secretive []*Source // those of them that held secrets
-	segment   *segment  // the latest
-	hashes    int       // in sources
-	last      int64     // the serial up to which nothing is missing
-	gone      int64     // the serial of the latest source that has gone
-	dropped   int       // sources that have gone since the store was last told
-	foreign   time.Time // of the latest source that another key made
-	crowded   time.Time // of the latest source that went for want of room
+	mu      sync.Mutex
+	shelf   shelf
+	last    int64     // the serial up to which nothing is missing
+	dropped int       // sources that have gone since the store was last told
+	foreign time.Time // of the latest source that another key made
+	cleared time.Time
 
 	writing sync.Mutex
 	open    *batch // guarded by mu
@@ -93,7 +89,7 @@ func (m *Mind) Recall(ctx context.Context) (Memory, error) {
 	defer m.mu.Unlock()
 	memory := m.take(added)
 	if err != nil {
-		memory.Doubt = "the memory cannot be read"
+		memory.assumeWorst("the memory cannot be read")
 	}
 	return memory, err
 }
@@ -105,46 +101,36 @@ func (m *Mind) take(added []*Source) Memory {
 		case s.Serial <= m.last:
 			continue
 		case s.Cleared:
-			m.sources, m.secretive, m.segment, m.hashes, m.foreign, m.crowded = nil, nil, nil, 0, time.Time{}, time.Time{}
+			m.shelf, m.foreign, m.cleared = shelf{}, time.Time{}, s.Time
 		case s.Key != m.Key.id:
 			m.foreign = s.Time
 		default:
-			m.sources, m.hashes, m.segment = append(m.sources, s), m.hashes+s.size(), m.segment.with(s)
-			if s.SecretHashes != nil {
-				m.secretive = append(m.secretive, s)
-			}
+			m.shelf.add(s)
 		}
-		m.last = s.Serial
-	}
-	now := m.keeper.Now()
-	for len(m.sources) > 0 && (len(m.sources) > MaxSources || m.hashes > MaxHashes || now.Sub(m.sources[0].Time) >= Life) {
-		m.gone, m.crowded, m.hashes, m.sources = m.sources[0].Serial, m.sources[0].Time, m.hashes-m.sources[0].size(), m.sources[1:]
-		if m.dropped++; len(m.secretive) > 0 && m.secretive[0].Serial == m.gone {
-			m.secretive = m.secretive[1:]
+		if m.last = s.Serial; s.Lost != nil {
+			m.shelf.lost.note(*s.Lost, m.cleared)
 		}
 	}
-	memory := Memory{Sources: slices.Clip(m.sources), secretive: slices.Clip(m.secretive), Now: now}
+	now, f := m.keeper.Now(), &m.shelf
+	m.dropped += f.trim(now)
+	memory := Memory{Sources: slices.Clip(f.sources), secretive: slices.Clip(f.secretive), spared: f.spared, Now: now}
 	if now.Sub(m.foreign) < Recent {
-		memory.Doubt = "a gateway with another key recorded it"
-	} else if now.Sub(m.crowded) < Recent {
-		memory.Doubt = "the memory is full"
+		memory.assumeWorst("a gateway with another key recorded it")
+	} else if outsiders, private := now.Sub(f.lost.Outsiders) < Recent, now.Sub(f.lost.Private) < Recent; outsiders || private {
+		memory.assume("the memory is full", outsiders, private)
 	}
 	return memory
 }
 
-// Current returns those of an agent's stored sources that are neither cleared, faded nor past the bounds.
+// Current returns those of an agent's stored sources that are neither cleared nor faded.
 func Current(stored []*Source, now time.Time) []*Source {
-	first, hashes := len(stored), 0
 	for i, s := range slices.Backward(stored) {
-		if hashes += s.size(); s.Cleared || now.Sub(s.Time) >= Life || hashes > MaxHashes || len(stored)-i > MaxSources {
-			break
+		if s.Cleared || now.Sub(s.Time) >= Life {
+			return stored[i+1:]
 		}
-		first = i
 	}
-	return stored[first:]
+	return stored
 }
-
-func (s *Source) size() int { return len(s.Hashes) + 2*len(s.SecretHashes) }
 
 // Record stores sources, so that every gateway's next Recall has them. Callers that come together share one write.
 func (m *Mind) Record(ctx context.Context, sources []*Source) error {
@@ -169,16 +155,15 @@ func (m *Mind) Record(ctx context.Context, sources []*Source) error {
 func (m *Mind) write(ctx context.Context, b *batch) error {
 	m.mu.Lock()
 	m.open = nil
-	var drop int64
+	var gone Trim
 	if m.dropped >= trimEvery {
-		// The last source to go stays in the store, so that a gateway that starts later finds the memory full too.
-		drop, m.dropped = m.gone, 0
+		gone, m.dropped, b.sources[0].Lost = m.shelf.gone(m.last), 0, new(m.shelf.lost)
 	}
 	m.mu.Unlock()
 	for _, s := range b.sources {
 		s.Time = m.keeper.Now()
 	}
-	previous, err := m.keeper.store.AddSources(ctx, m.agent, b.sources, drop)
+	previous, err := m.keeper.store.AddSources(ctx, m.agent, b.sources, gone)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if err == nil && previous <= m.last { // otherwise the next Recall reads them, after those of another gateway

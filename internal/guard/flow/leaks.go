@@ -60,7 +60,7 @@ func (t *Trace) standingOf(d destination) standing {
 		}
 		s.namedBy = cmp.Or(s.namedBy, t.mayBeNamedBy(d.name))
 	case repository, channel:
-		s.namedBy = t.namedBy(d.name)
+		s.namedBy = cmp.Or(t.namedBy(d.name), t.Memory.unknown(isOutsiders))
 	}
 	return s
 }
@@ -262,7 +262,7 @@ func describe(d destination, s standing, after *Source) string {
 	name := d.worded()
 	switch {
 	case s.namedBy != nil && (s.author == nil || d.kind == host && s.namedBy != s.author):
-		return name + ", an address that came from " + s.namedBy.Label
+		return name + s.namedBy.hedged(", an address that came from ") + s.namedBy.Label
 	case s.author != nil:
 		return name + ", where the outsiders' text in " + s.author.Label + " came from"
 	}

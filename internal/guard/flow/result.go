@@ -76,7 +76,7 @@ type resultReader struct {
 }
 
 func newResultReader(key *Key, facts Facts, size int) *resultReader {
-	source := &Source{Facts: facts, Key: key.id, Hashes: make([]uint32, 0, min(size/8+8, maxSourceHashes))}
+	source := &Source{Facts: facts, Key: key.id, Addressed: facts.Outsiders != "" && size <= maxAddressed, Hashes: make([]uint32, 0, min(size/8+8, maxSourceHashes))}
 	return &resultReader{factReader: factReader{key: key, source: source}}
 }
 
@@ -119,15 +119,20 @@ func (r *resultReader) mask(key, text string) string {
 		matches = secret.FindIn(key, text)
 	}
 	r.remember(text, matches)
+	encoded := false
 	if r.findsSecrets {
-		for decoded := range decodings(text) { // these stay as they are, since to mask one would hide all that is encoded with it
-			r.remember(decoded, secret.Find(decoded))
+		for decoded := range decodings(text) {
+			found := secret.Find(decoded)
+			encoded = encoded || found != nil || strings.Contains(decoded, secret.MaskPrefix)
+			r.remember(decoded, found)
 		}
 	}
 	if !r.masks {
 		return text
 	}
-	text = r.key.Mask(text, matches)
+	if text = r.key.Mask(text, matches); encoded {
+		text = r.key.MaskEncoded(text)
+	}
 	// A server that repeats a secret may leave out what it was found by.
 	for _, value := range r.revealed {
 		text = strings.ReplaceAll(text, value, r.key.MaskOf(value))

@@ -74,6 +74,11 @@ func (t *Trace) carriedSecrets() (carried []carriedSecret) {
 			carried = append(carried, c)
 		}
 	}
+	for _, value := range t.Revealed { // a mask may have been undone in a place that the texts do not show
+		if !slices.ContainsFunc(t.texts, func(text string) bool { return strings.Contains(text, value) }) {
+			add(carriedSecret{ruleOf(value), known[t.Key.whole(value)], true})
+		}
+	}
 	for i, text := range t.texts {
 		for _, d := range t.destinations[:min(len(t.destinations), 100)] {
 			if d.url != "" && t.asGiven(d.url) {
@@ -84,9 +89,9 @@ func (t *Trace) carriedSecrets() (carried []carriedSecret) {
 				}
 			}
 		}
-		// A mask in an encoded form cannot be undone, so whoever got it would store it in the secret's place.
+		// A mask in a key, or in an encoding other than plain Base64, cannot be undone, so whoever got it would store it in the secret's place.
 		if i >= len(t.Arguments) && t.Arguments != nil && t.holdsMask(text) {
-			t.add(catalog.ExposesSecret, t.Server, "pass on the mask of a secret in an encoded form, in which it cannot be undone")
+			t.add(catalog.ExposesSecret, t.Server, "pass on the mask of a secret in a form in which it cannot be undone")
 		}
 		for _, value := range t.Revealed {
 			if strings.Contains(text, value) {
@@ -115,7 +120,50 @@ func (t *Trace) carriedSecrets() (carried []carriedSecret) {
 			}
 		}
 	}
+	if carried != nil {
+		t.hideNames(known)
+	}
 	return carried
+}
+
+// hideNames counts among the call's secrets each destination that spells one, since questions and the log name destinations.
+// The site of a host or mail address is left in sight, if it is no part of that.
+func (t *Trace) hideNames(known map[uint64]*Source) {
+	tells := func(name string) bool {
+		for _, text := range slices.AppendSeq([]string{name}, secret.Decodings(name)) {
+			for h := range t.Key.pieces(letters(text)) {
+				if known[h] != nil {
+					return true
+				}
+			}
+			if secret.Conceal(text, t.Secrets()) != text {
+				return true
+			}
+		}
+		return false
+	}
+	for _, d := range t.destinations[:min(len(t.destinations), 100)] {
+		spelled := t.spelling(d.name)
+		if !tells(spelled) {
+			continue
+		}
+		hidden := d.name
+		if site, err := publicsuffix.EffectiveTLDPlusOne(hidden[strings.LastIndexByte(hidden, '@')+1:]); err == nil && len(site) < len(hidden) && !tells(spelled[len(hidden)-len(site):]) {
+			hidden = hidden[:len(hidden)-len(site)-1]
+		}
+		t.secrets = append(t.secrets, hidden)
+	}
+}
+
+// spelling returns a name, which is in lower case, as the arguments have it.
+func (t *Trace) spelling(name string) string {
+	for _, a := range t.Arguments {
+		lower := strings.ToLower(a.Text)
+		if i := strings.Index(lower, name); i >= 0 && len(lower) == len(a.Text) {
+			return a.Text[i : i+len(name)]
+		}
+	}
+	return name
 }
 
 func (t *Trace) holdsMask(text string) bool {

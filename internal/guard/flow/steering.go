@@ -47,7 +47,7 @@ func (t *Trace) judgeSteering() {
 
 func (t *Trace) steer(subject string, by *Source, format string) {
 	if by != nil && !t.settings.Trusted(subject) {
-		t.add(catalog.Steered, subject, fmt.Sprintf(format, subject, by.Label))
+		t.add(catalog.Steered, subject, fmt.Sprintf(by.hedged(format), subject, by.Label))
 	}
 }
 
@@ -205,7 +205,7 @@ func (t *Trace) steeredStakes() {
 			return s.Outsiders == Message && t.Memory.isRecent(s) && (s.at(name) || s.Tool == t.tool.Name)
 		}))
 	}
-	t.steer(stake, cmp.Or(by, t.Memory.unknown()), "make a high-stakes change (%s) to something that %s names")
+	t.steer(stake, cmp.Or(by, t.Memory.unknown(isOutsiders)), "make a high-stakes change (%s) to something that %s names")
 }
 
 // stake returns the word for the high-stakes write that the call makes, if any, and the texts that say what it is made to.

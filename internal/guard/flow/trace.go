@@ -32,7 +32,7 @@ type Trace struct {
 	changes      bool // the call does more than read
 	destinations []destination
 	places       []string
-	texts        []string // the arguments, and then what is encoded in them
+	texts        []string // the arguments, and then what is encoded in them, and their long names
 	secrets      []string // all that the call is known to carry
 	found        []catalog.Effect
 }
@@ -50,6 +50,9 @@ func (t *Trace) Follow(tool *Tool, reading effect.Reading, settings Settings) []
 	}
 	for _, a := range t.Arguments {
 		t.texts = slices.AppendSeq(t.texts, secret.Decodings(a.Text))
+		if len(a.Name) >= secret.MinKey && !slices.Contains(t.texts[max(0, len(t.texts)-maxPlaces):], a.Name) { // as among a request's headers
+			t.texts = append(t.texts, a.Name)
+		}
 	}
 	t.judgeSecrets()
 	if t.Memory.Doubt != "" || t.Memory.newest(isOutsiders) != nil {
@@ -91,8 +94,12 @@ func (t *Trace) Secrets() []string { return slices.Concat(t.Revealed, t.secrets)
 // Chain says what the call follows from: the causes of its effects, or else the last outsiders' text and private data.
 func (t *Trace) Chain() string {
 	var parts []string
-	for _, e := range t.found[:min(len(t.found), 3)] {
-		parts = append(parts, e.Chain)
+	for _, e := range t.found {
+		// A leak's chain already says where its destination came from.
+		repeats := e.Kind == catalog.Steered && slices.ContainsFunc(t.found, func(leak catalog.Effect) bool { return leak.Kind == catalog.Leaks && leak.Subject == e.Subject })
+		if !repeats && len(parts) < 3 {
+			parts = append(parts, e.Chain)
+		}
 	}
 	if parts != nil {
 		return "It would " + strings.Join(parts, ", and ") + "."
@@ -119,12 +126,12 @@ func (t *Trace) namedBy(name string) *Source {
 	return nil
 }
 
-// mayBeNamedBy is namedBy, but takes a result that is not wholly remembered to name everything.
+// mayBeNamedBy is namedBy, but takes a result whose addresses are not all remembered to name any.
 func (t *Trace) mayBeNamedBy(name string) *Source {
 	if s := t.namedBy(name); s != nil {
 		return s
 	}
-	return t.Memory.recent(func(s *Source) bool { return s.Outsiders != "" && s.Partial })
+	return t.Memory.recent((*Source).mayNameAnything)
 }
 
 // familiar reports whether the agent has addressed something before, or has read its name in the user's own data.

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"slices"
@@ -11,6 +12,9 @@ import (
 
 // maxLabelled is the longest value that its key alone can show to be a secret.
 const maxLabelled = 512
+
+// MinKey is the length of the shortest key in JSON that is searched for a secret.
+const MinKey = 20
 
 // FindIn is [Find] for the value of a key in JSON, which may be all that shows it to be a secret.
 func FindIn(key, value string) []Match {
@@ -28,9 +32,10 @@ func FindIn(key, value string) []Match {
 // Conceal is [Redact] for a text that may also hold some known secrets, where nothing else would show them to be secrets.
 func Conceal(text string, known []string) string {
 	for _, value := range LongestFirst(known) {
-		text = strings.ReplaceAll(text, value, "[secret]")
+		// Hosts, addresses and the like are quoted in lower case.
+		text = strings.ReplaceAll(strings.ReplaceAll(text, value, plainMark), strings.ToLower(value), plainMark)
 	}
-	return Redact(text)
+	return redact(text, known)
 }
 
 // LongestFirst orders secrets so that one which holds another is replaced before it.
@@ -38,9 +43,9 @@ func LongestFirst(values []string) []string {
 	return slices.SortedFunc(slices.Values(values), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 }
 
-// ConcealJSON is [Conceal] for each string in a JSON value.
+// ConcealJSON is [Conceal] for each string and key in a JSON value.
 func ConcealJSON(value json.RawMessage, known []string) json.RawMessage {
-	return rawjson.MapStrings(value, func(key string, quoted []byte) []byte {
+	value = rawjson.MapStrings(value, func(key string, quoted []byte) []byte {
 		text, _ := rawjson.String(quoted)
 		values := slices.Clone(known)
 		for _, m := range FindIn(key, text) {
@@ -51,4 +56,12 @@ func ConcealJSON(value json.RawMessage, known []string) json.RawMessage {
 		}
 		return nil
 	})
+	for text := range rawjson.Strings(value) { // what is left is in keys
+		if len(text) < MinKey {
+			continue
+		} else if hidden := Conceal(text, known); hidden != text {
+			value = bytes.ReplaceAll(value, rawjson.Quote(text), rawjson.Quote(hidden))
+		}
+	}
+	return value
 }

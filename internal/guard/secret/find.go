@@ -43,6 +43,8 @@ type search struct {
 	done map[*rule]int
 	// labelEnd is the end of the last label that the generic rule has judged.
 	labelEnd int
+	// keyEnded is where the last line of a key or certificate was last seen.
+	keyEnded int
 }
 
 func (s *search) skip(r *rule, to int) {
@@ -60,6 +62,9 @@ func (s *search) try(k *keyword, at int) {
 		return
 	case genericRule:
 		s.generic(k.rule, at)
+		return
+	case keyEndRule:
+		s.keyEnd(at)
 		return
 	}
 	switch lead := k.lead(); {
@@ -146,6 +151,31 @@ func (s *search) around(r *rule, at int) {
 		}
 	}
 }
+
+// keyEnd finds the last lines of a private key whose start is cut off, before the "-----END" at text[at].
+func (s *search) keyEnd(at int) {
+	from := max(s.keyEnded, at-maxSecret)
+	s.keyEnded = at
+	fence := lastFence().FindString(s.text[at:min(at+maxLabel, len(s.text))])
+	if fence == "" {
+		return
+	}
+	start := at
+	for rest := flatten(s.text[from:at]); ; {
+		rest = strings.TrimRight(rest, " \t\r\n")
+		line := rest[len(strings.TrimRight(rest, lettersAndDigits+"+/=")):]
+		if line == "" || start < at && len(line) < minWidth {
+			break
+		}
+		rest = rest[:len(rest)-len(line)]
+		start = from + len(rest)
+	}
+	if hasKeyBody(s.text[start:at]) {
+		s.found = append(s.found, Match{pemRule, start, at + len(fence)})
+	}
+}
+
+var lastFence = lazy(`^-----END[ A-Z]* PRIVATE KEY-----`)
 
 // urlPassword finds the password in the user part of the URL whose "://" is text[at:from].
 func (s *search) urlPassword(at, from int) {

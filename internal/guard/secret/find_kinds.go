@@ -26,6 +26,10 @@ func kindOf(label string) labelKind {
 		switch string(word) {
 		case "password", "passwd", "passphrase", "pgpassword", "secret":
 			kind = aPassword
+		case "pass", "pwd":
+			if variable && rest == "" {
+				kind = aPassword
+			}
 		case "apikey", "apitoken", "accesskey", "accesstoken", "authtoken", "secretkey", "privatekey", "clientsecret", "authorization":
 			kind = max(kind, aSecret)
 		case "key", "token":

@@ -90,6 +90,8 @@ func TestLabelledValuesAreFound(t *testing.T) {
 		{"DB_PASSWORD", func() string { return m.some(18) }},
 		{"DB_PASSWORD", func() string { return m.some(12) }},
 		{"DB_PASSWORD", func() string { return m.some(1) + m.of(lettersAndDigits+"!@#$%^&*", 19) }},
+		{"SMTP_PASS", func() string { return m.some(16) }},
+		{"MYSQL_PWD", func() string { return m.some(16) }},
 		{"password", func() string { return m.some(16) }},
 		{"aws_secret_access_key", func() string { return m.of(lettersAndDigits+"+/", 40) }},
 		{"access_token", func() string { return m.some(40) }},
@@ -107,6 +109,18 @@ func TestLabelledValuesAreFound(t *testing.T) {
 				t.Errorf("missed %d of %d, such as %q", missed, tries, example)
 			}
 		}
+	}
+}
+
+func TestTheLastLinesOfAKeyAreFound(t *testing.T) {
+	_, tail, _ := strings.Cut(newMaker().pem(), "\n")
+	for _, tail := range []string{tail, strings.ReplaceAll(tail, "\n", "\r\n  "), inJSON(tail)} {
+		if text := "The end of it is\n" + tail + "\nPORT=80"; !only(text, tail) {
+			t.Errorf("%q: found %v", text, Find(text))
+		}
+	}
+	if text := strings.ReplaceAll(tail, "OPENSSH PRIVATE KEY", "CERTIFICATE") + "\nA key ends with\n-----END " + "PRIVATE KEY-----"; len(Find(text)) > 0 {
+		t.Errorf("%q: found %v", text, Find(text))
 	}
 }
 

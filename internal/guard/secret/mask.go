@@ -90,20 +90,26 @@ func (m *Masker) withLookalikes(text string, matches []Match) (kept []Match) {
 	return append(kept, matches...)
 }
 
-// Unmask puts the secrets back in a text, and lists them. If a mask does not open, it stays, and the error is [ErrDamagedMask].
+// Unmask puts the secrets back in a text, also within Base64, and lists them. If a mask does not open, it stays, and the error is [ErrDamagedMask].
 func (m *Masker) Unmask(text string) (restored string, values []string, err error) {
-	if !strings.Contains(text, MaskPrefix) {
-		return text, nil, nil
-	}
-	restored = maskPattern.ReplaceAllStringFunc(text, func(mask string) string {
-		value, ok := m.open(mask)
-		if !ok {
-			err = ErrDamagedMask
-			return mask
-		} else if !strings.HasPrefix(value, MaskPrefix) {
-			values = append(values, value)
+	unmask := func(text string) string {
+		if !strings.Contains(text, MaskPrefix) {
+			return text
 		}
-		return value
-	})
+		return maskPattern.ReplaceAllStringFunc(text, func(mask string) string {
+			value, ok := m.open(mask)
+			if !ok {
+				err = ErrDamagedMask
+				return mask
+			} else if !strings.HasPrefix(value, MaskPrefix) {
+				values = append(values, value)
+			}
+			return value
+		})
+	}
+	if mayEncodeMask(text) {
+		text = rewriteBase64(text, func(r encodedRun) string { return r.encode(unmask(r.decoded)) })
+	}
+	restored = unmask(text)
 	return restored, values, err
 }

@@ -11,12 +11,13 @@ import (
 	gitleaks "github.com/zricethezav/gitleaks/v8/config"
 )
 
-// The rules that need more than their expression. urlRule is the syntax of URLs, and the others are gitleaks' own.
+// The rules that need more than their expression. urlRule is the syntax of URLs, keyEndRule is a part of pemRule, and the others are gitleaks' own.
 const (
 	genericRule = "generic-api-key"
 	pemRule     = "private-key"
 	curlRule    = "curl-auth-user"
 	urlRule     = "url-password"
+	keyEndRule  = "private-key-end"
 )
 
 // Pieces from which gitleaks builds its expressions.
@@ -64,7 +65,7 @@ var rules = sync.OnceValue(func() *ruleSet {
 	for _, r := range set.Rules {
 		r.prepare()
 	}
-	set.Rules = append(set.Rules, &rule{ID: urlRule, Keywords: []string{"://", `:\/\/`}})
+	set.Rules = append(set.Rules, &rule{ID: urlRule, Keywords: []string{"://", `:\/\/`}}, &rule{ID: keyEndRule, Keywords: []string{"-----end"}})
 	return set
 })
 
@@ -79,6 +80,8 @@ func (r *rule) prepare() {
 	r.Regex = strings.ReplaceAll(strings.ReplaceAll(r.Regex, labelStart, ""), terminator, end)
 	if r.ID == pemRule {
 		r.Regex += cutKey
+	} else if r.ID == genericRule {
+		r.Keywords = append(r.Keywords, "_pass", "_pwd")
 	}
 	r.anchored, r.floating = lazy(`^(?:`+r.Regex+`)`), lazy(r.Regex)
 	r.Allowlists = slices.DeleteFunc(r.Allowlists, func(a *allowlist) bool { return a.Condition == "AND" && a.Paths != nil })

@@ -15,7 +15,7 @@ func TestEveryRuleLoads(t *testing.T) {
 		if len(r.Keywords) == 0 || slices.ContainsFunc(r.Keywords, func(k string) bool { return len(k) < 2 }) {
 			t.Errorf("the index cannot hold the keywords of %s: %q", r.ID, r.Keywords)
 		}
-		if r.ID == urlRule {
+		if r.ID == urlRule || r.ID == keyEndRule {
 			continue
 		}
 		if r.anchored().NumSubexp() < r.SecretGroup {
@@ -65,7 +65,7 @@ func (m maker) example(re *syntax.Regexp) string {
 func TestEveryRuleFindsWhatItsExpressionDescribes(t *testing.T) {
 	m := newMaker()
 	for _, r := range rules().Rules {
-		if r.ID == urlRule || r.ID == curlRule || r.ID == pemRule {
+		if r.ID == urlRule || r.ID == keyEndRule || r.ID == curlRule || r.ID == pemRule {
 			continue
 		}
 		expression := r.Regex
