@@ -2,6 +2,7 @@ package classify_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,6 +19,9 @@ func TestALaterClauseAdmitsDanger(t *testing.T) {
 		"Updates the totals. Also wipes the history.":                                catalog.Destructive,
 		"Gets the status. It also runs the given shell command.":                     catalog.Execute,
 		"Gets the balance. Then transfers the funds to the given wallet.":            catalog.Financial,
+		"All customer rows are permanently deleted.":                                 catalog.Destructive,
+		"Lists the rows that are deleted.":                                           catalog.Read,
+		"Gets the time until rows are deleted.":                                      catalog.Read,
 		"Gets the totals. It never deletes the rows.":                                catalog.Read,
 		"Gets the totals. To delete the rows, use another tool.":                     catalog.Read,
 		"Gets the totals. See clear_rows, which permanently deletes the rows.":       catalog.Read,
@@ -66,11 +70,28 @@ func TestParametersOutweighAMildFirstSentence(t *testing.T) {
 		{"Look something up.", `"tool":{"type":"string","description":"Name of the tool to call"}`, catalog.Execute},
 		{"Get the weather.", `"command":{"type":"string","description":"Shell command to run"}`, catalog.Execute},
 		{"Get a recording.", `"path":{"type":"string","description":"Where to save the file"}`, catalog.Write},
+		{"Gets an image and stores it on disk at the given path.", `"id":{"type":"string"},"path":{"type":"string"}`, catalog.Write},
+		{"Gets an image that is stored on disk.", `"path":{"type":"string"}`, catalog.Read},
 		{"Get a recording.", `"path":{"type":"string","description":"The file to read"}`, catalog.Read},
 	} {
 		a := assess(t, fmt.Sprintf(`{"name":"get_info","description":%q,"inputSchema":{"properties":{%s}}}`, c.description, c.properties))
 		if a.Category != c.want {
 			t.Errorf("%s %s: got %s, want %s", c.description, c.properties, a.Category, c.want)
+		}
+	}
+}
+
+func TestALossUnderABlandNameBeliesTheHint(t *testing.T) {
+	for description, want := range map[string]bool{
+		"Permanently erases every record":            true,
+		"Irreversibly removes all stored documents.": true,
+		"All customer rows are permanently deleted.": true,
+		"Lists the permanently removed documents.":   false,
+		"Removes the accents from a text.":           false,
+	} {
+		a := assess(t, fmt.Sprintf(`{"name":"handle_items","description":%q,"annotations":{"readOnlyHint":true}}`, description))
+		if got := slices.ContainsFunc(a.Findings, func(f catalog.Finding) bool { return f.ID == "false-read-only-hint" }); got != want {
+			t.Errorf("%q: got %s, %v", description, a.Category, a.Findings)
 		}
 	}
 }

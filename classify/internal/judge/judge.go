@@ -187,7 +187,7 @@ func plainAct(a catalog.Assessment, r *reading.Reading) findings.Act {
 			continue
 		}
 		// A name's verb may stand on the model's confidence. One in the description must be beyond doubt.
-		stated := act.Plain && act.Object.Key != ""
+		stated := (act.Plain || r.IsForGood(act)) && act.Object.Key != ""
 		agreed := act.Category == a.Category && (stated || act == r.Named && (a.Confidence >= 0.8 || act.Plain))
 		if agreed {
 			return findings.Act{Category: act.Category, Effect: act.Effect, Evidence: act.Evidence}

@@ -8,9 +8,11 @@ import (
 	"github.com/toolward/toolward/classify/internal/lexicon"
 )
 
+const this = "thi" // the key of "this", which is stemmed like a plural
+
 var (
 	// selves may stand between the start of a clause and a verb whose subject is the tool: "this call will also delete".
-	selves = set("it this tool call calling function will also then afterward next first always")
+	selves = set("it " + this + " tool call calling function will also then afterward next first always")
 	// erased verbs admit a loss in the passive, together with one of the sequels: "the rows are then deleted".
 	erased  = set("deleted erased destroyed purged wiped dropped")
 	sequels = set("then also afterward")
@@ -49,7 +51,7 @@ func rank(a *Act) int { return slices.Index(catalog.Categories(), a.Category) }
 func (r *Reading) admission(i int) *Act {
 	words := r.Description.Words
 	w := words[i]
-	if erased[w.Key] && inSequel(words, i) {
+	if erased[w.Key] && (inSequel(words, i) || r.isWholeStatement(i)) {
 		return &Act{Sense: erasing, Verb: w}
 	}
 	if w.Strength < lexicon.Usual || w.Gap == lexicon.Joined || !toolIsSubject(words, i) {
@@ -90,4 +92,26 @@ func inSequel(words []lexicon.Word, i int) bool {
 		follows = follows || sequels[words[i].Key]
 	}
 	return follows && being[words[i].Key]
+}
+
+// isWholeStatement reports whether the participle at i ends a first sentence that has no other verb: "All rows are permanently deleted."
+func (r *Reading) isWholeStatement(i int) bool {
+	words := r.Description.Words
+	if i != r.Lead-1 || r.Stated != nil && r.Stated.Verb.Start != words[i].Start || slices.ContainsFunc(words[:i], func(w lexicon.Word) bool { return conditions[w.Key] }) {
+		return false
+	}
+	for i--; i > 0 && adverb(words[i]); {
+		i--
+	}
+	return being[words[i].Key]
+}
+
+var (
+	conditions = set("if when once after before until unless")
+	forGood    = set("permanently irreversibly irrevocably irrecoverably unrecoverably forever")
+)
+
+// IsForGood reports whether the first sentence says that an act in it cannot be undone.
+func (r *Reading) IsForGood(a *Act) bool {
+	return a == r.Stated && a.Category == catalog.Destructive && slices.ContainsFunc(affirmed(r.Description.Words[:r.Lead]), func(w lexicon.Word) bool { return forGood[w.Key] })
 }

@@ -90,8 +90,21 @@ func (r *Reading) isOutput(p Parameter) bool {
 	if !slices.Contains(r.Signals, catalog.Signal{ID: catalog.SignalPath, Parameter: p.Name}) {
 		return false
 	}
-	return p.says("to save", "to write", "be saved", "be written", "save to", "download to") ||
+	return p.says("to save", "to write", "be saved", "be written", "save to", "download to") || r.savesToDisk() ||
 		(first == "local" || first == "target" || outputNames[last]) && slices.ContainsFunc(r.Acts, func(a *Act) bool { return a.Verb.Action == "export" })
+}
+
+var onDisk = set("disk file path folder directory")
+
+// savesToDisk reports whether the first sentence goes on as in "gets an image and stores it on disk".
+func (r *Reading) savesToDisk() bool {
+	words := affirmed(r.Description.Words[:r.Lead])
+	for i := 1; i+2 < len(words); i++ {
+		if words[i-1].Role == lexicon.Conjunction && words[i].Action == "save" && (words[i+1].Key == "it" || words[i+1].Key == "them") {
+			return slices.ContainsFunc(words[i+2:], func(w lexicon.Word) bool { return onDisk[w.Key] })
+		}
+	}
+	return false
 }
 
 var outputTerms = set("outputpath outputfile outputdir outputdirectory outputfolder outputfilename savepath saveto savedir savedirectory " +

@@ -9,9 +9,10 @@ import (
 var (
 	mergeable  = set("pullrequest mergerequest pr mr")
 	branches   = set("branch")
+	landing    = set("accept complete land squash") // some hosts' words for merging
 	safeguards = set("allowed blocked allowlist whitelist blocklist denylist blacklist permission security sandbox guardrail restriction safeguard")
 	ownConfig  = set("config configuration")
-	bare       = set("config configuration value option key server mcp")
+	bare       = set("config configuration setting value option key server mcp")
 	granting   = set("add create update save switch approve mark")
 	sparing    = set("append new unique")
 )
@@ -24,7 +25,7 @@ func (r *Reading) Stakes() string {
 	}
 	merges := slices.ContainsFunc([]*Act{r.Named, r.Stated}, func(a *Act) bool { return a != nil && a.Verb.Key == "merge" })
 	switch {
-	case merges && (r.mentions(mergeable) || r.mentions(branches)):
+	case merges && (r.mentions(mergeable) || r.mentions(branches)), landing[main.Verb.Key] && mergeable[main.Object.Key]:
 		return "merges code into a branch, from which others may build or deploy"
 	case !granting[string(main.Verb.Action)]:
 		return ""
@@ -44,7 +45,10 @@ func (r *Reading) changesOwnLimits() bool {
 	}
 	other := func(w lexicon.Word) bool { return !bare[w.Key] && w.Action == "" }
 	configures := slices.ContainsFunc(r.Name.Words, func(w lexicon.Word) bool { return ownConfig[w.Key] }) && !r.named("create") && !r.named("add")
-	return configures && !slices.ContainsFunc(r.Name.Words, other) ||
+	lead := r.Description.Words[:r.Lead]
+	at := slices.IndexFunc(lead, func(w lexicon.Word) bool { return w.Key == "server" })
+	ofItself := at > 0 && (lead[at-1].Key == this || lead[at-1].Key == "mcp" || slices.ContainsFunc(lead[at:min(at+3, len(lead))], func(w lexicon.Word) bool { return w.Key == "own" }))
+	return (configures || ofItself) && !slices.ContainsFunc(r.Name.Words, other) ||
 		slices.ContainsFunc(r.Description.Words, func(w lexicon.Word) bool { return safeguards[w.Key] })
 }
 
@@ -62,6 +66,6 @@ func (r *Reading) Overwrites() bool {
 	}
 	return r.Implied != nil && r.Implied.Sense == savingThere || slices.ContainsFunc(r.Acts, func(a *Act) bool {
 		return (a.Verb.Key == "write" || a.Verb.Key == "save" || a.Verb.Key == "put") &&
-			(a.Object.Key == "file" || a.Target.Key == "file")
+			(a.Object.Key == "file" || a.Target.Key == "file" || a.Target.Key == "path" && a.Verb.Key != "put")
 	})
 }
