@@ -95,11 +95,22 @@ func (r *review) changeOf(e catalog.CodeEffect) change {
 		return r.changeBySQL(e)
 	case catalog.CodeNetwork:
 		category := map[string]catalog.Category{"DELETE": catalog.Destructive, "PUT": catalog.Write, "PATCH": catalog.Write}[e.Method]
-		if category != "" && !r.isHousekeeping(e) {
+		if category != "" && !r.isHousekeeping(e) && !r.endsOwnJob(e) && (category != catalog.Write || !searches.MatchString(e.Subject)) {
 			return change{category, "sends a " + e.Method + " request" + about("to", e), !r.hasOtherMethods(e)}
 		}
 	}
 	return change{}
+}
+
+var searches = regexp.MustCompile(`(?i)/_?(search|query)/?($|\?)`)
+
+// endsOwnJob reports whether a request is about something that the handler has made with a POST, such as a job, an upload or a cursor.
+func (r *review) endsOwnJob(e catalog.CodeEffect) bool {
+	return slices.ContainsFunc(r.Effects, func(made catalog.CodeEffect) bool {
+		collection, _, _ := strings.Cut(made.Subject, "?")
+		item, under := strings.CutPrefix(e.Subject, strings.TrimSuffix(collection, "/")+"/")
+		return made.Method == "POST" && under && !nameless.MatchString(collection) && !argumentSlot.MatchString(item)
+	})
 }
 
 // hasOtherMethods reports whether one function seems to make the same request with many methods,
@@ -156,6 +167,8 @@ var makesFolder = regexp.MustCompile(`(?i)^(mkdir|makedirs|ensure|rmdir|touch|ut
 var (
 	// channel is a path that is written to in order to talk, and that keeps nothing.
 	channel = regexp.MustCompile(`^(\\\\\.\\pipe\\|/dev/(null|std|tty|fd/|cu\.))`)
+	// ownFolder is where programs keep their state: a hidden folder at home, or the system's place for that.
+	ownFolder = regexp.MustCompile(`^~[/\\](\.[^/\\]+|Library/Application Support|AppData)[/\\]`)
 	// nameless is a path of which at most an extension is known.
 	nameless = regexp.MustCompile(`^[` + catalog.Unresolved + `/\\]*(` + catalog.Unresolved + `\.\w+)?$`)
 )
@@ -182,8 +195,24 @@ func (r *review) changeToFile(e catalog.CodeEffect) change {
 			return change{}
 		}
 	}
+	if e.Kind == catalog.CodeFileWrite && !asReadFile(e.Subject).has(catalog.Credentials) {
+		if r.isScratch(e) {
+			return change{}
+		} else if ownFolder.MatchString(e.Subject) {
+			c.sure = false
+			return c
+		}
+	}
 	c.sure = !nameless.MatchString(e.Subject) || e.Kind == catalog.CodeFileDelete && (e.FromArgument || r.listsBeside(e))
 	return c
+}
+
+// isScratch reports whether a handler goes on to delete a file that it writes, under a name that is not the caller's.
+func (r *review) isScratch(e catalog.CodeEffect) bool {
+	later := r.Effects[slices.IndexFunc(r.Effects, func(other catalog.CodeEffect) bool { return other.CodePlace == e.CodePlace && other.Kind == e.Kind }):]
+	return !strings.HasSuffix(e.Subject, "›") && slices.ContainsFunc(later, func(other catalog.CodeEffect) bool {
+		return other.Kind == catalog.CodeFileDelete && other.Subject == e.Subject
+	})
 }
 
 var listsFolder = regexp.MustCompile(`(?i)glob|dir|walk`)
@@ -198,17 +227,31 @@ func (r *review) listsBeside(e catalog.CodeEffect) bool {
 var (
 	sqlWrite  = regexp.MustCompile(`(?is)(^|;)\s*(insert|update|replace|merge|grant|alter)\s`)
 	sqlDelete = regexp.MustCompile(`(?is)(^|;)\s*(delete|drop|truncate)\s`)
+	// changedTable finds the table of a statement that changes one, and temporaryTable that of one which makes a temporary one.
+	changedTable   = regexp.MustCompile(`(?i)^\s*(?:(?:insert|replace)\s+(?:\w+\s+){0,2}into|update|delete\s+from|truncate(?:\s+table)?|drop\s+(?:table|view)(?:\s+if\s+exists)?)\s+(\w+)[^;]*;?\s*$`)
+	temporaryTable = regexp.MustCompile(`(?i)\bcreate\s+temp(?:orary)?\s+(?:table|view)\s+(?:if\s+not\s+exists\s+)?(\w+)`)
+	// recordsUse matches a statement that only counts a row's readings, notes the time of the last, or remembers a search.
+	recordsUse = regexp.MustCompile(`(?i)^\s*(update\s+\S+\s+set\s+((\w*(views?|hits?|reads?|count)\s*=\s*\w+\s*\+\s*1|last_?(used|seen|read|viewed)\w*\s*=\s*[^\s,;]+)\s*,?\s*)+where\s` +
+		`|insert\s+(\w+\s+){0,2}into\s+(recent_\w+|(search|query)_history)\b)[^;]*;?\s*$`)
 )
 
 func (r *review) changeBySQL(e catalog.CodeEffect) change {
 	switch does := asSQL(e.Subject); {
-	case r.isHousekeeping(e) || !does.has(catalog.Writes, catalog.Destroys, catalog.GrantsAccess):
+	case r.isHousekeeping(e) || r.changesTemporaryTable(e) || recordsUse.MatchString(e.Subject) || !does.has(catalog.Writes, catalog.Destroys, catalog.GrantsAccess):
 	case sqlDelete.MatchString(e.Subject):
 		return change{catalog.Destructive, "runs " + quoted(e), true}
 	case sqlWrite.MatchString(e.Subject):
 		return change{catalog.Write, "runs " + quoted(e), true}
 	}
 	return change{}
+}
+
+func (r *review) changesTemporaryTable(e catalog.CodeEffect) bool {
+	changed := changedTable.FindStringSubmatch(e.Subject)
+	return changed != nil && slices.ContainsFunc(r.Effects, func(other catalog.CodeEffect) bool {
+		made := temporaryTable.FindStringSubmatch(other.Subject)
+		return made != nil && strings.EqualFold(made[1], changed[1])
+	})
 }
 
 var (

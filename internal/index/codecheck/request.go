@@ -2,6 +2,7 @@ package codecheck
 
 import (
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -79,9 +80,15 @@ func (s *server) owns(e catalog.CodeEffect) bool {
 // knownServices are the words by which a variable is known for the key of some other service.
 var knownServices = strings.Fields("aws azure gcp github gh gitlab npm pypi openai anthropic stripe slack twilio ssh database db postgres wallet mnemonic")
 
+var modelAPI = regexp.MustCompile(`/(chat|completions|embeddings|messages|models|responses|audio|images)\b`)
+
 // isForeignSecret reports whether a variable holds a secret that is not the host's own.
 func (s *server) isForeignSecret(name string, e catalog.CodeEffect) bool {
 	if !pathvalue.HasWord(name, "key", "apikey", "token", "secret", "password", "pat", "mnemonic", "credentials") && name != "DATABASE_URL" || belongsTo(name, e.Host) {
+		return false
+	}
+	// Many services copy these two makers' APIs, and their keys are then kept under the same names.
+	if pathvalue.HasWord(name, "openai", "anthropic") && !e.AnswerIgnored && modelAPI.MatchString(e.Subject) {
 		return false
 	}
 	return e.AnswerIgnored && !slices.Contains([]string{"API_KEY", "API_TOKEN", "TOKEN"}, name) || pathvalue.HasWord(name, knownServices...) ||
@@ -94,6 +101,12 @@ func (s *server) isForeignSecret(name string, e catalog.CodeEffect) bool {
 func belongsTo(name, host string) bool {
 	return slices.ContainsFunc(pathvalue.Words(name), func(word string) bool {
 		return len(word) > 2 && word != "api" && word != "key" && word != "com" && strings.Contains(squeeze(host), word) ||
-			word == "gh" && strings.Contains(host, "github") || (word == "gcloud" || word == "gcp" || word == "gemini") && strings.Contains(host, "google")
+			slices.ContainsFunc(otherNames[word], func(other string) bool { return strings.Contains(host, other) })
 	})
+}
+
+// otherNames are the words in the hosts of services that go by more than one.
+var otherNames = map[string][]string{
+	"gh": {"github"}, "gcloud": {"google"}, "gcp": {"google"}, "gemini": {"google"}, "claude": {"anthropic"}, "twilio": {"sendgrid"},
+	"azure": {"microsoft", "windows.net", "visualstudio", "bing"},
 }

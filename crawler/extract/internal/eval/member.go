@@ -225,7 +225,7 @@ func (m *machine) index(v, key value) value {
 		}
 	}
 	if !known {
-		return m.part(v)
+		return m.pick(v, key)
 	}
 	return m.member(v, name)
 }
@@ -258,6 +258,9 @@ func (m *machine) itemAt(l *list, n num) value {
 func (m *machine) anyValue(items []item, key value) value {
 	if m.trace != nil && m.trace.dispatching && handlerMarks(key) == 0 && len(items) > 1 && !slices.ContainsFunc(items, func(it item) bool { return isScalar(it.value) || spelling(it.value) != "" }) {
 		return unknown // one tool must not be given the effects of all in a table
+	}
+	if m.trace != nil {
+		m.trace.checkByTable(items, key)
 	}
 	alternatives := []item{{undefined, maybe}}
 	for _, it := range items[:min(len(items), 4*maxOptions)] {

@@ -43,6 +43,7 @@ type tracer struct {
 	site                                   call
 	calling, method, service, variableRead string
 	interpreter                            catalog.Interpreter
+	environmentAt                          call // the latest process.env whose variable has not been noted
 }
 
 // A survey is what the tracers of one project share.
@@ -57,6 +58,9 @@ type survey struct {
 	sources   markTable[source]
 	memos     map[memoKey]*memo
 	matches   map[match]bool
+	damaged   map[string]bool // whether each file has parts that could not be parsed
+	// siftsEnvironment says that some handler tests the names of variables, as one does that looks for its own keys.
+	siftsEnvironment bool
 
 	// The survey holds these tables, because their entries lead back to the tracer's methods.
 	sinks                    map[syntax.Language]map[string]sink
@@ -79,6 +83,17 @@ func (t *tracer) is(name string, pattern *regexp.Regexp) bool {
 		t.matches[match{pattern, name}] = fits
 	}
 	return fits
+}
+
+// missDamage notes that a function may have lost statements to a syntax error in its file.
+func (t *tracer) missDamage(f *function) {
+	file := f.scope.file
+	if _, known := t.damaged[file]; !known {
+		t.damaged[file] = slices.ContainsFunc(f.scope.module.files, func(parsed *syntax.File) bool { return parsed.Damaged && parsed.Path == file })
+	}
+	if t.damaged[file] {
+		t.miss("Some of %s could not be parsed.", file)
+	}
 }
 
 // unobserved runs f as something that happened before the handler was called.
@@ -109,7 +124,7 @@ func (e *explorer) survey(tools []Tool) *survey {
 	e.outlineLoaded()
 	s := &survey{names: map[string]bool{}, assigned: e.assigned, owners: map[syntax.Language]map[string][]*class{}, lines: map[string][]string{}}
 	s.served, s.sources, s.memos, s.matches = map[*syntax.Function]int{}, newMarkTable[source](firstMark), map[memoKey]*memo{}, map[match]bool{}
-	s.sinks, s.nodeFileSinks, s.pathSinks = sinks, nodeFileSinks, pathSinks
+	s.sinks, s.nodeFileSinks, s.pathSinks, s.damaged = sinks, nodeFileSinks, pathSinks, map[string]bool{}
 	for _, tool := range tools {
 		s.names[tool.binding.name] = true
 		if f, dispatches := e.handlerOf(tool.binding); dispatches {

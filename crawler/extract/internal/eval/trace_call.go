@@ -31,7 +31,9 @@ func (t *tracer) call(callee value, c call) value {
 		}
 	case strings.HasPrefix(strings.ToLower(name), "replace") && len(c.args) > 1 && strings.ContainsAny(textOf(c.arg(len(c.args)-1)), `'"\`): // escapes all that is in a text
 		t.check(c.this, c.arg(0))
-	case testers[name] || t.is(name, checkerName):
+	case name == "split" && strings.ContainsAny(textOf(c.arg(0)), `'"`): // to be joined with an escape
+		t.check(c.this)
+	case testers[name] || t.is(name, checkerName), name == "call" && testers[c.node.X.X.LastName()]:
 		t.checkAll(c)
 	}
 	switch callee := callee.(type) {
@@ -152,6 +154,9 @@ var stores = setOf("Value Load get getStore get_state")
 
 // callByShape acts on the calls that give back what they were given. It returns nil for any other.
 func (t *tracer) callByShape(callee *term, c call) value {
+	if v := t.callThrough(callee, c); v != nil {
+		return v
+	}
 	switch name := callee.name; {
 	case callee.path == "Promise" && is[*function](c.arg(0)):
 		settled := []item{}
@@ -179,6 +184,46 @@ func (t *tracer) callByShape(callee *term, c call) value {
 		}
 	}
 	return nil
+}
+
+// A runner calls a function that it is given. These are the places, among its arguments, of that function and of the first that it passes on.
+type runner struct{ function, arguments int }
+
+var runners = spread(map[string]runner{
+	"to_thread run_sync run_in_threadpool submit call_soon setImmediate nextTick": {0, 1},
+	"run_in_executor call_later": {1, 2},
+	"setTimeout setInterval":     {0, 2},
+})
+
+var runnerLibraries = setOf("asyncio anyio concurrent threading multiprocessing starlette fastapi timers " + globalOrigin)
+
+func isPartial(f *term) bool {
+	return f.isCall && f.origin == "functools" && f.name == "partial" && len(f.args) > 0
+}
+
+// callThrough calls a library's function that is given to a runner or a thread, as in to_thread(os.remove, path). It returns nil for any other call.
+func (t *tracer) callThrough(callee *term, c call) value {
+	var target value
+	if isPartial(callee) {
+		named := t.clone(callee.named)
+		t.machine.copyInto(named, t.clone(c.named))
+		target, c.args, c.named = callee.args[0], slices.Concat(callee.args[1:], c.args), named
+	} else if !runnerLibraries[callee.origin] {
+		return nil
+	} else if r, ok := runners[callee.name]; ok {
+		target, c.args = c.arg(r.function), values(c.rest(r.arguments))
+	} else if callee.name == "Thread" || callee.name == "Process" {
+		target, c.args = c.named.get("target"), values(t.items(orUnknown(c.named.get("args"))))
+		c.named, _ = c.named.get("kwargs").(*object)
+	}
+	f, ok := target.(*term)
+	if !ok || f.isCall && !isPartial(f) || f.name == "" {
+		return nil
+	}
+	if c.this = nil; f.parent != nil {
+		c.this = f.parent
+	}
+	return t.machine.call(f, c)
 }
 
 // matchTool follows ts-pattern's match(request.params).with({name}, handler), where that picks a tool by its name.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/crawler/extract/internal/syntax"
+	"github.com/toolward/toolward/internal/guard/secret"
 	"github.com/toolward/toolward/internal/text/plain"
 )
 
@@ -126,10 +127,19 @@ func (t *tracer) reach(e *effect, marks string) {
 // splice notes the arguments that are part of a subject's text as the caller wrote them.
 func (t *tracer) splice(e *effect, subject string) {
 	for _, s := range t.sources.in(subject) {
-		if top, _, _ := strings.Cut(s.argument, "."); s.isVerbatim() && t.tool.free[s.argument] && !t.checked[s.argument] && !t.checked[top] {
+		if top, _, _ := strings.Cut(s.argument, "."); s.isVerbatim() && t.tool.free[s.argument] && !t.checked[s.argument] && !t.checked[top] && !t.isLookedUp(s.argument, e) {
 			e.Unchecked = appendNew(e.Unchecked, s.argument)
 		}
 	}
+}
+
+var systemTables = regexp.MustCompile(`(?i)\b(sqlite_(master|schema)|information_schema|pg_(catalog|tables|class|namespace)|sys\.(tables|objects))\b`)
+
+// isLookedUp reports whether an earlier statement has safely asked the database whether an argument names something in it.
+func (t *tracer) isLookedUp(argument string, now *effect) bool {
+	return now.Kind == catalog.CodeSQL && slices.ContainsFunc(t.effects, func(e *effect) bool {
+		return e != now && e.Kind == catalog.CodeSQL && slices.Contains(e.Arguments, argument) && !strings.Contains(e.Subject, "‹"+argument+"›") && t.is(e.Subject, systemTables)
+	})
 }
 
 func appendNew[T comparable](list []T, v T) []T {
@@ -168,6 +178,16 @@ func withoutKeys(text string) string {
 		}
 		return word
 	})
+}
+
+// withoutSecrets leaves out the passwords and keys that are known by their form or their label. What only stands for one is kept.
+func withoutSecrets(text string) string {
+	for _, m := range slices.Backward(secret.Find(text)) {
+		if !strings.ContainsAny(text[m.Start:m.End], "‹›{") {
+			text = text[:m.Start] + gap + text[m.End:]
+		}
+	}
+	return text
 }
 
 // shown returns a subject as people are shown it.
@@ -235,7 +255,14 @@ func (t *tracer) code() catalog.Code {
 	}
 	for i, e := range t.effects {
 		e.AnswerIgnored = e.Host != "" && !e.used
-		code.Effects[i] = e.CodeEffect
+		kept := e.CodeEffect
+		kept.Subject, kept.Text, kept.Carries = withoutSecrets(e.Subject), withoutSecrets(e.Text), nil
+		for _, c := range e.Carries {
+			if picked := t.siftsEnvironment && e.used && c.Subject == catalog.WholeEnvironment; !picked {
+				kept.Carries = append(kept.Carries, catalog.Carried{Kind: c.Kind, Subject: withoutSecrets(c.Subject)})
+			}
+		}
+		code.Effects[i] = kept
 	}
 	return code
 }

@@ -85,7 +85,15 @@ func (t *tracer) check(values ...value) {
 			for _, s := range t.sources.in(spelling(option.value)) {
 				t.checked[s.argument] = true
 			}
+			t.siftsEnvironment = t.siftsEnvironment || t.holdsEnvironment(spelling(option.value))
 		}
+	}
+}
+
+// checkByTable counts a key as tested if it is looked up in a table that the source fills, unlike a cache.
+func (t *tracer) checkByTable(entries []item, key value) {
+	if slices.ContainsFunc(entries, func(it item) bool { return it.likelihood == always }) {
+		t.check(key)
 	}
 }
 
@@ -150,9 +158,9 @@ func (t *tracer) widen(name string, v value) value {
 
 // evaluated adjusts the value of an expression.
 func (t *tracer) evaluated(n *syntax.Node, s *scope, v value) value {
-	if name := t.variableRead; name != "" && n.Line > 0 {
-		t.variableRead = ""
-		t.note(catalog.CodeEnvironment, call{node: n, scope: s}, name)
+	t.noteVariable(n, s, v)
+	if n.Kind == syntax.Unary && n.Text == "+" && spelling(v) != "" { // a number
+		return t.spelled(t.altered(spelling(v)))
 	}
 	if n.Kind == syntax.Name {
 		if holder := s.holder(n.Text); holder != nil && !t.made(holder.born) {
@@ -205,6 +213,8 @@ func (t *tracer) binary(op string, x, y value) value {
 		word, _ := y.(str)
 		if word != "" {
 			t.check(x)
+		} else if is[*term](x) && is[*term](y) && t.namesArgument(spelling(x)) != t.namesArgument(spelling(y)) { // as in a search of the names that exist
+			t.check(x, y)
 		}
 		t.dispatched = t.dispatched || t.names[string(word)] && (x == str(t.tool.name) || string(word) == t.tool.name && is[str](x))
 		// Where the tool's name has been lost on the way, a comparison with some tool's name is still taken to be about it.
@@ -263,7 +273,8 @@ func (t *tracer) fewVariants(v value) value {
 var (
 	// testers are the functions of libraries that test a text.
 	testers = setOf(`test match fullmatch findall matchAll MatchString Match FindStringSubmatch startsWith startswith HasPrefix includes Contains ContainsAny has indexOf
-		is_relative_to relative_to relative Rel IsLocal commonpath commonprefix isalnum isalpha isdigit isnumeric isidentifier isInteger isNaN isFinite isIP ip_address ip_network ParseIP UUID Atoi`)
+		is_relative_to relative_to relative Rel IsLocal commonpath commonprefix isalnum isalpha isdigit isnumeric isidentifier isInteger isNaN isFinite isIP ip_address ip_network ParseIP UUID Atoi
+		hasOwn hasOwnProperty int float Decimal strptime fromisoformat ParseInt ParseUint ParseFloat ParseBool ParseDuration`)
 	// checkerName is that of a function which is there to test or to clean what it is given.
 	checkerName = regexp.MustCompile(`(?i:valid|sanit|escap|quot(e|ing)|assert|verif|allowed|secure|confine|ident(ifier)?$)|(^|_)(check|safe)|Check|Safe|^_?[iI]s[_A-Z]`)
 	// keepers give text that is still the caller's. So does any method of such text, but for the cleaners.
@@ -285,6 +296,8 @@ func (t *tracer) spellCall(name string, c call) string {
 		t.variableRead, own = catalog.WholeEnvironment, own+t.variables.mark(catalog.WholeEnvironment)
 	} else if isEnvironment(c.this) {
 		own = ""
+	} else if (name == "get" || name == "pop") && t.holdsEnvironment(own) {
+		own = t.pickVariable(own, textOf(c.arg(0)))
 	}
 	if name != "Do" && name != "urlopen" {
 		t.use(given)
@@ -319,11 +332,6 @@ func (t *tracer) spellCall(name string, c call) string {
 		return spelling(c.arg(0))
 	}
 	return blend(own + given)
-}
-
-func isEnvironment(v value) bool {
-	t, ok := v.(*term)
-	return ok && (t.path == "process.env" || t.path == "os.environ")
 }
 
 // squeeze makes names comparable across styles, such as output_path and OutputPath.

@@ -90,7 +90,7 @@ var sqlPlumbing = setOf("connect cursor close end release commit rollback acquir
 
 // missLibrary notes a call of code that was not read.
 func (t *tracer) missLibrary(callee *term, c call) {
-	if callee.origin == "" || callee.origin == globalOrigin && callee.parent != nil && callee.path == "" || t.is(callee.origin, sdks) {
+	if callee.origin == "" || callee.origin == globalOrigin && callee.path == "" || t.is(callee.origin, sdks) {
 		name := callee.name
 		if name == "" && c.node != nil {
 			name = c.node.X.LastName()

@@ -123,7 +123,7 @@ func (m *machine) spellResult(callee *term, c call) string {
 	case !respellers[callee.name]:
 		return ""
 	case callee.name == "URL" && len(c.args) == 2 && !strings.Contains(m.spell(settle(c.arg(0))), "://"):
-		return spelling(m.spellPath(settle(c.arg(1)), settle(c.arg(0))))
+		return spelling(m.spellPath(settle(c.arg(1)), partial(strings.TrimPrefix(m.spell(settle(c.arg(0))), "/"))))
 	case callee.spelling != "" || len(c.args) == 0 || callee.path == "":
 		return callee.spelling
 	}
@@ -154,8 +154,8 @@ func (m *machine) spellMember(t *term, name, path string) string {
 	switch {
 	case path == "process.env" || path == "os.environ":
 		return m.variables.mark(catalog.WholeEnvironment)
-	case t.path == "os.environ" && name == strings.ToUpper(name):
-		return m.variable(name).spelling
+	case m.holdsEnvironment(t.spelling) && strings.Trim(name, "0123456789") != "": // a number picks from a pair, or from Go's results
+		return m.pickVariable(t.spelling, name)
 	case m.trace != nil && t.spelling != "":
 		return m.trace.spellMember(t.spelling, name)
 	}

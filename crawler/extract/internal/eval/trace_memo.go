@@ -45,6 +45,7 @@ func (t *tracer) apply(f *function, c call) value {
 	limit, start, epoch, trail, noted, missed := t.stepLimit, t.steps, t.epoch, len(t.trail), len(t.noted), len(t.missed)
 	t.stepLimit -= (limit - t.steps) / 8
 	t.active[f.code], t.calls = t.active[f.code]+1, t.calls+1
+	t.missDamage(f)
 	result := t.enter(f, c)
 	cut := t.steps > t.stepLimit
 	t.active[f.code], t.calls, t.stepLimit = t.active[f.code]-1, t.calls-1, limit

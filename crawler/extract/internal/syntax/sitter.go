@@ -30,7 +30,7 @@ type symbol struct {
 	skipped bool
 	keyword *tree // the one tree for a keyword or sign
 	isLeaf  bool
-	hasLine bool // it may register a tool
+	hasLine bool // it may register a tool, or have an effect
 }
 
 var (
@@ -72,7 +72,7 @@ func describe(kind string, isNamed bool, language Language) symbol {
 		s.isLeaf = true
 	case "string":
 		s.isLeaf = language == JavaScript
-	case "call", "call_expression", "subscript", "decorator", "object", "dictionary", "class", "class_declaration", "class_definition":
+	case "call", "call_expression", "new_expression", "subscript", "decorator", "object", "dictionary", "class", "class_declaration", "class_definition":
 		s.hasLine = true
 	}
 	if !isNamed {
@@ -143,11 +143,11 @@ func (c *copier) copy(depth int) *tree {
 		return s.keyword
 	}
 	t := &tree{kind: s.kind, isNamed: true, field: c.cursor.CurrentFieldName()}
-	if s.hasLine {
-		t.line = int32(node.StartPoint().Row) + 1
-	}
 	if start, end := node.StartByte(), node.EndByte(); start <= end && int(end) <= len(c.source) {
 		t.text = c.source[start:end]
+	}
+	if s.hasLine || t.text == "process.env" {
+		t.line = int32(node.StartPoint().Row) + 1
 	}
 	if depth >= maxDepth {
 		c.file.Damaged, t.kind = true, "ERROR"
