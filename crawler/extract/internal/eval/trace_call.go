@@ -168,7 +168,7 @@ func (t *tracer) callByShape(callee *term, c call) value {
 		return c.arg(0)
 	case callee.parent != nil && callee.parent.isZod() && strings.HasPrefix(name, "safeParse"):
 		t.checkBySchema(callee.parent)
-		outcome := t.machine.record("data", c.arg(0))
+		outcome := t.record("data", c.arg(0))
 		outcome.open = true
 		return outcome
 	case (callee.path == "JSON.parse" || callee.path == "json.loads") && is[*object](c.arg(0)): // the request, taken for its text
