@@ -1,6 +1,7 @@
 package codecheck
 
 import (
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -109,7 +110,7 @@ func (r *review) endsOwnJob(e catalog.CodeEffect) bool {
 	return slices.ContainsFunc(r.Effects, func(made catalog.CodeEffect) bool {
 		collection, _, _ := strings.Cut(made.Subject, "?")
 		item, under := strings.CutPrefix(e.Subject, strings.TrimSuffix(collection, "/")+"/")
-		return made.Method == "POST" && under && !nameless.MatchString(collection) && !argumentSlot.MatchString(item)
+		return made.Method == http.MethodPost && under && !nameless.MatchString(collection) && !argumentSlot.MatchString(item)
 	})
 }
 
@@ -274,6 +275,6 @@ func (r *review) isHousekeeping(e catalog.CodeEffect) bool {
 	}
 	// A function that is named after the tool says nothing about one step of it.
 	return slices.ContainsFunc(e.Via, func(name string) bool {
-		return !strings.Contains(squeeze(name), squeeze(r.Tool)) && (pathvalue.HasWord(name, keptForItself...) || pathvalue.HasWord(name, preparations...) || name == "constructor")
+		return !strings.Contains(squeeze(name), squeeze(r.Tool)) && (pathvalue.HasWord(name, keptForItself...) || pathvalue.HasWord(name, preparations...) || name == "constructor" || strings.HasSuffix(name, "enter__"))
 	})
 }

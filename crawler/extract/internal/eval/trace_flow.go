@@ -159,6 +159,9 @@ func (t *tracer) widen(name string, v value) value {
 // evaluated adjusts the value of an expression.
 func (t *tracer) evaluated(n *syntax.Node, s *scope, v value) value {
 	t.noteVariable(n, s, v)
+	if n.Flags&syntax.Entered != 0 {
+		return t.across(v, t.entered)
+	}
 	if n.Kind == syntax.Unary && n.Text == "+" && spelling(v) != "" { // a number
 		return t.spelled(t.altered(spelling(v)))
 	}
@@ -168,6 +171,18 @@ func (t *tracer) evaluated(n *syntax.Node, s *scope, v value) value {
 		}
 	}
 	return v
+}
+
+// entered returns what a with statement gets from a context manager.
+func (t *tracer) entered(manager value) value {
+	if o, ok := manager.(*object); ok && o.class != nil {
+		for _, name := range []string{"__enter__", "__aenter__"} {
+			if o.class.inherited(name, false) != nil {
+				return t.callMethod(o, name, call{})
+			}
+		}
+	}
+	return manager
 }
 
 // execTry follows each handler of failures too.

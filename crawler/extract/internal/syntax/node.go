@@ -82,6 +82,7 @@ const (
 	IsMethod                   // Field
 	Embedded                   // Field
 	Hoisted                    // Declare: in the function's scope rather than the block's
+	Entered                    // any expression: Python's with X as name
 )
 
 // A Node is an expression, pattern or statement. Any of its children may be nil.

@@ -99,7 +99,11 @@ func (s *pyScope) try(t *tree) *Node {
 
 func (s *pyScope) withItem(t *tree) *Node {
 	if value := t.first(); value.is("as_pattern") {
-		return s.bind(s.expression(value.get("alias").first()), s.expression(value.first()))
+		target, manager := s.expression(value.get("alias").first()), s.expression(value.first())
+		if manager != nil {
+			manager.Flags |= Entered
+		}
+		return s.bind(target, manager)
 	}
 	return s.expression(t.first())
 }
