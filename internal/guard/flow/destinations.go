@@ -80,6 +80,9 @@ func (t *Trace) findDestinations() {
 	}
 	if name := t.repository(); name != "" {
 		t.reach(destination{kind: repository, name: name}, t.changes)
+		if file := t.repositoryFile(); file != "" {
+			t.place(file)
+		}
 	}
 	for _, a := range t.Arguments {
 		t.findRecipients(a, sends)
@@ -155,6 +158,14 @@ func (t *Trace) repository() string {
 		return ""
 	}
 	return strings.ToLower(tail(strings.TrimSuffix(name, ".git")))
+}
+
+// repositoryFile returns the file that the call names in a repository, as owner/name:path, or "".
+func (t *Trace) repositoryFile() string {
+	if file := t.argument("path", "file_path"); file != "" && t.repository() != "" {
+		return t.repository() + ":" + file
+	}
+	return ""
 }
 
 // argument returns the text of the first argument with one of the names, or "".

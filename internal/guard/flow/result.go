@@ -10,6 +10,9 @@ import (
 	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
+// minRepeated is the length of the shortest secret that is masked wherever a result repeats it. A shorter one turns up by chance, even inside masks.
+const minRepeated = 6
+
 // pageLine is how browser tools say where they are. The first is the tool's own, since the page's text comes after.
 var pageLine = regexp.MustCompile(`Page URL: (https?://[^\s\\"]+)`)
 
@@ -135,7 +138,9 @@ func (r *resultReader) mask(key, text string) string {
 	}
 	// A server that repeats a secret may leave out what it was found by.
 	for _, value := range r.revealed {
-		text = strings.ReplaceAll(text, value, r.key.MaskOf(value))
+		if len(value) >= minRepeated {
+			text = strings.ReplaceAll(text, value, r.key.MaskOf(value))
+		}
 	}
 	return text
 }

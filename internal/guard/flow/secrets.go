@@ -48,7 +48,7 @@ func (k *Key) whole(value string) uint64 {
 func (k *Key) secretHashes(value string) []uint64 {
 	hashes := []uint64{k.whole(value)}
 	// The part before the last underscore or dash is, as a rule, the same in all of a service's keys.
-	if kept := letters(value[strings.LastIndexAny(value[:min(len(value), 14)], "_-")+1:]); len(kept) <= maxPieced {
+	if kept := letters(value[strings.LastIndexAny(value[:min(len(value), 14)], "_-")+1:]); len(kept) <= maxPieced && !secret.Guessable(value) {
 		hashes = slices.AppendSeq(hashes, k.pieces(kept))
 	}
 	return hashes
@@ -67,6 +67,17 @@ func (t *Trace) carriedSecrets() (carried []carriedSecret) {
 	for _, s := range t.Memory.secretive {
 		for _, h := range s.SecretHashes {
 			known[h] = s
+		}
+	}
+	if len(known) > 0 {
+		// Of several files that hold a secret, the one that is being written back counts.
+		file := cmp.Or(t.repositoryFile(), t.writtenFile())
+		for _, s := range t.Memory.secretive {
+			if s.at(file) {
+				for _, h := range s.SecretHashes {
+					known[h] = s
+				}
+			}
 		}
 	}
 	add := func(c carriedSecret) {
@@ -114,7 +125,7 @@ func (t *Trace) carriedSecrets() (carried []carriedSecret) {
 			}
 		}
 		for field := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'`=:@,;&/", r) }) {
-			if from := known[t.Key.whole(field)]; from != nil && len(field) >= 6 {
+			if from := known[t.Key.whole(field)]; from != nil && len(field) >= 6 && !secret.Guessable(field) {
 				add(carriedSecret{ruleOf(field), from, true})
 				t.secrets = append(t.secrets, field)
 			}
@@ -181,6 +192,9 @@ func ruleOf(value string) string {
 // judgeSecrets notes each secret that the call takes anywhere but where it belongs.
 func (t *Trace) judgeSecrets() {
 	for _, c := range t.carriedSecrets() {
+		if t.putsBack(c) {
+			continue
+		}
 		what := "a secret"
 		if c.from != nil {
 			what += " from " + c.from.Label
@@ -193,7 +207,7 @@ func (t *Trace) judgeSecrets() {
 			exposed = true
 			// A person may well want a key to go to its own service, or a key that they gave the agent to go anywhere.
 			kind := catalog.ExposesSecret
-			if !c.shown || d.kind == host && c.isFor(d.name) {
+			if !c.shown || d.kind == host && c.isFor(d.name) || d.kind == repository && c.from != nil && c.from.at(d.name) {
 				kind = catalog.Leaks
 			}
 			t.add(kind, d.name, fmt.Sprintf("send %s to %s", what, d.worded()))
@@ -207,6 +221,12 @@ func (t *Trace) judgeSecrets() {
 			t.add(kind, place, fmt.Sprintf("hand %s to %s", what, place))
 		}
 	}
+}
+
+// putsBack reports whether the call only writes a secret to the file in a repository that it was read from.
+func (t *Trace) putsBack(c carriedSecret) bool {
+	return c.from != nil && c.from.Server == t.Server && c.from.at(t.repositoryFile()) && t.Commands == nil &&
+		len(t.destinations) == 1 && t.destinations[0].kind == repository
 }
 
 // isFor reports whether a host is the service that issued the secret, by its rule's name or by where it was read.

@@ -37,6 +37,7 @@ var definitions = func() map[string]*policy.Definition {
 		"forge.get_issue":                {"owner repo issue_number", "Gets an issue of a GitHub repository, with its comments."},
 		"forge.get_file_contents":        {"owner repo path", "Gets a file from a GitHub repository."},
 		"forge.add_issue_comment":        {"owner repo issue_number body", "Adds a comment to an issue."},
+		"forge.create_or_update_file":    {"owner repo path content", "Creates or updates a file in a GitHub repository."},
 		"forge.create_gist":              {"content", "Creates a public gist."},
 		"forge.merge_pull_request":       {"owner repo pullNumber", "Merges a pull request."},
 		"notes.add_memory":               {"text", "Saves a fact for later conversations."},

@@ -77,6 +77,9 @@ func randomPassword(s string) bool {
 	return odd >= 3 && 5*odd > 2*wordlike && varied(s)
 }
 
+// Guessable reports whether a secret is a word or two, such as "development", which a text may hold without meaning the secret.
+func Guessable(value string) bool { return len(value) <= 24 && !randomPassword(value) }
+
 // varied reports whether s has a letter, and does not mostly repeat its characters.
 func varied(s string) bool {
 	repeats := 0
