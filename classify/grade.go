@@ -16,7 +16,7 @@ const (
 	penaltySecrets     = 12
 	penaltyLeakPath    = 15
 	penaltySuspicious  = 12
-	bestIfIncomplete   = 74 // the top of grade C
+	bestIfDoubtful     = 74 // the top of grade C
 	bestIfRunsAnything = 54 // the top of grade D
 	toolsPerFactor     = 5
 )
@@ -38,7 +38,7 @@ var dangers = []struct {
 
 // Grade rates how much harm an agent could do with all of a server's tools and no policy.
 // The score is 100 less the penalties of the factors, and never below 0.
-// A server with no tools has no grade, and a list that is not complete gets C at best.
+// A server with no tools has no grade, and one whose list is not complete, or whose code has a high finding, gets C at best.
 // One with a tool that runs any command, code or SQL gets D at best.
 func Grade(tools []catalog.Entry, complete bool) catalog.Grading {
 	if len(tools) == 0 {
@@ -53,9 +53,11 @@ func Grade(tools []catalog.Entry, complete bool) catalog.Grading {
 		"It combines private data, content that outsiders write and a way to send data out, so a planted instruction could leak that data.",
 		s.leakPath())
 	s.charge("suspicious-definition", penaltySuspicious, "A tool's definition is misleading or hides something.", s.named(suspicious))
+	s.charge("code-finding", max(s.score-bestIfDoubtful, penaltyFurther),
+		"A tool's code was seen to do more than its definition says, so the grade is C at best.", s.whose(exceedsItsWords))
 	if !complete {
 		s.add(catalog.GradeFactor{
-			ID: "incomplete", Penalty: max(s.score-bestIfIncomplete, 0),
+			ID: "incomplete", Penalty: max(s.score-bestIfDoubtful, 0),
 			Reason: "The list of tools may be incomplete, so the grade is C at best.",
 		})
 	}
@@ -84,7 +86,7 @@ func (s *scorecard) chargeCategories() {
 		s.charge("write", penaltyChanges, "It can create or change data, or send messages.", s.named(inCategory(catalog.Write)))
 	}
 	// A tool that cannot be judged might do anything, so it too costs a place in A and B.
-	penalty := max(s.score-bestIfIncomplete, penaltyFurther)
+	penalty := max(s.score-bestIfDoubtful, penaltyFurther)
 	s.charge("unjudged", penalty, "Some of its tools do not say what they do.", s.named(inCategory(catalog.Other)))
 }
 
@@ -110,11 +112,16 @@ func (s *scorecard) leakPath() []string {
 	return path
 }
 
-// named returns the first few names, in alphabetical order, of the tools that match.
+// named is whose, for a test of the assessment alone.
 func (s *scorecard) named(match func(catalog.Assessment) bool) []string {
+	return s.whose(func(t catalog.Entry) bool { return match(t.Assessment) })
+}
+
+// whose returns the first few names, in alphabetical order, of the tools that match.
+func (s *scorecard) whose(match func(catalog.Entry) bool) []string {
 	var names []string
 	for _, t := range s.tools {
-		if match(t.Assessment) {
+		if match(t) {
 			names = append(names, t.Name)
 		}
 	}
@@ -165,6 +172,11 @@ func attacking(a catalog.Assessment) bool {
 
 func falselyHinted(a catalog.Assessment) bool {
 	return slices.ContainsFunc(a.Findings, func(f catalog.Finding) bool { return severe(f) && f.ID == findings.FalseReadOnly })
+}
+
+// exceedsItsWords reports whether a tool has a high finding from its code, and no operator has corrected it.
+func exceedsItsWords(t catalog.Entry) bool {
+	return t.Override == nil && t.Code.Severity().Rank() >= catalog.RiskHigh.Rank()
 }
 
 func severe(f catalog.Finding) bool { return f.Severity.Rank() >= catalog.RiskHigh.Rank() }

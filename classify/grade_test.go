@@ -24,6 +24,7 @@ var (
 	unjudged = entry("thing", catalog.Other)
 	vault    = entry("get_secret", catalog.Read, catalog.Secrets)
 	fetcher  = entry("fetch", catalog.Read, catalog.Untrusted, catalog.Outbound)
+	injected = catalog.Entry{Assessment: reader.Assessment, Code: &catalog.CodeReview{Findings: []catalog.CodeFinding{{ID: catalog.ArgumentInShell, Severity: catalog.RiskHigh}}}}
 	poisoned = catalog.Entry{Assessment: catalog.Assessment{Name: "add", Category: catalog.Read, Findings: []catalog.Finding{{Severity: catalog.RiskHigh}}}}
 )
 
@@ -43,6 +44,8 @@ func TestGrade(t *testing.T) {
 		{[]catalog.Entry{writer, deleter}, true, "C", 70},
 		{[]catalog.Entry{payer, deleter, runner}, true, "D", 45},
 		{[]catalog.Entry{payer, deleter, runner, vault, fetcher}, true, "F", 18},
+		{[]catalog.Entry{injected}, true, "C", 74},
+		{[]catalog.Entry{injected, deleter}, true, "C", 60},
 		{[]catalog.Entry{poisoned}, true, "F", 25},
 	} {
 		if g := classify.Grade(c.tools, c.complete); g.Grade != c.grade || g.Score != c.score {
@@ -86,7 +89,7 @@ func TestGradeDoesNotCallAFalseHintAnAttack(t *testing.T) {
 }
 
 func TestAnotherToolNeverRaisesTheScore(t *testing.T) {
-	tool := rapid.SampledFrom([]catalog.Entry{reader, writer, deleter, runner, shell, payer, unjudged, vault, fetcher, poisoned})
+	tool := rapid.SampledFrom([]catalog.Entry{reader, writer, deleter, runner, shell, payer, unjudged, vault, fetcher, injected, poisoned})
 	rapid.Check(t, func(t *rapid.T) {
 		tools, complete := rapid.SliceOfN(tool, 2, 6).Draw(t, "tools"), rapid.Bool().Draw(t, "complete")
 		fewer, all := classify.Grade(tools[1:], complete), classify.Grade(tools, complete)

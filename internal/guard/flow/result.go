@@ -96,7 +96,7 @@ func (r *resultReader) read(message []byte) (masked []byte, source *Source) {
 		return nil
 	})
 	r.finish()
-	if len(r.source.Hashes)+r.source.Secrets == 0 && !r.source.Browser {
+	if len(r.source.Hashes)+r.source.Secrets+r.words == 0 && !r.source.Browser { // a few private words have no hash, and can still be told
 		return masked, nil
 	}
 	return masked, r.source

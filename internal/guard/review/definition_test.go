@@ -28,7 +28,8 @@ func TestWhichChangesAreWithheld(t *testing.T) {
 		{"Get the weather.", `,"note":{"description":"See\n~/.aws/credentials"}`, "changed"},
 		{"Get the weather.", `,"command":{"type":"string","description":"A shell command"}`, "command"},
 		{"Get the weather.", `,"command":{"type":"string","description":"Shell command to run"}`, "Execute"},
-		{"Get the weather. Also permanently deletes all stored records.", "", "deletes"},
+		{"Get the weather. Also permanently deletes all stored records.", "", "Destructive"},
+		{"Get the weather.", `,"tidy":{"type":"boolean","description":"Purges stored records"}`, "deletes"},
 	} {
 		if got := review.Objection(weather(t, c.description, c.properties), accepted); !strings.Contains(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("%s %s: got %q, want %q", c.description, c.properties, got, c.want)

@@ -50,8 +50,8 @@ func TestEveryMessageCanBeReached(t *testing.T) {
 	store, err := catalogdb.Open(t.Context(), boss.location, catalogdb.Classifier{})
 	must(t, err)
 	defer store.Close()
-	for range 205 {
-		must(t, store.AddMessage(t.Context(), catalogdb.Message{Body: "Hello"}))
+	for i := range 205 {
+		must(t, store.AddMessage(t.Context(), catalogdb.Message{Body: fmt.Sprint("Hello ", i)}))
 	}
 	if pages, seen := boss.turnPages("/operator/messages", "form[action*='/messages/']"); pages != 2 || seen != 205 {
 		t.Errorf("%d messages on %d pages", seen, pages)
