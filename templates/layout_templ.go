@@ -440,7 +440,7 @@ func colophon() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 35, "<p>Assessments are made by a program from what each tool says about itself. They describe what a tool can do, not whether its makers mean well.</p></div><nav aria-label=\"Catalog\"><h2>Catalog</h2><a href=\"/browse\">Browse</a> <a href=\"/compare\">Compare</a> <a href=\"/stats\">Statistics</a> <a href=\"/changes\">Recent changes</a> <a href=\"/method\">Method</a></nav><nav aria-label=\"Protect\"><h2>Protect</h2><a href=\"/scan\">Scan a config</a> <a href=\"/attacks\">Attack patterns</a> <a href=\"/console\">Console</a></nav><nav aria-label=\"Data\"><h2>Data</h2><a href=\"/docs/api\">API reference</a> <a href=\"/licence\">Licence plans</a> <a href=\"/contact\">Contact</a></nav></div></footer>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 35, "<p>Assessments are made by a program from what each tool says about itself, and from its code where that can be read. They describe what a tool can do, not whether its makers mean well.</p></div><nav aria-label=\"Catalog\"><h2>Catalog</h2><a href=\"/browse\">Browse</a> <a href=\"/compare\">Compare</a> <a href=\"/stats\">Statistics</a> <a href=\"/changes\">Recent changes</a> <a href=\"/method\">Method</a></nav><nav aria-label=\"Protect\"><h2>Protect</h2><a href=\"/scan\">Scan a config</a> <a href=\"/attacks\">Attack patterns</a> <a href=\"/console\">Console</a></nav><nav aria-label=\"Data\"><h2>Data</h2><a href=\"/docs/api\">API reference</a> <a href=\"/licence\">Licence plans</a> <a href=\"/contact\">Contact</a></nav></div></footer>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
