@@ -29,6 +29,8 @@ type Page struct {
 	Feed string
 	// Head is rendered at the end of the head element.
 	Head templ.Component
+	// Masthead stands in place of the public site's header, and leaves out its footer.
+	Masthead templ.Component
 }
 
 // A Link is a label that leads somewhere.

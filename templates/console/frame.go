@@ -94,23 +94,6 @@ func tabs(current string, links ...templates.Link) []templates.Link {
 
 func link(label, href string) templates.Link { return templates.Link{Label: label, Href: href} }
 
-func (f Frame) sections(current string) []templates.Link {
-	if f.Org.ID == "" {
-		links := []templates.Link{link("Account", "/console/account")}
-		if f.User.Operator {
-			links = append(links, link("Licence keys", "/console/operator/keys"), link("Messages", "/console/operator/messages"),
-				link("Overrides", "/console/operator/overrides"), link("Crawls", "/console/operator/crawls"), link("Changes", "/console/operator/changes"))
-		}
-		return tabs(current, links...)
-	}
-	links := []templates.Link{link("Servers", f.org("/servers"))}
-	if f.can(team.Manager) {
-		links = append(links, link("Approvals", f.org("/approvals")))
-	}
-	return tabs(current, append(links, link("Activity", f.org("/activity")), link("Log", f.org("/log")), link("Memory", f.org("/memory")),
-		link("Changes", f.org("/changes")), link("Members", f.org("/members")))...)
-}
-
 func (f Frame) serverTabs(current string) []templates.Link {
 	links := []templates.Link{link("Tools", f.server("")), link("Policies", f.server("/policies")), link("Grants", f.server("/grants"))}
 	if f.can(team.Admin) {
