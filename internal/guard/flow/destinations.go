@@ -131,7 +131,7 @@ func (t *Trace) findRecipients(a effect.Argument, sends bool) {
 	case channelWords.names(a.Name) && !strings.ContainsAny(text, " @") && len(text) < 100:
 		t.reach(destination{kind: channel, name: strings.ToLower(strings.TrimPrefix(text, "#"))}, t.changes)
 		return
-	case !t.changes || !a.Recipient && !(sends && recipientWords.names(a.Name)):
+	case !t.changes || !a.Recipient && (!sends || !recipientWords.names(a.Name)):
 		return
 	case phoneNumber.MatchString(text):
 		t.reach(destination{kind: person, name: strings.TrimPrefix(text, "+")}, true)

@@ -93,9 +93,10 @@ func (r *factReader) field(key, text string, depth int) {
 		r.text(text[:start], true)
 		text = text[start+r.json(text[start:], depth+1):]
 	}
-	if key == "name" { // as in a list of a mail's headers
+	switch key {
+	case "name": // as in a list of a mail's headers
 		r.header = text
-	} else if key == "value" {
+	case "value":
 		key = r.header
 	}
 	switch {

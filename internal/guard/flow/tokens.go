@@ -24,7 +24,7 @@ func tokens(text string) iter.Seq[string] {
 			if plain {
 				continue
 			}
-			token := strings.TrimLeft(strings.TrimRight(text[start:min(i, start+maxToken)], ".,;:!?/-_"), "\x80\x81\x82\x83\x84\x85\x86\x87\x88\x89#$+-_:")
+			token := strings.TrimLeft(strings.TrimRight(text[start:min(i, start+maxToken)], ".,;:!?/-_"), "\uFFFD#$+-_:") // the first stands for the rest of a mark
 			if len(token) >= 2 && strings.ContainsAny(token, "0123456789.@/:_-") && !yield(strings.ToLower(token)) {
 				return
 			}

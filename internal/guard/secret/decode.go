@@ -148,8 +148,9 @@ func upper(c byte) byte {
 
 // decode emits what is readable in a run, in each radix and from each place in a block, since other text may be glued before it.
 func (d *decoder) decode(run []byte, emit func(string) bool) bool {
+	var end int
 	for _, x := range radixes {
-		for start, end := 0, 0; (len(run)-start)*x.bits >= 8*minReadable; start = end + 1 {
+		for start := 0; (len(run)-start)*x.bits >= 8*minReadable; start = end + 1 {
 			for end = start; end < len(run) && x.alphabet[run[end]]; {
 				end++
 			}

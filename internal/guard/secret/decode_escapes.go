@@ -50,11 +50,12 @@ func unescape(s string) string {
 
 // appendUnit appends what the first escape or byte of s stands for, and returns its width in s.
 func appendUnit(out []byte, s string) ([]byte, int) {
-	if s[0] == '%' {
+	switch s[0] {
+	case '%':
 		if b := hexNumber(s[1:], 2); b >= 0 {
 			return append(out, byte(b)), 3
 		}
-	} else if s[0] == '\\' {
+	case '\\':
 		if r, width := backslash(s); r >= 0 {
 			return utf8.AppendRune(out, r), width
 		}

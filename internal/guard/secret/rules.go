@@ -78,9 +78,10 @@ func (r *rule) prepare() {
 		end = `(?:[\x60'"\s;,&<)}\]\\]|$)`
 	}
 	r.Regex = strings.ReplaceAll(strings.ReplaceAll(r.Regex, labelStart, ""), terminator, end)
-	if r.ID == pemRule {
+	switch r.ID {
+	case pemRule:
 		r.Regex += cutKey
-	} else if r.ID == genericRule {
+	case genericRule:
 		r.Keywords = append(r.Keywords, "_pass", "_pwd")
 	}
 	r.anchored, r.floating = lazy(`^(?:`+r.Regex+`)`), lazy(r.Regex)
