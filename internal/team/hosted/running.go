@@ -6,7 +6,6 @@ import (
 	"maps"
 	"time"
 
-	"github.com/toolward/toolward/catalog"
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/team"
@@ -21,13 +20,13 @@ var errClosed = errors.New("the gateway is shutting down")
 type running struct {
 	*gateway.Gateway
 	settings settings
-	local    *local // nil for a remote server
+	release  func()
 }
 
 // Shutdown is the gateway's, and then clears up after its processes.
 func (r *running) Shutdown(ctx context.Context) {
 	r.Gateway.Shutdown(ctx)
-	r.local.close()
+	r.release()
 }
 
 type settings struct {
@@ -58,25 +57,19 @@ func (h *Hub) gatewayFor(ctx context.Context, s team.Server) (*running, error) {
 		return nil, err
 	}
 	if h.gateways[s.ID] == nil {
-		access, err := h.Access(s)
+		target, release, err := h.targetFor(ctx, &Pass{Server: s})
 		if err != nil {
 			return nil, err
 		}
 		config := h.configure(s)
-		local := h.connect(&config.Target, s, access)
-		h.gateways[s.ID] = &running{gateway.New(config), settingsOf(s), local}
+		config.Target = target
+		h.gateways[s.ID] = &running{gateway.New(config), settingsOf(s), release}
 	}
 	return h.gateways[s.ID], nil
 }
 
 func (h *Hub) configure(s team.Server) gateway.Config {
 	return gateway.Config{
-		Target: gateway.Target{
-			Server: s.Name, RecordValues: s.RecordValues, Reviewer: h.reviewer(s),
-			ToolsListed: func(tools []catalog.Tool) {
-				h.warn("could not store a list of tools", h.noteTools(h.life, s.ID, tools), "server", s.Name)
-			},
-		},
 		Ledger: h.Ledger, Memory: h.memory, Approvals: h.Approvals(), ApprovalPlace: "in the console",
 		Hosts:      []string{"*"}, // a page that rebinds its name to this address still has no token
 		Unrecorded: h.Unrecorded, Limits: h.Limits, Log: h.Log.With("organization", s.Organization, "server", s.Name),
