@@ -31,6 +31,7 @@ type Grant struct {
 	Expires time.Time `json:"expires,omitzero"` // the zero time is never
 	Revoked time.Time `json:"revoked,omitzero"`
 
+	Group   string `json:"-"` // gives a member the server; empty for a grant that has a token
 	Serial  string `json:"-"` // sets its counts apart from those of an earlier grant with its name
 	Machine string `json:"-"` // the id of the one laptop that has used it, or SeveralMachines; empty if none has
 }

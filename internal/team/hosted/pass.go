@@ -35,6 +35,7 @@ type cache struct {
 	revision int64
 	passes   sync.Map // from a token's SHA-256 to its *Pass
 	policies sync.Map // from a policyKey to its *policy.Policy
+	members  sync.Map // from a memberKey to its *entitlement
 }
 
 type policyKey struct{ server, name string }
@@ -45,12 +46,11 @@ func (h *Hub) Identify(ctx context.Context, token string) (*Pass, error) {
 		return nil, gateway.ErrUnauthenticated
 	}
 	now := time.Now()
-	if now.Sub(*h.synced.Load()) > maxStaleness {
-		if err := h.Sync(ctx); err != nil {
-			return nil, fmt.Errorf("check for revocations: %w", err)
-		}
+	c, err := h.currentCache(ctx, now)
+	if err != nil {
+		return nil, err
 	}
-	c, key := h.cache.Load(), sha256.Sum256([]byte(token))
+	key := sha256.Sum256([]byte(token))
 	known, ok := c.passes.Load(key)
 	if !ok {
 		pass, err := h.readPass(ctx, c, token)
@@ -67,13 +67,29 @@ func (h *Hub) Identify(ctx context.Context, token string) (*Pass, error) {
 	return nil, gateway.ErrUnauthenticated
 }
 
-func (h *Hub) readPass(ctx context.Context, c *cache, token string) (p *Pass, err error) {
+// currentCache returns the cache, once it is known to be recent enough to accept a token by.
+func (h *Hub) currentCache(ctx context.Context, now time.Time) (*cache, error) {
+	if now.Sub(*h.synced.Load()) > maxStaleness {
+		if err := h.Sync(ctx); err != nil {
+			return nil, fmt.Errorf("check for revocations: %w", err)
+		}
+	}
+	return h.cache.Load(), nil
+}
+
+func (h *Hub) readPass(ctx context.Context, c *cache, token string) (*Pass, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	p = new(Pass)
-	if p.Grant, err = h.teams.GrantByToken(ctx, token); err != nil {
+	grant, err := h.teams.GrantByToken(ctx, token)
+	if err != nil {
 		return nil, err
 	}
+	return h.passOf(ctx, c, grant)
+}
+
+// passOf reads a grant's server and policy.
+func (h *Hub) passOf(ctx context.Context, c *cache, grant team.Grant) (p *Pass, err error) {
+	p = &Pass{Grant: grant}
 	if p.Server, err = h.teams.Server(ctx, p.Grant.Server); err != nil || p.Grant.Policy == "" {
 		return p, err
 	}

@@ -19,7 +19,8 @@ var intended = map[access]string{
 		GET/S/grants GET/O/activity GET/O/log GET/O/log.csv GET/O/log.jsonl GET/O/changes GET/O/members GET/O/memory POST/O/memory/clear`,
 	manager: `POST/S/refresh POST/S/accept POST/S/dismiss POST/S/policies PUT/S/policies/:policy/policy.json POST/S/policies/:policy/rollback
 		POST/S/policies/:policy/delete POST/S/grants/:grant GET/O/approvals POST/O/approvals/:id`,
-	admin: `POST/O/servers GET/S/settings POST/S/settings POST/S/credentials POST/S/login POST/S/logout POST/S/delete POST/S/grants
+	admin: `POST/O/groups POST/O/groups/:group/members POST/O/groups/:group/servers
+		POST/O/servers GET/S/settings POST/S/settings POST/S/credentials POST/S/login POST/S/logout POST/S/delete POST/S/grants
 		POST/S/grants/:grant/rotate POST/S/grants/:grant/revoke POST/O/members/:id POST/O/members/:id/remove POST/O/invitations
 		POST/O/invitations/:id/revoke POST/O/webhook POST/O/webhook/test`,
 	operator: `GET/operator/keys POST/operator/keys POST/operator/keys/:id/revoke GET/operator/messages POST/operator/messages/:id/delete
@@ -57,7 +58,7 @@ func TestEveryRouteGivesEachRoleExactlyItsDue(t *testing.T) {
 		if needs != rt.needs {
 			t.Errorf("%s %s needs %s, want %s", rt.method, rt.path, rt.needs, needs)
 		}
-		path := strings.NewReplacer(":org", "acme", ":server", "notes", ":policy", "main", ":grant", "main", ":id", "unknown").Replace(rt.path)
+		path := strings.NewReplacer(":org", "acme", ":server", "notes", ":policy", "main", ":grant", "main", ":group", team.Everyone, ":id", "unknown").Replace(rt.path)
 		for _, who := range []access{"stranger", "agent", "outsider", operator, viewer, manager, admin} {
 			for _, format := range []formats{asJSON, asPage} {
 				if rt.formats&format == 0 {

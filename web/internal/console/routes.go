@@ -20,6 +20,8 @@ const (
 	approvalsPage = orgPage + "/approvals"
 	memoryPage    = orgPage + "/memory"
 	membersPage   = orgPage + "/members"
+	groupsPage    = orgPage + "/groups"
+	groupPage     = groupsPage + "/:group"
 	keysPage      = "/operator/keys"
 	messagesPage  = "/operator/messages"
 	overridesPage = "/operator/overrides"
@@ -99,6 +101,10 @@ func routes() []route {
 		action(orgPage+"/invitations/:id/revoke", admin, membersPage, revokeInvitation),
 		action(orgPage+"/webhook", admin, approvalsPage, setWebhook),
 		action(orgPage+"/webhook/test", admin, approvalsPage, testWebhook),
+
+		action(groupsPage, admin, groupsPage, createGroup).only(asJSON),
+		action(groupPage+"/members", admin, groupPage, addToGroup).only(asJSON),
+		action(groupPage+"/servers", admin, groupPage, assignServer).only(asJSON),
 
 		page(keysPage, operator, listKeys, screens.Keys),
 		actionThen(keysPage, operator, keysPage, issueKey, screens.Secret),
