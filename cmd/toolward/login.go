@@ -41,6 +41,9 @@ you can read. "toolward gateway --upstream URL" then sends and refreshes them.`,
 	flags.StringVar(&f.request.ClientID, "oauth-client-id", "", "the `id` of a client that you registered (default: register one)")
 	flags.StringVar(&f.request.ClientSecret, "oauth-client-secret", "", "that client's `secret`, best given in the environment")
 	flags.StringArrayVar(&f.request.Scopes, "oauth-scope", nil, "ask for this `scope` (repeatable; default: what the server asks for)")
+	flags.StringVar(&f.request.ClientDocument, "oauth-client-document", "", "the `URL` of a client ID metadata document, for a provider that reads those")
+	flags.StringVar(&f.request.Issuer, "oauth-provider", "", "the issuer `URL` of a provider that you trust (default: the one that the server names)")
+	flags.BoolVar(&f.request.OmitResource, "oauth-omit-resource", false, "send that provider no resource indicator")
 	flags.IntVar(&f.port, "oauth-port", 0, "loopback `port` for the browser to come back to (default: any)")
 	flags.StringArrayVar(&f.allow, "oauth-allow", nil, "let the authorization server be at this private `URL or range` (repeatable)")
 	return cmd
@@ -56,17 +59,20 @@ func (f *loginFlags) run(cmd *cobra.Command, address string) error {
 	}
 	ctx, cancel := context.WithTimeoutCause(cmd.Context(), 10*time.Minute, errors.New("the sign-in was not finished within 10 minutes"))
 	defer cancel()
+	store := loginStore(address)
 	f.request.Server = address
+	f.request.Earlier, _ = store.Load(ctx) // a damaged one is replaced
 	credentials, err := oauth.SignIn(ctx, guard.Client(0), f.request, f.port, func(link string) {
 		fmt.Fprintln(cmd.ErrOrStderr(), "Open this link in a browser on this machine:")
 		fmt.Fprintln(cmd.OutOrStdout(), plain.Line(link))
 	})
 	if errors.Is(err, netguard.ErrBlocked) {
 		return fmt.Errorf("%w; if that is your own authorization server, name it with --oauth-allow", err)
+	} else if errors.Is(err, oauth.ErrNameProvider) {
+		return fmt.Errorf("%w with --oauth-provider URL", err)
 	} else if err != nil {
 		return err
 	}
-	store := loginStore(address)
 	if err := whileLocked(ctx, store, func() error { return store.Save(ctx, credentials) }); err != nil {
 		return fmt.Errorf("save the login: %w", err)
 	}

@@ -30,6 +30,10 @@ type Credentials struct {
 	TokenURL string `json:"token_url"`
 	Client   Client `json:"client"`
 
+	OmitResource bool     `json:"omit_resource,omitempty"`   // the authorization server refuses a resource indicator
+	Scopes       []string `json:"scopes,omitempty"`          // that the sign-in asked for
+	Demanded     []string `json:"demanded_scopes,omitempty"` // for want of which the server has refused requests
+
 	AccessToken  string    `json:"access_token,omitempty"`
 	RefreshToken string    `json:"refresh_token,omitempty"`
 	Expiry       time.Time `json:"expiry,omitzero"`     // zero if it is not known
@@ -97,8 +101,12 @@ func tokenError(err error) error {
 
 // using returns a context in which package oauth2 asks for tokens through client, and follows no redirect.
 func (c Credentials) using(ctx context.Context, client *http.Client) context.Context {
+	via := cmp.Or(client.Transport, http.DefaultTransport)
+	if !c.OmitResource {
+		via = withResource{c.Resource, via}
+	}
 	return context.WithValue(ctx, oauth2.HTTPClient, &http.Client{
-		Transport:     withResource{c.Resource, cmp.Or(client.Transport, http.DefaultTransport)},
+		Transport:     via,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	})
 }

@@ -25,10 +25,8 @@ var ErrNotOffered = errors.New("the server does not offer an OAuth sign-in")
 // maxDocument is the largest metadata document that is read.
 const maxDocument = 1 << 20
 
-type (
-	resourceMetadata = oauthex.ProtectedResourceMetadata // what a server says of itself (RFC 9728)
-	issuerMetadata   = oauthex.AuthServerMeta            // what an authorization server says of itself (RFC 8414)
-)
+// resourceMetadata is what a server says of itself (RFC 9728).
+type resourceMetadata = oauthex.ProtectedResourceMetadata
 
 // Offered reports whether a server that answered 401 with the given header signs its callers in with OAuth.
 func Offered(ctx context.Context, client *http.Client, address string, refusal http.Header) bool {
@@ -42,29 +40,33 @@ func Offered(ctx context.Context, client *http.Client, address string, refusal h
 	if _, err := findResource(ctx, client, server, refusal); err == nil {
 		return true
 	}
-	_, err = findIssuer(ctx, client, rootOf(server))
-	return err == nil
+	_, err = findIssuer(ctx, client, rootOf(server), false)
+	return err == nil || errors.Is(err, ErrNameProvider)
 }
 
 // discover finds the authorization server for an MCP server, and the resource and scopes to ask it for.
-func discover(ctx context.Context, client *http.Client, server *url.URL) (resourceMetadata, issuerMetadata, error) {
+func discover(ctx context.Context, client *http.Client, server *url.URL, r Request) (resourceMetadata, issuerMetadata, error) {
 	refusal, err := askWithoutToken(ctx, client, server)
 	if err != nil {
 		return resourceMetadata{}, issuerMetadata{}, err
 	}
+	own, named := rootOf(server)+server.EscapedPath(), r.Issuer != ""
 	resource, err := findResource(ctx, client, server, refusal)
 	if err != nil {
 		// Before revision 2025-06-18 a server was its own issuer, and published nothing else.
-		resource = resourceMetadata{Resource: rootOf(server) + server.EscapedPath(), AuthorizationServers: []string{rootOf(server)}}
+		resource = resourceMetadata{Resource: own, AuthorizationServers: []string{rootOf(server)}}
 	}
-	issuer, issuerErr := findIssuer(ctx, client, resource.AuthorizationServers[0])
-	if issuerErr != nil && err != nil {
+	issuer, issuerErr := findIssuer(ctx, client, cmp.Or(r.Issuer, resource.AuthorizationServers[0]), named)
+	if issuerErr != nil && err != nil && !named && !errors.Is(issuerErr, ErrNameProvider) {
 		return resource, issuer, fmt.Errorf("%w: %w", ErrNotOffered, err)
 	}
 	if scope := challenge(refusal, "scope"); scope != "" {
 		resource.ScopesSupported = strings.Fields(scope)
 	}
-	return resource, issuer, cmp.Or(issuerErr, checkResource(resource.Resource, server), checkIssuer(issuer))
+	if r.omitsResource(issuer) {
+		resource.Resource = own // it then only says where the token may go
+	}
+	return resource, issuer, cmp.Or(issuerErr, issuer.check(named), checkResource(resource.Resource, server))
 }
 
 // askWithoutToken makes a request with no token, and returns the header of the answer.
@@ -102,25 +104,6 @@ func findResource(ctx context.Context, client *http.Client, server *url.URL, ref
 	return firstDocument(ctx, client, places, func(m resourceMetadata) error {
 		if len(m.AuthorizationServers) == 0 {
 			return errors.New("it names no authorization server")
-		}
-		return nil
-	})
-}
-
-func findIssuer(ctx context.Context, client *http.Client, issuer string) (issuerMetadata, error) {
-	u, err := secureURL(issuer)
-	if err != nil {
-		return issuerMetadata{}, fmt.Errorf("the authorization server: %w", err)
-	}
-	root, path := rootOf(u), strings.TrimRight(u.EscapedPath(), "/")
-	places := []string{
-		root + "/.well-known/oauth-authorization-server" + path,
-		root + "/.well-known/openid-configuration" + path,
-		root + path + "/.well-known/openid-configuration",
-	}
-	return firstDocument(ctx, client, places, func(m issuerMetadata) error {
-		if strings.TrimRight(m.Issuer, "/") != strings.TrimRight(issuer, "/") {
-			return fmt.Errorf("it is for the issuer %q, not %q", plain.Clip(m.Issuer, 200), plain.Clip(issuer, 200))
 		}
 		return nil
 	})
@@ -179,18 +162,6 @@ func checkResource(resource string, server *url.URL) error {
 	if err != nil || netguard.Origin(u) != netguard.Origin(server) ||
 		!strings.HasPrefix(server.Path+"/", strings.TrimRight(u.Path, "/")+"/") {
 		return fmt.Errorf("the server's metadata asks for a token for %q, which is not its own address", plain.Clip(resource, 200))
-	}
-	return nil
-}
-
-func checkIssuer(m issuerMetadata) error {
-	for _, endpoint := range []string{m.AuthorizationEndpoint, m.TokenEndpoint, cmp.Or(m.RegistrationEndpoint, m.TokenEndpoint)} {
-		if _, err := secureURL(endpoint); err != nil {
-			return fmt.Errorf("an endpoint of the authorization server: %w", err)
-		}
-	}
-	if !slices.Contains(m.CodeChallengeMethodsSupported, "S256") {
-		return errors.New("the authorization server does not declare PKCE with S256, which MCP requires")
 	}
 	return nil
 }

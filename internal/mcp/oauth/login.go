@@ -7,7 +7,6 @@
 package oauth
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -15,11 +14,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
 )
 
@@ -33,6 +29,15 @@ type Request struct {
 	Scopes      []string // default: those that the server asks for
 	// A client that was registered by hand, for an authorization server that has no dynamic registration.
 	ClientID, ClientSecret string
+	// ClientDocument is the URL of a [ClientDocument], for an authorization server that reads those.
+	ClientDocument string
+	// Issuer names the authorization server, in place of the one that the MCP server names. The user vouches for it,
+	// so it need not declare PKCE, or have its address as its name.
+	Issuer string
+	// OmitResource leaves the resource indicator out, for a named authorization server that refuses it.
+	OmitResource bool
+	// Earlier is the login that this one replaces, if any. The scopes that the server has demanded of it are asked for too.
+	Earlier Credentials
 }
 
 // A Login is a sign-in that waits for the user. It marshals to JSON, and holds secrets.
@@ -54,27 +59,33 @@ func Begin(ctx context.Context, client *http.Client, r Request) (Login, error) {
 	if err != nil {
 		return Login{}, err
 	}
-	resource, issuer, err := discover(ctx, client, server)
+	if r.OmitResource && r.Issuer == "" {
+		return Login{}, errors.New("the resource can be left out only for a provider that you name")
+	}
+	resource, issuer, err := discover(ctx, client, server, r)
 	if err != nil {
 		return Login{}, err
 	}
-	scopes := r.Scopes
-	if len(scopes) == 0 {
-		scopes = resource.ScopesSupported
-		// Some issuers give a refresh token only for this scope.
-		if len(scopes) > 0 && slices.Contains(issuer.ScopesSupported, "offline_access") && !slices.Contains(scopes, "offline_access") {
-			scopes = append(scopes, "offline_access")
-		}
-	}
 	l := Login{State: rand.Text(), Verifier: oauth2.GenerateVerifier(), RedirectURL: r.RedirectURL, NamesIssuer: issuer.AuthorizationResponseIssParameterSupported}
-	l.Pending = Credentials{Resource: resource.Resource, Issuer: issuer.Issuer, TokenURL: issuer.TokenEndpoint}
+	l.Pending = Credentials{
+		Resource: resource.Resource, OmitResource: r.omitsResource(issuer), Issuer: issuer.Issuer, TokenURL: issuer.TokenEndpoint,
+		Scopes: r.scopes(resource, issuer), Demanded: r.Earlier.Demanded,
+	}
 	if l.Pending.Client, err = register(ctx, client, issuer, r); err != nil {
 		return Login{}, err
 	}
 	config := l.Pending.config()
-	config.Endpoint.AuthURL, config.RedirectURL, config.Scopes = issuer.AuthorizationEndpoint, r.RedirectURL, scopes
-	l.URL = config.AuthCodeURL(l.State, oauth2.S256ChallengeOption(l.Verifier), oauth2.SetAuthURLParam("resource", resource.Resource))
+	config.Endpoint.AuthURL, config.RedirectURL, config.Scopes = issuer.AuthorizationEndpoint, r.RedirectURL, l.Pending.Scopes
+	options := append(issuer.offlineOptions(), oauth2.S256ChallengeOption(l.Verifier))
+	if !l.Pending.OmitResource {
+		options = append(options, oauth2.SetAuthURLParam("resource", resource.Resource))
+	}
+	l.URL = config.AuthCodeURL(l.State, options...)
 	return l, nil
+}
+
+func (r Request) omitsResource(issuer issuerMetadata) bool {
+	return r.Issuer != "" && (r.OmitResource || issuer.refusesResource())
 }
 
 // Answers reports whether the query of a redirect belongs to this login.
@@ -101,42 +112,4 @@ func (l Login) Finish(ctx context.Context, client *http.Client, query url.Values
 		return Credentials{}, fmt.Errorf("exchange the code: %w", tokenError(err))
 	}
 	return l.Pending.with(token), nil
-}
-
-// register returns the client that was given, or registers one (RFC 7591).
-func register(ctx context.Context, client *http.Client, issuer issuerMetadata, r Request) (Client, error) {
-	method := "client_secret_basic" // the standard's default
-	if !slices.Contains(issuer.TokenEndpointAuthMethodsSupported, method) && slices.Contains(issuer.TokenEndpointAuthMethodsSupported, "client_secret_post") {
-		method = "client_secret_post"
-	}
-	if r.ClientID != "" {
-		return Client{ID: r.ClientID, Secret: r.ClientSecret, AuthMethod: method}, nil
-	}
-	if issuer.RegistrationEndpoint == "" {
-		return Client{}, fmt.Errorf("the authorization server does not register clients by itself; "+
-			"register one there with the redirect URL %s, and give its client ID", r.RedirectURL)
-	}
-	if len(issuer.TokenEndpointAuthMethodsSupported) == 0 || slices.Contains(issuer.TokenEndpointAuthMethodsSupported, "none") {
-		method = "none"
-	}
-	registered, err := oauthex.RegisterClient(ctx, issuer.RegistrationEndpoint, &oauthex.ClientRegistrationMetadata{
-		ClientName: "Toolward", RedirectURIs: []string{r.RedirectURL}, TokenEndpointAuthMethod: method,
-		GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
-	}, client)
-	if err != nil {
-		return Client{}, fmt.Errorf("register with the authorization server: %w", registrationError(err))
-	}
-	return Client{ID: registered.ClientID, Secret: registered.ClientSecret, AuthMethod: cmp.Or(registered.TokenEndpointAuthMethod, method)}, nil
-}
-
-// registrationError makes an error of oauthex fit to show. After a colon it may quote a whole reply, with a secret.
-func registrationError(err error) error {
-	if refusal, ok := errors.AsType[*oauthex.ClientRegistrationError](err); ok {
-		return errors.New(describe("status 400", refusal.ErrorCode, refusal.ErrorDescription))
-	}
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err
-	}
-	summary, _, _ := strings.Cut(err.Error(), ":")
-	return errors.New(describe(summary))
 }

@@ -174,7 +174,7 @@ func TestFailedRegistrationShowsNoSecret(t *testing.T) {
 			w.WriteHeader(c.status)
 			_, _ = io.WriteString(w, c.body)
 		}))
-		_, err := register(t.Context(), clientFor(t, server.URL), issuerMetadata{RegistrationEndpoint: server.URL}, Request{})
+		_, err := register(t.Context(), clientFor(t, server.URL), issuerMetadata{AuthServerMeta: oauthex.AuthServerMeta{RegistrationEndpoint: server.URL}}, Request{})
 		server.Close()
 		if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("status %d: got %v, want %q", c.status, err, c.want)

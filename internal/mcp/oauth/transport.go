@@ -51,8 +51,21 @@ func NewTransport(store Store, base http.RoundTripper, issuer *http.Client) *Tra
 	return &Transport{store: store, base: cmp.Or(base, http.DefaultTransport), issuer: issuer, turn: make(chan struct{}, 1)}
 }
 
-// RoundTrip repeats a request once after a 401, which shows that it did not run.
+// RoundTrip fails with a [*ScopeError] if the server asks for more scopes.
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := t.send(req)
+	if err != nil {
+		return nil, err
+	}
+	if scopes := demandedScopes(resp); len(scopes) > 0 {
+		resp.Body.Close()
+		return nil, t.noteDemand(req.Context(), scopes)
+	}
+	return resp, nil
+}
+
+// send repeats a request once after a 401, which shows that it did not run.
+func (t *Transport) send(req *http.Request) (*http.Response, error) {
 	current, err := t.credentials(req.Context(), "")
 	if err != nil {
 		if req.Body != nil {

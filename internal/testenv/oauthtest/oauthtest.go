@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -25,11 +26,25 @@ const (
 	mcpPath = "/v2/mcp"
 )
 
+// A Provider is a real one, as its makers or their users describe it.
+type Provider string
+
+// The providers.
+const (
+	Entra     Provider = "Entra"     // is silent about PKCE, has a template as its issuer, and refuses a resource indicator
+	Cognito   Provider = "Cognito"   // is silent about PKCE
+	Atlassian Provider = "Atlassian" // has an issuer that is not its address
+	Google    Provider = "Google"    // gives a refresh token only for offline access and a fresh consent
+)
+
 // Options adjust a [Server].
 type Options struct {
 	Metadata string        // AtPointer if empty
 	Lifetime time.Duration // of an access token, in whole seconds; an hour if zero
 	Secret   bool          // clients get a secret, and must send it by Basic authentication
+	Like     Provider      // whose departures from the standards it copies
+	// Documents has it read client ID metadata documents, which must be on loopback.
+	Documents bool
 	// Edit may change the two metadata documents.
 	Edit func(resource, issuer map[string]any)
 }
@@ -37,8 +52,9 @@ type Options struct {
 // A Server serves an MCP handler to holders of its tokens. It demands registration,
 // PKCE and the resource indicator, signs anyone in, and accepts each refresh token once.
 type Server struct {
-	Origin string // of both the MCP server and the authorization server
-	URL    string // the MCP endpoint
+	Provider string // the address under which its metadata is found
+	Origin   string // of both the MCP server and the authorization server
+	URL      string // the MCP endpoint
 
 	options Options
 	issuer  string
@@ -46,14 +62,24 @@ type Server struct {
 	mu        sync.Mutex
 	clients   map[string]client     // by id
 	codes     map[string]url.Values // the query that each was issued for
-	access    map[string]time.Time  // with its expiry
-	refresh   map[string]string     // with its client's id
+	access    map[string]grant
+	refresh   map[string]grant
+	demanded  string // a scope that every request needs
 	secrets   []string
 	refreshes int
 	down      bool
 }
 
 type client struct{ redirect, secret string }
+
+// A grant is what a token stands for.
+type grant struct {
+	asked   url.Values // the query of the sign-in
+	expires time.Time
+}
+
+// UserHeader tells the MCP handler who signed in, as [Server.ApproveAs] named them.
+const UserHeader = "X-Signed-In-As"
 
 // New starts a server that ends with the test.
 func New(tb testing.TB, mcp http.Handler, o Options) *Server {
@@ -66,11 +92,12 @@ func New(tb testing.TB, mcp http.Handler, o Options) *Server {
 	o.Metadata, o.Lifetime = cmp.Or(o.Metadata, AtPointer), cmp.Or(o.Lifetime, time.Hour)
 	s := &Server{
 		Origin: listener.URL, URL: listener.URL + mcpPath, options: o, issuer: listener.URL + "/tenant",
-		clients: map[string]client{}, codes: map[string]url.Values{}, access: map[string]time.Time{}, refresh: map[string]string{},
+		clients: map[string]client{}, codes: map[string]url.Values{}, access: map[string]grant{}, refresh: map[string]grant{},
 	}
 	if o.Metadata == Nowhere {
 		s.issuer = s.Origin
 	}
+	s.Provider = s.issuer
 	s.publish(mux)
 	mux.Handle("POST /register", s.locked(s.register))
 	mux.Handle("GET /authorize", s.locked(s.authorize))
@@ -82,14 +109,27 @@ func New(tb testing.TB, mcp http.Handler, o Options) *Server {
 func (s *Server) publish(mux *http.ServeMux) {
 	resource := map[string]any{"resource": s.URL, "authorization_servers": []string{s.issuer}, "scopes_supported": []string{"tools"}}
 	issuer := map[string]any{
-		"issuer": s.issuer, "authorization_endpoint": s.Origin + "/authorize", "token_endpoint": s.Origin + "/token",
+		"authorization_endpoint": s.Origin + "/authorize", "token_endpoint": s.Origin + "/token",
 		"registration_endpoint": s.Origin + "/register", "code_challenge_methods_supported": []string{"S256"},
 		"authorization_response_iss_parameter_supported": true,
 	}
+	issuer["client_id_metadata_document_supported"] = s.options.Documents
+	switch s.options.Like {
+	case Entra:
+		s.issuer, issuer["cloud_instance_name"], resource["resource"] = s.Origin+"/{tenantid}/v2.0", "microsoftonline.com", "api://notes"
+		fallthrough
+	case Cognito:
+		delete(issuer, "code_challenge_methods_supported")
+	case Atlassian:
+		s.issuer = "https://issuer.example"
+	case Google:
+		s.issuer = "https://accounts.google.com"
+	}
+	issuer["issuer"] = s.issuer
 	if s.options.Edit != nil {
 		s.options.Edit(resource, issuer)
 	}
-	issuerPath := "/.well-known/oauth-authorization-server" + strings.TrimPrefix(s.issuer, s.Origin)
+	issuerPath := "/.well-known/oauth-authorization-server" + strings.TrimPrefix(s.Provider, s.Origin)
 	for path, document := range map[string]any{s.options.Metadata: resource, issuerPath: issuer} {
 		mux.HandleFunc("GET "+path, func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, document) })
 	}
@@ -98,9 +138,15 @@ func (s *Server) publish(mux *http.ServeMux) {
 func (s *Server) protect(mcp http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
-		expiry := s.access[strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")]
+		g, demanded := s.access[strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")], s.demanded
 		s.mu.Unlock()
-		if time.Now().Before(expiry) {
+		if time.Now().Before(g.expires) {
+			if demanded != "" && !slices.Contains(strings.Fields(g.asked.Get("scope")), demanded) {
+				w.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer error="insufficient_scope", scope=%q`, demanded))
+				w.WriteHeader(http.StatusForbidden)
+				return
+			}
+			r.Header.Set(UserHeader, g.asked.Get("login_hint"))
 			mcp.ServeHTTP(w, r)
 			return
 		}
@@ -128,6 +174,15 @@ func (s *Server) Approve(tb testing.TB, link string) *url.URL {
 	}
 	return back
 }
+
+// ApproveAs is Approve for a user with a name.
+func (s *Server) ApproveAs(tb testing.TB, link, user string) *url.URL {
+	tb.Helper()
+	return s.Approve(tb, link+"&login_hint="+url.QueryEscape(user))
+}
+
+// Demand refuses, from now on, every token that lacks a scope.
+func (s *Server) Demand(scope string) { s.change(func() { s.demanded = scope }) }
 
 // Expire ends every access token now.
 func (s *Server) Expire() { s.change(func() { clear(s.access) }) }
