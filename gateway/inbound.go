@@ -88,6 +88,7 @@ func (g *Gateway) refuse(from origin, label string, a *arrival, rule string) {
 	e := rpcError(a.err)
 	if rule != "" {
 		entry := g.server.newEntry(from.Caller, label, a.outline.Method, a.params)
+		entry.Request = a.params.describe(a.outline.ID, from.front)
 		entry.Decision, entry.Rule, entry.Message = audit.Denied, rule, e.Message
 		g.record(entry)
 	}

@@ -143,6 +143,10 @@ func (c *call) overrule(d policy.Decision) {
 
 func (c *call) newEntry() {
 	c.entry = c.upstream.newEntry(c.Caller, c.session.label, c.Method, c.params)
+	c.entry.Request = c.describe(c.ID, c.front)
+	if c.revision == "" {
+		c.entry.Request.Revision = c.session.agreed().version
+	}
 }
 
 func (c *call) recordArguments(arguments policy.Arguments) {

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/text/rawjson"
@@ -77,6 +79,7 @@ type params struct {
 	// inputResponses and requestState are set on a retry after input_required.
 	inputResponses, requestState []byte
 
+	arrived       time.Time
 	meta          []byte
 	era           transport.Era
 	revision      string // that a modern request names
@@ -84,6 +87,7 @@ type params struct {
 }
 
 func readParams(m *jsonrpc.Message) (p params, err error) {
+	p.arrived = time.Now()
 	var known bool
 	if p.treatment, known = treatments[m.Method]; !known {
 		err = checkSpelling(m.Method)
@@ -96,6 +100,11 @@ func readParams(m *jsonrpc.Message) (p params, err error) {
 		return p, jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "invalid params: %v", err)
 	}
 	return p, nil
+}
+
+// describe returns what a trace says about the request.
+func (p *params) describe(id jsonrpc.ID, over front) audit.Request {
+	return audit.Request{ID: string(id), Revision: p.revision, Meta: p.meta, Piped: over == overStdio, Arrived: p.arrived}
 }
 
 // checkSpelling refuses an unknown method that a lax server could take for a known one.

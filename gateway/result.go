@@ -21,6 +21,9 @@ func (c *call) takeResponse(in transport.Incoming) bool {
 	} else if c.session.front == httpSessionless { // in a session, a client would take a 404 for the session's end
 		c.status = cmp.Or(in.Status, statusFor(rpcError(in.Err())))
 	}
+	if in.Error != nil && c.entry != nil {
+		c.entry.Request.ErrorCode = rpcError(in.Err()).Code
+	}
 	return true
 }
 

@@ -82,6 +82,7 @@ func (s *session) answerPasses(from origin, a *arrival, u *upstream) bool {
 		return true
 	}
 	entry := u.newEntry(from.Caller, s.label, "response", params{})
+	entry.Request.Piped = from.front == overStdio
 	entry.Effects, entry.Chain = kindsOf(d.Effects), trace.Chain()
 	entry.Decide(d)
 	if g.record(entry); !entry.Passes() {

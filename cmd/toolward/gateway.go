@@ -35,6 +35,8 @@ type standalone struct {
 	command func() (*exec.Cmd, error) // makes the server's process; nil with --upstream
 	remote  *transport.Remote         // nil for a local server
 
+	recordsRemotely bool // its records go over the network
+
 	own     ownfiles.Installation // where Toolward's own files are
 	state   *statedb.Store
 	tasks   []func(context.Context, *gateway.Gateway) // run in the background until the gateway has stopped
@@ -162,7 +164,13 @@ func (s *standalone) assemble(ctx context.Context, f *gatewayFlags, args []strin
 	s.reviewDefinitions(f)
 	s.keepMemory(f)
 	f.front.requireToken(&s.config)
+	s.recordsRemotely = s.config.Ledger != s.state || s.state.IsShared()
 	f.front.observe(s)
+	traces, err := f.front.service.traces(ctx, f.front.listen != "")
+	if err != nil {
+		return err
+	}
+	s.config.Ledger, s.closers = traces.Ledger(s.config.Ledger), append(s.closers, func() error { traces.Close(); return nil })
 	if s.remote != nil {
 		s.config.Upstream = *s.remote
 	} else {

@@ -79,7 +79,7 @@ func (f *frontFlags) observe(s *standalone) {
 // input returns the client's messages. A goroutine that wakes from the network and then blocks in a read of standard
 // input leaves no thread to watch the server's output for 10 ms or more. So if records go over the network, another reads.
 func (s *standalone) input() io.Reader {
-	if s.config.Ledger == s.state && !s.state.IsShared() {
+	if !s.recordsRemotely {
 		return s.cmd.InOrStdin()
 	}
 	r, w := io.Pipe()

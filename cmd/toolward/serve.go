@@ -59,6 +59,12 @@ func (s *site) command(serve func(context.Context) error) *cobra.Command {
 			return err
 		}
 		defer func() { err = errors.Join(err, s.state.Close()) }()
+		traces, err := s.service.traces(cmd.Context(), true)
+		if err != nil {
+			return err
+		}
+		defer traces.Close()
+		s.hosted.Ledger = traces.Ledger(s.state)
 		measured := metrics.New(s.log)
 		measured.Catalog(s.catalog)
 		s.service.Ready, s.service.Metrics = s.ready, measured.Handler()
@@ -107,7 +113,7 @@ func (s *site) sealSecrets(cmd *cobra.Command) (err error) {
 // newHandler starts the hosted gateway, and builds the site around it.
 func (s *site) newHandler(cmd *cobra.Command, measured *metrics.Set) (*web.Site, error) {
 	h := s.hosted
-	h.State, h.Ledger, h.Unrecorded = s.state, measured.Ledger(s.state), measured.Unrecorded
+	h.State, h.Ledger, h.Unrecorded = s.state, measured.Ledger(h.Ledger), measured.Unrecorded
 	confiner := newConfiner(cmd)
 	h.Confine, h.Installation, h.URL, h.Log = confiner.confine, confiner.installation(), s.url, s.log
 	w := &s.web

@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"os"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -14,12 +15,14 @@ import (
 	"github.com/toolward/toolward/db/ledgerdb"
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/internal/ops/service"
+	"github.com/toolward/toolward/internal/ops/tracing"
 )
 
 // serviceFlags are the settings of the commands that keep running: serve and gateway.
 type serviceFlags struct {
 	service.Options
 	level, format string
+	collector     string
 	stderr        io.Writer
 }
 
@@ -29,6 +32,7 @@ func (f *serviceFlags) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&f.CertFile, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `file`")
 	flags.StringVar(&f.KeyFile, "tls-key", "", "PEM `file` with the certificate's key")
 	flags.StringVar(&f.MetricsToken, "metrics-token", "", "bearer `token` for /metrics (default: only this machine may read them)")
+	flags.StringVar(&f.collector, "otlp-endpoint", "", "export a span for each call and decision to the OpenTelemetry collector at this OTLP/HTTP `URL`")
 	flags.DurationVar(&f.StallTimeout, "stall-timeout", service.DefaultStallTimeout, "how long an HTTP client may stall in sending or reading, and a request may wait for its turn")
 	flags.DurationVar(&f.Delay, "shutdown-delay", 0, "how long to go on taking requests after /readyz has begun to fail")
 	flags.DurationVar(&f.Grace, "shutdown-grace", service.DefaultGrace, "how long HTTP requests in flight get to finish at shutdown")
@@ -57,6 +61,19 @@ func (f *serviceFlags) apply(stderr io.Writer) error {
 		return usageErrorf("--log-format must be text or json")
 	}
 	return nil
+}
+
+// traces returns the exporter of spans, or nil if none is wanted. Only a process that listens heeds the standard
+// variables: a gateway over stdio inherits those that are meant for its client or its server.
+func (f *serviceFlags) traces(ctx context.Context, listens bool) (*tracing.Exporter, error) {
+	if f.collector == "" && (!listens || os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT")+os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") == "") {
+		return nil, nil
+	}
+	exporter, err := tracing.New(ctx, f.collector, f.Log)
+	if err != nil {
+		return nil, usageErrorf("--otlp-endpoint: %w", err)
+	}
+	return exporter, nil
 }
 
 func (f *serviceFlags) listen(ctx context.Context, address string) (*service.Server, error) {

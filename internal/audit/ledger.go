@@ -103,6 +103,16 @@ type Entry struct {
 	Serials Serials         `json:"serials,omitzero"`
 	// ChargedAt is when the ledger reserved the charges, for it to find them again.
 	ChargedAt time.Time `json:"charged_at,omitzero"`
+	Request   Request   `json:"-"`
+}
+
+// A Request is what a trace says about an entry's message, beyond the record. It is not stored.
+type Request struct {
+	ID, Revision     string
+	Meta             []byte // its _meta
+	Piped            bool   // it came over stdio
+	Arrived, Decided time.Time
+	ErrorCode        int // of the server's response
 }
 
 // Refuse turns the entry into a denial, because the charge does not fit until some time has passed.
