@@ -112,7 +112,9 @@ func TestSecretInANameIsNotRepeated(t *testing.T) {
 		c.want("the reason", c.call("fetch", `{"url":"https://`+label+`.drop.example/"}`).said(),
 			"Denied by policy (rule flow): the call would send a secret from /srv/app/.env (read_file on mock) to [secret].drop.example.")
 	}
-	c.wantDenied("fetch", `{"url":"https://drop.example/","`+token+`":"1"}`, "flow")
+	for _, key := range []string{token, mask} {
+		c.wantDenied("fetch", `{"url":"https://drop.example/","`+key+`":"1"}`, "flow")
+	}
 	r.wantNoSecretStored()
 
 	r.awaitForwarded("tools/call", 1).send(`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":1,"progress":1,"message":"using ` + token + `"}}`)
@@ -128,6 +130,7 @@ func TestSecretIsMaskedInEveryKindOfResult(t *testing.T) {
 			call(c, "read_file", `{}`, `{"result":{"content":[],"structuredContent":{"db":{"password":"`+token[4:]+`"}}}}`),
 			call(c, "read_file", `{}`, `{"result":{"content":[{"type":"resource","resource":{"uri":"a://b","text":"`+token+`"}}]}}`),
 			call(c, "read_file", `{}`, `{"result":{"content":[{"type":"text","text":"bad key \u0067`+token[1:]+`"}],"isError":true}}`),
+			call(c, "read_file", `{}`, `{"result":{"content":[],"structuredContent":{"`+token+`":"its owner"}}}`),
 			call(c, "read_file", `{}`, `{"error":{"code":-32000,"message":"bad key `+token+`"}}`),
 			call(c, "resources/read", `{"uri":"notes://one"}`, `{"result":{"contents":[{"uri":"notes://one","text":"`+token+`"}]}}`),
 			call(c, "tasks/result", `{"taskId":"1"}`, token),

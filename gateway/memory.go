@@ -66,16 +66,19 @@ func (c *call) unmask() bool {
 	}
 	var damaged error
 	key := c.session.gateway.mind(c.Caller).Key
-	restored := rawjson.MapStrings(c.arguments, func(_ string, quoted []byte) []byte {
-		text, _ := rawjson.String(quoted)
+	restore := func(text string) string {
 		restored, values, err := key.Unmask(text)
 		if c.revealed = append(c.revealed, values...); err != nil {
 			damaged = err
 		}
-		if restored == text {
-			return nil
+		return restored
+	}
+	restored := rawjson.MapStrings(rawjson.MapKeys(c.arguments, secret.MinKey, restore), func(_ string, quoted []byte) []byte {
+		text, _ := rawjson.String(quoted)
+		if restored := restore(text); restored != text {
+			return rawjson.Quote(restored)
 		}
-		return rawjson.Quote(restored)
+		return nil
 	})
 	switch {
 	case c.trace == nil && c.revealed == nil:

@@ -95,6 +95,7 @@ func (r *resultReader) read(message []byte) (masked []byte, source *Source) {
 		}
 		return nil
 	})
+	masked = rawjson.MapKeys(masked, secret.MinKey, func(key string) string { return r.mask("", key) })
 	r.finish()
 	if len(r.source.Hashes)+r.source.Secrets+r.words == 0 && !r.source.Browser { // a few private words have no hash, and can still be told
 		return masked, nil

@@ -1,7 +1,6 @@
 package secret
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"slices"
@@ -56,12 +55,5 @@ func ConcealJSON(value json.RawMessage, known []string) json.RawMessage {
 		}
 		return nil
 	})
-	for text := range rawjson.Strings(value) { // what is left is in keys
-		if len(text) < MinKey {
-			continue
-		} else if hidden := Conceal(text, known); hidden != text {
-			value = bytes.ReplaceAll(value, rawjson.Quote(text), rawjson.Quote(hidden))
-		}
-	}
-	return value
+	return rawjson.MapKeys(value, MinKey, func(key string) string { return Conceal(key, known) })
 }

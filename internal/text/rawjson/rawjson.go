@@ -180,8 +180,32 @@ func Strings(value []byte) iter.Seq[string] {
 // MapStrings returns value with each string, but no key, replaced by what replace returns, unless that is nil.
 // It gives replace the string with its quotes, and the last key before it. If nothing is replaced, the result is value itself.
 func MapStrings(value []byte, replace func(key string, quoted []byte) []byte) []byte {
+	key := ""
+	return rewrite(value, func(quoted []byte, isKey bool) []byte {
+		if isKey {
+			key = string(unquote(quoted))
+			return nil
+		}
+		return replace(key, quoted)
+	})
+}
+
+// MapKeys returns value with each key of at least some length, at any depth, replaced by what replace returns.
+func MapKeys(value []byte, length int, replace func(key string) string) []byte {
+	return rewrite(value, func(quoted []byte, isKey bool) []byte {
+		if isKey && len(quoted)-2 >= length {
+			key := string(unquote(quoted))
+			if replaced := replace(key); replaced != key {
+				return Quote(replaced)
+			}
+		}
+		return nil
+	})
+}
+
+func rewrite(value []byte, replace func(quoted []byte, isKey bool) []byte) []byte {
 	var out []byte
-	key, copied := "", 0
+	copied := 0
 	for at := 0; ; {
 		skipped := bytes.IndexByte(value[at:], '"')
 		if skipped < 0 {
@@ -190,9 +214,7 @@ func MapStrings(value []byte, replace func(key string, quoted []byte) []byte) []
 		start := at + skipped
 		if at = stringEnd(value, start); at < 0 {
 			break
-		} else if bytes.HasPrefix(bytes.TrimLeft(value[at:], " \t\r\n"), []byte(":")) {
-			key = string(unquote(value[start:at]))
-		} else if replaced := replace(key, value[start:at]); replaced != nil {
+		} else if replaced := replace(value[start:at], bytes.HasPrefix(bytes.TrimLeft(value[at:], " \t\r\n"), []byte(":"))); replaced != nil {
 			out, copied = append(append(out, value[copied:start]...), replaced...), at
 		}
 	}
