@@ -81,6 +81,7 @@ func (t *Store) RotateGrant(ctx context.Context, id string) (token string, err e
 	if err := t.withdrawApprovals(ctx, "g.id = $1", id); err != nil {
 		return "", err
 	}
+	t.endsAccess()
 	token = team.ForGrant.NewSecret()
 	return token, t.touch(ctx, db.ErrNotFound, "UPDATE grants SET hash = $2 WHERE id = $1", id, vault.Hash(token))
 }
@@ -88,6 +89,7 @@ func (t *Store) RotateGrant(ctx context.Context, id string) (token string, err e
 // UpdateGrant stores a grant's policy, mode, expiry and revocation.
 func (t *Store) UpdateGrant(ctx context.Context, g team.Grant) error {
 	if !g.Revoked.IsZero() {
+		t.endsAccess()
 		if err := t.withdrawApprovals(ctx, "g.id = $1", g.ID); err != nil {
 			return err
 		}

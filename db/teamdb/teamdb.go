@@ -19,6 +19,18 @@ type Store struct {
 	db  *db.DB
 	q   db.Querier // db, or a transaction
 	now func() time.Time
+
+	endedAccess bool // in this transaction
+}
+
+// MaxStaleness is the oldest knowledge by which any process may accept a token. Past it, [Store.Revision] has to answer first.
+const MaxStaleness = time.Second
+
+// endsAccess notes that the change under way takes away access that other processes may have cached.
+func (t *Store) endsAccess() {
+	if _, within := t.q.(*db.Tx); within {
+		t.endedAccess = true
+	}
 }
 
 // New returns the store in an open state database, with its clock.
@@ -26,17 +38,25 @@ func New(d *db.DB, now func() time.Time) *Store { return &Store{db: d, q: d, now
 
 // Change runs f in a transaction, and records the event with it; f may still complete the event.
 // Changes take turns, in all processes, so what f reads stays true until it ends. Each is on disk when Change returns.
+//
+// A change that ends someone's access then waits out [MaxStaleness], so that no process honours that access once Change has returned.
 func (t *Store) Change(ctx context.Context, event *team.Event, f func(*Store) error) error {
-	return t.writeSynced(ctx, func(tx *Store) error {
+	var wait bool
+	err := t.writeSynced(ctx, func(tx *Store) error {
 		if err := tx.q.QueryRow(ctx, "UPDATE team_revision SET revision = revision + 1 RETURNING revision").Scan(&event.ID); err != nil {
 			return fmt.Errorf("begin a change: %w", err)
 		}
 		if err := f(tx); err != nil {
 			return err
 		}
+		wait = tx.endedAccess && tx != t // within another change, that one waits
 		return tx.exec(ctx, "INSERT INTO team_events (id, time, organization, actor, action, summary) VALUES ($1, $2, $3, $4, $5, $6)",
 			event.ID, t.stamp(), event.Organization, db.Text(event.Actor), event.Action, db.Text(event.Summary))
 	})
+	if err == nil && wait {
+		time.Sleep(MaxStaleness + MaxStaleness/50) // machines' clocks run at slightly different rates
+	}
+	return err
 }
 
 // Revision returns a number that every Change raises.

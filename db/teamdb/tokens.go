@@ -100,8 +100,11 @@ func (t *Store) UncountAttempt(ctx context.Context, key string) error {
 	return t.exec(ctx, "UPDATE sign_in_attempts SET attempts = attempts - 1 WHERE key = $1 AND attempts > 0", vault.Hash(key))
 }
 
-// Prune deletes the tokens, the receipts for laptops' records and the counts of sign-ins that have expired.
+// Prune deletes the tokens, the clients and their connections, the receipts for laptops' records and the counts of sign-ins that have expired.
 func (t *Store) Prune(ctx context.Context) error {
+	if err := t.pruneClients(ctx); err != nil {
+		return err
+	}
 	if err := t.exec(ctx, "DELETE FROM tokens WHERE expires > 0 AND expires <= $1", t.stamp()); err != nil {
 		return err
 	}

@@ -49,9 +49,12 @@ func (t *Store) HasOperator(ctx context.Context) (bool, error) {
 }
 
 // SetPassword replaces a user's password hash, and ends what the old one could have been used to get:
-// their sessions, their personal tokens and their links to reset it.
+// their sessions, their personal tokens, their clients' connections and their links to reset it.
 func (t *Store) SetPassword(ctx context.Context, user, hash string) error {
 	if err := t.exec(ctx, "UPDATE users SET password = $2 WHERE id = $1", user, hash); err != nil {
+		return err
+	}
+	if err := t.endConnections(ctx, "user_id = $1", user); err != nil {
 		return err
 	}
 	return errors.Join(t.DeleteTokens(ctx, team.ForSession, user), t.DeleteTokens(ctx, team.ForScripts, user), t.DeleteTokens(ctx, team.ForReset, user))
@@ -141,11 +144,15 @@ func (t *Store) SetRole(ctx context.Context, organization, user string, role tea
 	return t.exec(ctx, "DELETE FROM tokens WHERE organization = $1 AND user_id = $2", organization, user)
 }
 
-// RemoveMember takes a user out of an organization, revokes the grants that they hold there,
+// RemoveMember takes a user out of an organization, ends their clients' connections to it, revokes the grants that they hold there,
 // withdraws the invitations that they sent or were sent, and bars their sessions and tokens from it for good.
 func (t *Store) RemoveMember(ctx context.Context, organization, user string) error {
 	const email = "(SELECT email FROM users WHERE id = $2)"
 	if err := t.touch(ctx, db.ErrNotFound, "DELETE FROM members WHERE organization = $1 AND user_id = $2", organization, db.Text(user)); err != nil {
+		return err
+	}
+	t.endsAccess()
+	if err := t.endConnections(ctx, "organization = $1 AND user_id = $2", organization, user); err != nil {
 		return err
 	}
 	if err := t.exec(ctx, "DELETE FROM tokens WHERE organization = $1 AND (user_id = $2 OR name = "+email+")", organization, user); err != nil {
