@@ -51,6 +51,7 @@ func (s *site) command(serve func(context.Context) error) *cobra.Command {
 			return err
 		}
 		s.log = s.service.Log
+		slog.SetDefault(s.log) // the OAuth library logs there
 		if s.catalog, err = openCatalog(cmd); err != nil {
 			return err
 		}
@@ -116,6 +117,7 @@ func (s *site) newHandler(cmd *cobra.Command, measured *metrics.Set) (*web.Site,
 	h.State, h.Ledger, h.Unrecorded = s.state, measured.Ledger(h.Ledger), measured.Unrecorded
 	confiner := newConfiner(cmd)
 	h.Confine, h.Installation, h.URL, h.Log = confiner.confine, confiner.installation(), s.url, s.log
+	h.PublicURL = strings.TrimRight(s.web.PublicURL, "/")
 	w := &s.web
 	w.Catalog, w.State, w.Hub, w.Log = s.catalog, s.state, hosted.New(h), s.log
 	w.Observe, w.MaxWait, w.Console.URL = measured.Requests(), s.service.StallTimeout, s.url

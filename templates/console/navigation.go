@@ -28,6 +28,7 @@ var organizationSections = []section{
 // personalSections are shown outside an organization, and operatorSections after them to the operator.
 var personalSections = []section{
 	{label: "Account", path: "/account"},
+	{label: "Connected clients", path: "/account/clients"},
 }
 
 var operatorSections = []section{

@@ -1,4 +1,4 @@
-// Package hosted runs a gateway for each registered server, at /mcp/{server-id}, for the holders of grants.
+// Package hosted runs a gateway for each registered server, at /mcp/{server-id}, for the holders of grants and access tokens.
 //
 // All that lasts is in the database. Grants and policies are cached, and the cache is dropped
 // whenever any process makes an administrative change.
@@ -27,8 +27,6 @@ import (
 
 const (
 	syncPeriod = 200 * time.Millisecond
-	// maxStaleness is the oldest knowledge by which a token is accepted. Past it, the database has to answer first.
-	maxStaleness = time.Second
 	// readTimeout is how long a request waits for a database that does not answer, before it is refused.
 	readTimeout = 5 * time.Second
 	prunePeriod = time.Hour
@@ -49,8 +47,10 @@ type Options struct {
 	// Installation says where Toolward's own files are. No call to a server on this machine may name them.
 	Installation ownfiles.Installation
 	URL          string // of the site, for links in notifications
-	Limits       gateway.Limits
-	Log          *slog.Logger
+	// PublicURL is the site's origin, if the operator has given one. Otherwise each request's own is the issuer of tokens.
+	PublicURL string
+	Limits    gateway.Limits
+	Log       *slog.Logger
 }
 
 // A Hub is the hosted gateway. It is safe for concurrent use.
@@ -147,6 +147,7 @@ func (h *Hub) follow() {
 		case <-syncs.C:
 			_ = h.Sync(h.life) // if it keeps failing, requests are refused and report why
 		case <-prunes.C:
+			h.cache.Load().signIns.Clear() // most have expired
 			h.warn("could not prune expired tokens", h.teams.Prune(h.life))
 		}
 	}

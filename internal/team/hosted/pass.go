@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/db"
+	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
@@ -34,6 +35,7 @@ func (p *Pass) Caller() gateway.Caller {
 type cache struct {
 	revision int64
 	passes   sync.Map // from a token's SHA-256 to its *Pass
+	signIns  sync.Map // from an access token's SHA-256 to its *signIn
 	policies sync.Map // from a policyKey to its *policy.Policy
 	members  sync.Map // from a memberKey to its *entitlement
 }
@@ -69,7 +71,7 @@ func (h *Hub) Identify(ctx context.Context, token string) (*Pass, error) {
 
 // currentCache returns the cache, once it is known to be recent enough to accept a token by.
 func (h *Hub) currentCache(ctx context.Context, now time.Time) (*cache, error) {
-	if now.Sub(*h.synced.Load()) > maxStaleness {
+	if now.Sub(*h.synced.Load()) > teamdb.MaxStaleness {
 		if err := h.Sync(ctx); err != nil {
 			return nil, fmt.Errorf("check for revocations: %w", err)
 		}

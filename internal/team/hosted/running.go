@@ -74,11 +74,9 @@ func (h *Hub) configure(s team.Server) gateway.Config {
 		Hosts:      []string{"*"}, // a page that rebinds its name to this address still has no token
 		Unrecorded: h.Unrecorded, Limits: h.Limits, Log: h.Log.With("organization", s.Organization, "server", s.Name),
 		Authenticate: func(ctx context.Context, token string) (gateway.Caller, error) {
-			pass, err := h.Identify(ctx, token)
+			pass, err := h.heldPass(ctx, token, s.ID)
 			if err != nil {
 				return gateway.Caller{}, err
-			} else if pass.Server.ID != s.ID {
-				return gateway.Caller{}, gateway.ErrUnauthenticated
 			}
 			return pass.Caller(), nil
 		},

@@ -18,6 +18,11 @@ const Prefix = "/mcp/"
 // Calls thus skip the middleware that pages need.
 func (h *Hub) Before(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == string(team.AllServers) || strings.HasPrefix(r.URL.Path, Prefix) {
+			if r = h.admitPage(w, r); r == nil {
+				return
+			}
+		}
 		if id, ok := strings.CutPrefix(r.URL.Path, Prefix); ok {
 			h.serve(w, r, strings.TrimSuffix(id, "/"))
 		} else {
@@ -28,15 +33,17 @@ func (h *Hub) Before(next http.Handler) http.Handler {
 
 // serve checks the token first, so that strangers cannot tell which ids exist.
 func (h *Hub) serve(w http.ResponseWriter, r *http.Request, id string) {
-	pass, err := h.Identify(r.Context(), service.BearerToken(r))
+	pass, err := h.passFor(r.Context(), service.BearerToken(r), id)
 	switch {
+	case errors.Is(err, errOtherServer):
+		notFound(w, "this token is not for a server at this address")
+	case errors.Is(err, errNoGroup):
+		refuse(w, http.StatusForbidden, "none of your groups gives you this server; ask an admin of your organization")
 	case errors.Is(err, gateway.ErrUnauthenticated):
-		gateway.Unauthorized(w)
+		h.challenge(w, r)
 	case err != nil:
 		h.noteRefusal(r, "could not check a token", err)
 		gateway.Unavailable(w, gateway.TokenUnchecked)
-	case pass.Server.ID != id:
-		notFound(w, "this token is not for a server at this address")
 	case pass.Server.Kind == team.Laptop:
 		notFound(w, `this server runs on your own machine, behind "toolward gateway --console"`)
 	default:
@@ -60,8 +67,10 @@ func (h *Hub) noteRefusal(r *http.Request, message string, err error, args ...an
 	}
 }
 
-func notFound(w http.ResponseWriter, message string) {
+func notFound(w http.ResponseWriter, message string) { refuse(w, http.StatusNotFound, message) }
+
+func refuse(w http.ResponseWriter, status int, message string) {
 	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(http.StatusNotFound)
+	w.WriteHeader(status)
 	_, _ = w.Write(jsonrpc.Failure("", jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "Toolward: %s.", message))) // the client may have gone
 }

@@ -14,6 +14,7 @@ import (
 var intended = map[access]string{
 	anyone: `GET/setup POST/setup GET/sign-in POST/sign-in GET/sign-up POST/sign-up GET/join POST/join GET/reset POST/reset GET/sso GET/sso/callback`,
 	signedIn: `GET GET/limit GET/oauth/callback GET/account POST/account/password POST/account/tokens POST/account/tokens/:id/revoke
+		GET/authorize POST/authorize GET/account/clients POST/account/clients/:id/revoke
 		POST/orgs POST/sign-out`,
 	viewer: `GET/O GET/O/servers GET/S GET/S/builder POST/S/builder GET/S/policies GET/S/policies/:policy GET/S/policies/:policy/policy.json
 		GET/S/grants GET/O/activity GET/O/log GET/O/log.csv GET/O/log.jsonl GET/O/changes GET/O/members GET/O/memory POST/O/memory/clear`,

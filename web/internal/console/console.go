@@ -13,6 +13,7 @@ import (
 	"github.com/toolward/toolward/db/catalogdb"
 	"github.com/toolward/toolward/db/statedb"
 	"github.com/toolward/toolward/db/teamdb"
+	"github.com/toolward/toolward/internal/team/authserver"
 	"github.com/toolward/toolward/internal/team/hosted"
 	"github.com/toolward/toolward/web/internal/ratelimit"
 )
@@ -48,6 +49,7 @@ type console struct {
 	routes     []route
 	origins    *http.CrossOriginProtection
 	rates      *ratelimit.Limiter
+	auth       *authserver.Server
 	discovered discovered
 	limits     sync.Map // from a server's id and a policy's name to its policyLimits
 }
@@ -68,5 +70,6 @@ func Mount(e *echo.Echo, options Options) {
 		}
 	}
 	e.GET(pagePrefix+"/", func(c echo.Context) error { return c.Redirect(http.StatusSeeOther, pagePrefix) })
+	c.mountAuthServer(e)
 	c.mountLaptops(e)
 }

@@ -51,6 +51,10 @@ func routes() []route {
 		action("/account/password", signedIn, accountPage, changePassword),
 		actionThen("/account/tokens", signedIn, accountPage, createToken, screens.Secret),
 		action("/account/tokens/:id/revoke", signedIn, accountPage, revokeToken),
+		page(consentPage, signedIn, showConsent, screens.Consent),
+		action(consentPage, signedIn, consentPage, answerConsent),
+		page(clientsPage, signedIn, listClients, screens.Clients),
+		action(clientsPage+"/:id/revoke", signedIn, clientsPage, disconnectClient),
 		action("/orgs", signedIn, accountPage, createOrganization),
 		action("/sign-out", signedIn, "/sign-in", signOut),
 

@@ -23,7 +23,15 @@ import (
 
 // contentSecurityPolicy is sent with every response. Nothing inline and nothing from elsewhere may load.
 const contentSecurityPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; " +
-	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	"connect-src 'self'; " + ownForms + "base-uri 'none'; frame-ancestors 'none'"
+
+const ownForms = "form-action 'self'; "
+
+// LetFormsLeave is for a page whose form is answered with a redirect to another site or to an app. Browsers hold every
+// later redirect to form-action too, and only that site knows where those lead, so no list of addresses would do.
+func LetFormsLeave(c echo.Context) {
+	c.Response().Header().Set("Content-Security-Policy", strings.Replace(contentSecurityPolicy, ownForms, "", 1))
+}
 
 // Options configure the router. The zero value suits a site on loopback.
 type Options struct {
