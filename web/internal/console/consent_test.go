@@ -3,6 +3,7 @@ package console
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -48,7 +49,14 @@ func newSignInFixture(t *testing.T, options Options) signInFixture {
 	return f
 }
 
-//GIVE
+func (f signInFixture) giveNotes(group string, user team.User) {
+	ctx := f.t.Context()
+	id, _ := f.resource.Server()
+	must(f.t, f.state.Teams().Change(ctx, new(team.Event), func(t *teamdb.Store) error {
+		return errors.Join(t.AddGroup(ctx, "acme", team.Group{Name: group}), t.AddToGroup(ctx, "acme", group, user.ID),
+			t.Assign(ctx, "acme", team.Assignment{Group: group, ServerID: id, Policy: "open"}))
+	}))
+}
 
 // use opens a session at a path with a token, and returns the answer.
 func (s *site) use(path team.Resource, token string, headers ...string) reply {
@@ -299,7 +307,7 @@ func TestTheConsentPage(t *testing.T) {
 	enrolment, _ := f.ann.consentPage(c.query("resource", f.URL+string(team.Enrolment)))
 	contains(t, enrolment.body, "enrol a machine")
 
-	if got, want := f.ann.decide(c.query(), "deny").String(), clientCallback+"?error=access_denied&iss="+url.QueryEscape(f.URL)+"&state=a+b%26c"; got != want {
+	if got, want := f.ann.decide(c.query(), "deny").String(), clientCallback+"?error=access_denied&error_description=The+authorization+request+was+denied.&iss="+url.QueryEscape(f.URL)+"&state=a+b%26c"; got != want {
 		t.Errorf("a denial goes to %s, want %s", got, want)
 	}
 	contains(t, f.ann.decide(c.query("redirect_uri", "editor://oauth/back?window=1"), "allow").String(), "editor://oauth/back?code=twc_", "&iss=", "window=1")

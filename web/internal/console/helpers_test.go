@@ -45,6 +45,7 @@ type site struct {
 	t             *testing.T
 	location, log string
 	state         *statedb.Store
+	hub           *hosted.Hub
 }
 
 func newSite(t *testing.T, options Options, allowed ...string) *site {
@@ -69,6 +70,7 @@ func openSite(t *testing.T, location string, options Options, allowed ...string)
 	s.Server = httptest.NewUnstartedServer(nil)
 	options.State, options.URL, options.Log = s.state, "http://"+s.Listener.Addr().String(), log
 	options.Hub = hosted.New(hosted.Options{State: s.state, Vault: secrets, Guard: guard, URL: options.URL, Log: log})
+	s.hub = options.Hub
 	Mount(e, options)
 	s.Config.Handler = options.Hub.Before(e)
 	s.Start()
