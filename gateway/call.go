@@ -41,6 +41,10 @@ type call struct {
 	phase  atomic.Int32
 	held   atomic.Bool // it waits for approval
 
+	// Of a router's call.
+	cancellation   atomic.Pointer[[]byte] // the params that the client cancelled it with
+	unacknowledged atomic.Bool            // it is a listen that may not be sent notices yet
+
 	// The steps before forwarding fill these in.
 	epoch      int                 // of the upstream's tool cache, on arrival
 	listed     []*definition       // under its tool's name

@@ -24,6 +24,7 @@ type Caller struct {
 	Policy       *policy.Policy
 	Observe      bool // record what the policy would deny, and let it through
 	Serials      audit.Serials
+	Routes       *Routes // for a router, in place of Policy
 }
 
 // An owner is the part of a Caller that sessions, tickets and tasks are bound to.
@@ -33,7 +34,9 @@ func (c Caller) owner() owner { return owner{c.Organization, c.Grant, c.Serials.
 
 // view is equal for callers whose lists are filtered alike.
 func (c Caller) view() string {
-	if c.Observe {
+	if c.Routes != nil {
+		return c.Routes.view
+	} else if c.Observe {
 		return "unfiltered"
 	}
 	return c.Policy.Digest()
@@ -110,6 +113,8 @@ type Limits struct {
 	// ApprovalWait is how long one call waits for that answer. Clients give up after a minute, and many do not
 	// say so; a call that waited longer could run with nobody to see its result, beside the agent's retry.
 	ApprovalWait time.Duration
+	// ListWait is how long a router waits for one server before it gives a list without it.
+	ListWait time.Duration
 }
 
 // DefaultLimits returns the limits that apply unless others are set.
@@ -122,6 +127,7 @@ func DefaultLimits() Limits {
 		IdleTimeout:    15 * time.Minute,
 		ApprovalExpiry: 5 * time.Minute,
 		ApprovalWait:   45 * time.Second,
+		ListWait:       5 * time.Second,
 	}
 }
 
@@ -134,5 +140,6 @@ func (l Limits) or(d Limits) Limits {
 		IdleTimeout:    cmp.Or(l.IdleTimeout, d.IdleTimeout),
 		ApprovalExpiry: cmp.Or(l.ApprovalExpiry, d.ApprovalExpiry),
 		ApprovalWait:   cmp.Or(l.ApprovalWait, d.ApprovalWait),
+		ListWait:       cmp.Or(l.ListWait, d.ListWait),
 	}
 }

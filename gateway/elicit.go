@@ -100,9 +100,14 @@ func (c *call) elicit(form []byte) (answers <-chan elicitation, retract func()) 
 	if form == nil {
 		return nil, func() {}
 	}
+	return c.put(methodElicit, form)
+}
+
+// put is elicit for a request of any method.
+func (c *call) put(method string, params []byte) (answers <-chan elicitation, retract func()) {
 	id, inbox := jsonrpc.ID(rawjson.Quote(questionPrefix+rand.Text())), make(chan elicitation, 1)
 	c.session.questions.open.Store(id.Key(), inbox)
-	c.reply.send(jsonrpc.Request(id, methodElicit, form))
+	c.reply.send(jsonrpc.Request(id, method, params))
 	return inbox, func() {
 		if _, open := c.session.questions.open.LoadAndDelete(id.Key()); open {
 			c.reply.send(jsonrpc.Request("", methodCancelled, rawjson.Set(nil, "requestId", []byte(id))))

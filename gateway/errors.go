@@ -14,6 +14,8 @@ const (
 	codeTimeout     = -31003
 	codeLimit       = -31004
 	codeUnavailable = -31005
+	// CodeAccountNeeded answers a person who has yet to connect their own account to a server.
+	CodeAccountNeeded = -31006
 )
 
 var (

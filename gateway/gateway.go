@@ -5,6 +5,7 @@
 // as the bytes that were judged, under an id of the gateway's own.
 //
 // A session is the side that faces a client, an upstream is the side that faces a server, and a call is one request.
+// A router, in the router*.go files, serves the servers of several gateways as one.
 package gateway
 
 import (
@@ -46,7 +47,7 @@ func New(config Config) *Gateway {
 	config.Log = cmp.Or(config.Log, slog.Default())
 	ctx, stop := context.WithCancel(context.Background())
 	g := &Gateway{config: config, life: ctx, stop: stop, sessions: map[sessionKey]*session{}}
-	g.server = &server{Target: config.Target, local: config.Upstream.Local(), log: config.Log}
+	g.server = &server{Target: config.Target, local: !g.isRouter() && config.Upstream.Local(), log: config.Log}
 	g.server.definitions.changes = make(chan []catalog.Tool, 1)
 	g.background.Go(func() { g.tickSessions(ctx) })
 	if config.Reviewer != nil {

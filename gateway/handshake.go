@@ -1,6 +1,8 @@
 package gateway
 
 import (
+	"slices"
+
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
 	"github.com/toolward/toolward/internal/text/rawjson"
@@ -41,19 +43,33 @@ func (s *session) agreed() handshake {
 
 // announceChange tells the session's clients that their lists may have changed.
 func (s *session) announceChange() {
-	notice := func(kind string, params []byte) []byte {
-		return jsonrpc.Request("", "notifications/"+kind+"/list_changed", params)
+	for _, kind := range listKinds {
+		s.announce(kind)
 	}
-	if s.front != httpSessionless {
-		for _, kind := range s.agreed().lists {
-			s.unasked.send(notice(kind, nil))
-		}
+}
+
+// announce is announceChange for one of listKinds.
+func (s *session) announce(kind string) {
+	method := "notifications/" + kind + "/list_changed"
+	if s.front == routed {
+		s.unasked.send(jsonrpc.Request("", method, nil))
+		return
+	}
+	if s.front != httpSessionless && slices.Contains(s.agreed().lists, kind) {
+		s.unasked.send(jsonrpc.Request("", method, nil))
 	}
 	for _, c := range s.inFlight() {
-		for _, kind := range listKinds {
-			if c.treatment == bySubscription && string(rawjson.Get(c.Params, "notifications", kind+"ListChanged")) == "true" {
-				c.reply.send(notice(kind, rawjson.SetPath(nil, []byte(c.ID), "_meta", transport.MetaSubscription)))
-			}
+		if c.Method == methodListen && c.wantsChanges(kind) && !c.unacknowledged.Load() {
+			c.reply.send(jsonrpc.Request("", method, c.inSubscription(nil)))
 		}
 	}
+}
+
+func (c *call) wantsChanges(kind string) bool {
+	return string(rawjson.Get(c.Params, "notifications", kind+"ListChanged")) == "true"
+}
+
+// inSubscription marks a notice's params as belonging to the listen c.
+func (c *call) inSubscription(params []byte) []byte {
+	return rawjson.SetPath(params, []byte(c.ID), "_meta", transport.MetaSubscription)
 }

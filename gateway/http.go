@@ -148,7 +148,7 @@ func (g *Gateway) sessionFor(w http.ResponseWriter, from *origin, a *arrival) *s
 		a.err = checkHeaders(from.header, a)
 	case a.Method == methodInitialize:
 		key.id, from.front = rand.Text(), httpSession
-	case !modern && !g.config.Upstream.Sessionless():
+	case !modern && (g.isRouter() || !g.config.Upstream.Sessionless()):
 		a.err = jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "invalid request: it needs an %s header; initialize first", transport.HeaderSession)
 	}
 	if a.err != nil {

@@ -47,6 +47,10 @@ func (s *session) receive(from origin, arrivals []arrival, inline bool) {
 	s.mu.Lock()
 	s.token, s.lastUsed = from.token, time.Now()
 	s.mu.Unlock()
+	if s.routing != nil {
+		s.routing.receive(from, arrivals, inline)
+		return
+	}
 	calls := make([]*call, 0, len(arrivals))
 	for i := range arrivals {
 		a := &arrivals[i]
@@ -165,8 +169,8 @@ func (s *session) pass(from origin, a *arrival, u *upstream) {
 		c.abandon(audit.Cancelled, nil, cancellationParams(a.Params))
 		a.reply.finish(nil, http.StatusAccepted)
 		return
-	case "notifications/initialized", methodProgress, methodLog,
-		"notifications/roots/list_changed", "notifications/tasks/status":
+	case methodInitialized, methodProgress, methodLog,
+		methodRootsChanged, "notifications/tasks/status":
 	default:
 		if d := from.Policy.Method(a.Method); d.Outcome != policy.Allow && !from.Observe {
 			a.err = &jsonrpc.Error{Code: codeDenied, Message: d.Message}
@@ -176,7 +180,7 @@ func (s *session) pass(from origin, a *arrival, u *upstream) {
 	}
 	out := &transport.Outgoing{Data: a.Raw, Method: a.Method, Version: a.params.revision, Header: from.passedHeaders()}
 	// Over stdio this goroutine reads for every call, so it waits only where order matters.
-	if from.front != overStdio || u.local || a.Method == "notifications/initialized" {
+	if from.front != overStdio || u.local || a.Method == methodInitialized {
 		u.notify(out)
 	} else {
 		go u.notify(out)

@@ -147,6 +147,9 @@ func (c *call) newEntry() {
 	if c.revision == "" {
 		c.entry.Request.Revision = c.session.agreed().version
 	}
+	if c.session.front == routed { // the client's revision decides, not the server's
+		c.entry.Session = c.session.label
+	}
 }
 
 func (c *call) recordArguments(arguments policy.Arguments) {
@@ -188,7 +191,7 @@ func (c *call) concealRecord() {
 
 // reauthenticate gives a call that has waited its caller's present policy. If the grant is no longer good, it denies the call and reports false.
 func (c *call) reauthenticate() bool {
-	caller, err := c.config().Authenticate(context.Background(), c.token)
+	caller, err := c.session.authenticate(context.Background(), c.token)
 	switch {
 	case errors.Is(err, ErrUnauthenticated), err == nil && caller.owner() != c.owner():
 		c.overrule(audit.Denial(audit.RuleGrant, "this grant is no longer valid."))

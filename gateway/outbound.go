@@ -100,13 +100,14 @@ func (u *upstream) nearestStream(in transport.Incoming) replier {
 		return c.reply
 	}
 	s := u.session
-	isNews := strings.HasSuffix(in.Method, "/list_changed") || in.Method == "notifications/resources/updated"
-	if s.front == overStdio || in.Status != 0 || isNews && s.streams.listening() {
+	isNews := strings.HasSuffix(in.Method, "/list_changed") || in.Method == methodUpdated
+	bridged := s.front == routed && s.shared() && in.IsRequest() // a modern client can be asked only through a call
+	if s.front == overStdio || in.Status != 0 && !bridged || isNews && (s.front == routed || s.streams.listening()) {
 		return s.unasked
 	}
-	candidates := slices.DeleteFunc(u.awaited(), func(c *call) bool { return c.internal || c.Method == methodListen })
+	candidates := slices.DeleteFunc(u.awaited(), func(c *call) bool { return c.internal || c.Method == methodListen || bridged && !takesInput(c.Method) })
 	// Without sessions, a wrong guess would reach another client.
-	if len(candidates) == 0 || s.front == httpSessionless && (len(candidates) > 1 || isNews || !u.local) {
+	if len(candidates) == 0 || s.shared() && (len(candidates) > 1 || isNews || !u.local && !bridged) {
 		return s.unasked
 	}
 	return slices.MaxFunc(candidates, func(a, b *call) int { return cmp.Compare(a.number, b.number) }).reply

@@ -25,6 +25,18 @@ const (
 	methodCancelled     = "notifications/cancelled"
 	methodProgress      = "notifications/progress"
 	methodListen        = "subscriptions/listen"
+	methodAcknowledged  = "notifications/subscriptions/acknowledged"
+	methodInitialized   = "notifications/initialized"
+	methodRootsChanged  = "notifications/roots/list_changed"
+	methodUpdated       = "notifications/resources/updated"
+	methodRead          = "resources/read"
+	methodSubscribe     = "resources/subscribe"
+	methodUnsubscribe   = "resources/unsubscribe"
+	methodGetPrompt     = "prompts/get"
+	methodComplete      = "completion/complete"
+	methodPing          = "ping"
+	methodSetLevel      = "logging/setLevel"
+	methodListRoots     = "roots/list"
 )
 
 // A treatment is how the requests of a method are judged.
@@ -42,22 +54,22 @@ const (
 )
 
 var treatments = map[string]treatment{
-	methodCall:              byTool,
-	"resources/read":        byResource,
-	"resources/subscribe":   byResource,
-	"resources/unsubscribe": byResource,
-	"prompts/get":           byPrompt,
-	"completion/complete":   byReference,
-	methodListen:            bySubscription,
-	"tasks/get":             byTask,
-	"tasks/result":          byTask,
-	"tasks/update":          byTask,
-	"tasks/cancel":          byTask,
+	methodCall:        byTool,
+	methodRead:        byResource,
+	methodSubscribe:   byResource,
+	methodUnsubscribe: byResource,
+	methodGetPrompt:   byPrompt,
+	methodComplete:    byReference,
+	methodListen:      bySubscription,
+	"tasks/get":       byTask,
+	"tasks/result":    byTask,
+	"tasks/update":    byTask,
+	"tasks/cancel":    byTask,
 
-	methodInitialize:   unjudged,
-	methodDiscover:     unjudged,
-	"ping":             unjudged,
-	"logging/setLevel": unjudged,
+	methodInitialize: unjudged,
+	methodDiscover:   unjudged,
+	methodPing:       unjudged,
+	methodSetLevel:   unjudged,
 
 	// The results of these are filtered.
 	methodListTools:     unjudged,
@@ -68,7 +80,7 @@ var treatments = map[string]treatment{
 }
 
 // removedMethods are refused in the modern revision, because they would set state for all who share a connection.
-var removedMethods = []string{methodInitialize, "logging/setLevel", "resources/subscribe", "resources/unsubscribe"}
+var removedMethods = []string{methodInitialize, methodSetLevel, methodSubscribe, methodUnsubscribe}
 
 // params are the parts of a request that a decision rests on. Each can be read in one way only.
 type params struct {

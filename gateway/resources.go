@@ -64,10 +64,13 @@ func (c *call) isView(uri string) bool {
 	return false
 }
 
-// viewOf returns the URI of a tool's user interface, under any of the keys that are in use for it.
+// viewPaths are the places in a tool's _meta that are in use for the URI of its user interface.
+var viewPaths = [][]string{{"ui", "resourceUri"}, {"ui/resourceUri"}, {"openai/outputTemplate"}}
+
+// viewOf returns the URI of a tool's user interface.
 func viewOf(tool []byte) string {
 	meta := rawjson.Get(tool, "_meta")
-	for _, path := range [][]string{{"ui", "resourceUri"}, {"ui/resourceUri"}, {"openai/outputTemplate"}} {
+	for _, path := range viewPaths {
 		if uri, ok := rawjson.String(rawjson.Get(meta, path...)); ok {
 			return uri
 		}

@@ -27,7 +27,7 @@ func (u *upstream) screen(in *transport.Incoming) bool {
 	if in.Method != methodSample && in.Method != methodElicit && !notice || g.config.Memory == nil {
 		return true
 	}
-	caller, err := g.config.Authenticate(context.Background(), u.session.lastToken())
+	caller, err := u.session.authenticate(context.Background(), u.session.lastToken())
 	if err == nil && !caller.Policy.FollowsData() {
 		return true
 	}

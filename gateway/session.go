@@ -24,6 +24,8 @@ const (
 	httpSession       // with an Mcp-Session-Id
 	// httpSessionless requests of one grant all share a session, so their ids and progress tokens may collide.
 	httpSessionless
+	// A routed session is a router's, in this process. The router keeps track of its ids, and ends it.
+	routed
 )
 
 // A replier carries messages to a client: those that belong to one request, or unasked ones.
@@ -35,13 +37,15 @@ type replier interface {
 	finish(response []byte, status int)
 }
 
-// A session is the gateway's side of its talk with a client. It has an upstream of its own for each server.
+// A session is the gateway's side of its talk with a client. It has an upstream of its own, unless the gateway is a router.
 type session struct {
 	gateway   *Gateway
 	key       sessionKey
 	front     front
 	label     string // stands for the session in the log
 	upstreams []*upstream
+	routing   *routing     // of a router
+	via       *connection  // if it is routed
 	unasked   replier      // for messages that belong to no request, unless it is sessionless
 	streams   *streams     // over HTTP
 	output    *stdioWriter // over stdio
@@ -83,7 +87,11 @@ func (g *Gateway) session(key sessionKey, from origin, prepare func(*session)) (
 		}
 		s.label = newLabel()
 	}
-	s.upstreams = []*upstream{newUpstream(g.server, s)}
+	if g.isRouter() {
+		s.routing = newRouting(s)
+	} else {
+		s.upstreams = []*upstream{newUpstream(g.server, s)}
+	}
 	prepare(s)
 	g.sessions[key] = s
 	g.background.Add(1) // until its upstreams are closed
@@ -122,7 +130,7 @@ func (s *session) track(c *call) (rule string, err error) {
 		return audit.RuleInFlight, jsonrpc.Errorf(codeLimit, "Toolward: the limit of %d requests in flight has been reached.", limit)
 	case s.byID[key] != nil:
 		return audit.RuleMalformed, jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "invalid request: another request with this id is still in flight")
-	case s.front != httpSessionless:
+	case s.front != httpSessionless && s.front != routed:
 		s.byID[key] = c
 	}
 	s.calls[c] = true
@@ -178,6 +186,9 @@ func (s *session) close(reason error) {
 		for _, c := range s.inFlight() {
 			c.fail(reason)
 		}
+		if s.routing != nil {
+			s.routing.close(reason)
+		}
 		if s.unasked != nil {
 			s.unasked.finish(nil, 0)
 		}
@@ -210,7 +221,7 @@ func (s *session) tick(ctx context.Context, now time.Time) {
 		}
 	}
 	s.refresh(ctx)
-	if s.front == overStdio {
+	if s.front == overStdio || s.front == routed {
 		return
 	}
 	attached := s.streams.keepAlive(now, calls)
@@ -225,7 +236,23 @@ func (s *session) tick(ctx context.Context, now time.Time) {
 	}
 }
 
+// shared reports whether several clients may be behind the session.
+func (s *session) shared() bool {
+	return s.front == httpSessionless || s.front == routed && s.via.routing.shared()
+}
+
+// authenticate identifies the holder of a token that the session's client has used.
+func (s *session) authenticate(ctx context.Context, token string) (Caller, error) {
+	if s.front == routed {
+		return s.via.authenticate(ctx, token)
+	}
+	return s.gateway.config.Authenticate(ctx, token)
+}
+
 func (s *session) lastToken() string {
+	if s.front == routed {
+		return s.via.routing.session.lastToken()
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.token
@@ -233,7 +260,7 @@ func (s *session) lastToken() string {
 
 // refresh ends the session if its token is no longer good, and tells its client if its policy has changed.
 func (s *session) refresh(ctx context.Context) {
-	caller, err := s.gateway.config.Authenticate(ctx, s.lastToken())
+	caller, err := s.authenticate(ctx, s.lastToken())
 	if errors.Is(err, ErrUnauthenticated) {
 		s.close(errRevoked)
 	}
@@ -244,7 +271,10 @@ func (s *session) refresh(ctx context.Context) {
 	changed := s.view != caller.view()
 	s.view = caller.view()
 	s.mu.Unlock()
-	if changed {
+	if s.routing != nil {
+		s.routing.tend(caller.Routes)
+	}
+	if changed && s.front != routed { // a router sees the change for itself
 		s.announceChange()
 	}
 }

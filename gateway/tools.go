@@ -183,10 +183,19 @@ func (u *upstream) ask(from origin, method string, params []byte) ([]byte, error
 		return nil, err
 	}
 	defer time.AfterFunc(listTimeout, func() {
-		c.abandon(audit.TimedOut, jsonrpc.Errorf(codeTimeout, "The server did not answer %s within %v.", method, listTimeout), nil)
+		c.abandon(audit.TimedOut, errUnanswered(method, listTimeout), nil)
 	}).Stop()
 	u.send([]*call{c})
-	response, err := jsonrpc.ParseLenient(<-reply)
+	return readResponse(<-reply)
+}
+
+func errUnanswered(method string, timeout time.Duration) *jsonrpc.Error {
+	return jsonrpc.Errorf(codeTimeout, "The server did not answer %s within %v.", method, timeout)
+}
+
+// readResponse returns the result or the error that a replier was finished with.
+func readResponse(data []byte) ([]byte, error) {
+	response, err := jsonrpc.ParseLenient(data)
 	if err != nil {
 		return nil, errors.New("the request was cancelled")
 	}

@@ -185,7 +185,10 @@ func (c *call) outgoing() *transport.Outgoing {
 }
 
 // mixesClients reports whether the messages for several clients come back on one stream.
-func (u *upstream) mixesClients() bool { return u.session.front == httpSessionless && u.local }
+// Behind a router they are taken to, so that no server can report progress for another.
+func (u *upstream) mixesClients() bool {
+	return u.session.front == httpSessionless && u.local || u.session.front == routed
+}
 
 // notify sends a message that gets no response.
 func (u *upstream) notify(out *transport.Outgoing) {
