@@ -14,7 +14,7 @@ import (
 func (c *call) filterTools(result []byte) ([]byte, error) {
 	u := c.upstream
 	// A client of ours over stdio cannot know that its requests go on over HTTP.
-	bridging := c.era == transport.ModernEra && c.front == overStdio && !u.local
+	bridging := c.era == transport.ModernEra && c.lacksMirrors() && !u.local
 	var page []*definition
 	filtered, err := filterList(result, "tools", func(items [][]byte) [][]byte {
 		page = u.defineAll(items)

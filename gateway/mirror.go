@@ -53,6 +53,9 @@ func (from origin) passedHeaders() (passed http.Header) {
 	return passed
 }
 
+// lacksMirrors reports whether a request comes without the headers that an HTTP server needs.
+func (from origin) lacksMirrors() bool { return from.front == overStdio || from.front == routed }
+
 func withoutMirrors(h http.Header) http.Header {
 	if version := h[transport.HeaderVersion]; version != nil {
 		return http.Header{transport.HeaderVersion: version}
@@ -112,14 +115,14 @@ func (c *call) mirror() *jsonrpc.Error {
 	for _, def := range c.listed {
 		for _, m := range def.mirrors {
 			value := rawjson.Get(c.arguments, m.path...)
-			if c.front != overStdio && !agrees(c.header[m.header], value) {
+			if !c.lacksMirrors() && !agrees(c.header[m.header], value) {
 				return mismatch(m.header)
 			} else if !rawjson.IsNull(value) {
 				made.Set(m.header, transport.EncodeHeader(headerText(value)))
 			}
 		}
 	}
-	if c.front == overStdio {
+	if c.lacksMirrors() {
 		c.mirrors = made
 	}
 	return nil

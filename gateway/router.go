@@ -267,7 +267,7 @@ func (c *call) denyUnrouted() {
 	g := c.session.gateway
 	entry := g.server.newEntry(c.Caller, c.session.label, c.Method, c.params)
 	entry.Decide(audit.Denial(audit.RuleGrant, "none of this caller's servers has that name."))
-	entry.Target = c.conceal(entry.Target)
+	entry.Target, entry.Request = c.conceal(entry.Target), c.describe(c.ID, c.front)
 	g.record(entry)
 	c.reject(jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "Toolward: %.200q belongs to none of your servers. Use it as it is listed.", c.name))
 }

@@ -107,12 +107,12 @@ func (k *connection) origin(c *call, route *Route) origin {
 	if k.modern && c.era == transport.ModernEra {
 		return origin{Caller: route.Caller, token: c.token, front: c.front, header: c.header}
 	}
-	return origin{Caller: route.Caller, token: c.token, front: overStdio}
+	return origin{Caller: route.Caller, token: c.token, front: routed}
 }
 
 // ownOrigin is the origin of the requests that the router makes on the client's behalf.
 func (k *connection) ownOrigin(route *Route) origin {
-	return origin{Caller: route.Caller, token: k.session.lastToken(), front: overStdio}
+	return origin{Caller: route.Caller, token: k.session.lastToken(), front: routed}
 }
 
 // newCall puts a request in flight at the server's gateway, to be advanced. If it returns nil, the reply has its error.
@@ -153,7 +153,7 @@ func (k *connection) ownParams(params []byte) []byte {
 // tell passes a notification or a response to the server, as the holder of a token.
 func (k *connection) tell(token string, message []byte) {
 	if caller, err := k.authenticate(context.Background(), token); err == nil && !k.failed() {
-		k.session.receive(origin{Caller: caller, token: token, front: overStdio}, []arrival{parseArrival(message, make(ownReply, 1))}, false)
+		k.session.receive(origin{Caller: caller, token: token, front: routed}, []arrival{parseArrival(message, make(ownReply, 1))}, false)
 	}
 }
 
@@ -168,7 +168,7 @@ func (k *connection) check(cause error) {
 		if k.modern {
 			method = methodDiscover
 		}
-		_, err := k.session.upstreams[0].ask(origin{front: overStdio}, method, k.ownParams([]byte("{}")))
+		_, err := k.session.upstreams[0].ask(origin{front: routed}, method, k.ownParams([]byte("{}")))
 		if meansLoss(err) {
 			k.close(err)
 		}

@@ -92,8 +92,14 @@ func (h *hall) add(name, rules string) *room {
 	r.boot(h.form)
 	r.origin = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) { (*r.handler.Load()).ServeHTTP(w, req) }))
 	h.Cleanup(func() { r.origin.CloseClientConnections(); r.origin.Close() })
+	h.route(name, rules, transport.Remote{URL: r.origin.URL, Listen: true})
+	return r
+}
+
+// route gives a server a gateway, which admits no token but through the router.
+func (h *hall) route(name, rules string, upstream transport.Dialer) {
 	config := h.config
-	config.Server, config.Upstream = name, transport.Remote{URL: r.origin.URL, Listen: true}
+	config.Server, config.Upstream = name, upstream
 	config.Authenticate = func(context.Context, string) (gateway.Caller, error) {
 		return gateway.Caller{}, gateway.ErrUnauthenticated
 	}
@@ -103,7 +109,6 @@ func (h *hall) add(name, rules string) *room {
 		route.Server, route.Open = name, func(context.Context) (*gateway.Gateway, error) { return g, nil }
 	})
 	h.allow(name, rules)
-	return r
 }
 
 // boot starts the server afresh, with none of its earlier sessions.
@@ -166,7 +171,7 @@ func (h *hall) start() {
 	}
 	h.router = gateway.NewRouter(config)
 	site := httptest.NewServer(h.router)
-	h.url = site.URL
+	h.url, h.gateway = site.URL, h.router
 	h.Cleanup(func() { h.router.Shutdown(h.Context()); site.Close() })
 }
 

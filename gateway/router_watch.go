@@ -148,7 +148,7 @@ func (l *link) unwatch(uri string) {
 }
 
 func (k *connection) presentOrigin() (from origin, err error) {
-	from = origin{token: k.session.lastToken(), front: overStdio}
+	from = origin{token: k.session.lastToken(), front: routed}
 	from.Caller, err = k.authenticate(context.Background(), from.token)
 	return from, err
 }
