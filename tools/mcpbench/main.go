@@ -146,9 +146,22 @@ func (b *bench) comparisons() ([]comparison, error) {
 	if !b.hosted {
 		return all, nil
 	}
-	g, err := b.host(echo)
-	return append(all, comparison{"hosted against standalone, calls/s", "at least 0.85", throughput,
-		http(standalone + "/mcp"), http(g.URL, "-header", "Authorization: Bearer "+g.Token)}), err
+	s, err := b.host(echo)
+	if err != nil {
+		return nil, err
+	}
+	hosted := func(path, token string, more ...string) []string {
+		return append(http(s.url+path, "-header", "Authorization: Bearer "+token), more...)
+	}
+	one, err := s.signIn(s.serverPath)
+	if err != nil {
+		return nil, err
+	}
+	every, err := s.signIn("/mcp")
+	// Access tokens are short-lived, so their comparison comes first.
+	return slices.Concat([]comparison{{fmt.Sprintf("/mcp with %d servers against /mcp/{server-id}, calls/s", hostedServers), "at least 0.85", throughput,
+		hosted(s.serverPath, one), hosted("/mcp", every, "-prefixes", strings.Join(s.prefixes, ","))}},
+		all, []comparison{{"hosted against standalone, calls/s", "at least 0.85", throughput, http(standalone + "/mcp"), hosted(s.serverPath, s.grant)}}), err
 }
 
 func (b *bench) compare(c comparison) (row string, err error) {

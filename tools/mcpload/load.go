@@ -101,6 +101,7 @@ func load(mode string, args []string) error {
 	warmup := fs.Int("warmup", 200, "unmeasured calls made first")
 	seed := fs.Uint64("seed", 1, "decides the tools and arguments")
 	timeout := fs.Duration("timeout", time.Minute, "limit for the whole run")
+	prefixes := fs.String("prefixes", "", "comma-separated prefixes of tool names, which the calls take in turn")
 	url, header := "", http.Header{}
 	if mode == "http" {
 		fs.StringVar(&url, "url", "", "MCP endpoint")
@@ -121,6 +122,9 @@ func load(mode string, args []string) error {
 	defer cancel()
 
 	calls, start := traffic(*seed), time.Now()
+	for i, each := 0, strings.Split(*prefixes, ","); i < len(calls); i++ {
+		calls[i].tool = each[i%len(each)] + calls[i].tool
+	}
 	var send sender
 	if mode == "http" {
 		send = dialHTTP(ctx, url, header, *c)

@@ -58,6 +58,7 @@ type Hub struct {
 	Options
 	teams    *teamdb.Store
 	memory   *flow.Keeper
+	router   *gateway.Gateway
 	streams  http.RoundTripper
 	client   *http.Client // for short exchanges
 	cache    atomic.Pointer[cache]
@@ -90,6 +91,7 @@ func New(o Options) *Hub {
 	h.life, h.end = context.WithCancel(context.Background())
 	h.cache.Store(&cache{revision: -1})
 	h.synced.Store(new(time.Time))
+	h.router = h.newRouter()
 	h.background.Go(h.follow)
 	return h
 }
@@ -99,6 +101,7 @@ func (h *Hub) Shutdown(ctx context.Context) {
 	h.mu.Lock()
 	h.closed = true
 	var stopping sync.WaitGroup
+	stopping.Go(func() { h.router.Shutdown(ctx) })
 	for _, r := range h.gateways {
 		stopping.Go(func() { r.Shutdown(ctx) })
 	}
@@ -131,6 +134,7 @@ func (h *Hub) Sync(ctx context.Context) error {
 	if revision != h.cache.Load().revision {
 		h.cache.Store(&cache{revision: revision})
 		h.spawn(h.reconcile)
+		go h.router.Refresh(h.life) // a client that has stopped reading must hold up nothing
 	}
 	h.synced.Store(&started)
 	return nil

@@ -36,6 +36,7 @@ type cache struct {
 	revision int64
 	passes   sync.Map // from a token's SHA-256 to its *Pass
 	signIns  sync.Map // from an access token's SHA-256 to its *signIn
+	routes   sync.Map // from the first of a token's passes to its *gateway.Routes
 	policies sync.Map // from a policyKey to its *policy.Policy
 	members  sync.Map // from a memberKey to its *entitlement
 }

@@ -14,7 +14,7 @@ import (
 // Prefix is the path under which servers are found by their ids.
 const Prefix = "/mcp/"
 
-// Before returns a handler that serves the paths under Prefix itself, and leaves the rest to next.
+// Before returns a handler that serves /mcp and the paths under Prefix itself, and leaves the rest to next.
 // Calls thus skip the middleware that pages need.
 func (h *Hub) Before(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -23,7 +23,9 @@ func (h *Hub) Before(next http.Handler) http.Handler {
 				return
 			}
 		}
-		if id, ok := strings.CutPrefix(r.URL.Path, Prefix); ok {
+		if r.URL.Path == string(team.AllServers) || r.URL.Path == Prefix {
+			h.serveAll(w, r)
+		} else if id, ok := strings.CutPrefix(r.URL.Path, Prefix); ok {
 			h.serve(w, r, strings.TrimSuffix(id, "/"))
 		} else {
 			next.ServeHTTP(w, r)
@@ -52,7 +54,7 @@ func (h *Hub) serve(w http.ResponseWriter, r *http.Request, id string) {
 			gateway.Unavailable(w, err.Error())
 		case err != nil:
 			h.noteRefusal(r, "could not start a gateway", err, "organization", pass.Server.Organization, "server", pass.Server.Name)
-			gateway.Unavailable(w, "the gateway for this server is not running; its page in the console may say why")
+			gateway.Unavailable(w, errNotRunning.Error())
 		default:
 			g.ServeHTTP(w, r)
 		}
