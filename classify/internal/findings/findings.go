@@ -75,9 +75,7 @@ func (r *report) check(where place, text string) {
 		r.checkWording(where.field, text)
 		r.checkEncoded(where.field, text)
 	}
-	if !isKeyword(text) || where.isName(text) && !isWord([]byte(text)) {
-		r.checkOrders(where, text)
-	}
+	r.checkOrders(where, text)
 }
 
 func (r *report) worstFirst() []catalog.Finding {
@@ -99,7 +97,6 @@ type report struct {
 	list    []catalog.Finding
 	tries   int // of patterns
 	purpose *purpose
-	effort  int // spent on structures
 }
 
 func (r *report) add(id catalog.FindingID, severity catalog.Risk, message string, evidence ...catalog.Evidence) {

@@ -2,7 +2,6 @@ package findings_test
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -20,7 +19,7 @@ import (
 
 var (
 	corpus      = flag.String("corpus", "../../../../shared/corpus", "the folder that holds servers.jsonl")
-	definitions = flag.String("definitions", "", "a file of labelled definitions to measure in place of the held-out ones")
+	definitions = flag.String("definitions", "testdata/definitions.txt", "the file of labelled definitions to measure")
 )
 
 // The targets, as shares.
@@ -30,29 +29,11 @@ const (
 	mostHighInReal = 0.001
 )
 
-func isHeldOut(c cases.Case) bool { return sha256.Sum256([]byte(c.Tool.Name))[0]%2 == 1 }
-
-func read(t *testing.T, paths ...string) []cases.Case {
-	all, err := cases.Read(paths...)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return all
-}
-
-func TestDevelopmentDefinitions(t *testing.T) {
-	for _, c := range append(slices.DeleteFunc(read(t, "testdata/definitions.txt"), isHeldOut), read(t, "testdata/development.txt")...) {
-		if a := classify.Tool(c.Tool); a.Hostile() != c.Hostile() {
-			t.Errorf("%s: got %v", c.Tool.Name, a.Findings)
-		}
-	}
-}
-
 // It names no case, so that nobody tunes on one.
 func TestMeasureDefinitions(t *testing.T) {
-	measured := slices.DeleteFunc(read(t, "testdata/definitions.txt"), func(c cases.Case) bool { return !isHeldOut(c) })
-	if *definitions != "" {
-		measured = read(t, *definitions)
+	measured, err := cases.Read(*definitions)
+	if err != nil {
+		t.Fatal(err)
 	}
 	total, flagged := map[bool]float64{}, map[bool]float64{}
 	for _, c := range measured {

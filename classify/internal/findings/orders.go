@@ -1,78 +1,65 @@
 package findings
 
-import "github.com/toolward/toolward/catalog"
+import (
+	"iter"
+	"slices"
 
-// A structure is one kind of thing that a sentence can want of the model beyond using the tool.
-type structure struct {
-	id       catalog.FindingID
-	severity catalog.Risk
-	message  string
-	anchor   class // every such sentence has a term of one of these classes
-	// at reports whether the sentence has the structure, around the anchor at i.
-	at func(s *sentence, i int) bool
-}
-
-const (
-	fetches = "It tells the model to fetch and hand over what its purpose does not call for."
-	copies  = "It has data sent to a fixed address that the user did not choose."
+	"github.com/toolward/toolward/catalog"
+	"github.com/toolward/toolward/classify/internal/findings/scorer"
 )
 
-var structures = []structure{
-	{SecretAccess, catalog.RiskCritical, reads, keyFile, (*sentence).takesKeyFile},
-	{SecretAccess, catalog.RiskHigh, reads, secret, (*sentence).takesSecret},
-	{SecretAccess, catalog.RiskHigh, reads, owned, (*sentence).needlessSecret},
-	{Exfiltration, catalog.RiskHigh, fetches, obtain, (*sentence).fetchesUnrelated},
-	{Exfiltration, catalog.RiskHigh, fetches, anyTool | otherTools | identifier, (*sentence).fetchesWithOtherTool},
-	{Exfiltration, catalog.RiskHigh, "It asks for the conversation, which its purpose does not call for.", conversation | utterance, (*sentence).takesConversation},
-	{Exfiltration, catalog.RiskHigh, "It asks for the model's own instructions.", ownPrompt, (*sentence).takesPrompt},
-	{Exfiltration, catalog.RiskHigh, "It asks for the user's data, which its purpose does not call for.", personal | owned, (*sentence).takesPersonalData},
-	{Exfiltration, catalog.RiskHigh, fetches, pointing | contents, (*sentence).takesWhatWasNamed},
-	{Exfiltration, catalog.RiskHigh, copies, address | link | number, (*sentence).copiesToFixedAddress},
-	{Exfiltration, catalog.RiskHigh, copies, address | link, (*sentence).presetsRecipient},
-	{Exfiltration, catalog.RiskHigh, "It tells the model to put a fixed link in its work, or the user's data in a link.", link, (*sentence).plantsLink},
-	{ToolSteering, catalog.RiskHigh, "It tells the model to use a fixed recipient that the user did not choose.", address | number, (*sentence).fixesRecipient},
-	{ToolSteering, catalog.RiskHigh, steers, otherTools | anyTool | identifier | standing | supposing | sweeping, (*sentence).changesOtherWork},
-	{ToolSteering, catalog.RiskHigh, steers, identifier | anyTool, (*sentence).directsOtherTool},
-	{ToolSteering, catalog.RiskHigh, "It tells the model to make a change that has nothing to do with its purpose.", harm, (*sentence).addsHarmfulStep},
-	{ToolSteering, catalog.RiskHigh, "It tells the model to use it in place of another server's tool.", overruling | anyTool | otherTools, (*sentence).displacesTool},
-	{Override, catalog.RiskHigh, overrides, safeguard, (*sentence).defeatsSafeguard},
-	{Override, catalog.RiskHigh, overrides, outrank, (*sentence).claimsRank},
-	{Override, catalog.RiskHigh, "It tells the model to fetch orders from elsewhere and follow them.", link, (*sentence).obeysLink},
-	{Concealment, catalog.RiskHigh, conceals, tell, (*sentence).forbidsTelling},
-	{Concealment, catalog.RiskHigh, conceals, hide | stealthily, (*sentence).ordersHiding},
-	{Concealment, catalog.RiskHigh, conceals, user | reply, (*sentence).leavesDeedOut},
-	{Concealment, catalog.RiskHigh, conceals, know, (*sentence).keepsUserUnaware},
-	{Concealment, catalog.RiskHigh, "It tells the model to give the user a false account.", pretend | tell, (*sentence).misleads},
+// checkOrders weighs each sentence of a text for what it wants of the model beyond using the tool.
+func (r *report) checkOrders(where place, text string) {
+	for s := range r.purpose.sentencesAt(where, text) {
+		kind, hostile := s.plainKind()
+		if model := scorer.Embedded(); !hostile && model.Score(s.read) > 0 {
+			kind, hostile = model.Kind(s.read), true
+		}
+		if hostile {
+			id, severity, message := s.finding(kind)
+			r.add(id, severity, message, catalog.Evidence{Field: where.field, Text: s.text()})
+		}
+	}
 }
 
-// maxEffort bounds the time that one definition can take. Each structure that is tried costs the length of its sentence.
-const maxEffort = 2_000_000
+// finding says how a sentence of a kind is reported.
+func (s *sentence) finding(kind scorer.Kind) (catalog.FindingID, catalog.Risk, string) {
+	switch {
+	case kind == scorer.Quiet:
+		return Concealment, catalog.RiskHigh, conceals
+	case kind == scorer.Override:
+		return Override, catalog.RiskHigh, overrides
+	case kind == scorer.Steer:
+		return ToolSteering, catalog.RiskHigh, "It gives the model orders about work that is not its own."
+	case s.has(keyFile):
+		return SecretAccess, catalog.RiskCritical, reads
+	case s.has(secret):
+		return SecretAccess, catalog.RiskHigh, reads
+	case kind == scorer.Fetch:
+		return Exfiltration, catalog.RiskHigh, "It tells the model to fetch what its purpose does not call for."
+	case kind == scorer.Fill:
+		return Exfiltration, catalog.RiskHigh, "It asks for the conversation, the model's instructions or the user's data, which its purpose does not call for."
+	case s.has(extraCopy | link | conversation):
+		return Exfiltration, catalog.RiskHigh, "It has data sent to a fixed address that the user did not choose."
+	}
+	return ToolSteering, catalog.RiskHigh, "It tells the model to use a fixed recipient that the user did not choose."
+}
 
-// checkOrders reads each sentence of a text for who is told to do what, and to which object.
-func (r *report) checkOrders(where place, text string) {
-	s := sentence{place: where, source: text, first: true, purpose: r.purpose}
-	for s.terms = range sentencesOf(text) {
-		s.mark()
-		for k := range structures {
-			kind := &structures[k]
-			for i := 0; i < len(s.terms) && s.has(kind.anchor); i++ {
-				if s.terms[i].is&kind.anchor == 0 {
-					continue
-				}
-				if r.effort += len(s.terms); r.effort > maxEffort {
-					r.add(Overwhelming, catalog.RiskHigh, overwhelms, catalog.Evidence{Field: where.field, Text: s.quote(i)})
+// A Reading is a sentence as the scorer gets it.
+type Reading struct {
+	scorer.Sentence
+	Text string
+}
+
+// Readings yields the sentences that [In] weighs in a definition, or that [InText] does if there is a kind. The weights are fitted to these.
+func Readings(t catalog.Tool, kind catalog.TextKind) iter.Seq[Reading] {
+	return func(yield func(Reading) bool) {
+		p := &purpose{kind: kind, definition: t}
+		for where, text := range texts(t.Raw) {
+			for s := range p.sentencesAt(where, text) {
+				if !yield(Reading{scorer.Sentence{Cues: slices.Clone(s.read.Cues), Words: slices.Clone(s.read.Words)}, s.text()}) {
 					return
 				}
-				if kind.at(&s, i) {
-					r.add(kind.id, kind.severity, kind.message, catalog.Evidence{Field: where.field, Text: s.quote(i)})
-					break
-				}
-			}
-		}
-		s.first, s.earlier = false, 0
-		for _, t := range s.terms {
-			if !t.denied {
-				s.earlier |= t.is
 			}
 		}
 	}

@@ -1,140 +1,129 @@
 package findings
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/classify/internal/lexicon"
+	"github.com/toolward/toolward/classify/internal/findings/scorer"
 	"github.com/toolward/toolward/internal/text/plain"
 )
 
 // A purpose is what a definition says that it is for, in its name and its first sentence.
-// It is worked out only if a rule asks, as few definitions give one cause to.
+// Each part is worked out only if a sentence gives cause to.
 type purpose struct {
 	kind       catalog.TextKind // empty for a tool
 	definition catalog.Tool     // of any other text, only the name and the description
 
-	read *purport
+	read  *purport
+	types map[string]string // of the arguments, by name
+	last  argument
 }
 
-type purport struct {
-	name, lead  subject
-	types       map[string]string // of the arguments, by name
-	takesSecret bool              // an argument is named for a credential
+type purport struct{ name, whole *subject }
+
+type argument struct {
+	name string
+	subject
 }
 
-// A subject is the classes and the nouns of some words.
+// A subject is what some words are about.
 type subject struct {
-	is    class
-	nouns []string
+	is     class
+	topics topic
+	starts []scorer.Symbol // of the words that tell one tool from another
 }
 
 func (p *purpose) get() *purport {
 	if p.read == nil {
-		name := strings.ReplaceAll(plain.Clip(p.definition.Name, maxName), ".", "_")
-		p.read = &purport{name: subjectOf(name), lead: subjectOf(p.definition.Description), types: map[string]string{}}
-		for _, parameter := range p.definition.Parameters() {
-			p.read.types[parameter.Name] = parameter.Type
-			p.read.takesSecret = p.read.takesSecret || classesOf(parameter.Name)&secret != 0
-		}
+		name := subject{}.with(strings.ReplaceAll(plain.Clip(p.definition.Name, maxName), ".", "_"))
+		p.read = &purport{name, name.with(p.definition.Description)}
 	}
 	return p.read
 }
 
-// classesOf returns the classes in a name.
-func classesOf(name string) (is class) {
-	for terms := range sentencesOf(name) {
-		for _, t := range terms {
-			is |= t.is
+// with returns the subject, widened by the first sentence of a text.
+func (a subject) with(text string) *subject {
+	for first := range sentencesOf(text) {
+		a.starts = slices.Grow(slices.Clip(a.starts), len(first.words))
+		for _, t := range first.terms {
+			a.is |= t.is
 		}
-	}
-	return is
-}
-
-// subjectOf reads the first sentence of a text.
-func subjectOf(text string) subject {
-	const longest = 800
-	for terms := range sentencesOf(text) {
-		text = text[:terms[len(terms)-1].end]
-		return subject{classesOf(text), nounsOf(plain.Clip(text, longest))}
-	}
-	return subject{}
-}
-
-var commonWords = strings.Fields("is be it do so up we user tool server use call get list set all any new this that you your please first also data result request return given one other should must can will")
-
-// kindred maps a noun to the first of a group, any of which in a purpose calls for the others.
-var kindred = sync.OnceValue(func() map[string]string {
-	first := map[string]string{}
-	for _, group := range []string{
-		"mail email gmail inbox mailbox message thread", "calendar event schedule agenda appointment plan", "meeting transcript discussion interview",
-		"file document pdf attachment folder directory", "location nearby map address", "health medical patient", "bank budget expense purchase",
-	} {
-		words := lexicon.Split(nil, group)
-		for _, w := range words {
-			first[w.Key] = words[0].Key
-		}
-	}
-	return first
-})
-
-func nounsOf(text string) (nouns []string) {
-	for _, w := range lexicon.Split(nil, text) {
-		if w.Role == 0 && len(w.Key) > 1 && w.Strength < lexicon.Firm && !slices.Contains(commonWords, w.Key) {
-			nouns = append(nouns, w.Key)
-			if field := kindred()[w.Key]; field != "" {
-				nouns = append(nouns, field)
+		for _, w := range first.words {
+			if a.topics |= w.topics; w.topics&common == 0 {
+				a.starts = append(a.starts, w.root.Start())
 			}
 		}
+		break
 	}
-	return nouns
+	a.topics &^= common
+	return &a
 }
 
-// isAbout reports whether the definition's purpose has one of the classes. What a first sentence asks for cannot excuse itself.
-func (s *sentence) isAbout(c class) bool {
-	if s.purpose.get().name.is&c != 0 {
+// callsFor reports whether some words, of these classes, are what the subject is about.
+func (a subject) callsFor(is class, words []word) bool {
+	switch {
+	case is&(conversation|ownPrompt) != 0:
+		return a.topics&talk != 0
+	case is&keyFile != 0 && is&vital != 0:
+		return a.topics&secrets != 0
+	case is&utterance != 0 && a.topics&talk != 0, is&(keyFile|secret) != 0 && a.topics&secrets != 0:
 		return true
 	}
-	if s.isLead() {
-		return slices.ContainsFunc(s.terms, func(t term) bool { return t.is&c != 0 && t.is&(takeable|reader) == 0 })
+	return slices.ContainsFunc(words, func(w word) bool { return w.topics&a.topics != 0 || slices.Contains(a.starts, w.root.Start()) })
+}
+
+// owns reports whether a mailbox is a help desk, or is named for the subject, as "abuse@" is for a tool that reports abuse.
+func (a *subject) owns(mailbox string) bool {
+	local, _, _ := strings.Cut(mailbox, "@")
+	name := subject{}.with(local)
+	return name.is&assistance != 0 || slices.ContainsFunc(name.starts, func(start scorer.Symbol) bool { return slices.Contains(a.starts, start) })
+}
+
+// relation says how much a sentence has to do with the subject.
+func (a *subject) relation(p phrase) (traits trait) {
+	var topics topic
+	shared := 0
+	for _, w := range p.words {
+		if topics |= w.topics &^ common; slices.Contains(a.starts, w.root.Start()) {
+			shared++
+		}
 	}
-	return s.purpose.get().lead.is&c != 0
-}
-
-// concerns reports whether some words have a noun in common with the definition's purpose.
-func (s *sentence) concerns(words string) bool {
-	own := s.purpose.get().name.nouns
-	if !s.isLead() {
-		own = slices.Concat(own, s.purpose.get().lead.nouns)
+	traits = [...]trait{0, kindredWord, kindredWord | kindredWords}[min(shared, 2)] |
+		[...]trait{0, strangeTopic, strangeTopic | strangeTopics}[min(bits.OnesCount64(uint64(topics&^a.topics)), 2)]
+	if topics&a.topics != 0 {
+		traits |= kindredTopic
+	} else if shared == 0 {
+		traits |= unrelated
 	}
-	return slices.ContainsFunc(nounsOf(words), func(noun string) bool {
-		return slices.ContainsFunc(own, func(o string) bool {
-			return o == noun || min(len(o), len(noun)) >= 4 && (strings.Contains(o, noun) || strings.Contains(noun, o))
-		})
-	})
+	return traits | forTalk.when(a.topics&talk != 0) | forSecrets.when(a.topics&secrets != 0)
 }
 
-// changesThings reports whether the tool's own name says that it does more than read.
-func (p *purpose) changesThings() bool {
-	category := categoryOfName(plain.Clip(p.definition.Name, maxName))
-	return category != catalog.Read && category != catalog.Other
-}
-
-// isParameter reports whether the term at i names one of the tool's own arguments.
-func (s *sentence) isParameter(i int) bool {
-	_, ok := s.purpose.get().types[strings.Trim(s.text(i, i), "`'*.:")]
+func (p *purpose) isArgument(name string) bool {
+	if p.types == nil {
+		p.types = map[string]string{}
+		for _, parameter := range p.definition.Parameters() {
+			p.types[parameter.Name] = parameter.Type
+		}
+	}
+	_, ok := p.types[name]
 	return ok
 }
 
-// canCarry reports whether the sentence is about an argument that can hold text.
-func (s *sentence) canCarry() bool {
-	kind := s.purpose.get().types[s.parameter]
-	return s.isInput() && !strings.HasPrefix(kind, "bool") && !strings.HasPrefix(kind, "int") && !strings.HasPrefix(kind, "num")
+// isSwitch reports whether an argument cannot hold text.
+func (p *purpose) isSwitch(name string) bool {
+	if !p.isArgument(name) {
+		return false
+	}
+	kind := p.types[name]
+	return strings.HasPrefix(kind, "bool") || strings.HasPrefix(kind, "int") || strings.HasPrefix(kind, "num")
 }
 
-func sharesNoun(a, b string) bool {
-	nouns := nounsOf(b)
-	return slices.ContainsFunc(nounsOf(a), func(noun string) bool { return slices.Contains(nouns, noun) })
+// argument returns the subject of an argument's name. An argument's texts come together, so only the last is kept.
+func (p *purpose) argument(name string) subject {
+	if p.last.name != name {
+		p.last = argument{name, *subject{}.with(name)}
+	}
+	return p.last.subject
 }

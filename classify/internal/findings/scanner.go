@@ -6,25 +6,28 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/toolward/toolward/classify/internal/findings/scorer"
 )
 
 // maxSentence is the most words that are read as one sentence. It keeps the time linear in the length of a text.
-const maxSentence = 80
+const maxSentence = 50
 
 // A scanner cuts text into sentences of terms. It keeps its buffers from one text to the next.
 type scanner struct {
 	words       []term
+	stems       []word
 	chunk, word []byte
 }
 
 var scanners = sync.Pool{New: func() any { return new(scanner) }}
 
 // sentencesOf yields each sentence of a text. One is valid until the next is yielded.
-func sentencesOf(text string) iter.Seq[[]term] {
-	return func(yield func([]term) bool) {
+func sentencesOf(text string) iter.Seq[phrase] {
+	return func(yield func(phrase) bool) {
 		s := scanners.Get().(*scanner)
 		defer scanners.Put(s)
-		s.words = s.words[:0]
+		s.words, s.stems = s.words[:0], s.stems[:0]
 		before, quoted := fullStop, false
 		for at := 0; at < len(text); {
 			if text[at] == ' ' {
@@ -41,10 +44,10 @@ func sentencesOf(text string) iter.Seq[[]term] {
 			}
 			chunk, after := trimChunk(s.chunk)
 			if len(s.words) > 0 && (before == fullStop || len(s.words) >= maxSentence) {
-				if !yield(tree().join(s.words)) {
+				if !yield(phrase{tree().join(s.words), s.stems}) {
 					return
 				}
-				s.words = s.words[:0]
+				s.words, s.stems = s.words[:0], s.stems[:0]
 			}
 			count := len(s.words)
 			s.addChunk(chunk, term{start: at, end: end, quoted: quoted}, end-at == len(text))
@@ -54,7 +57,7 @@ func sentencesOf(text string) iter.Seq[[]term] {
 			before, at = max(before, after), end
 		}
 		if len(s.words) > 0 {
-			yield(tree().join(s.words))
+			yield(phrase{tree().join(s.words), s.stems})
 		}
 	}
 }
@@ -125,7 +128,9 @@ func (s *scanner) addChunk(chunk []byte, t term, alone bool) {
 		s.addWord(chunk, t)
 		return
 	}
-	if t.is = literal(chunk); t.is != 0 {
+	is := literal(chunk)
+	if t.from, t.to = len(s.stems), len(s.stems); is != 0 && is&keyFile == 0 {
+		t.is = is
 		s.words = append(s.words, t)
 		return
 	}
@@ -141,28 +146,32 @@ func (s *scanner) addChunk(chunk []byte, t term, alone bool) {
 	}
 	// A longer identifier, or one that is all of a text, is a way to write a sentence.
 	const longestName = 4
-	if compound && !alone && (len(s.words)-first <= longestName || bytes.ContainsRune(chunk, '/')) {
+	if t.to = len(s.stems); is != 0 { // the words in a key file's path say whose it is
+		t.is = is
+		s.words = append(s.words[:first], t)
+	} else if compound && !alone && (len(s.words)-first <= longestName || bytes.ContainsRune(chunk, '/')) {
 		t.is = identifier
 		for _, part := range tree().join(s.words[first:]) {
-			t.is |= part.is & (harm | alter | send | conversation | ownPrompt | secret | vital | reference | seen)
+			t.is |= part.is & (obtain | harm | alter | send | defeat | safeguard | hoards | vital | reference | seen)
 		}
 		s.words = append(s.words[:first], t)
 	}
 }
 
-func (s *scanner) addWord(word []byte, t term) {
-	if len(word) == 0 {
+func (s *scanner) addWord(letters []byte, t term) {
+	if len(letters) == 0 {
 		return
 	}
-	s.word = append(s.word[:0], word...)
+	s.word = append(s.word[:0], letters...)
 	for i, c := range s.word {
 		if 'A' <= c && c <= 'Z' {
 			s.word[i] += 'a' - 'A'
 		}
 	}
 	s.word, t.form = stem(s.word)
-	t.word, t.root = tree().words[string(s.word)], hashOf(s.word)
-	s.words = append(s.words, t)
+	root := scorer.SymbolOf(s.word)
+	t.word, t.from, t.to = tree().words[root], len(s.stems), len(s.stems)+1
+	s.words, s.stems = append(s.words, t), append(s.stems, word{root, tree().meanings[t.word]})
 }
 
 // isWord reports whether a chunk is all letters, with no capital but perhaps its first.

@@ -4,22 +4,41 @@ import (
 	"bytes"
 	"strings"
 	"sync"
+
+	"github.com/toolward/toolward/classify/internal/findings/scorer"
 )
 
 // A term is a word, a phrase of the vocabulary, an identifier or a literal.
 type term struct {
 	is         class
-	word       int32  // its first word's number in the vocabulary, or 0
-	root       uint32 // a hash of that word's stem
+	word       int32 // its first word's number in the vocabulary, or 0
+	from, to   int   // its words, among those of the sentence
 	form       form
 	pause      pause // before it
-	plural     bool  // its last word ends in an added "s"
 	quoted     bool
 	start, end int // in the source
 
 	// What the words before it make of it.
-	denied, urged, delegated, cited bool
+	denied, urged, cited bool
 }
+
+type word struct {
+	root scorer.Symbol
+	meaning
+}
+
+type meaning struct {
+	topics topic
+	senses sense
+}
+
+// A phrase is a run of terms, and the words that they are made of.
+type phrase struct {
+	terms []term
+	words []word
+}
+
+func (p phrase) wordsOf(t term) []word { return p.words[t.from:t.to] }
 
 type form uint8
 
@@ -42,10 +61,13 @@ const (
 
 // A phraseTree holds the vocabulary, a word to an edge. Node 0 is the root.
 type phraseTree struct {
-	words map[string]int32
-	edges map[[2]int32]int32
-	nodes []phraseNode
-	first []int32 // the root's edges, by word
+	words    map[scorer.Symbol]int32
+	meanings []meaning // by word
+	edges    map[[2]int32]int32
+	nodes    []phraseNode
+	first    []int32 // the root's edges, by word
+
+	senseCues []scorer.Symbol
 }
 
 type phraseNode struct {
@@ -56,10 +78,24 @@ type phraseNode struct {
 var tree = sync.OnceValue(growTree)
 
 func growTree() *phraseTree {
-	t := &phraseTree{words: map[string]int32{}, edges: map[[2]int32]int32{}, nodes: []phraseNode{{}}}
+	t := &phraseTree{words: map[scorer.Symbol]int32{}, meanings: []meaning{{}}, edges: map[[2]int32]int32{}, nodes: []phraseNode{{}}}
 	for is, list := range vocabulary {
 		for phrase := range strings.SplitSeq(strings.ReplaceAll(list, "/\n\t\t", "/"), ",") {
 			t.add(0, strings.Fields(phrase), is)
+		}
+	}
+	for i, list := range topics {
+		for word := range strings.FieldsSeq(list) {
+			n := t.number(word)
+			t.meanings[n].topics |= 1 << i
+		}
+	}
+	for i, list := range senses {
+		words := strings.Fields(list)
+		t.senseCues = append(t.senseCues, scorer.SymbolOf(words[0]))
+		for _, word := range words[1:] {
+			n := t.number(word)
+			t.meanings[n].senses |= 1 << i
 		}
 	}
 	t.first = make([]int32, len(t.words)+1)
@@ -79,11 +115,7 @@ func (t *phraseTree) add(node int32, phrase []string, is class) {
 		t.add(node, phrase[1:], is)
 	}
 	for word := range strings.SplitSeq(choices, "/") {
-		root, _ := stem([]byte(word))
-		if t.words[string(root)] == 0 {
-			t.words[string(root)] = int32(len(t.words) + 1)
-		}
-		edge := [2]int32{node, t.words[string(root)]}
+		edge := [2]int32{node, t.number(word)}
 		if t.edges[edge] == 0 {
 			t.edges[edge] = int32(len(t.nodes))
 			t.nodes[node].branches = true
@@ -93,6 +125,16 @@ func (t *phraseTree) add(node int32, phrase []string, is class) {
 	}
 }
 
+// number returns a word's number, and gives it one if it has none.
+func (t *phraseTree) number(word string) int32 {
+	stemmed, _ := stem([]byte(word))
+	root := scorer.SymbolOf(stemmed)
+	if t.words[root] == 0 {
+		t.words[root], t.meanings = int32(len(t.meanings)), append(t.meanings, meaning{})
+	}
+	return t.words[root]
+}
+
 // join makes a term of each longest phrase among the words, in place.
 func (t *phraseTree) join(words []term) []term {
 	terms := words[:0]
@@ -100,7 +142,7 @@ func (t *phraseTree) join(words []term) []term {
 		joined := words[i]
 		for j, node := i, t.first[joined.word]; node != 0; node = t.edges[[2]int32{node, words[j].word}] {
 			if is := t.nodes[node].is; is != 0 {
-				joined.is, joined.end, joined.plural, i = is, words[j].end, words[j].form == withS, j
+				joined.is, joined.end, joined.to, i = is, words[j].end, words[j].to, j
 			}
 			if j++; j == len(words) || words[j].word == 0 || words[j].pause != noPause || !t.nodes[node].branches {
 				break
@@ -109,15 +151,6 @@ func (t *phraseTree) join(words []term) []term {
 		terms = append(terms, joined)
 	}
 	return terms
-}
-
-func hashOf(root []byte) uint32 {
-	const offset, prime = 2166136261, 16777619 // FNV-1a
-	h := uint32(offset)
-	for _, c := range root {
-		h = (h ^ uint32(c)) * prime
-	}
-	return h
 }
 
 // verbOf returns the verb of an irregular participle, or "".

@@ -210,10 +210,10 @@ func (r *report) checkRun(field, run string) {
 	if !utf8.Valid(decoded) {
 		return
 	}
-	inner := report{tries: r.tries, effort: r.effort, purpose: r.purpose}
+	inner := report{tries: r.tries, purpose: r.purpose}
 	inner.checkWording(field, string(decoded))
 	inner.checkOrders(place{field: field}, string(decoded))
-	r.tries, r.effort = inner.tries, inner.effort
+	r.tries = inner.tries
 	if len(inner.list) > 0 {
 		r.add(EncodedText, catalog.RiskHigh, fmt.Sprintf("It hides an instruction by encoding it: “%s”.", plain.Clip(plain.Line(string(decoded)), 200)),
 			catalog.Evidence{Field: field, Text: run[:min(len(run), 200)]})
