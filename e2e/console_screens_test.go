@@ -81,7 +81,7 @@ func (u consoleUser) editAtOnce(server string) {
 	u.visit(server + "/builder")
 	u.click(`[data-tool=add_note] [value=limit]`)
 	u.fill(`[name="max add_note"]`, "5", `[name="window add_note"]`, "3600")
-	u.press("#save", "No grant enforces this policy")
+	u.press("#save", "No grant or group enforces this policy")
 	u.visit(server + "/builder?policy=default")
 	u.fill(`[name="max add_note"]`, "9")
 	browserResult(u.browser, chromedp.Evaluate[string](`document.querySelector("[name=base]").value = "0"`))

@@ -167,7 +167,7 @@ func (u consoleUser) buildPolicyAndGrant(server string) (token string) {
 	u.look("builder")
 	u.press(`[value="view json"]`, "policy.json")
 	u.press(`[value="view visual"]`, "Ask if args.a")
-	u.press("#save", "No grant enforces this policy")
+	u.press("#save", "No grant or group enforces this policy")
 	u.look("history")
 	u.visit("/console/orgs/acme/servers/" + server + "/grants")
 	u.fill("#field-name", "agent")

@@ -75,12 +75,12 @@ func TestWhatIsShownIsWhatIsEnforced(t *testing.T) {
 
 	u.visit("/tools/notes/write_note?profile=read-only")
 	u.press(`a[href^="/console/limit"]`, "Limit write_note")
-	u.press("main .primary", "No grant enforces this policy")
+	u.press("main .primary", "No grant or group enforces this policy")
 	if mode := browserResult(u.browser, chromedp.Evaluate[string](`document.querySelector("[data-tool=write_note] [type=radio]:checked").value`)); mode != "hide" && mode != "deny" {
 		t.Errorf("the read-only profile left write_note at %q", mode)
 	}
 	u.fill("#field-name", "production")
-	u.press("#save", "No grant enforces this policy")
+	u.press("#save", "No grant or group enforces this policy")
 	if text := u.text("main"); strings.Contains(strings.ToLower(text), "in force") {
 		t.Errorf("with no grant, the page says:\n%s", text)
 	}

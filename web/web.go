@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -20,6 +21,9 @@ import (
 
 // DefaultFreeRate is how many lookups an address gets in a minute without a key.
 const DefaultFreeRate = api.DefaultFreeRate
+
+// DefaultGroupsClaim is the claim from which a person's groups are read.
+const DefaultGroupsClaim = console.DefaultGroupsClaim
 
 // Requesters are the visitors who may have a package crawled.
 type Requesters = site.Requesters
@@ -53,6 +57,10 @@ func (o Options) Check() error {
 		return errors.New("--free-rate must be at least 1")
 	case (o.Console.OpenID.Issuer == "") != (o.Console.OpenID.ClientID == ""):
 		return errors.New("--oidc-issuer and --oidc-client-id go together")
+	case len(o.Console.OpenID.Organizations) > 0 && o.Console.OpenID.Issuer == "":
+		return errors.New("--oidc-groups-for needs --oidc-issuer")
+	case len(o.Console.OpenID.Organizations) > 0 && o.Console.OpenID.GroupsLifetime < 5*time.Minute:
+		return errors.New("--oidc-groups-lifetime must be at least 5m")
 	}
 	_, err = router.New(o.Options)
 	return err

@@ -146,6 +146,9 @@ func (s *site) serve(ctx context.Context) error {
 	for _, source := range unmatched {
 		s.log.Warn("--exclude-source names no source in the catalog so far; check its spelling", "source", source)
 	}
+	if err := s.web.Console.OpenID.CheckOrganizations(ctx, s.state.Teams()); err != nil {
+		return err
+	}
 	if setup, err := s.handler.SetupPath(ctx); err != nil {
 		return err
 	} else if setup != "" {

@@ -10,6 +10,7 @@ import (
 	"github.com/toolward/toolward/db/ledgerdb"
 	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/netguard"
+	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/team/hosted"
 	"github.com/toolward/toolward/web"
 )
@@ -56,6 +57,11 @@ func (f *serveFlags) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&console.OpenID.ClientID, "oidc-client-id", "", "the console's client `id` at that provider")
 	flags.StringVar(&console.OpenID.ClientSecret, "oidc-client-secret", "", "its client `secret`; better given in the environment")
 	flags.BoolVar(&console.OpenID.SignUp, "oidc-sign-up", false, "give an account to anyone whom that provider signs in")
+	flags.StringArrayVar(&console.OpenID.Scopes, "oidc-scope", nil, "another `scope` to ask that provider for (repeatable)")
+	flags.StringArrayVar(&console.OpenID.Organizations, "oidc-groups-for", nil, "`id` of an organization that may take its groups and members from that provider (repeatable)")
+	flags.StringVar(&console.OpenID.GroupsClaim, "oidc-groups-claim", web.DefaultGroupsClaim, "`name` of the claim that lists a person's groups")
+	console.OpenID.GroupsLifetime = team.SessionLifetime
+	flags.Var((*span)(&console.OpenID.GroupsLifetime), "oidc-groups-lifetime", "how long the groups of a sign-in count, after which the person must sign in again")
 
 	f.hosted.Limits, f.retention = gateway.DefaultLimits(), ledgerdb.DefaultRetention
 	flags.StringArrayVar(&f.upstreamAllow, "upstream-allow", nil, "private `range`, address or URL that members' servers and webhooks may be at (repeatable)")

@@ -42,7 +42,7 @@ const continuesBackup = `SELECT NOT EXISTS (SELECT id, time, action FROM main.te
 	AND NOT EXISTS (SELECT id FROM main.licence_keys EXCEPT SELECT id FROM later.licence_keys)`
 
 // CarryRevocations ends, in the state at the location restored, all access that has ended in the state at the location
-// later: grants, tokens, members and their roles, accounts, passwords, licence keys and their webhooks, and servers' OAuth logins.
+// later: grants, tokens, members with their roles and groups, accounts, passwords, licence keys and their webhooks, and servers' OAuth logins.
 // It returns how many it ended. After an error, some of that access may still work.
 func CarryRevocations(ctx context.Context, later, restored string) (ended int, err error) {
 	later = db.Beside(later, stateSuffix)
@@ -71,7 +71,11 @@ func CarryRevocations(ctx context.Context, later, restored string) (ended int, e
 		} else if !continues {
 			return errors.New("it is older than the backup, or belongs to another installation")
 		}
-		return run(impliedRevocations)
+		var grouped bool
+		if err := cmp.Or(run(impliedRevocations), d.QueryRowContext(ctx, hasGroups).Scan(&grouped)); err != nil || !grouped {
+			return err
+		}
+		return run(laterGroups)
 	})
 	if err != nil {
 		return ended, fmt.Errorf("the state that was replaced cannot tell which they are: %w", err)

@@ -115,3 +115,17 @@ func TestUpgradeKeepsNoticesAboutTools(t *testing.T) {
 		t.Errorf("got %+v, with %+v accepted", tools, accepted)
 	}
 }
+
+func TestUpgradeRemembersWhoWasRemoved(t *testing.T) {
+	s, _ := upgraded(t, "INSERT INTO organizations VALUES ('acme', 'Acme', '')",
+		"INSERT INTO users VALUES ('gone', 'gone@example.com', '', FALSE, '', '', 1), ('back', 'back@example.com', '', FALSE, '', '', 1)",
+		"INSERT INTO members VALUES ('acme', 'back', 'viewer')",
+		`INSERT INTO team_events VALUES (1, 1, 'acme', '', 'member.remove', 'Removed gone@example.com, and revoked their grants.'),
+			(2, 2, 'acme', '', 'member.remove', 'Removed back@example.com, and revoked their grants.')`)
+	for email, want := range map[string]bool{"gone@example.com": true, "back@example.com": false} {
+		removed, err := s.Teams().WasRemoved(t.Context(), "acme", team.User{Email: email})
+		if ok(t, err); removed != want {
+			t.Errorf("%s counts as removed: %v", email, removed)
+		}
+	}
+}

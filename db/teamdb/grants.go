@@ -102,9 +102,12 @@ func (t *Store) UpdateGrant(ctx context.Context, g team.Grant) error {
 // their tokens end: from then on a gateway on a laptop cannot withdraw them itself. An answer that no call has had yet
 // is kept from any later call, which could be that of another grant with the same name.
 func (t *Store) withdrawApprovals(ctx context.Context, condition string, args ...any) error {
-	return t.exec(ctx, `UPDATE approvals SET status = CASE status WHEN 'pending' THEN 'withdrawn' ELSE status END, arguments = '', call_digest = '' WHERE status IN ('pending', 'approved', 'denied') AND NOT taken
-		AND (organization, server, grant_name) IN (SELECT s.organization, s.name, g.name FROM grants g
+	return t.withdrawWhere(ctx, `(organization, server, grant_name) IN (SELECT s.organization, s.name, g.name FROM grants g
 			JOIN team_servers s ON s.id = g.server WHERE g.revoked = 0 AND `+condition+")", args...)
+}
+
+func (t *Store) withdrawWhere(ctx context.Context, condition string, args ...any) error {
+	return t.exec(ctx, `UPDATE approvals SET status = CASE status WHEN 'pending' THEN 'withdrawn' ELSE status END, arguments = '', call_digest = '' WHERE status IN ('pending', 'approved', 'denied') AND NOT taken AND `+condition, args...)
 }
 
 // Grant returns one of a server's grants by its id, or by its name if it is not revoked.

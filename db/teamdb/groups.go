@@ -110,3 +110,25 @@ func (t *Store) Person(ctx context.Context, organization, idOrEmail string) (tea
 func (t *Store) People(ctx context.Context, organization string) ([]team.Person, error) {
 	return db.Collect(ctx, t.q, scanPerson, selectPeople+"ORDER BY u.email", organization)
 }
+
+// PolicyNames returns the names of the policies of an organization's servers, by server id.
+func (t *Store) PolicyNames(ctx context.Context, organization string) (map[string][]string, error) {
+	pairs, err := db.Collect(ctx, t.q, func(row db.Scanner) (pair [2]string, err error) {
+		err = row.Scan(&pair[0], &pair[1])
+		return pair, err
+	}, "SELECT DISTINCT v.server, v.name FROM policy_versions v JOIN team_servers s ON s.id = v.server WHERE s.organization = $1 ORDER BY v.name", organization)
+	names := map[string][]string{}
+	for _, pair := range pairs {
+		names[pair[0]] = append(names[pair[0]], pair[1])
+	}
+	return names, err
+}
+
+// HeldGrants returns the active grants that a member holds, by server name.
+func (t *Store) HeldGrants(ctx context.Context, organization, email string) ([]team.HeldGrant, error) {
+	return db.Collect(ctx, t.q, func(row db.Scanner) (g team.HeldGrant, err error) {
+		err = row.Scan(&g.Server, &g.Name, &g.Policy, &g.Observe)
+		return g, err
+	}, `SELECT s.name, g.name, g.policy, g.observe FROM grants g JOIN team_servers s ON s.id = g.server
+		WHERE s.organization = $1 AND g.holder = $2 AND g.revoked = 0 AND (g.expires = 0 OR g.expires > $3) ORDER BY s.name, g.name`, organization, email, t.stamp())
+}

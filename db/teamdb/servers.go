@@ -41,7 +41,7 @@ func (t *Store) UpdateServer(ctx context.Context, s team.Server) error {
 
 // DeleteServer removes a server with its definitions, policies and grants. Its audit records stay.
 func (t *Store) DeleteServer(ctx context.Context, id string) error {
-	if err := t.withdrawApprovals(ctx, "s.id = $1", id); err != nil {
+	if err := t.withdrawWhere(ctx, "(organization, server) IN (SELECT organization, name FROM team_servers WHERE id = $1)", id); err != nil {
 		return err
 	}
 	if err := t.exec(ctx, "DELETE FROM seen_definitions WHERE "+definitionsOfServer, id); err != nil {

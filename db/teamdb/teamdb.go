@@ -46,7 +46,7 @@ func (t *Store) Change(ctx context.Context, event *team.Event, f func(*Store) er
 		if err := tx.q.QueryRow(ctx, "UPDATE team_revision SET revision = revision + 1 RETURNING revision").Scan(&event.ID); err != nil {
 			return fmt.Errorf("begin a change: %w", err)
 		}
-		if err := f(tx); err != nil {
+		if err := f(tx); err != nil || event.Routine {
 			return err
 		}
 		wait = tx.endedAccess && tx != t // within another change, that one waits

@@ -117,9 +117,9 @@ func (t *Store) SetWebhook(ctx context.Context, organization, sealed string) err
 // Memberships returns a user's organizations, by id.
 func (t *Store) Memberships(ctx context.Context, user string) ([]team.Membership, error) {
 	return db.Collect(ctx, t.q, func(row db.Scanner) (m team.Membership, err error) {
-		err = row.Scan(&m.ID, &m.Name, &m.Webhook, &m.Role)
+		err = row.Scan(&m.ID, &m.Name, &m.Webhook, &m.Role, &m.Admitted)
 		return m, err
-	}, "SELECT o.id, o.name, o.webhook, m.role FROM members m JOIN organizations o ON o.id = m.organization WHERE m.user_id = $1 ORDER BY o.id", user)
+	}, "SELECT o.id, o.name, o.webhook, m.role, m.admitted FROM members m JOIN organizations o ON o.id = m.organization WHERE m.user_id = $1 ORDER BY o.id", user)
 }
 
 // Members returns an organization's members, by address.
@@ -132,12 +132,16 @@ func (t *Store) Members(ctx context.Context, organization string) ([]team.Member
 
 // AddMember gives a user a place in an organization.
 func (t *Store) AddMember(ctx context.Context, organization, user string, role team.Role) error {
+	if err := t.forgetRemoval(ctx, organization, user); err != nil {
+		return err
+	}
 	return t.touch(ctx, team.ErrTaken, "INSERT INTO members (organization, user_id, role) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", organization, user, string(role))
 }
 
 // SetRole changes a member's role. One who is no longer an admin loses the invitations that they sent.
+// An admin's place does not rest on the provider, which could otherwise leave an organization with none.
 func (t *Store) SetRole(ctx context.Context, organization, user string, role team.Role) error {
-	err := t.touch(ctx, db.ErrNotFound, "UPDATE members SET role = $3 WHERE organization = $1 AND user_id = $2", organization, db.Text(user), string(role))
+	err := t.touch(ctx, db.ErrNotFound, "UPDATE members SET role = $3, admitted = admitted AND $4 WHERE organization = $1 AND user_id = $2", organization, db.Text(user), string(role), role != team.Admin)
 	if err != nil || role == team.Admin {
 		return err
 	}
@@ -153,6 +157,12 @@ func (t *Store) RemoveMember(ctx context.Context, organization, user string) err
 	}
 	t.endsAccess()
 	if err := t.endConnections(ctx, "organization = $1 AND user_id = $2", organization, user); err != nil {
+		return err
+	}
+	if err := t.noteRemoval(ctx, organization, user); err != nil {
+		return err
+	}
+	if err := t.withdrawWhere(ctx, "organization = $1 AND grant_name = "+email, organization, user); err != nil { // the calls that they made through groups
 		return err
 	}
 	if err := t.exec(ctx, "DELETE FROM tokens WHERE organization = $1 AND (user_id = $2 OR name = "+email+")", organization, user); err != nil {

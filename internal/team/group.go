@@ -1,6 +1,7 @@
 package team
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -37,7 +38,17 @@ func ParseProviderGroup(text string) (string, error) {
 	if len(value) > MaxProviderGroup || !utf8.ValidString(value) || strings.ContainsFunc(value, isControl) {
 		return "", Invalid("provider_group", "Give the group as the provider names it, on one line of up to %d bytes.", MaxProviderGroup)
 	}
-	return value, nil
+	return FoldProviderGroup(value), nil
+}
+
+var guid = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
+
+// FoldProviderGroup puts a GUID in lower case. Any other name is compared exactly, since it may be another group's in another case.
+func FoldProviderGroup(value string) string {
+	if guid.MatchString(value) {
+		return strings.ToLower(value)
+	}
+	return value
 }
 
 // A Claim is what the provider said of a person's groups when they last signed in.
@@ -146,6 +157,14 @@ func (p Person) Rulings(groups []Group, now time.Time) []Ruling {
 // MustSignIn reports whether the person has no access until they sign in at the provider again.
 func (p Person) MustSignIn(groups []Group, now time.Time) bool {
 	return !p.Claim.Current(now) && (p.Admitted || slices.ContainsFunc(p.Rulings(groups, now), func(r Ruling) bool { return r.Basis == Unconfirmed }))
+}
+
+// A HeldGrant is a grant as its holder's page shows it.
+type HeldGrant struct {
+	Server  string `json:"server"`
+	Name    string `json:"name"`
+	Policy  string `json:"policy"`
+	Observe bool   `json:"observe"`
 }
 
 // Grant stands for the member on an assignment's server. It is not stored, and has no token. Its name is their

@@ -68,7 +68,8 @@ type Member struct {
 // A Membership is an organization of one user.
 type Membership struct {
 	Organization
-	Role Role `json:"role"`
+	Role     Role `json:"role"`
+	Admitted bool `json:"-"` // see [Person]
 }
 
 // An Event records one administrative change. It never holds a secret.
@@ -79,4 +80,5 @@ type Event struct {
 	Actor        string    `json:"actor"`
 	Action       string    `json:"action"` // such as "grant.revoke"
 	Summary      string    `json:"summary"`
+	Routine      bool      `json:"-"` // it only renews what was so before, and is not recorded
 }

@@ -150,6 +150,7 @@ type GrantList struct {
 	Grants   []team.Grant   `json:"grants"`
 	Policies []team.Version `json:"-"`
 	Members  []team.Member  `json:"-"`
+	Reach    Reach          `json:"-"`
 }
 
 // A Credential is a grant with its token, the one time that that can be seen.

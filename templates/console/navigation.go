@@ -18,6 +18,7 @@ var organizationSections = []section{
 	{"Approvals", "/approvals", team.Manager},
 
 	{"Members", "/members", team.Viewer},
+	{"Groups", "/groups", team.Viewer},
 
 	{"Activity", "/activity", team.Viewer},
 	{"Log", "/log", team.Viewer},

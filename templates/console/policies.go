@@ -2,14 +2,18 @@ package console
 
 import "github.com/toolward/toolward/internal/team"
 
-// Reach is a server's active grants. A policy is in force only through them.
+// Reach is a server's active grants, and its groups as grants with a Group. A policy is in force only through them.
 type Reach []team.Grant
 
-// Enforcing names the grants whose calls a policy can stop.
+// Enforcing names the grants and groups whose calls a policy can stop.
 func (r Reach) Enforcing(policy string) (names []string) {
 	for _, g := range r {
 		if g.Policy == policy && policy != "" && !g.Observe {
-			names = append(names, g.Name)
+			name := g.Name
+			if g.Group != "" {
+				name = "the group " + g.Group
+			}
+			names = append(names, name)
 		}
 	}
 	return names
@@ -23,4 +27,12 @@ func (r Reach) notHeldBy(policy string) (others []team.Grant) {
 		}
 	}
 	return others
+}
+
+// subjectOf names one of a Reach at the start of a sentence.
+func subjectOf(g team.Grant) string {
+	if g.Group != "" {
+		return "The group " + g.Group
+	}
+	return "The grant " + g.Name
 }

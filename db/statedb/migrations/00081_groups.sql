@@ -46,6 +46,6 @@ CREATE TABLE removed_members (
 );
 
 INSERT INTO removed_members (organization, email, subject)
-SELECT DISTINCT e.organization, u.email, u.subject FROM team_events e
+SELECT DISTINCT e.organization, u.email, u.subject FROM team_events e JOIN organizations o ON o.id = e.organization
 JOIN users u ON e.summary = 'Removed ' || u.email || ', and revoked their grants.'
 WHERE e.action = 'member.remove' AND NOT EXISTS (SELECT 1 FROM members m WHERE m.organization = e.organization AND m.user_id = u.id);

@@ -45,14 +45,10 @@ func (h *Hub) memberPasses(ctx context.Context, organization, user string) ([]*P
 func (h *Hub) readEntitlement(ctx context.Context, c *cache, key memberKey, now time.Time) (*entitlement, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	person, err := h.teams.Person(ctx, key.organization, key.user)
+	person, groups, err := h.teams.Standing(ctx, key.organization, key.user)
 	if errors.Is(err, db.ErrNotFound) {
 		return &entitlement{refused: true}, nil
 	} else if err != nil {
-		return nil, err
-	}
-	groups, err := h.teams.Groups(ctx, key.organization)
-	if err != nil {
 		return nil, err
 	}
 	if person.Suspended(groups, now) || person.MustSignIn(groups, now) {
@@ -74,4 +70,25 @@ func (h *Hub) readEntitlement(ctx context.Context, c *cache, key memberKey, now 
 		}
 	}
 	return e, nil
+}
+
+// boundByHolder has a bearer grant's pass last no longer than the provider's word, if its holder's membership rests on that.
+// The error is [db.ErrNotFound] if they are suspended.
+func (h *Hub) boundByHolder(ctx context.Context, p *Pass) error {
+	if p.Grant.Holder == "" {
+		return nil
+	}
+	holder, err := h.teams.Person(ctx, p.Server.Organization, p.Grant.Holder)
+	if errors.Is(err, db.ErrNotFound) { // their removal revoked the grant
+		return nil
+	} else if err != nil || !holder.Admitted {
+		return err
+	}
+	groups, err := h.teams.Groups(ctx, p.Server.Organization)
+	if err == nil && holder.Suspended(groups, time.Now()) {
+		return db.ErrNotFound
+	} else if p.Grant.Expires.IsZero() || holder.Claim.Expires.Before(p.Grant.Expires) {
+		p.Grant.Expires = holder.Claim.Expires
+	}
+	return err
 }

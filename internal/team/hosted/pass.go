@@ -87,7 +87,11 @@ func (h *Hub) readPass(ctx context.Context, c *cache, token string) (*Pass, erro
 	if err != nil {
 		return nil, err
 	}
-	return h.passOf(ctx, c, grant)
+	p, err := h.passOf(ctx, c, grant)
+	if err != nil {
+		return nil, err
+	}
+	return p, h.boundByHolder(ctx, p)
 }
 
 // passOf reads a grant's server and policy.

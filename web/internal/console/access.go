@@ -92,7 +92,7 @@ func (r *request) identify() error {
 	if r.user, err = r.teams.User(r.ctx, token.User); err != nil {
 		return err
 	}
-	r.memberships, err = r.teams.Memberships(r.ctx, r.user.ID)
+	r.memberships, err = r.teams.ActiveMemberships(r.ctx, r.user.ID)
 	r.memberships = slices.DeleteFunc(r.memberships, func(m team.Membership) bool { return slices.Contains(token.Barred, m.ID) })
 	return err
 }
@@ -168,7 +168,7 @@ type session struct {
 
 // startSession signs a user in, and sends a browser on to next if that is a page of the console.
 func (r *request) startSession(user team.User, next string, barred ...string) (session, error) {
-	token := team.Token{Purpose: team.ForSession, User: user.ID, Expires: r.now().Add(team.SessionLifetime), Barred: barred}
+	token := team.Token{Purpose: team.ForSession, User: user.ID, Expires: r.now().Add(cmp.Or(r.sessionLifetime, team.SessionLifetime)), Barred: barred}
 	secret, err := r.teams.IssueToken(r.ctx, &token)
 	if err == nil && !r.json {
 		r.setCookie(secret)

@@ -66,12 +66,16 @@ func (r *request) addQuotas(out *screens.Traffic) error {
 	if err != nil {
 		return err
 	}
+	members, err := r.memberGrants()
+	if err != nil {
+		return err
+	}
 	counts := map[audit.Counter]screens.Quota{}
 	for _, s := range servers {
 		if s.Changed > 0 {
 			out.Changed = append(out.Changed, s)
 		}
-		if err := r.countersOf(s, counts); err != nil {
+		if err := r.countersOf(s, members[s.ID], counts); err != nil {
 			return err
 		}
 	}
@@ -92,9 +96,10 @@ func (r *request) addQuotas(out *screens.Traffic) error {
 	return nil
 }
 
-// countersOf adds the counts that a server's active grants can charge, but for those of single sessions.
-func (r *request) countersOf(s team.Server, counts map[audit.Counter]screens.Quota) error {
+// countersOf adds the counts that a server's active grants and its members can charge, but for those of single sessions.
+func (r *request) countersOf(s team.Server, members []team.Grant, counts map[audit.Counter]screens.Quota) error {
 	grants, grantsErr := r.teams.Grants(r.ctx, s.ID)
+	grants = append(grants, members...)
 	policies, err := r.teams.Policies(r.ctx, s.ID)
 	for _, v := range policies {
 		doc, err := policy.Parse([]byte(v.Text))

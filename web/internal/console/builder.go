@@ -49,7 +49,7 @@ func openBuilder(r *request) (screens.Draft, error) {
 	if err != nil {
 		return screens.Draft{}, err
 	}
-	grants, err := r.activeGrants()
+	grants, err := r.reach(r.teams)
 	if err != nil {
 		return screens.Draft{}, err
 	}
@@ -83,7 +83,7 @@ func limitQuery(tool, profile string) string {
 	return query.Encode()
 }
 
-// likeliestPolicy names the policy to open when none is asked for: that of the most grants, else "default", else the first.
+// likeliestPolicy names the policy to open when none is asked for: that of the most grants and groups, else "default", else the first.
 func likeliestPolicy(policies []team.Version, grants screens.Reach) string {
 	name, most := "default", -1
 	for _, v := range policies {
@@ -92,11 +92,6 @@ func likeliestPolicy(policies []team.Version, grants screens.Reach) string {
 		}
 	}
 	return name
-}
-
-func (r *request) activeGrants() (screens.Reach, error) {
-	grants, err := r.teams.Grants(r.ctx, r.server.ID)
-	return slices.DeleteFunc(grants, func(g team.Grant) bool { return !g.Active(r.now()) }), err
 }
 
 // toolsInTurn returns the server's definitions, once it is the request's turn to load so much.
@@ -133,7 +128,7 @@ func draft(r *request, in edit) (screens.Draft, error) {
 	}
 	d := screens.Draft{Name: in.Name, Base: in.Base, Note: in.Note, Tool: in.Tool, Arguments: cmp.Or(string(in.Arguments), in.Form.Get("arguments"))}
 	d.Focus, d.JSONView = viewAfter(in.Form)
-	if d.Reach, err = r.activeGrants(); err != nil {
+	if d.Reach, err = r.reach(r.teams); err != nil {
 		return d, err
 	}
 	var editErr error
@@ -155,7 +150,7 @@ func draft(r *request, in edit) (screens.Draft, error) {
 	return d, cmp.Or(r.compare(&d, p, tools.Live, in.Form.Get("do") == "rebase"), editErr)
 }
 
-// compare sets a draft against the latest version, and against the calls that its grants have made.
+// compare sets a draft against the latest version, and against the calls that its grants and members have made.
 func (r *request) compare(d *screens.Draft, p *policy.Policy, tools []catalog.Tool, rebase bool) error {
 	name, _ := team.ParseHandle("name", d.Name) // saving says what is wrong with it
 	latest, err := r.teams.Policy(r.ctx, r.server.ID, name, 0)
@@ -175,6 +170,8 @@ func (r *request) compare(d *screens.Draft, p *policy.Policy, tools []catalog.To
 	}
 	saved, _ := policy.Load([]byte(latest.Text)) // nil for a new policy
 	grants, grantsErr := r.teams.Grants(r.ctx, r.server.ID)
+	members, membersErr := r.memberGrants()
+	grants = append(grants, members[r.server.ID]...)
 	records, err := r.records(ledgerdb.Filter{
 		Organization: r.org.ID, Server: r.server.Name, Since: r.now().AddDate(0, 0, -7), NewestFirst: true, Limit: replayed,
 	})
@@ -185,5 +182,5 @@ func (r *request) compare(d *screens.Draft, p *policy.Policy, tools []catalog.To
 	}
 	slices.Reverse(records)
 	d.Replay = policyedit.Compare(saved, p, tools, records)
-	return cmp.Or(grantsErr, err)
+	return cmp.Or(grantsErr, membersErr, err)
 }

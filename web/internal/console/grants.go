@@ -24,7 +24,8 @@ func listGrants(r *request) (screens.GrantList, error) {
 	grants, grantsErr := r.teams.Grants(r.ctx, r.server.ID)
 	policies, policiesErr := r.teams.Policies(r.ctx, r.server.ID)
 	members, membersErr := r.teams.Members(r.ctx, r.org.ID)
-	return screens.GrantList{Grants: grants, Policies: policies, Members: members}, cmp.Or(grantsErr, policiesErr, membersErr)
+	reach, reachErr := r.reach(r.teams)
+	return screens.GrantList{Grants: grants, Policies: policies, Members: members, Reach: reach}, cmp.Or(reachErr, grantsErr, policiesErr, membersErr)
 }
 
 func (r *request) checkPolicy(t *teamdb.Store, name string) error {

@@ -29,7 +29,7 @@ const (
 )
 
 func listPolicies(r *request) (out screens.PolicyList, err error) {
-	if out.Reach, err = r.activeGrants(); err != nil {
+	if out.Reach, err = r.reach(r.teams); err != nil {
 		return out, err
 	}
 	out.Policies, err = r.teams.Policies(r.ctx, r.server.ID)
@@ -97,7 +97,7 @@ func showHistory(r *request) (out screens.PolicyHistory, err error) {
 	if err != nil {
 		return out, err
 	}
-	if out.Reach, err = r.activeGrants(); err != nil {
+	if out.Reach, err = r.reach(r.teams); err != nil {
 		return out, err
 	}
 	if err := budget.Reserve(r.ctx, int64(len(latest.Text))*versionsPerPage); err != nil {
@@ -176,12 +176,14 @@ func deletePolicy(r *request, _ none) (none, error) {
 	name := r.Param("policy")
 	r.next = r.fill(policiesPage)
 	return none{}, r.change("policy.delete", "Deleted the policy "+name+" of "+r.server.Name+".", func(t *teamdb.Store) error {
-		grants, err := t.Grants(r.ctx, r.server.ID)
+		grants, err := r.reach(t)
 		if err != nil {
 			return err
 		}
 		for _, g := range grants {
-			if g.Policy == name && g.Active(r.now()) {
+			if g.Policy == name && g.Group != "" {
+				return conflict("The group " + g.Group + " uses this policy. Give it another, or take the server from it, first.")
+			} else if g.Policy == name {
 				return conflict("The grant " + g.Name + " uses this policy. Give it another, or revoke it, first.")
 			}
 		}

@@ -41,6 +41,8 @@ type request struct {
 	org         team.Membership
 	server      team.Server
 
+	sessionLifetime time.Duration // of a session that it starts, if not the usual
+
 	status int
 	failed *screens.Failure // the form that is being shown again
 	next   string           // where a browser goes after the action, if not back

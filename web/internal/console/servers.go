@@ -102,12 +102,12 @@ func refreshServer(r *request, _ none) (team.Server, error) { return r.relist(r.
 func showServer(r *request) (out screens.Overview, err error) {
 	tools, toolsErr := r.toolsInTurn()
 	policies, policiesErr := r.teams.Policies(r.ctx, r.server.ID)
-	grants, grantsErr := r.teams.Grants(r.ctx, r.server.ID)
+	grants, grantsErr := r.reach(r.teams)
 	records, recordsErr := r.Hub.State.Definitions(r.ctx, r.org.ID, r.server.ID)
 	out = screens.Overview{
 		Server: r.server, Tools: hosted.Assess(tools.Live), HasPolicy: len(policies) > 0,
 		Changes: tools.Changes(r.server.Kind, pinsOf(policies), maxChanges), WithheldTexts: team.WithheldTexts(records, maxChanges),
-		HasGrant: slices.ContainsFunc(grants, func(g team.Grant) bool { return g.Active(r.now()) }),
+		HasGrant: slices.ContainsFunc(grants, func(g team.Grant) bool { return g.Group == "" || g.Policy != "" }),
 	}
 	tools.MarkWithheld(out.Changes, records)
 	out.Problem = r.Hub.Problem(r.ctx, r.server)
