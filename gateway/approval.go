@@ -90,7 +90,7 @@ func (c *call) approvalFor(d policy.Decision) audit.Approval {
 	identity := []string{c.upstream.Instance, c.upstream.Server, c.Grant, c.token, c.name, c.entry.ToolDigest, digest(c.arguments, jsontext.CanonicalizeRawFloats(true))}
 	now := time.Now()
 	return audit.Approval{
-		ID: newLabel(), Organization: c.Organization, Server: c.upstream.Server, Grant: c.Grant,
+		ID: newLabel(), Organization: c.Organization, Server: c.upstream.Server, Grant: c.Grant, Agent: c.Agent,
 		Call: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", identity))), Attempt: newLabel(),
 		Tool: c.name, ToolDigest: c.entry.ToolDigest, Arguments: c.shownArguments(), Rule: d.Rule, Reason: d.Message,
 		Requested: now, Expires: now.Add(c.config().ApprovalExpiry), Answer: audit.Answer{Status: audit.Pending},

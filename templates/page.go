@@ -62,7 +62,9 @@ func Absolute(ctx context.Context, path string) string {
 }
 
 // Day writes a date as in "2 Jan 2026".
-func Day(t time.Time) string { return t.UTC().Format("2 Jan 2006") }
+func Day(t time.Time) string { return t.UTC().Format(dayLayout) }
+
+const dayLayout = "2 Jan 2006"
 
 func fullTitle(title string) string {
 	if title == "" {

@@ -22,7 +22,7 @@ const (
 )
 
 const approvalColumns = `id, organization, server, grant_name, tool, tool_digest, arguments, rule, reason,
-	requested, expires, status, answered_by, note, call_digest, attempt`
+	requested, expires, status, answered_by, note, call_digest, attempt, agent`
 
 // untaken selects the approvals whose answer, given or yet to come, no call has had.
 const untaken = "status IN ('pending', 'approved', 'denied') AND NOT taken"
@@ -33,13 +33,13 @@ type approvalKey struct{ organization, id string }
 func (s *Ledger) Request(ctx context.Context, a audit.Approval) (stored audit.Approval, err error) {
 	err = s.db.Write(ctx, func(tx *db.Tx) error {
 		stored, err = s.scanApproval(tx.QueryRow(ctx, `UPDATE approvals SET attempt = $1, expires = CASE WHEN expires < $2 THEN $2 ELSE expires END
-			WHERE organization = $3 AND call_digest = $4 AND call_digest <> '' AND server = $5 AND grant_name = $6 AND expires > $7 AND `+untaken+` RETURNING `+approvalColumns,
-			a.Attempt, a.Expires.UnixMicro(), a.Organization, a.Call, db.Text(a.Server), db.Text(a.Grant), s.Now().UnixMicro()))
+			WHERE organization = $3 AND call_digest = $4 AND call_digest <> '' AND server = $5 AND grant_name = $6 AND expires > $7 AND agent = $8 AND `+untaken+` RETURNING `+approvalColumns,
+			a.Attempt, a.Expires.UnixMicro(), a.Organization, a.Call, db.Text(a.Server), db.Text(a.Grant), s.Now().UnixMicro(), db.Text(a.Agent)))
 		if errors.Is(err, db.ErrNotFound) {
 			stored, stored.Status = a, audit.Pending
-			_, err = tx.Exec(ctx, `INSERT INTO approvals (`+approvalColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, 'pending', '', '', $12, $13)`,
+			_, err = tx.Exec(ctx, `INSERT INTO approvals (`+approvalColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, 'pending', '', '', $12, $13, $14)`,
 				a.ID, a.Organization, db.Text(a.Server), db.Text(a.Grant), db.Text(a.Tool), a.ToolDigest, db.Text(string(a.Arguments)), a.Rule, db.Text(a.Reason),
-				a.Requested.UnixMicro(), a.Expires.UnixMicro(), a.Call, a.Attempt)
+				a.Requested.UnixMicro(), a.Expires.UnixMicro(), a.Call, a.Attempt, db.Text(a.Agent))
 		}
 		return err
 	})
@@ -215,7 +215,7 @@ func (s *Ledger) scanApproval(row db.Scanner) (a audit.Approval, err error) {
 	var requested, expires int64
 	var arguments string
 	err = row.Scan(&a.ID, &a.Organization, &a.Server, &a.Grant, &a.Tool, &a.ToolDigest, &arguments, &a.Rule, &a.Reason,
-		&requested, &expires, &a.Status, &a.By, &a.Note, &a.Call, &a.Attempt)
+		&requested, &expires, &a.Status, &a.By, &a.Note, &a.Call, &a.Attempt, &a.Agent)
 	a.Requested, a.Expires = fromMicros(requested), fromMicros(expires)
 	if a.Status == audit.Pending && !s.Now().Before(a.Expires) {
 		a.Status = audit.Expired

@@ -105,8 +105,13 @@ func (t *Store) AddOrganization(ctx context.Context, name, admin string) (team.O
 
 // Organization returns the organization with an id.
 func (t *Store) Organization(ctx context.Context, id string) (o team.Organization, err error) {
-	err = t.q.QueryRow(ctx, "SELECT id, name, webhook FROM organizations WHERE id = $1", db.Text(id)).Scan(&o.ID, &o.Name, &o.Webhook)
+	err = t.q.QueryRow(ctx, "SELECT id, name, webhook, others_approve FROM organizations WHERE id = $1", db.Text(id)).Scan(&o.ID, &o.Name, &o.Webhook, &o.OthersApprove)
 	return o, err
+}
+
+// SetOthersApprove sets whether an organization keeps people from approving their own calls.
+func (t *Store) SetOthersApprove(ctx context.Context, organization string, required bool) error {
+	return t.exec(ctx, "UPDATE organizations SET others_approve = $2 WHERE id = $1", organization, required)
 }
 
 // SetWebhook replaces an organization's sealed webhook.
@@ -117,9 +122,9 @@ func (t *Store) SetWebhook(ctx context.Context, organization, sealed string) err
 // Memberships returns a user's organizations, by id.
 func (t *Store) Memberships(ctx context.Context, user string) ([]team.Membership, error) {
 	return db.Collect(ctx, t.q, func(row db.Scanner) (m team.Membership, err error) {
-		err = row.Scan(&m.ID, &m.Name, &m.Webhook, &m.Role, &m.Admitted)
+		err = row.Scan(&m.ID, &m.Name, &m.Webhook, &m.OthersApprove, &m.Role, &m.Admitted)
 		return m, err
-	}, "SELECT o.id, o.name, o.webhook, m.role, m.admitted FROM members m JOIN organizations o ON o.id = m.organization WHERE m.user_id = $1 ORDER BY o.id", user)
+	}, "SELECT o.id, o.name, o.webhook, o.others_approve, m.role, m.admitted FROM members m JOIN organizations o ON o.id = m.organization WHERE m.user_id = $1 ORDER BY o.id", user)
 }
 
 // Members returns an organization's members, by address.

@@ -35,6 +35,7 @@ type Approval struct {
 	Organization string `json:"organization,omitempty"`
 	Server       string `json:"server"`
 	Grant        string `json:"grant"`
+	Agent        string `json:"-"` // whose call it is; a console takes that from the grant, never from a laptop
 	Tool         string `json:"tool"`
 	ToolDigest   string `json:"tool_digest,omitempty"`
 	// Call is equal for identical calls by one caller. Attempt names the one that is waiting, if any.

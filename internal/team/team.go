@@ -28,6 +28,8 @@ type Organization struct {
 	ID      string `json:"id"` // in addresses and the audit log; it never changes
 	Name    string `json:"name"`
 	Webhook string `json:"-"` // a sealed URL, or empty
+	// OthersApprove keeps people from approving their own calls.
+	OthersApprove bool `json:"-"`
 }
 
 // A Role is what a member may do. Each includes the ones before it.

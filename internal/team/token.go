@@ -18,6 +18,7 @@ const (
 	ForInvitation Purpose = "twi"
 	ForReset      Purpose = "twr"
 	ForRedirect   Purpose = "two" // a sign-in that waits for the browser to come back
+	ForShowing    Purpose = "twn" // admits nobody: its data is a new secret, for the one session that made it
 	ForKeyCheck   Purpose = "twk" // admits nobody: its data shows which secret key is the installation's
 )
 
@@ -27,6 +28,7 @@ const (
 	SessionIdle        = 12 * time.Hour
 	InvitationLifetime = 7 * 24 * time.Hour
 	LinkLifetime       = 24 * time.Hour // of a link that sets up the installation or a password
+	ShowingLifetime    = 10 * time.Minute
 	RedirectLifetime   = 10 * time.Minute
 )
 

@@ -5,9 +5,10 @@ import (
 	"encoding/json"
 	"maps"
 	"net/url"
+	"slices"
 	"strconv"
 
-	"github.com/toolward/toolward/internal/team"
+	"github.com/toolward/toolward/internal/text/plain"
 	"github.com/toolward/toolward/templates"
 )
 
@@ -83,9 +84,26 @@ func (c Calls) field(name, label, kind string) templates.Field {
 	return templates.Field{Name: name, Label: label, Type: kind, Value: c.Query.Get(name)}
 }
 
-func (c Calls) serverOptions() []templates.Option {
-	return append(options("", "Any"), optionsOf(c.Servers, func(s team.Server) string { return s.Name })...)
+// maxChoices bounds each of the log's filters. A caller can put any number of tool names in the log.
+const maxChoices = 1000
+
+// choices offers names for a filter, always with the one that is chosen.
+func (c Calls) choices(field string, names []string) []templates.Option {
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	names = names[:min(len(names), maxChoices)]
+	if chosen := c.Query.Get(field); !slices.Contains(names, chosen) {
+		names = append(names, chosen)
+	}
+	all := options("", "Any")
+	for _, name := range names {
+		if name != "" {
+			all = append(all, templates.Option{Value: name, Label: plain.Line(plain.Clip(name, 100))})
+		}
+	}
+	return all
 }
+
+var periodOptions = options("", "Any time", "hour", "Last hour", "day", "Last 24 hours", "week", "Last 7 days", "month", "Last 30 days")
 
 // indented lays JSON out, and changes none of its values. What is deep enough to swell stays as it is.
 func indented(raw []byte) string {

@@ -43,7 +43,7 @@ type NewSecret struct {
 	Token string `json:"token"`
 	URL   string `json:"url,omitempty"` // a link that holds the token
 
-	Title, Advice, Back string `json:"-"`
+	Title, Advice string `json:"-"`
 }
 
 // A MemberList is an organization's members and, for admins, its invitations.
@@ -134,6 +134,8 @@ type Draft struct {
 	Reach                        Reach            `json:"-"`
 	Request                      string           `json:"-"` // the query that opened it, less the policy's name
 	Note, Tool, Arguments, Focus string           `json:"-"`
+	Kept                         string           `json:"-"` // the name under which the browser keeps it; empty until its form has been sent
+	Requested                    bool             `json:"-"` // a page of the catalog asked for a change
 	JSONView                     bool             `json:"-"`
 	Unapplied                    bool             `json:"-"` // the controls were refused, and Text is without them
 }
@@ -163,16 +165,19 @@ type Credential struct {
 
 // A Queue is a page of the calls that wait for approval, oldest first.
 type Queue struct {
-	Approvals []Waiting `json:"approvals"`
-	Total     int       `json:"total"`
-	Webhook   bool      `json:"webhook"`
-	Offset    int       `json:"-"`
-	Next      int       `json:"next,omitzero"` // the offset of the next page
+	Approvals     []Waiting `json:"approvals"`
+	Total         int       `json:"total"`
+	Webhook       bool      `json:"webhook"`
+	OthersApprove bool      `json:"others_approve"`
+	Offset        int       `json:"-"`
+	Next          int       `json:"next,omitzero"` // the offset of the next page
 }
 
 // Waiting is a call with what is known of its tool.
 type Waiting struct {
 	audit.Approval
+	Caller      string           `json:"caller,omitempty"` // the address of the person whose call it is, if it is anyone's
+	MayApprove  bool             `json:"may_approve"`
 	Risk        catalog.Risk     `json:"risk"`
 	Category    catalog.Category `json:"category"`
 	Description string           `json:"description,omitempty"`
@@ -239,8 +244,8 @@ type Calls struct {
 	Records []audit.Record `json:"records"`
 	Before  int64          `json:"before,omitzero"` // for the next page
 
-	Query   url.Values    `json:"-"`
-	Servers []team.Server `json:"-"`
+	Query                  url.Values `json:"-"`
+	Servers, Grants, Tools []string   `json:"-"` // to filter by, in any order and with repeats
 }
 
 // An EventList is a page of administrative changes.

@@ -1,5 +1,5 @@
 // Package console holds the console's pages, and what each of them shows. The same values are its JSON.
-// Every page works without scripts, which only add confirmations and keep the inbox current. It is not API.
+// Every page works without scripts, which add confirmations, keep drafts and notes, and keep the inbox current. It is not API.
 package console
 
 import (
@@ -23,6 +23,7 @@ type Frame struct {
 	CSRF    string
 	Done    string   // names the action that led here, if it wants a word of confirmation
 	Failed  *Failure // nil unless a form is being shown again
+	Shown   string   // the address of the page, if it shows a new secret
 	Now     time.Time
 }
 

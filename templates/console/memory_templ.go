@@ -150,7 +150,7 @@ func Memory(f Frame, m AgentMemory) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = table(len(m.Results), "Nothing is remembered for "+m.Agent+".", "Remembered results", "Time (UTC)", "Result", "Known about it").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = table(len(m.Results), "Nothing is remembered for "+m.Agent+".", "Remembered results", "Time", "Result", "Known about it").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -270,7 +270,7 @@ func Messages(f Frame, messages []Message) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templates.Text(m.Name+" <"+m.Email+"> "+m.Organization+" · "+m.Topic+" · "+templates.Day(m.Received)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = templates.Text(m.Name+" <"+m.Email+"> "+m.Organization+" · "+m.Topic+" · "+templates.LocalDay(ctx, m.Received)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -705,7 +705,7 @@ func Crawls(f Frame, crawls []Crawl) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = table(len(crawls), "No crawls yet.", "Crawls", "Started (UTC)", "Sources", "State", "Result").Render(templ.WithChildren(ctx, templ_7745c5c3_Var21), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = table(len(crawls), "No crawls yet.", "Crawls", "Started", "Sources", "State", "Result").Render(templ.WithChildren(ctx, templ_7745c5c3_Var21), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -110,17 +110,21 @@ func (r *request) demandSignIn() error {
 }
 
 // authorize tells those outside an organization that it does not exist.
-func (r *request) authorize(needs access) (err error) {
+func (r *request) authorize(needs access) error {
+	return r.authorizeAt(needs, r.Param("org"), r.Param("server"))
+}
+
+func (r *request) authorizeAt(needs access, organization, server string) (err error) {
 	switch {
 	case needs == anyone || needs == signedIn || needs == operator && r.user.Operator:
 		return nil
 	case needs == operator:
 		return echo.NewHTTPError(http.StatusForbidden, "This is for the operator of the installation.")
 	}
-	if err := r.enter(r.Param("org"), team.Role(needs)); err != nil || r.Param("server") == "" {
+	if err := r.enter(organization, team.Role(needs)); err != nil || server == "" {
 		return err
 	}
-	r.server, err = r.teams.ServerByName(r.ctx, r.org.ID, r.Param("server"))
+	r.server, err = r.teams.ServerByName(r.ctx, r.org.ID, server)
 	return err
 }
 

@@ -15,7 +15,7 @@ var intended = map[access]string{
 	anyone: `GET/setup POST/setup GET/sign-in POST/sign-in GET/sign-up POST/sign-up GET/join POST/join GET/reset POST/reset GET/sso GET/sso/callback`,
 	signedIn: `GET GET/limit GET/oauth/callback GET/account POST/account/password POST/account/tokens POST/account/tokens/:id/revoke
 		GET/authorize POST/authorize GET/account/clients POST/account/clients/:id/revoke
-		POST/orgs POST/sign-out`,
+		POST/orgs POST/sign-out GET/shown/:shown POST/shown/:shown/done`,
 	viewer: `GET/O GET/O/servers GET/S GET/S/builder POST/S/builder GET/S/policies GET/S/policies/:policy GET/S/policies/:policy/policy.json
 		GET/S/grants GET/O/activity GET/O/log GET/O/log.csv GET/O/log.jsonl GET/O/changes GET/O/members GET/O/members/:id GET/O/groups GET/O/groups/:group GET/O/memory POST/O/memory/clear`,
 	manager: `POST/S/refresh POST/S/accept POST/S/dismiss POST/S/policies PUT/S/policies/:policy/policy.json POST/S/policies/:policy/rollback
@@ -24,7 +24,7 @@ var intended = map[access]string{
 		POST/O/groups/:group/delete POST/O/groups/:group/members/remove POST/O/groups/:group/servers/:server/remove
 		POST/O/servers GET/S/settings POST/S/settings POST/S/credentials POST/S/login POST/S/logout POST/S/delete POST/S/grants
 		POST/S/grants/:grant/rotate POST/S/grants/:grant/revoke POST/O/members/:id POST/O/members/:id/remove POST/O/invitations
-		POST/O/invitations/:id/revoke POST/O/webhook POST/O/webhook/test`,
+		POST/O/invitations/:id/revoke POST/O/approvers POST/O/webhook POST/O/webhook/test`,
 	operator: `GET/operator/keys POST/operator/keys POST/operator/keys/:id/revoke GET/operator/messages POST/operator/messages/:id/delete
 		GET/operator/overrides POST/operator/overrides POST/operator/overrides/clear GET/operator/crawls POST/operator/crawls GET/operator/changes`,
 }
@@ -113,7 +113,7 @@ func refusalFor(needs, who access, format formats) int {
 // admitted reports whether a request with no input reached its handler.
 func admitted(rt route, r reply) bool {
 	switch r.status {
-	case http.StatusOK, http.StatusUnprocessableEntity, http.StatusConflict:
+	case http.StatusOK, http.StatusUnprocessableEntity, http.StatusConflict, http.StatusGone:
 		return true
 	case http.StatusSeeOther:
 		return !strings.Contains(r.header.Get("Location"), "sign-in") || rt.path == "/sign-out"

@@ -61,7 +61,7 @@ func createToken(r *request, in struct {
 	if maker := r.token; maker.Purpose == team.ForScripts && !maker.Expires.IsZero() && (token.Expires.IsZero() || token.Expires.After(maker.Expires)) {
 		token.Expires = maker.Expires // or a token could renew itself for ever
 	}
-	out = screens.NewSecret{Title: "Your personal token", Advice: "It acts with your roles. Send it as Authorization: Bearer to " + r.absolute(jsonPrefix) + ".", Back: r.fill(accountPage)}
+	out = screens.NewSecret{Title: "Your personal token", Advice: "It acts with your roles. Send it as Authorization: Bearer to " + r.absolute(jsonPrefix) + "."}
 	err = r.change("token.create", "Made the personal token "+token.Name+".", func(t *teamdb.Store) error {
 		maker, err := t.Reread(r.ctx, r.token) // a removal or a new password may have come meanwhile
 		if err != nil {

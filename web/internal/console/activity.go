@@ -11,6 +11,7 @@ import (
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/policy"
+	"github.com/toolward/toolward/templates"
 	screens "github.com/toolward/toolward/templates/console"
 )
 
@@ -26,13 +27,18 @@ var periods = map[string]struct {
 	step  time.Duration
 }{"hour": {60, time.Minute}, "day": {48, 30 * time.Minute}, "week": {56, 3 * time.Hour}, "month": {30, 24 * time.Hour}}
 
+var errPeriod = team.Invalid("period", "The period must be hour, day, week or month.")
+
 func activity(r *request) (out screens.Traffic, err error) {
 	out.Period = cmp.Or(r.QueryParam("period"), "day")
 	period, ok := periods[out.Period]
 	if !ok {
-		return out, team.Invalid("period", "The period must be hour, day, week or month.")
+		return out, errPeriod
 	}
-	since := r.now().UTC().Truncate(period.step).Add(-time.Duration(period.steps-1) * period.step)
+	now := r.now().In(templates.Zone(r.ctx))
+	_, seconds := now.Zone()
+	offset := time.Duration(seconds) * time.Second // so that a day starts at the reader's midnight
+	since := now.Add(offset).Truncate(period.step).Add(-offset - time.Duration(period.steps-1)*period.step)
 	volumes, err := r.state.Volumes(r.ctx, ledgerdb.Filter{Organization: r.org.ID, Since: since}, period.step)
 	if err != nil {
 		return out, err

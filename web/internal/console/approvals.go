@@ -19,7 +19,7 @@ import (
 
 func inbox(r *request) (screens.Queue, error) {
 	pending, err := r.state.Pending(r.ctx, r.org.ID)
-	out := screens.Queue{Total: len(pending), Webhook: r.org.Webhook != ""}
+	out := screens.Queue{Total: len(pending), Webhook: r.org.Webhook != "", OthersApprove: r.org.OthersApprove}
 	out.Offset = max(len(pending)-1, 0) / screens.ApprovalsPerPage * screens.ApprovalsPerPage // the last page, for one that has emptied
 	if offset := r.number("offset"); offset < int64(len(pending)) {
 		out.Offset = int(offset)
@@ -33,7 +33,10 @@ func inbox(r *request) (screens.Queue, error) {
 		if _, read := tools[a.Server]; !read {
 			tools[a.Server] = r.Hub.ToolsOf(r.ctx, r.org.ID, a.Server)
 		}
-		waiting := screens.Waiting{Approval: a, Risk: catalog.RiskUnknown, Category: catalog.Other}
+		waiting := screens.Waiting{Approval: a, Risk: catalog.RiskUnknown, Category: catalog.Other, MayApprove: r.mayApprove(a)}
+		if strings.Contains(a.Agent, "@") {
+			waiting.Caller = a.Agent
+		}
 		if tool, ok := tools[a.Server].Definition(a.Tool, catalog.Digest(a.ToolDigest)); ok {
 			assessment := classify.Tool(tool)
 			waiting.Risk, waiting.Category, waiting.Description = assessment.Risk, assessment.Category, tool.Description
@@ -50,10 +53,12 @@ func answerApproval(r *request, in struct {
 ) (audit.Answer, error) {
 	status, ok := map[string]audit.Status{"approve": audit.Approved, "deny": audit.Refused}[in.Decision]
 	answer := audit.Answer{Status: status, By: r.user.Email, Note: plain.Clip(strings.TrimSpace(in.Note), 500)}
-	if _, err := r.state.Approval(r.ctx, r.org.ID, r.Param("id")); err != nil {
+	if asked, err := r.state.Approval(r.ctx, r.org.ID, r.Param("id")); err != nil {
 		return answer, err
 	} else if !ok {
 		return answer, team.Invalid("", "The decision must be approve or deny.")
+	} else if status == audit.Approved && !r.mayApprove(asked) {
+		return answer, errOwnCall
 	}
 	a, err := r.state.Deliver(r.ctx, r.org.ID, r.Param("id"), answer) // the call's audit record names the approver
 	back := url.Values{}

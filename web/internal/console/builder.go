@@ -70,6 +70,7 @@ func openBuilder(r *request) (screens.Draft, error) {
 		in.Form.Set("advice", string(profile))
 	}
 	d, err := draft(r, in)
+	d.Requested = r.QueryParam("limit")+r.QueryParam("profile") != ""
 	d.Request = limitQuery(r.QueryParam("limit"), r.QueryParam("profile"))
 	return d, err
 }
@@ -128,6 +129,7 @@ func draft(r *request, in edit) (screens.Draft, error) {
 	}
 	d := screens.Draft{Name: in.Name, Base: in.Base, Note: in.Note, Tool: in.Tool, Arguments: cmp.Or(string(in.Arguments), in.Form.Get("arguments"))}
 	d.Focus, d.JSONView = viewAfter(in.Form)
+	d.Kept = in.Form.Get("draft")
 	if d.Reach, err = r.reach(r.teams); err != nil {
 		return d, err
 	}

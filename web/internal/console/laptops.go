@@ -161,7 +161,7 @@ func (v laptopRequest) ask(a audit.Approval) (audit.Approval, error) {
 	if id, err := team.ParseHandle("", strings.ToLower(a.ID)); err != nil || len(id) != len(a.ID) {
 		return a, team.Invalid("", "An approval's id must be a short name.")
 	}
-	a.Organization, a.Server, a.Grant = v.Server.Organization, v.Server.Name, v.Grant.Name
+	a.Organization, a.Server, a.Grant, a.Agent = v.Server.Organization, v.Server.Name, v.Grant.Name, v.Grant.Agent()
 	a.Tool, a.Rule, a.Reason, a.ToolDigest = clip(a.Tool), clip(a.Rule), clip(a.Reason), clip(a.ToolDigest)
 	a.Call, a.Attempt = clip(a.Call), clip(a.Attempt)
 	a.Requested = v.state.Now()

@@ -13,10 +13,15 @@ import (
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/text/plain"
+	"github.com/toolward/toolward/templates"
 	screens "github.com/toolward/toolward/templates/console"
 )
 
-const recordsPerPage = 100
+const (
+	recordsPerPage = 100
+	// recordsForChoices is how many of the newest records supply the filters' choices.
+	recordsForChoices = 20_000
+)
 
 func (r *request) filter() (f ledgerdb.Filter, err error) {
 	get := func(name string) string { return strings.TrimSpace(r.QueryParam(name)) }
@@ -24,16 +29,25 @@ func (r *request) filter() (f ledgerdb.Filter, err error) {
 	if f.Decision != "" && f.Decision != audit.Allowed && f.Decision != audit.Denied {
 		return f, team.Invalid("decision", "The decision must be allow or deny.")
 	}
-	if f.Since, err = parseMoment("since", get("since"), 0); err != nil {
+	if f.Since, err = r.parseMoment("since", get("since"), 0); err != nil {
 		return f, err
 	}
-	f.Until, err = parseMoment("until", get("until"), 1)
+	if name := get("period"); name != "" {
+		period, ok := periods[name]
+		if !ok {
+			return f, errPeriod
+		}
+		if start := r.now().Add(-time.Duration(period.steps) * period.step); start.After(f.Since) {
+			f.Since = start
+		}
+	}
+	f.Until, err = r.parseMoment("until", get("until"), 1)
 	return f, err
 }
 
-// parseMoment reads a time, or a date in UTC to which it adds days.
-func parseMoment(field, text string, days int) (time.Time, error) {
-	if day, err := time.Parse(time.DateOnly, text); err == nil {
+// parseMoment reads a time, or a date in the reader's time zone to which it adds days.
+func (r *request) parseMoment(field, text string, days int) (time.Time, error) {
+	if day, err := time.ParseInLocation(time.DateOnly, text, templates.Zone(r.ctx)); err == nil {
 		return day.AddDate(0, 0, days), nil
 	}
 	moment, err := time.Parse(time.RFC3339, text)
@@ -53,9 +67,23 @@ func showLog(r *request) (out screens.Calls, err error) {
 	if out.Records, err = r.records(f); len(out.Records) == recordsPerPage {
 		out.Before = out.Records[recordsPerPage-1].ID
 	}
+	if err != nil || r.json {
+		return out, err
+	}
+	return out, r.addChoices(&out, f)
+}
+
+// addChoices offers the organization's servers, and the names that occur in the log for the chosen server and time.
+func (r *request) addChoices(out *screens.Calls, f ledgerdb.Filter) error {
 	servers, serversErr := r.teams.Servers(r.ctx, r.org.ID)
-	out.Servers = servers
-	return out, cmp.Or(err, serversErr)
+	for _, s := range servers {
+		out.Servers = append(out.Servers, s.Name)
+	}
+	seen, err := r.state.RecentNames(r.ctx, ledgerdb.Filter{Organization: f.Organization, Server: f.Server, Since: f.Since, Until: f.Until, Limit: recordsForChoices})
+	for _, names := range seen {
+		out.Servers, out.Grants, out.Tools = append(out.Servers, names.Server), append(out.Grants, names.Grant), append(out.Tools, names.Tool)
+	}
+	return cmp.Or(serversErr, err)
 }
 
 // export streams every record that the filter selects. If it fails part way it breaks the

@@ -74,7 +74,7 @@ func invite(r *request, in struct {
 		return out, team.Invalid("email", "This person is a member already.")
 	}
 	invitation := team.Token{Purpose: team.ForInvitation, User: r.user.ID, Organization: r.org.ID, Name: email, Role: role, Expires: r.now().Add(team.InvitationLifetime)}
-	out = screens.NewSecret{Title: "Invitation for " + email, Advice: "Send them this link yourself. It works once, for seven days.", Back: r.fill(membersPage)}
+	out = screens.NewSecret{Title: "Invitation for " + email, Advice: "Send them this link yourself. It works once, for seven days."}
 	err = r.change("invitation.create", fmt.Sprintf("Invited %s as %s.", email, role), func(t *teamdb.Store) (err error) {
 		out.Token, err = t.IssueToken(r.ctx, &invitation)
 		return err

@@ -56,7 +56,7 @@ func issueKey(r *request, in struct {
 	if err != nil {
 		return out, err
 	}
-	out = screens.NewSecret{ID: key.ID, Token: secret, Title: "Licence key for " + key.Name, Advice: "The licensee sends it as Authorization: Bearer.", Back: r.fill(keysPage)}
+	out = screens.NewSecret{ID: key.ID, Token: secret, Title: "Licence key for " + key.Name, Advice: "The licensee sends it as Authorization: Bearer."}
 	return out, r.change("key.issue", fmt.Sprintf("Issued the licence key %s to %s, on the plan %s.", key.ID, key.Name, key.Plan), nil)
 }
 

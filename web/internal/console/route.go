@@ -1,6 +1,7 @@
 package console
 
 import (
+	"encoding/gob"
 	"errors"
 	"net/http"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/internal/team"
+	"github.com/toolward/toolward/templates"
 	screens "github.com/toolward/toolward/templates/console"
 	"github.com/toolward/toolward/web/internal/router"
 )
@@ -40,6 +42,7 @@ type route struct {
 	needs        access
 	formats      formats
 	handle       func(*request) error
+	show         func(screens.Frame, *gob.Decoder) (templ.Component, error) // the result of an actionOnce
 }
 
 func (r route) only(f formats) route {
@@ -49,7 +52,7 @@ func (r route) only(f formats) route {
 
 // page declares a route that reads: a browser gets the screen, and a script what it shows.
 func page[T any](path string, needs access, load func(*request) (T, error), screen func(screens.Frame, T) templ.Component) route {
-	return route{http.MethodGet, path, needs, asPage | asJSON, func(r *request) error {
+	return route{method: http.MethodGet, path: path, needs: needs, formats: asPage | asJSON, handle: func(r *request) error {
 		data, err := load(r)
 		switch {
 		case err != nil || r.Response().Committed:
@@ -63,7 +66,7 @@ func page[T any](path string, needs access, load func(*request) (T, error), scre
 
 // download declares a route that writes its own response.
 func download(path string, needs access, handle func(*request) error) route {
-	return route{http.MethodGet, path, needs, asPage | asJSON, handle}
+	return route{method: http.MethodGet, path: path, needs: needs, formats: asPage | asJSON, handle: handle}
 }
 
 // action declares a route that changes something. Its form is on the page at the path from, which
@@ -72,9 +75,9 @@ func action[In, Out any](path string, needs access, from string, do func(*reques
 	return actionThen(path, needs, from, do, nil)
 }
 
-// actionThen is action for a result that has a screen of its own, such as a secret that is shown once.
+// actionThen is action for a result that has a screen of its own, such as a draft. One that holds a secret needs actionOnce.
 func actionThen[In, Out any](path string, needs access, from string, do func(*request, In) (Out, error), screen func(screens.Frame, Out) templ.Component) route {
-	return route{http.MethodPost, path, needs, asPage | asJSON, func(r *request) error {
+	return route{method: http.MethodPost, path: path, needs: needs, formats: asPage | asJSON, handle: func(r *request) error {
 		var in In
 		var out Out
 		err := r.decode(&in)
@@ -103,6 +106,9 @@ type none struct{}
 func (c *console) handler(rt route, json bool) echo.HandlerFunc {
 	return func(e echo.Context) error {
 		e.Response().Header().Set("Cache-Control", "no-store")
+		if !json {
+			e.SetRequest(e.Request().WithContext(templates.WithZone(e.Request().Context(), readersZone(e.Request()))))
+		}
 		r := &request{Context: e, console: c, ctx: e.Request().Context(), json: json, status: http.StatusOK}
 		err := r.admit(rt)
 		if err == nil && !e.Response().Committed {
