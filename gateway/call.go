@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -42,8 +43,9 @@ type call struct {
 	held   atomic.Bool // it waits for approval
 
 	// Of a router's call.
-	cancellation   atomic.Pointer[[]byte] // the params that the client cancelled it with
-	unacknowledged atomic.Bool            // it is a listen that may not be sent notices yet
+	cancellation  atomic.Pointer[[]byte] // the params that the client cancelled it with
+	acknowledging sync.Mutex
+	acknowledged  bool // it is a listen that may be sent notices
 
 	// The steps before forwarding fill these in.
 	epoch      int                 // of the upstream's tool cache, on arrival

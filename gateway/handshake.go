@@ -59,7 +59,7 @@ func (s *session) announce(kind string) {
 		s.unasked.send(jsonrpc.Request("", method, nil))
 	}
 	for _, c := range s.inFlight() {
-		if c.Method == methodListen && c.wantsChanges(kind) && !c.unacknowledged.Load() {
+		if c.takesNotices() && c.wantsChanges(kind) {
 			c.reply.send(jsonrpc.Request("", method, c.inSubscription(nil)))
 		}
 	}

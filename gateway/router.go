@@ -98,7 +98,6 @@ func (r *routing) receive(from origin, arrivals []arrival, inline bool) {
 			}
 		case a.IsRequest():
 			c := &call{Message: a.Message, origin: from, params: a.params, session: s, reply: a.reply, inline: inline}
-			c.unacknowledged.Store(a.Method == methodListen)
 			if rule, err := s.track(c); err != nil {
 				a.err = err
 				s.gateway.refuse(from, s.label, a, rule)

@@ -16,8 +16,6 @@ import (
 
 const (
 	handshakeTimeout = time.Minute
-	// retireWait is how long forwarded calls get on a connection that has been replaced.
-	retireWait = 10 * time.Second
 	// codeSessionUnknown is what servers built on the TypeScript SDK answer, with status 400, after a restart.
 	codeSessionUnknown = -32000
 )
@@ -31,8 +29,9 @@ type connection struct {
 	label      string    // marks the ids of the server's own requests
 	began, due time.Time // lists wait for it until due
 	checking   atomic.Bool
-	aliases    sync.Map // from a treatment to a map from altered names to the server's own
-	listens    sync.Map // from a watchKey to its *watch
+	broken     atomic.Pointer[error] // why it failed a check
+	aliases    sync.Map              // from a treatment to a map from altered names to the server's own
+	listens    sync.Map              // from a watchKey to its *watch
 
 	ready chan struct{} // closed when the handshake is over, and the fields below are set
 	greeting
@@ -66,20 +65,25 @@ func (k *connection) run(route *Route) {
 	}
 	k.restoreState(from)
 	k.opened()
-	<-k.session.done
-	k.lost(k)
+	if <-k.session.done; k.broken.Load() == nil {
+		k.lost(k)
+	}
 }
 
 func (k *connection) close(reason error) { k.session.close(reason) }
 
+// retire ends a connection that takes no more requests, once those that it has are answered.
 func (k *connection) retire() {
-	ctx, cancel := context.WithTimeout(context.Background(), retireWait)
+	ctx, cancel := context.WithTimeout(context.Background(), k.routing.config().Timeout)
 	defer cancel()
 	k.session.drain(ctx)
 	k.close(errEnded)
 }
 
 func (k *connection) failure() error {
+	if err := k.broken.Load(); err != nil {
+		return *err
+	}
 	k.session.mu.Lock()
 	defer k.session.mu.Unlock()
 	return k.session.ended
@@ -152,12 +156,12 @@ func (k *connection) ownParams(params []byte) []byte {
 
 // tell passes a notification or a response to the server, as the holder of a token.
 func (k *connection) tell(token string, message []byte) {
-	if caller, err := k.authenticate(context.Background(), token); err == nil && !k.failed() {
+	if caller, err := k.authenticate(context.Background(), token); err == nil && !isClosed(k.session.done) {
 		k.session.receive(origin{Caller: caller, token: token, front: routed}, []arrival{parseArrival(message, make(ownReply, 1))}, false)
 	}
 }
 
-// check follows an error that may mean that the server, or its session, is gone. If so it ends the connection, to be made anew.
+// check follows an error that may mean that the server, or its session, is gone. If so the connection is made anew.
 func (k *connection) check(cause error) {
 	if !meansLoss(cause) || !k.checking.CompareAndSwap(false, true) {
 		return
@@ -169,8 +173,9 @@ func (k *connection) check(cause error) {
 			method = methodDiscover
 		}
 		_, err := k.session.upstreams[0].ask(origin{front: routed}, method, k.ownParams([]byte("{}")))
-		if meansLoss(err) {
-			k.close(err)
+		if meansLoss(err) && k.broken.CompareAndSwap(nil, &err) {
+			k.lost(k)
+			k.retire() // the trouble may be brief, and spare the calls that the server is working on
 		}
 	}()
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
@@ -162,21 +163,17 @@ func (k *connection) instructionsFor(route *Route) string {
 	return text
 }
 
-// greet finds the server's era, and prefers the client's. A process is always sent initialize first, since some hang or exit on anything else.
+// greet finds the server's era, and prefers the client's. Some legacy servers are silent or exit on a first message
+// other than initialize, so a process is always sent that first, and another server gets only a short time at first.
 func (k *connection) greet(from origin) error {
-	first, second := k.greetLegacy, k.greetModern
-	if k.routing.shared() && !k.gateway.server.local {
-		first, second = second, first
+	if k.routing.shared() && !k.gateway.server.local && k.greetModern(from, k.routing.config().ListWait/2) == nil {
+		return nil
 	}
-	err := first(from)
-	if err == nil || k.failed() || codeOf(err) == codeTimeout {
-		return err
+	err := k.greetLegacy(from)
+	if err != nil && !k.failed() && k.greetModern(from, handshakeTimeout) == nil {
+		return nil
 	}
-	other := second(from)
-	if other != nil && codeOf(err) == codeUpstream {
-		return err
-	}
-	return other
+	return err
 }
 
 func (k *connection) greetLegacy(from origin) error {
@@ -189,8 +186,8 @@ func (k *connection) greetLegacy(from origin) error {
 	return err
 }
 
-func (k *connection) greetModern(from origin) error {
-	result, err := k.request(from, methodDiscover, k.modernParams(nil), handshakeTimeout)
+func (k *connection) greetModern(from origin, timeout time.Duration) error {
+	result, err := k.request(from, methodDiscover, k.modernParams(nil), timeout)
 	if err != nil {
 		return err
 	}

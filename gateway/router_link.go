@@ -97,6 +97,7 @@ func (l *link) connect(ctx context.Context, route *Route) (*connection, error) {
 	case l.ended != nil:
 		return nil, l.ended
 	case err != nil:
+		l.failures++
 		return nil, err
 	case old == nil:
 	case old.gateway != g || old.owner != route.Caller.owner():
@@ -176,7 +177,7 @@ func (l *link) needsTending() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if k := l.conn; k == nil || k.failed() {
-		return k == nil || time.Since(k.began) >= backoff(l.failures)
+		return time.Since(l.asked) >= backoff(l.failures)
 	}
 	for _, list := range l.listings {
 		if list.wantsRetry() {

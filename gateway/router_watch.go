@@ -21,6 +21,8 @@ const (
 	rewatchDelay = 2 * time.Second
 )
 
+var errTooManyWatched = jsonrpc.Errorf(codeLimit, "Toolward: the limit of %d subscriptions to one server has been reached.", maxWatched)
+
 // subscribe serves a legacy client's resources/subscribe and resources/unsubscribe.
 func (r *routing) subscribe(c *call) {
 	route, uri := r.find(c, byResource, c.name)
@@ -53,11 +55,18 @@ func (r *routing) listen(c *call) {
 			c.denyUnrouted()
 			return
 		}
-		wanted[route] = append(wanted[route], uri)
+		if wanted[route] = append(wanted[route], uri); len(wanted[route]) > maxWatched {
+			c.reject(errTooManyWatched)
+			return
+		}
 	}
 	watched, denials := make([][][]byte, len(c.Routes.all)), make([]error, len(c.Routes.all))
 	eachRoute(c.Routes.all, func(i int, route *Route) {
 		l := r.link(c, route)
+		if wanted[route] == nil {
+			_, _ = l.connect(c.ctx, route) // after a failure, tend tries again
+			return
+		}
 		k := l.awaitBriefly(c.ctx, route)
 		for _, uri := range wanted[route] {
 			if k == nil {
@@ -86,8 +95,17 @@ func (r *routing) listen(c *call) {
 	if uris := slices.Concat(watched...); len(uris) > 0 {
 		granted = rawjson.Set(granted, "resourceSubscriptions", rawjson.Array(uris))
 	}
+	c.acknowledging.Lock()
+	defer c.acknowledging.Unlock()
 	c.reply.send(jsonrpc.Request("", methodAcknowledged, c.inSubscription(rawjson.Set(nil, "notifications", granted))))
-	c.unacknowledged.Store(false)
+	c.acknowledged = true
+}
+
+// takesNotices reports whether c is a listen that may be sent them. A router's has to be acknowledged first.
+func (c *call) takesNotices() bool {
+	c.acknowledging.Lock()
+	defer c.acknowledging.Unlock()
+	return c.Method == methodListen && (c.acknowledged || c.session.routing == nil)
 }
 
 // resourceUpdated tells the clients that have subscribed to a resource of this server.
@@ -102,7 +120,7 @@ func (k *connection) resourceUpdated(params []byte) {
 		s.unasked.send(jsonrpc.Request("", methodUpdated, params))
 	}
 	for _, c := range s.inFlight() {
-		if !c.unacknowledged.Load() && slices.Contains(c.resources, uri) && bytes.Equal(modernClient(c.meta).capabilities, k.client.capabilities) {
+		if c.takesNotices() && slices.Contains(c.resources, uri) && bytes.Equal(modernClient(c.meta).capabilities, k.client.capabilities) {
 			c.reply.send(jsonrpc.Request("", methodUpdated, c.inSubscription(params)))
 		}
 	}
@@ -114,7 +132,7 @@ func (k *connection) watch(from origin, uri string) error {
 	full := k.watched[uri] == 0 && len(k.watched) >= maxWatched
 	k.mu.Unlock()
 	if full {
-		return jsonrpc.Errorf(codeLimit, "Toolward: the limit of %d subscriptions to one server has been reached.", maxWatched)
+		return errTooManyWatched
 	}
 	if err := k.subscribe(from, uri); err != nil {
 		k.check(err)

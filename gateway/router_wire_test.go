@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
 	"github.com/toolward/toolward/internal/mcp/transport"
+	"github.com/toolward/toolward/internal/text/rawjson"
 )
 
 // These tests use raw clients and mocks, for what the official peers do not do.
@@ -133,4 +136,50 @@ func TestALegacyServersCallWaitsForAModernClientsOneRetry(t *testing.T) {
 	if meta := text(h.awaitForwarded("tools/call", 1).Params, "_meta"); strings.Contains(meta, transport.MetaVersion) {
 		t.Errorf("the legacy server got %s", meta)
 	}
+}
+
+func TestBriefTroubleSparesTheCallsThatAServerIsWorkingOn(t *testing.T) {
+	var busy atomic.Bool
+	h := mockHall(t, backJSON, allowAll, func(h *hall) {
+		h.mock.hijack = func(w http.ResponseWriter, _ *http.Request) bool {
+			refuses := busy.Load()
+			if refuses {
+				w.WriteHeader(http.StatusTooManyRequests)
+			}
+			return refuses
+		}
+	})
+	c := h.rig.connect()
+	c.listen()
+	c.send(c.callMessage(1, "a__slow", `{"n":1}`))
+	h.awaitForwarded("tools/call", 1)
+	busy.Store(true)
+	c.wantError(c.call("a__echo", "{}"), "429")
+	c.incoming("notifications/tools/list_changed")
+	busy.Store(false)
+	close(h.mock.release)
+	h.same(c.response(1).said(), `{"n":1}`)
+}
+
+func TestAServerThatIgnoresDiscoveryStillServesAModernClient(t *testing.T) {
+	h := mockHall(t, backStream, allowAll, func(h *hall) {
+		h.config.ListWait = 200 * time.Millisecond
+		h.mock.script = func(q *request) bool {
+			if q.Method == "server/discover" {
+				<-q.done
+			}
+			return q.Method == "server/discover"
+		}
+	})
+	h.connectModern("ann").wantAllowed("a__echo", "{}")
+}
+
+func TestACallThroughARouterWaitsForApprovalUnderItsOwnName(t *testing.T) {
+	h := mockHall(t, backJSON, `{"version":"1","default":"allow","tools":{"pay":{"approve_if":[{"conditions":[{"path":"args.n","op":"gt","value":0}]}]}}}`, func(h *hall) { h.config.Elicit = true })
+	c := h.rig.connect()
+	c.send(c.callMessage(1, "b__pay", `{"n":1}`))
+	question := c.incoming("elicitation/create")
+	h.holds(question.get("params", "message"), "call of pay on b")
+	c.notify(string(jsonrpc.Result(jsonrpc.ID(rawjson.Get(question.raw, "id")), []byte(`{"action":"accept","content":{"approve":true}}`))))
+	h.same(c.response(1).said(), `{"n":1}`)
 }

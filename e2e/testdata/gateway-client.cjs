@@ -1,5 +1,5 @@
 // Makes calls with the official TypeScript client, and prints what became of each.
-// Usage: node gateway-client.cjs CALLS (URL | COMMAND...)
+// Usage: [TOKEN=...] node gateway-client.cjs CALLS (URL | COMMAND...)
 const { Client } = require("@modelcontextprotocol/sdk/client/index.js");
 const { StdioClientTransport } = require("@modelcontextprotocol/sdk/client/stdio.js");
 const { StreamableHTTPClientTransport } = require("@modelcontextprotocol/sdk/client/streamableHttp.js");
@@ -20,8 +20,9 @@ async function main(calls, target, ...args) {
   client.onerror = (error) => console.error(error);
   client.setRequestHandler(CreateMessageRequestSchema, () => ({ role: "assistant", model: "none", content: { type: "text", text: "sampled" } }));
   client.setRequestHandler(ElicitRequestSchema, () => ({ action: "accept", content: { approve: true } }));
+  const headers = process.env.TOKEN ? { Authorization: `Bearer ${process.env.TOKEN}` } : {};
   await client.connect(target.startsWith("http://")
-    ? new StreamableHTTPClientTransport(new URL(target))
+    ? new StreamableHTTPClientTransport(new URL(target), { requestInit: { headers } })
     : new StdioClientTransport({ command: target, args, env: process.env }));
 
   for (const { task, ...params } of JSON.parse(calls)) {
