@@ -114,6 +114,10 @@ func (c *call) fail(err error) {
 	if c == nil {
 		return
 	}
+	if own, ok := errors.AsType[*transport.OwnAnswer](err); ok {
+		c.answerUnsent(own.Response(c.ID))
+		return
+	}
 	outcome := audit.Lost
 	if errors.Is(err, transport.ErrNotSent) {
 		outcome = audit.NotSent
@@ -125,6 +129,17 @@ func (c *call) fail(err error) {
 		c.session.fatalExit.Store(exit)
 	}
 	c.end(outcome, rpcError(err))
+}
+
+// answerUnsent ends a call that its connection has answered in the server's place, and gives back its charges.
+func (c *call) answerUnsent(response []byte) {
+	if wasSent, ok := c.claim(); ok {
+		if wasSent {
+			c.settle(audit.NotSent)
+		}
+		c.cancel()
+		c.finish(response, http.StatusOK)
+	}
 }
 
 // abandon stops waiting for a call, and tells the upstream, with the params of the client's own

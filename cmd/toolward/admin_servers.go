@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -40,11 +41,14 @@ const sandboxHelp = `The server always runs in a sandbox. It can read its own pr
 arguments, and write to a home and a working folder of its own, which are kept. The --sandbox-* flags give it
 more, but never Toolward's key or database.`
 
+var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
 // localFlags say what a server on this machine is given.
 type localFlags struct {
-	key     secretKeyFlags
-	sandbox sandboxFlags
-	env     []string
+	key      secretKeyFlags
+	sandbox  sandboxFlags
+	env      []string
+	personal []string
 }
 
 func (f *localFlags) declare(flags *pflag.FlagSet) {
@@ -53,6 +57,7 @@ func (f *localFlags) declare(flags *pflag.FlagSet) {
 	f.sandbox.enabled = true
 	flags.Lookup("sandbox").Hidden, flags.Lookup("sandbox-env").Hidden = true, true
 	flags.StringArrayVar(&f.env, "server-env", nil, "`NAME=value` for the server, or NAME for its value here; stored encrypted (repeatable)")
+	flags.StringArrayVar(&f.personal, "personal-env", nil, "run a process for each person, with their own key in the variable `NAME` (repeatable)")
 }
 
 // hub returns a hosted gateway to try a server with. The caller shuts it down.
@@ -80,6 +85,14 @@ func (f *localFlags) seal(ctx context.Context, hub *hosted.Hub, s *team.Server, 
 			return usageErrorf("--server-env cannot hand a server %s", name)
 		}
 		a.Env = append(slices.DeleteFunc(a.Env, func(old string) bool { return strings.HasPrefix(old, name+"=") }), name+"="+value)
+	}
+	for _, name := range f.personal {
+		if !variableName.MatchString(name) || steersLauncher.MatchString(name+"=") {
+			return usageErrorf("--personal-env takes the name of a variable that holds a key, with no value")
+		}
+	}
+	if len(f.personal) > 0 {
+		s.Personal, a.Personal.Variables = true, slices.Compact(slices.Sorted(slices.Values(f.personal)))
 	}
 	f.sandbox.env = nil
 	if a.Sandbox, err = f.sandbox.forward(ctx, a.Argv, nil); err != nil {
@@ -180,7 +193,14 @@ The --sandbox-* flags replace those that it had. Its variables, policies and gra
 			if err != nil {
 				return err
 			}
-			current.Access = s.Access
+			if next, err := hub.Access(s); err != nil {
+				return err
+			} else if next.Terms() != access.Terms() {
+				if err := t.DeleteAccounts(ctx, s.ID); err != nil {
+					return err
+				}
+			}
+			current.Access, current.Personal = s.Access, current.Personal || len(f.personal) > 0
 			return t.UpdateServer(ctx, current)
 		})
 		if err != nil {
@@ -201,7 +221,12 @@ func (f *localFlags) list(cmd *cobra.Command, hub *hosted.Hub, s team.Server, do
 	}
 	out := cmd.ErrOrStderr()
 	fmt.Fprintln(out, strings.TrimSpace(fmt.Sprintf("%s %s, with %s. %s", done, s.Name, plain.Count(s.ToolCount, "tool"), plain.Line(s.Problem))))
-	network, writable := "no network", append(slices.Clone(f.sandbox.write), filepath.Join(newConfiner(cmd).stores, s.ID))
+	home := filepath.Join(newConfiner(cmd).stores, s.ID)
+	if s.Personal {
+		home = "a home for each person under " + newConfiner(cmd).homes()
+		fmt.Fprintln(out, "Each person connects their own key in the console, and the first one lists its tools.")
+	}
+	network, writable := "no network", append(slices.Clone(f.sandbox.write), home)
 	if f.sandbox.network {
 		network = "the network"
 	}

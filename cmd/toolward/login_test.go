@@ -18,7 +18,7 @@ import (
 func TestGatewayUsesTheSavedLogin(t *testing.T) {
 	upstream := mcp.NewServer(&mcp.Implementation{Name: "private"}, nil)
 	upstream.AddTool(&mcp.Tool{Name: "read_notes", InputSchema: map[string]any{"type": "object"}}, nil)
-	server := oauthtest.New(t, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return upstream }, nil), oauthtest.Options{})
+	server := oauthtest.New(t, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return upstream }, nil), oauthtest.Options{Like: oauthtest.Entra})
 	dir := t.TempDir()
 	check := func(err error) {
 		t.Helper()
@@ -55,17 +55,27 @@ func TestGatewayUsesTheSavedLogin(t *testing.T) {
 		}
 	}
 
-	login := toolward("login", server.URL)
-	out, err := login.StdoutPipe()
-	check(err)
-	check(login.Start())
-	link, err := bufio.NewReader(out).ReadString('\n')
-	check(err)
-	resp, err := http.Get(server.Approve(t, strings.TrimSpace(link)).String())
-	check(err)
-	check(resp.Body.Close())
-	check(login.Wait())
+	if said, err := toolward("login", server.URL).CombinedOutput(); err == nil || !strings.Contains(string(said), "--oauth-provider") {
+		t.Errorf("with no provider named, it said %s", said)
+	}
+	signIn := func() {
+		login := toolward("login", server.URL, "--oauth-provider", server.Provider)
+		out, err := login.StdoutPipe()
+		check(err)
+		check(login.Start())
+		link, err := bufio.NewReader(out).ReadString('\n')
+		check(err)
+		resp, err := http.Get(server.Approve(t, strings.TrimSpace(link)).String())
+		check(err)
+		check(resp.Body.Close())
+		check(login.Wait())
+	}
 
+	signIn()
+	wantListing("read_notes")
+	server.Demand("write")
+	wantListing(`more permissions (write); run "toolward login"`)
+	signIn()
 	wantListing("read_notes")
 	server.Expire()
 	wantListing("read_notes")

@@ -118,6 +118,7 @@ func (s *site) newHandler(cmd *cobra.Command, measured *metrics.Set) (*web.Site,
 	confiner := newConfiner(cmd)
 	h.Confine, h.Installation, h.URL, h.Log = confiner.confine, confiner.installation(), s.url, s.log
 	h.PublicURL = strings.TrimRight(s.web.PublicURL, "/")
+	h.Homes = confiner.homes()
 	w := &s.web
 	w.Catalog, w.State, w.Hub, w.Log = s.catalog, s.state, hosted.New(h), s.log
 	w.Observe, w.MaxWait, w.Console.URL = measured.Requests(), s.service.StallTimeout, s.url

@@ -41,6 +41,9 @@ func newConfiner(cmd *cobra.Command) confiner {
 	return c
 }
 
+// homes holds the stores of the servers that run with people's own accounts, one for each account.
+func (c confiner) homes() string { return filepath.Join(c.stores, "accounts") }
+
 func (c confiner) installation() ownfiles.Installation {
 	return ownfiles.Installation{Machine: clientconfig.ThisMachine(), Database: c.database, Keys: []string{c.key, c.stores, c.tlsKey}}
 }
@@ -75,6 +78,9 @@ func (c confiner) confine(ctx context.Context, s team.Server, a hosted.Access) (
 		} else { // kept off the command line, which other users can see
 			spec.PassEnv, spec.Environ = append(spec.PassEnv, name), append(spec.Environ, variable)
 		}
+	}
+	if a.Account != "" {
+		return server.launch(sandbox.Store(filepath.Join(c.homes(), a.Account)), own)
 	}
 	return server.launch(sandbox.Store(filepath.Join(c.stores, s.ID)), own)
 }

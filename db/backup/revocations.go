@@ -27,6 +27,10 @@ var (
 		`UPDATE main.grants SET hash = l.hash FROM later.grants l WHERE l.id = grants.id AND l.hash <> grants.hash`,
 		`DELETE FROM main.tokens WHERE purpose <> '` + string(team.ForKeyCheck) + `' AND hash NOT IN (SELECT hash FROM later.tokens)`,
 		`UPDATE main.tokens SET barred = l.barred FROM later.tokens l WHERE l.hash = tokens.hash AND l.barred <> tokens.barred`,
+		`DELETE FROM main.account_grants WHERE (server, user_id, hash) NOT IN (SELECT server, user_id, hash FROM later.account_grants)
+			OR (server, user_id) NOT IN (SELECT server, user_id FROM main.server_accounts WHERE id IN (SELECT id FROM later.server_accounts))`,
+		`DELETE FROM main.server_accounts WHERE id NOT IN (SELECT id FROM later.server_accounts)`,
+		`UPDATE main.team_servers SET personal = TRUE WHERE NOT personal AND id IN (SELECT id FROM later.team_servers WHERE personal)`,
 		`DELETE FROM main.members WHERE (organization, user_id) NOT IN (SELECT organization, user_id FROM later.members)`,
 		`UPDATE main.members SET role = l.role FROM later.members l WHERE (l.organization, l.user_id) = (members.organization, members.user_id)
 			AND l.role <> members.role AND (members.role = '` + string(team.Admin) + `' OR l.role = '` + string(team.Viewer) + `')`,
@@ -42,7 +46,7 @@ const continuesBackup = `SELECT NOT EXISTS (SELECT id, time, action FROM main.te
 	AND NOT EXISTS (SELECT id FROM main.licence_keys EXCEPT SELECT id FROM later.licence_keys)`
 
 // CarryRevocations ends, in the state at the location restored, all access that has ended in the state at the location
-// later: grants, tokens, members with their roles and groups, accounts, passwords, licence keys and their webhooks, and servers' OAuth logins.
+// later: grants, tokens, members with their roles and groups, accounts, passwords, licence keys and their webhooks, and logins and keys to servers.
 // It returns how many it ended. After an error, some of that access may still work.
 func CarryRevocations(ctx context.Context, later, restored string) (ended int, err error) {
 	later = db.Beside(later, stateSuffix)

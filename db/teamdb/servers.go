@@ -13,13 +13,13 @@ import (
 const selectServers = `SELECT id, organization, name, kind, address, catalog_slug, record_values, access, created,
 	login <> '', tool_count, changed + (SELECT count(*) FROM seen_definitions d
 		WHERE d.organization = team_servers.organization AND d.server = team_servers.id AND d.kind <> 'tool' AND d.objection <> ''),
-	listed, problem, serial FROM team_servers `
+	listed, problem, serial, personal FROM team_servers `
 
 const definitionsOfServer = "organization = (SELECT organization FROM team_servers WHERE id = $1) AND server = $1"
 
 func scanServer(row db.Scanner) (s team.Server, err error) {
 	err = row.Scan(&s.ID, &s.Organization, &s.Name, &s.Kind, &s.Address, &s.Catalog, &s.RecordValues, &s.Access, db.ScanMillis(&s.Created),
-		&s.OAuth, &s.ToolCount, &s.Changed, db.ScanMillis(&s.Listed), &s.Problem, &s.Serial)
+		&s.OAuth, &s.ToolCount, &s.Changed, db.ScanMillis(&s.Listed), &s.Problem, &s.Serial, &s.Personal)
 	return s, err
 }
 
@@ -28,15 +28,15 @@ func (t *Store) AddServer(ctx context.Context, s team.Server) error {
 	if err := t.checkCapacity(ctx, serversOfTeam, s.Organization); err != nil {
 		return err
 	}
-	return t.touch(ctx, team.ErrTaken, `INSERT INTO team_servers (id, organization, name, kind, address, catalog_slug, record_values, access, created, serial)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $1) ON CONFLICT DO NOTHING`,
-		s.ID, s.Organization, s.Name, string(s.Kind), db.Text(s.Address), s.Catalog, s.RecordValues, s.Access, t.stamp())
+	return t.touch(ctx, team.ErrTaken, `INSERT INTO team_servers (id, organization, name, kind, address, catalog_slug, record_values, access, created, serial, personal)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $1, $10) ON CONFLICT DO NOTHING`,
+		s.ID, s.Organization, s.Name, string(s.Kind), db.Text(s.Address), s.Catalog, s.RecordValues, s.Access, t.stamp(), s.Personal)
 }
 
-// UpdateServer stores a server's address, access and choice about values.
+// UpdateServer stores a server's address, access, and choices about values and accounts.
 func (t *Store) UpdateServer(ctx context.Context, s team.Server) error {
-	return t.touch(ctx, db.ErrNotFound, "UPDATE team_servers SET address = $2, access = $3, record_values = $4 WHERE id = $1",
-		s.ID, db.Text(s.Address), s.Access, s.RecordValues)
+	return t.touch(ctx, db.ErrNotFound, "UPDATE team_servers SET address = $2, access = $3, record_values = $4, personal = $5 WHERE id = $1",
+		s.ID, db.Text(s.Address), s.Access, s.RecordValues, s.Personal)
 }
 
 // DeleteServer removes a server with its definitions, policies and grants. Its audit records stay.
@@ -144,13 +144,17 @@ func (t *Store) RenewLogin(ctx context.Context, server, sealed string) error {
 // LeaseLogin takes the right to refresh a server's tokens, for a time or until release is called.
 // While another has it, the error is [team.ErrTaken].
 func (t *Store) LeaseLogin(ctx context.Context, server string, length time.Duration) (release func(), err error) {
+	return t.lease(ctx, "team_servers", "login_lease", server, length)
+}
+
+func (t *Store) lease(ctx context.Context, table, column, id string, length time.Duration) (release func(), err error) {
 	until := db.MillisOf(t.now().Add(length))
-	err = t.touch(ctx, team.ErrTaken, "UPDATE team_servers SET login_lease = $2 WHERE id = $1 AND login_lease <= $3", server, until, t.stamp())
+	err = t.touch(ctx, team.ErrTaken, "UPDATE "+table+" SET "+column+" = $2 WHERE id = $1 AND "+column+" <= $3", id, until, t.stamp())
 	return func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 		defer cancel()
 		// If this fails, the lease runs out by itself.
-		_ = t.exec(ctx, "UPDATE team_servers SET login_lease = 0 WHERE id = $1 AND login_lease = $2", server, until)
+		_ = t.exec(ctx, "UPDATE "+table+" SET "+column+" = 0 WHERE id = $1 AND "+column+" = $2", id, until)
 	}, err
 }
 

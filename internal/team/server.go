@@ -23,6 +23,7 @@ type Server struct {
 	Catalog      string    `json:"catalog,omitempty"` // the slug of its public page
 	RecordValues bool      `json:"record_values"`
 	OAuth        bool      `json:"oauth"`
+	Personal     bool      `json:"personal"` // it takes each person's own account, and never a shared one
 	Created      time.Time `json:"created"`
 
 	ToolCount int       `json:"tool_count"`

@@ -88,8 +88,9 @@ type Overview struct {
 // A Connection is how a server is reached, without the secrets.
 type Connection struct {
 	team.Server
-	Headers     []string `json:"header_names"`
-	RedirectURL string   `json:"redirect_url"`
+	Headers     []string        `json:"header_names"`
+	RedirectURL string          `json:"redirect_url"`
+	Accounts    AccountSettings `json:"accounts"`
 }
 
 // A Departure is the link to a server's own sign-in.

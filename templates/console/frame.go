@@ -35,10 +35,12 @@ type Failure struct {
 }
 
 var confirmations = map[string]string{
-	"saved":    "Saved.",
-	"retry":    "Approved. The agent had stopped waiting, so the call runs when it is repeated within five minutes.",
-	"sent":     "The webhook took a test message.",
-	"password": "Your password is changed, and your other sessions have ended.",
+	"saved":     "Saved.",
+	"connected": "Connected. Go back to your client, and try again.",
+	"unlisted":  "Your account is stored, but the server did not list its tools with it. Check what you gave.",
+	"retry":     "Approved. The agent had stopped waiting, so the call runs when it is repeated within five minutes.",
+	"sent":      "The webhook took a test message.",
+	"password":  "Your password is changed, and your other sessions have ended.",
 }
 
 // secretFields are never sent back to the browser.
@@ -97,6 +99,9 @@ func link(label, href string) templates.Link { return templates.Link{Label: labe
 
 func (f Frame) serverTabs(current string) []templates.Link {
 	links := []templates.Link{link("Tools", f.server("")), link("Policies", f.server("/policies")), link("Grants", f.server("/grants"))}
+	if f.Server.Personal {
+		links = append(links, link("Your account", f.server("/account")))
+	}
 	if f.can(team.Admin) {
 		links = append(links, link("Settings", f.server("/settings")))
 	}

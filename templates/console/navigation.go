@@ -15,6 +15,7 @@ type section struct {
 // organizationSections are shown in this order: what a member uses, what is managed, and what has happened.
 var organizationSections = []section{
 	{"Servers", "/servers", team.Viewer},
+	{"Accounts", "/accounts", team.Viewer},
 	{"Approvals", "/approvals", team.Manager},
 
 	{"Members", "/members", team.Viewer},

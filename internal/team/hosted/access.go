@@ -36,6 +36,10 @@ type Access struct {
 	Dir    string      `json:"dir,omitempty"`
 	// Sandbox holds the --sandbox flags of a command, which say what it may reach.
 	Sandbox []string `json:"sandbox,omitempty"`
+	// Personal applies while the server takes each person's own account.
+	Personal Personal `json:"personal,omitzero"`
+	// Account is the id of the account that a command is started for, which has a home of its own. It is empty for a shared one.
+	Account string `json:"-"`
 }
 
 // Seal stores the access in s, and sets its kind and the address that may be shown.

@@ -76,7 +76,7 @@ func (h *Hub) routesOf(passes []*Pass) *gateway.Routes {
 func (h *Hub) routeTo(pass *Pass) gateway.Route {
 	s := pass.Server
 	route := gateway.Route{Server: s.Name, Caller: pass.Caller(), Open: func(ctx context.Context) (*gateway.Gateway, error) {
-		r, err := h.gatewayFor(ctx, s)
+		r, err := h.gatewayFor(ctx, pass)
 		if err == nil {
 			return r.Gateway, nil
 		} else if errors.Is(err, errClosed) || ctx.Err() != nil {
@@ -85,5 +85,8 @@ func (h *Hub) routeTo(pass *Pass) gateway.Route {
 		h.warn("could not start a gateway", err, "organization", s.Organization, "server", s.Name)
 		return nil, errNotRunning
 	}}
+	if s.Personal {
+		route.Connect = h.connectAdvice(pass)
+	}
 	return route
 }

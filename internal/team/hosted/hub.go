@@ -44,6 +44,8 @@ type Options struct {
 	Guard *netguard.Guard
 	// Confine returns how to start a server on this machine in a sandbox. Without it, none is started.
 	Confine func(context.Context, team.Server, Access) (sandbox.Launch, error)
+	// Homes is the folder in which Confine makes a home for each account, under its id.
+	Homes string
 	// Installation says where Toolward's own files are. No call to a server on this machine may name them.
 	Installation ownfiles.Installation
 	URL          string // of the site, for links in notifications
@@ -59,6 +61,7 @@ type Hub struct {
 	teams    *teamdb.Store
 	memory   *flow.Keeper
 	router   *gateway.Gateway
+	people   people
 	streams  http.RoundTripper
 	client   *http.Client // for short exchanges
 	cache    atomic.Pointer[cache]
@@ -72,7 +75,7 @@ type Hub struct {
 
 	mu       sync.Mutex
 	closed   bool
-	gateways map[string]*running // by server id
+	gateways map[gatewayKey]*running
 }
 
 // New returns a hub that follows the database until Shutdown.
@@ -86,13 +89,14 @@ func New(o Options) *Hub {
 	o.Installation.Machine = clientconfig.ThisMachine()
 	h := &Hub{
 		Options: o, teams: o.State.Teams(), memory: flow.NewKeeper(o.State, o.Vault.Derive), streams: o.Guard.Transport(), client: o.Guard.Client(30 * time.Second),
-		syncing: make(chan struct{}, 1), webhooks: make(chan struct{}, maxNotifications), gateways: map[string]*running{},
+		syncing: make(chan struct{}, 1), webhooks: make(chan struct{}, maxNotifications), gateways: map[gatewayKey]*running{},
 	}
 	h.life, h.end = context.WithCancel(context.Background())
 	h.cache.Store(&cache{revision: -1})
 	h.synced.Store(new(time.Time))
 	h.router = h.newRouter()
 	h.background.Go(h.follow)
+	h.background.Go(h.expirePeople)
 	return h
 }
 
@@ -135,6 +139,7 @@ func (h *Hub) Sync(ctx context.Context) error {
 		h.cache.Store(&cache{revision: revision})
 		h.spawn(h.reconcile)
 		go h.router.Refresh(h.life) // a client that has stopped reading must hold up nothing
+		h.spawn(h.followAccounts)
 	}
 	h.synced.Store(&started)
 	return nil

@@ -31,6 +31,18 @@ func storedSecrets(ctx context.Context, teams *teamdb.Store) (secrets []secret, 
 	for _, s := range servers {
 		secrets = append(secrets, secret{"the server " + s.Name + " of " + s.Organization, accessPlace(s.ID), s.Access})
 	}
+	accounts, err := teams.AllAccounts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, a := range accounts {
+		user, userErr := teams.User(ctx, a.User)
+		s, err := teams.Server(ctx, a.Server)
+		if err = errors.Join(userErr, err); err != nil {
+			return nil, err
+		}
+		secrets = append(secrets, secret{"the account of " + user.Email + " at " + s.Name + " of " + s.Organization, accountPlace(a), a.Secret})
+	}
 	organizations, err := teams.SealedWebhooks(ctx)
 	for _, o := range organizations {
 		secrets = append(secrets, secret{"the webhook of " + o.ID, webhookPlace(o.ID), o.Webhook})

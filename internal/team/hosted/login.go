@@ -19,14 +19,14 @@ const (
 	loginLeasePause = 25 * time.Millisecond
 )
 
-// BeginLogin starts an OAuth sign-in to a server. The request needs no Server.
-func (h *Hub) BeginLogin(ctx context.Context, s team.Server, request oauth.Request) (oauth.Login, error) {
+// BeginLogin starts the OAuth sign-in that all of a server's callers share.
+func (h *Hub) BeginLogin(ctx context.Context, s team.Server, p Provider, site string) (oauth.Login, error) {
 	a, err := h.Access(s)
 	if err != nil {
 		return oauth.Login{}, err
 	}
-	request.Server = a.Endpoint()
-	return oauth.Begin(ctx, h.client, request)
+	earlier, _ := loginStore{h, s.ID}.Load(ctx) // what cannot be decrypted is replaced
+	return h.begin(ctx, site, a, p, earlier)
 }
 
 // FinishLogin returns the sealed tokens for the query that the browser came back with.
@@ -45,6 +45,8 @@ func (h *Hub) Problem(ctx context.Context, s team.Server) string {
 		var credentials oauth.Credentials
 		if credentials, err = (loginStore{h, s.ID}).Load(ctx); err == nil && credentials.NeedsLogin() {
 			return loginNeeded
+		} else if lacking := credentials.Lacking(); len(lacking) > 0 {
+			return team.Sentence((&oauth.ScopeError{Scopes: lacking}).Error())
 		}
 	}
 	if err != nil {
@@ -87,8 +89,15 @@ func (l loginStore) Save(ctx context.Context, c oauth.Credentials) error {
 }
 
 func (l loginStore) Lock(ctx context.Context) (unlock func(), err error) {
+	return awaitLease(ctx, l.tryLock)
+}
+
+// awaitLease tries to take a lease for as long as that fails with [team.ErrTaken].
+func awaitLease(ctx context.Context, try func(context.Context) (func(), error)) (unlock func(), err error) {
 	for {
-		if unlock, err = l.tryLock(ctx); !errors.Is(err, team.ErrTaken) {
+		attempt, cancel := context.WithTimeout(ctx, readTimeout)
+		unlock, err = try(attempt)
+		if cancel(); !errors.Is(err, team.ErrTaken) {
 			return unlock, err
 		}
 		select {
@@ -101,8 +110,6 @@ func (l loginStore) Lock(ctx context.Context) (unlock func(), err error) {
 
 // tryLock fails with [team.ErrTaken] while another holds the lease of a server that still exists.
 func (l loginStore) tryLock(ctx context.Context) (unlock func(), err error) {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
 	if unlock, err = l.hub.teams.LeaseLogin(ctx, l.server, loginLease); errors.Is(err, team.ErrTaken) {
 		if _, err := l.hub.teams.Server(ctx, l.server); err != nil {
 			return nil, err

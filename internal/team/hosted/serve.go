@@ -49,7 +49,7 @@ func (h *Hub) serve(w http.ResponseWriter, r *http.Request, id string) {
 	case pass.Server.Kind == team.Laptop:
 		notFound(w, `this server runs on your own machine, behind "toolward gateway --console"`)
 	default:
-		switch g, err := h.gatewayFor(r.Context(), pass.Server); {
+		switch g, err := h.gatewayFor(r.Context(), pass); {
 		case errors.Is(err, errClosed):
 			gateway.Unavailable(w, err.Error())
 		case err != nil:

@@ -8,13 +8,14 @@ import (
 )
 
 // A targetKey is equal for passes that may share a target, and changes when a target has to be made anew.
+// It stays when a person connects or disconnects their account, which the target follows by itself.
 type targetKey struct {
-	server string
+	gatewayKey
 	settings
 }
 
 func (p *Pass) targetKey() targetKey {
-	return targetKey{server: p.Server.ID, settings: settingsOf(p.Server)}
+	return targetKey{gatewayKeyOf(p.Grant, p.Server), settingsOf(p.Server)}
 }
 
 // targetFor says how a pass's server is reached. It does not contact the server. The target serves only passes
@@ -25,12 +26,17 @@ func (h *Hub) targetFor(_ context.Context, pass *Pass) (target gateway.Target, r
 	if err != nil {
 		return target, nil, err
 	}
-	target = gateway.Target{
-		Server: s.Name, RecordValues: s.RecordValues, Reviewer: h.reviewer(s),
-		ToolsListed: func(tools []catalog.Tool) {
-			h.warn("could not store a list of tools", h.noteTools(h.life, s.ID, tools), "server", s.Name)
-		},
+	target = gateway.Target{Server: s.Name, RecordValues: s.RecordValues, Reviewer: h.reviewer(s)}
+	h.guardFiles(&target, s, access)
+	note := func(tools []catalog.Tool) error { return h.noteTools(h.life, s.ID, tools) }
+	if s.Personal {
+		p := &person{requester: requesterOf(pass.Grant, s), hub: h, server: s, access: access}
+		note = func(tools []catalog.Tool) error { return h.notePersonal(h.life, s.ID, p.name, tools) }
+		target.Upstream, release = p, p.close
+	} else {
+		dialer, local := h.dialer(s, h.sharedRoute(s, access))
+		target.Upstream, release = dialer, local.close
 	}
-	local := h.connect(&target, s, access)
-	return target, local.close, nil
+	target.ToolsListed = func(tools []catalog.Tool) { h.warn("could not store a list of tools", note(tools), "server", s.Name) }
+	return target, release, nil
 }

@@ -18,16 +18,15 @@ const listTimeout = 30 * time.Second
 
 // List asks a server for its tools, and stores them. If the server does not give them all, the
 // known ones stay and its Problem says why. The error is the database's alone.
+// It uses nobody's own account, and so leaves a server that takes those to [Hub.ListAs].
 func (h *Hub) List(ctx context.Context, s team.Server) error {
-	if s.Kind == team.Laptop {
+	if s.Kind == team.Laptop || s.Personal {
 		return nil
 	}
 	a, err := h.Access(s)
 	var result probe.Result
-	if err == nil && s.Kind == team.Remote {
-		result, err = probe.Remote(ctx, a.URL, probe.Options{Timeout: listTimeout, Client: h.clientFor(s), Header: a.Header})
-	} else if err == nil {
-		result, err = (&local{hub: h, server: s, access: a}).list(ctx)
+	if err == nil {
+		result, err = h.probe(ctx, s, h.sharedRoute(s, a))
 	}
 	var problem string
 	switch {
@@ -66,6 +65,19 @@ func (h *Hub) noteTools(ctx context.Context, server string, live []catalog.Tool)
 		}
 		tools.Replace(live)
 		s.Listed, s.Problem = h.State.Now(), ""
+		return nil
+	})
+}
+
+// notePersonal stores the list that one person's account was shown. Unless no tools are known, it can only add notices.
+func (h *Hub) notePersonal(ctx context.Context, server, grant string, list []catalog.Tool) error {
+	return h.teams.EditTools(ctx, server, func(s *team.Server, tools *team.Tools) error {
+		if len(tools.Live) == 0 && len(tools.Accepted) == 0 {
+			tools.Start(list)
+			s.Listed = h.State.Now()
+		} else {
+			tools.Note(list, grant)
+		}
 		return nil
 	})
 }

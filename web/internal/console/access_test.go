@@ -12,15 +12,18 @@ import (
 
 // intended says who may use each route. It is written apart from routes(), so that a slip in one shows against the other.
 var intended = map[access]string{
-	anyone: `GET/setup POST/setup GET/sign-in POST/sign-in GET/sign-up POST/sign-up GET/join POST/join GET/reset POST/reset GET/sso GET/sso/callback`,
+	anyone: `GET/oauth/client.json GET/oauth/login.json
+		GET/setup POST/setup GET/sign-in POST/sign-in GET/sign-up POST/sign-up GET/join POST/join GET/reset POST/reset GET/sso GET/sso/callback`,
 	signedIn: `GET GET/limit GET/oauth/callback GET/account POST/account/password POST/account/tokens POST/account/tokens/:id/revoke
 		GET/authorize POST/authorize GET/account/clients POST/account/clients/:id/revoke
 		POST/orgs POST/sign-out GET/shown/:shown POST/shown/:shown/done`,
-	viewer: `GET/O GET/O/servers GET/S GET/S/builder POST/S/builder GET/S/policies GET/S/policies/:policy GET/S/policies/:policy/policy.json
+	viewer: `GET/O/accounts GET/S/account POST/S/account/key POST/S/account/login POST/S/account/disconnect POST/S/account/grants/:grant
+		GET/O GET/O/servers GET/S GET/S/builder POST/S/builder GET/S/policies GET/S/policies/:policy GET/S/policies/:policy/policy.json
 		GET/S/grants GET/O/activity GET/O/log GET/O/log.csv GET/O/log.jsonl GET/O/changes GET/O/members GET/O/members/:id GET/O/groups GET/O/groups/:group GET/O/memory POST/O/memory/clear`,
 	manager: `POST/S/refresh POST/S/accept POST/S/dismiss POST/S/policies PUT/S/policies/:policy/policy.json POST/S/policies/:policy/rollback
 		POST/S/policies/:policy/delete POST/S/grants/:grant POST/O/groups/:group/servers/:server GET/O/approvals POST/O/approvals/:id`,
-	admin: `POST/O/groups POST/O/groups/:group/members POST/O/groups/:group/servers POST/O/groups/:group POST/O/groups/:group/move
+	admin: `POST/S/accounts
+		POST/O/groups POST/O/groups/:group/members POST/O/groups/:group/servers POST/O/groups/:group POST/O/groups/:group/move
 		POST/O/groups/:group/delete POST/O/groups/:group/members/remove POST/O/groups/:group/servers/:server/remove
 		POST/O/servers GET/S/settings POST/S/settings POST/S/credentials POST/S/login POST/S/logout POST/S/delete POST/S/grants
 		POST/S/grants/:grant/rotate POST/S/grants/:grant/revoke POST/O/members/:id POST/O/members/:id/remove POST/O/invitations

@@ -140,7 +140,7 @@ func decodeError(data []byte, err error) error {
 	if errors.Is(err, json.ErrUnknownName) {
 		return team.Invalid(field, "This action has no field %q.", field)
 	}
-	wanted := map[reflect.Type]string{reflect.TypeFor[bool](): "true or false", reflect.TypeFor[int](): "a whole number"}
+	wanted := map[reflect.Type]string{reflect.TypeFor[bool](): "true or false", reflect.TypeFor[int](): "a whole number", reflect.TypeFor[map[string]string](): "an object"}
 	return team.Invalid(field, "The field %q must be %s.", field, cmp.Or(wanted[wrong.GoType], "a string"))
 }
 
@@ -148,6 +148,12 @@ func decodeError(data []byte, err error) error {
 // A pointer to a string stays nil if the form lacks the field; a switch that is absent is off.
 func decodeForm(form url.Values, into reflect.Value) error {
 	for field, value := range into.Fields() {
+		if field.Anonymous {
+			if err := decodeForm(form, value); err != nil {
+				return err
+			}
+			continue
+		}
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		text := strings.ReplaceAll(form.Get(name), "\r\n", "\n")
 		switch target := value.Addr().Interface().(type) {

@@ -74,6 +74,16 @@ func routes() []route {
 		action(serverPage+"/logout", admin, settingsPage, endLogin),
 		action(serverPage+"/delete", admin, settingsPage, deleteServer),
 
+		page(orgPage+"/accounts", viewer, listOwnAccounts, screens.OwnAccounts),
+		page(ownAccountPage, viewer, showOwnAccount, screens.YourAccount),
+		action(ownAccountPage+"/key", viewer, ownAccountPage, connectKey),
+		actionThen(ownAccountPage+"/login", viewer, ownAccountPage, beginOwnLogin, screens.Continue),
+		action(ownAccountPage+"/disconnect", viewer, ownAccountPage, disconnectAccount),
+		action(ownAccountPage+"/grants/:grant", viewer, ownAccountPage, allowGrant),
+		action(serverPage+"/accounts", admin, settingsPage, setAccountKind),
+		download("/oauth/client.json", anyone, clientDocument).only(asPage),
+		download("/oauth/login.json", anyone, loginDocument).only(asPage),
+
 		page(builderPage, viewer, openBuilder, screens.Builder),
 		actionThen(builderPage, viewer, builderPage, draft, screens.Builder),
 		page(policiesPage, viewer, listPolicies, screens.Policies),

@@ -97,7 +97,14 @@ func (r *request) relist(id string) (team.Server, error) {
 	return r.teams.Server(r.ctx, id)
 }
 
-func refreshServer(r *request, _ none) (team.Server, error) { return r.relist(r.server.ID) }
+func refreshServer(r *request, _ none) (team.Server, error) {
+	if r.server.Personal {
+		if err := r.Hub.ListAs(r.ctx, r.server, r.user.ID); err != nil {
+			return r.server, err
+		}
+	}
+	return r.relist(r.server.ID)
+}
 
 func showServer(r *request) (out screens.Overview, err error) {
 	tools, toolsErr := r.toolsInTurn()
@@ -106,7 +113,7 @@ func showServer(r *request) (out screens.Overview, err error) {
 	records, recordsErr := r.Hub.State.Definitions(r.ctx, r.org.ID, r.server.ID)
 	out = screens.Overview{
 		Server: r.server, Tools: hosted.Assess(tools.Live), HasPolicy: len(policies) > 0,
-		Changes: tools.Changes(r.server.Kind, pinsOf(policies), maxChanges), WithheldTexts: team.WithheldTexts(records, maxChanges),
+		Changes: tools.Changes(r.server.ReviewKind(), pinsOf(policies), maxChanges), WithheldTexts: team.WithheldTexts(records, maxChanges),
 		HasGrant: slices.ContainsFunc(grants, func(g team.Grant) bool { return g.Group == "" || g.Policy != "" }),
 	}
 	tools.MarkWithheld(out.Changes, records)
@@ -141,7 +148,7 @@ type definition struct {
 func dismissChange(r *request, in definition) (none, error) {
 	return none{}, r.change("server.dismiss", fmt.Sprintf("Dismissed a definition of %s on %s (%s).", in.Tool, r.server.Name, in.Digest), func(t *teamdb.Store) error {
 		return t.EditTools(r.ctx, r.server.ID, func(_ *team.Server, tools *team.Tools) error {
-			if !tools.Dismiss(r.server.Kind, in.Tool, catalog.Digest(in.Digest)) {
+			if !tools.Dismiss(r.server.ReviewKind(), in.Tool, catalog.Digest(in.Digest)) {
 				return conflict("That notice has been dealt with, or is about a definition that the server lists now.")
 			}
 			return nil
@@ -158,7 +165,7 @@ func acceptChange(r *request, in definition) (none, error) {
 	}
 	return none{}, r.change("server.accept", fmt.Sprintf("Accepted the definition of %s on %s (%s).", in.Tool, r.server.Name, digest), func(t *teamdb.Store) error {
 		err := t.EditTools(r.ctx, r.server.ID, func(_ *team.Server, tools *team.Tools) error {
-			if !tools.Accept(r.server.Kind, in.Tool, digest) {
+			if !tools.Accept(r.server.ReviewKind(), in.Tool, digest) {
 				return conflict("The server no longer lists that definition. Review the current one.")
 			}
 			return nil

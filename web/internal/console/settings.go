@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -19,13 +20,12 @@ import (
 	screens "github.com/toolward/toolward/templates/console"
 )
 
-const loginCallback = pagePrefix + "/oauth/callback"
-
-func showSettings(r *request) (screens.Connection, error) {
+func showSettings(r *request) (out screens.Connection, err error) {
 	access, _ := r.Hub.Access(r.server) // Problem says so if it cannot be read
-	out := screens.Connection{Server: r.server, Headers: slices.Sorted(maps.Keys(access.Header)), RedirectURL: r.absolute(loginCallback)}
+	out = screens.Connection{Server: r.server, Headers: slices.Sorted(maps.Keys(access.Header)), RedirectURL: r.absolute(hosted.CallbackPath)}
 	out.Problem = r.Hub.Problem(r.ctx, r.server)
-	return out, nil
+	out.Accounts, err = r.accountSettings(access)
+	return out, err
 }
 
 // changeServer runs f on the server as it is now, and stores it.
@@ -84,6 +84,12 @@ func (r *request) setAccess(s *team.Server, old hosted.Access, address string, h
 	} else if originOf(next.URL) != originOf(old.URL) {
 		next.Header = nil
 	}
+	if s.Personal && len(next.Header) > 0 {
+		return errPersonal
+	}
+	if next.Endpoint() != old.Endpoint() { // the server there chooses who is sent the client's secret
+		next.Personal.Provider = hosted.Provider{}
+	}
 	return next.Seal(r.Hub.Vault, s)
 }
 
@@ -95,7 +101,10 @@ func originOf(address string) string {
 	return netguard.Origin(u)
 }
 
-var errNotRemote = team.Invalid("", "Only a server at a URL has credentials here.")
+var (
+	errNotRemote = team.Invalid("", "Only a server at a URL has credentials here.")
+	errPersonal  = team.Invalid("", "This server takes each person's own account, and so has no shared headers or login.")
+)
 
 // setCredentials keeps the stored headers unless it is given new ones, or told to clear them.
 func setCredentials(r *request, in struct {
@@ -120,7 +129,7 @@ func setCredentials(r *request, in struct {
 		if next, err := r.Hub.Access(*s); err != nil || next.Endpoint() == was {
 			return err
 		}
-		return t.SetLogin(r.ctx, s.ID, "")
+		return errors.Join(t.SetLogin(r.ctx, s.ID, ""), t.DeleteAccounts(r.ctx, s.ID))
 	})
 	if err != nil {
 		return team.Server{}, err
@@ -133,24 +142,20 @@ func setCredentials(r *request, in struct {
 type loginFlow struct {
 	Server, Address string
 	Login           oauth.Login
+	Terms           string // on which a person connects their own account; empty for the shared login
 }
 
-func beginLogin(r *request, in struct {
-	ClientID     string `json:"client_id"`
-	ClientSecret string `json:"client_secret"`
-	Scopes       string `json:"scopes"`
-},
-) (out screens.Departure, err error) {
+func beginLogin(r *request, in hosted.Provider) (out screens.Departure, err error) {
 	if r.server.Kind != team.Remote {
 		return out, errNotRemote
+	} else if r.server.Personal {
+		return out, errPersonal
 	}
-	login, err := r.Hub.BeginLogin(r.ctx, r.server, oauth.Request{
-		RedirectURL: r.absolute(loginCallback), ClientID: strings.TrimSpace(in.ClientID), ClientSecret: strings.TrimSpace(in.ClientSecret), Scopes: strings.Fields(in.Scopes),
-	})
+	login, err := r.Hub.BeginLogin(r.ctx, r.server, in, r.absolute(""))
 	if err != nil {
 		return out, team.InvalidBecause("", err)
 	}
-	return screens.Departure{URL: login.URL, Origin: originOf(login.URL)}, r.keepFlow("login", login.State, loginFlow{r.server.ID, r.server.Address, login})
+	return screens.Departure{URL: login.URL, Origin: originOf(login.URL)}, r.keepFlow("login", login.State, loginFlow{Server: r.server.ID, Address: r.server.Address, Login: login})
 }
 
 func finishLogin(r *request) (err error) {
@@ -162,6 +167,10 @@ func finishLogin(r *request) (err error) {
 		return err
 	} else if r.server.Address != flow.Address {
 		return errStaleFlow
+	} else if flow.Terms != "" {
+		return r.finishOwnLogin(flow)
+	} else if r.server.Personal {
+		return errPersonal
 	}
 	if err := r.enter(r.server.Organization, team.Admin); err != nil {
 		return err
