@@ -86,8 +86,12 @@ func (c *call) seekApproval(d policy.Decision) {
 }
 
 func (c *call) approvalFor(d policy.Decision) audit.Approval {
+	holder := c.token
+	if lineage := c.config().Lineage; lineage != nil {
+		holder = lineage(c.token)
+	}
 	// These are equal for a call and its retry, and for no two calls that a person would tell apart.
-	identity := []string{c.upstream.Instance, c.upstream.Server, c.Grant, c.token, c.name, c.entry.ToolDigest, digest(c.arguments, jsontext.CanonicalizeRawFloats(true))}
+	identity := []string{c.upstream.Instance, c.upstream.Server, c.Grant, holder, c.name, c.entry.ToolDigest, digest(c.arguments, jsontext.CanonicalizeRawFloats(true))}
 	now := time.Now()
 	return audit.Approval{
 		ID: newLabel(), Organization: c.Organization, Server: c.upstream.Server, Grant: c.Grant, Agent: c.Agent,

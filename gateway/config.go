@@ -77,6 +77,8 @@ type Config struct {
 	// for every message, again after a call has waited, and now and then for each open session,
 	// so it should answer from memory.
 	Authenticate func(ctx context.Context, token string) (Caller, error)
+	// Lineage, if set, names what a token shares with those that will replace it. An approval then also holds for a retry with one of those.
+	Lineage func(token string) string
 
 	Memory    *flow.Keeper    // without it, a policy that follows data denies every call
 	Approvals audit.Approvals // without it, a call that needs approval is denied

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/toolward/toolward/db"
@@ -34,6 +35,9 @@ var (
 		`DELETE FROM main.members WHERE (organization, user_id) NOT IN (SELECT organization, user_id FROM later.members)`,
 		`UPDATE main.members SET role = l.role FROM later.members l WHERE (l.organization, l.user_id) = (members.organization, members.user_id)
 			AND l.role <> members.role AND (members.role = '` + string(team.Admin) + `' OR l.role = '` + string(team.Viewer) + `')`,
+		`DELETE FROM main.client_connections WHERE id NOT IN (SELECT id FROM later.client_connections)`,
+		`UPDATE main.client_connections SET family = l.family, refresh = l.refresh, renewed = l.renewed, expires = l.expires
+			FROM later.client_connections l WHERE l.id = client_connections.id AND l.refresh <> client_connections.refresh`,
 		`DELETE FROM main.licence_webhooks WHERE id NOT IN (SELECT id FROM later.licence_webhooks)`,
 		`UPDATE main.team_servers SET login = '' WHERE login <> '' AND id NOT IN (SELECT id FROM later.team_servers WHERE login <> '')`,
 		`DELETE FROM main.users WHERE id NOT IN (SELECT id FROM later.users)`,
@@ -61,7 +65,9 @@ func CarryRevocations(ctx context.Context, later, restored string) (ended int, e
 		run := func(statements []string) error {
 			for _, statement := range statements {
 				result, err := d.ExecContext(ctx, statement, time.Now().UnixMilli())
-				if err != nil {
+				if err != nil && strings.HasPrefix(err.Error(), "no such table: later.") {
+					continue // that state has not been upgraded, so nothing that it continues has rows there
+				} else if err != nil {
 					return err
 				}
 				rows, _ := result.RowsAffected() // SQLite always knows

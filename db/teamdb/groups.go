@@ -63,6 +63,7 @@ func (t *Store) OrderGroups(ctx context.Context, organization string, groups []t
 
 // DeleteGroup removes a group with its list of members and its assignments.
 func (t *Store) DeleteGroup(ctx context.Context, organization, name string) error {
+	t.endsAccess()
 	return t.touch(ctx, db.ErrNotFound, "DELETE FROM team_groups WHERE organization = $1 AND name = $2", organization, name)
 }
 
@@ -77,6 +78,7 @@ func (t *Store) Assign(ctx context.Context, organization string, a team.Assignme
 
 // Unassign takes a server from a group.
 func (t *Store) Unassign(ctx context.Context, organization, group, server string) error {
+	t.endsAccess()
 	return t.touch(ctx, db.ErrNotFound, "DELETE FROM group_servers WHERE organization = $1 AND group_name = $2 AND server = $3", organization, group, server)
 }
 
@@ -87,6 +89,7 @@ func (t *Store) AddToGroup(ctx context.Context, organization, group, user string
 
 // RemoveFromGroup undoes AddToGroup.
 func (t *Store) RemoveFromGroup(ctx context.Context, organization, group, user string) error {
+	t.endsAccess()
 	return t.touch(ctx, db.ErrNotFound, "DELETE FROM group_members WHERE organization = $1 AND group_name = $2 AND user_id = $3", organization, group, user)
 }
 

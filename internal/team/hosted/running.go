@@ -103,6 +103,7 @@ func (h *Hub) configure(s team.Server) gateway.Config {
 		Ledger: h.Ledger, Memory: h.memory, Approvals: h.Approvals(), ApprovalPlace: "in the console",
 		Hosts:      []string{"*"}, // a page that rebinds its name to this address still has no token
 		Unrecorded: h.Unrecorded, Limits: h.Limits, Log: h.Log.With("organization", s.Organization, "server", s.Name),
+		Lineage: h.lineage,
 		Authenticate: func(ctx context.Context, token string) (gateway.Caller, error) {
 			pass, err := h.heldPass(ctx, token, s.ID)
 			if err != nil {

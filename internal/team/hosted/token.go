@@ -82,6 +82,14 @@ func (h *Hub) Admits(ctx context.Context, organization, user string) (bool, erro
 	return err == nil, err
 }
 
+// lineage is the connection of an access token. Any other token, or one that cannot be looked up now, stands for itself.
+func (h *Hub) lineage(token string) string {
+	if s, err := h.signInOf(h.life, token, time.Now()); err == nil {
+		return s.ID
+	}
+	return token
+}
+
 func (h *Hub) passAt(ctx context.Context, token, serverID string, u use) (*Pass, error) {
 	if team.ForGrant.Marks(token) {
 		pass, err := h.Identify(ctx, token)

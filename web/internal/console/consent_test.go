@@ -4,10 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/PuerkitoBio/goquery"
@@ -427,6 +430,28 @@ func TestAPublicURLIsTheIssuerAtEveryReplica(t *testing.T) {
 	back := f.ann.decide(c.query("resource", "https://TOOLS.example.com:443"+string(f.resource)+"/"), "allow").Query()
 	contains(t, back.Get("iss"), public)
 	f.use(f.resource, c.exchange(back.Get("code")).field("access_token")).is(t, 200, "")
+}
+
+func TestAClientsDocumentIsFetchedOnlyThroughTheGuardAndForSomeoneSignedIn(t *testing.T) {
+	var connections atomic.Int32
+	host := httptest.NewUnstartedServer(http.NotFoundHandler())
+	host.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		if state == http.StateNew {
+			connections.Add(1)
+		}
+	}
+	host.StartTLS()
+	defer host.Close()
+	query := "client_id=" + url.QueryEscape(host.URL+"/client.json")
+	guarded, allowing := newSite(t, Options{}), newSite(t, Options{}, host.URL)
+	shown, _ := guarded.setUp().consentPage(query)
+	contains(t, shown.is(t, 422, "").body, "private address")
+	person{allowing, "unknown"}.consentPage(query)
+	before := connections.Load()
+	allowing.setUp().consentPage(query)
+	if after := connections.Load(); before != 0 || after != 1 {
+		t.Errorf("the host had %d connections when none was allowed, and %d when one was", before, after)
+	}
 }
 
 func TestRegistrationIsRateLimited(t *testing.T) {
