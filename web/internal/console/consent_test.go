@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -12,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/PuerkitoBio/goquery"
 	"github.com/modelcontextprotocol/go-sdk/auth"
@@ -462,4 +464,40 @@ func TestRegistrationIsRateLimited(t *testing.T) {
 	if r := nobody.send(http.MethodPost, authserver.RegisterPath, "{}").is(t, 429, "temporarily_unavailable"); r.header.Get("Retry-After") == "" {
 		t.Error("the refusal has no Retry-After")
 	}
+}
+
+func TestTheProviderLeadsBackToTheConsentPage(t *testing.T) {
+	s, boss, _ := admittingSite(t)
+	f := signInFixture{site: s, boss: boss, ann: person{s, "visitor"}, resource: team.AllServers}
+	c := f.register("Editor", clientCallback)
+	target := authserver.AuthorizePath + "?" + c.query()
+	viaProvider := func(page string) {
+		t.Helper()
+		document, err := goquery.NewDocumentFromReader(strings.NewReader(page))
+		must(t, err)
+		start := strings.TrimPrefix(document.Find(`a[href^="/console/sso"]`).AttrOr("href", ""), pagePrefix)
+		link, err := url.Parse(c.ann.browse(http.MethodGet, start, nil).is(t, 303, "").header.Get("Location"))
+		must(t, err)
+		claims := fmt.Sprintf(`{"iss":"http://%s","aud":"console","sub":"1","nonce":%q,"exp":%d,%s}`, link.Host, link.Query().Get("nonce"), time.Now().Add(time.Hour).Unix(), annInStaff)
+		back := c.ann.browse(http.MethodGet, "/sso/callback?"+url.Values{"state": {link.Query().Get("state")}, "code": {claims}}.Encode(), nil).is(t, 303, "")
+		contains(t, back.header.Get("Location"), target)
+		cookie, err := http.ParseSetCookie(back.header.Get("Set-Cookie"))
+		must(t, err)
+		c.ann.token = cookie.Value
+	}
+	viaProvider(c.ann.browse(http.MethodGet, "/sign-in?next="+url.QueryEscape(target), nil).body)
+	access, refresh := c.signIn()
+	s.use(team.AllServers, access).is(t, 200, "")
+
+	ann, err := s.state.Teams().UserByEmail(t.Context(), "ann@example.com")
+	must(t, err)
+	must(t, s.state.Teams().Change(t.Context(), new(team.Event), func(teams *teamdb.Store) error {
+		return teams.SetClaim(t.Context(), "acme", ann.ID, team.Claim{Groups: []string{"Staff"}, Complete: true, Expires: time.Now()})
+	}))
+	c.refresh(refresh).is(t, 400, "invalid_grant")
+	s.use(team.AllServers, access).is(t, 401, "")
+	shown, _ := c.ann.consentPage(c.query())
+	viaProvider(shown.is(t, 422, "").body)
+	access, _ = c.signIn()
+	s.use(team.AllServers, access).is(t, 200, "")
 }
