@@ -40,7 +40,11 @@ func (r *request) readConsent(query string) (*authserver.Request, screens.Consen
 		view.Problem = asked.Problem.Description
 		return asked, view, nil
 	}
-	candidates := slices.Clone(r.memberships)
+	candidates, err := r.teams.Memberships(r.ctx, r.user.ID) // also those that a sign-in at the provider would revive
+	if err != nil {
+		return nil, view, err
+	}
+	candidates = slices.DeleteFunc(candidates, func(m team.Membership) bool { return slices.Contains(r.token.Barred, m.ID) })
 	view.Problem = "You are in no organization. Ask an admin of yours for an invitation."
 	if id, ok := asked.Resource.Server(); ok {
 		server, err := r.teams.Server(r.ctx, id)
@@ -48,7 +52,8 @@ func (r *request) readConsent(query string) (*authserver.Request, screens.Consen
 			return nil, view, err
 		}
 		candidates = slices.DeleteFunc(candidates, func(m team.Membership) bool { return m.ID != server.Organization })
-		if view.Problem = "None of your organizations has a server at this address."; len(candidates) > 0 {
+		view.Problem = "None of your organizations has a server at this address."
+		if slices.ContainsFunc(r.memberships, func(m team.Membership) bool { return m.ID == server.Organization }) {
 			view.Server = server.Name
 		}
 	}
