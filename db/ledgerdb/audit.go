@@ -20,6 +20,7 @@ type Filter struct {
 	AllOrganizations bool
 
 	Server, Grant, Tool string
+	Grants              []string // if not nil, the grant is one of these
 	Decision            audit.Verdict
 	Since, Until        time.Time // Since is included, Until is not
 	After, Before       int64     // ids, for paging; neither is included
@@ -48,6 +49,11 @@ func (f Filter) where() (string, []any) {
 	add(!f.Since.IsZero(), "time >=", f.Since.UnixMicro())
 	add(!f.Until.IsZero(), "time <", f.Until.UnixMicro())
 	add(f.Before != 0, "id <", f.Before)
+	if f.Grants != nil {
+		var marks string
+		marks, args = db.In(f.Grants, args...)
+		conditions = append(conditions, "grant_name IN ("+marks+")")
+	}
 	return strings.Join(conditions, " AND "), args
 }
 

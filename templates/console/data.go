@@ -245,8 +245,8 @@ type Calls struct {
 	Records []audit.Record `json:"records"`
 	Before  int64          `json:"before,omitzero"` // for the next page
 
-	Query                  url.Values `json:"-"`
-	Servers, Grants, Tools []string   `json:"-"` // to filter by, in any order and with repeats
+	Query                          url.Values `json:"-"`
+	Servers, Groups, Grants, Tools []string   `json:"-"` // to filter by, in any order and with repeats
 }
 
 // An EventList is a page of administrative changes.

@@ -38,3 +38,21 @@ func (r *request) memberGrants() (map[string][]team.Grant, error) {
 	}
 	return grants, cmp.Or(groupsErr, err)
 }
+
+// addressesIn returns the names under which a group's members stand in the log, or nil if no group is named.
+func (r *request) addressesIn(group string) ([]string, error) {
+	if group == "" {
+		return nil, nil
+	}
+	groups, groupsErr := r.teams.Groups(r.ctx, r.org.ID)
+	people, err := r.teams.People(r.ctx, r.org.ID)
+	i := slices.IndexFunc(groups, func(g team.Group) bool { return g.Name == group })
+	if err = cmp.Or(groupsErr, err); err != nil || i < 0 {
+		return nil, cmp.Or(err, team.Invalid("group", "There is no group with this name."))
+	}
+	addresses := []string{}
+	for _, m := range r.roster(groups[i], people).Members {
+		addresses = append(addresses, m.Email)
+	}
+	return addresses, nil
+}

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/toolward/toolward/internal/team"
+	"github.com/toolward/toolward/internal/testenv/signintest"
+	"github.com/toolward/toolward/internal/testenv/wait"
 )
 
 const groups = "/orgs/acme/groups"
@@ -85,4 +87,41 @@ func TestPoliciesNameTheGroupsThatEnforceThem(t *testing.T) {
 	contains(t, boss.browse(http.MethodGet, notes+"/grants", nil).body, "policy readers")
 	boss.post(200, notes+"/delete", "confirm", "notes")
 	contains(t, boss.get(groups+"/readers"), `"servers":[]`)
+}
+
+func TestAMembersCallsCountWhereAGrantsDo(t *testing.T) {
+	boss, ann, endpoint := groupedSite(t)
+	session := connect(t, endpoint, signintest.AccessToken(t, ann.URL, ann.token, team.Resource(strings.TrimPrefix(endpoint, ann.URL)), ""))
+	contains(t, call(t, session, "list_notes"), "ran list_notes")
+	contains(t, call(t, session, "delete_notes"), "not available")
+	boss.post(200, groups, "name", "empty")
+	for query, want := range map[string]int{"grant=ann@example.com": 2, "group=readers": 2, "group=everyone&decision=deny": 1, "group=empty": 0} {
+		if got := strings.Count(boss.get("/orgs/acme/log.jsonl?"+query), "\n"); got != want {
+			t.Errorf("%s selects %d calls, want %d", query, got, want)
+		}
+	}
+	contains(t, boss.browse(http.MethodGet, "/orgs/acme/log?group=readers", nil).body, `<option value="readers" selected`, `<option value="writers"`)
+	contains(t, boss.get("/orgs/acme/log?group=missing"), "no group")
+	contains(t, boss.get("/orgs/acme/activity"), `"counter":"lists"`, `"grant":"ann@example.com"`)
+	for name, replayed := range map[string]bool{"readers": true, "writers": false} {
+		draft := boss.post(200, notes+"/builder", "name", name, "base", 1, "text", `{"version":"1","default":"deny"}`).body
+		if strings.Contains(draft, `"grant":"ann@example.com"`) != replayed {
+			t.Errorf("a draft of %s: %s", name, draft)
+		}
+	}
+
+	boss.post(200, groups+"/readers/servers/notes", "observe", true)
+	contains(t, call(t, session, "delete_notes"), "ran delete_notes")
+	boss.post(200, groups+"/readers/servers/notes", "policy", "")
+	contains(t, call(t, session, "list_notes"), "error: ")
+}
+
+func TestAMembersCallsShareTheMemoryOfTheirGrants(t *testing.T) {
+	boss, ann, endpoint := groupedSite(t)
+	boss.post(200, notes+"/policies", "name", "guard", "profile", "guarded")
+	boss.post(200, groups+"/readers/servers/notes", "policy", "guard")
+	session := connect(t, endpoint, signintest.AccessToken(t, ann.URL, ann.token, team.Resource(strings.TrimPrefix(endpoint, ann.URL)), ""))
+	contains(t, call(t, session, "list_notes"), "ran list_notes")
+	wait.Until(t, "the result is remembered", func() bool { return strings.Contains(ann.get("/orgs/acme/memory"), "list_notes") })
+	contains(t, boss.get("/orgs/acme/memory"), "ann@example.com")
 }

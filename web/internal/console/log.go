@@ -29,6 +29,9 @@ func (r *request) filter() (f ledgerdb.Filter, err error) {
 	if f.Decision != "" && f.Decision != audit.Allowed && f.Decision != audit.Denied {
 		return f, team.Invalid("decision", "The decision must be allow or deny.")
 	}
+	if f.Grants, err = r.addressesIn(get("group")); err != nil {
+		return f, err
+	}
 	if f.Since, err = r.parseMoment("since", get("since"), 0); err != nil {
 		return f, err
 	}
@@ -73,17 +76,21 @@ func showLog(r *request) (out screens.Calls, err error) {
 	return out, r.addChoices(&out, f)
 }
 
-// addChoices offers the organization's servers, and the names that occur in the log for the chosen server and time.
+// addChoices offers the organization's servers and groups, and the names that occur in the log for the chosen server and time.
 func (r *request) addChoices(out *screens.Calls, f ledgerdb.Filter) error {
 	servers, serversErr := r.teams.Servers(r.ctx, r.org.ID)
 	for _, s := range servers {
 		out.Servers = append(out.Servers, s.Name)
 	}
+	groups, groupsErr := r.teams.Groups(r.ctx, r.org.ID)
+	for _, g := range groups {
+		out.Groups = append(out.Groups, g.Name)
+	}
 	seen, err := r.state.RecentNames(r.ctx, ledgerdb.Filter{Organization: f.Organization, Server: f.Server, Since: f.Since, Until: f.Until, Limit: recordsForChoices})
 	for _, names := range seen {
 		out.Servers, out.Grants, out.Tools = append(out.Servers, names.Server), append(out.Grants, names.Grant), append(out.Tools, names.Tool)
 	}
-	return cmp.Or(serversErr, err)
+	return cmp.Or(serversErr, groupsErr, err)
 }
 
 // export streams every record that the filter selects. If it fails part way it breaks the
