@@ -39,8 +39,13 @@ func requireDatabase(cmd *cobra.Command) error { return backup.CheckPresent(data
 
 // openCatalog opens the catalog that --db names.
 func openCatalog(cmd *cobra.Command) (*catalogdb.Catalog, error) {
+	return openCatalogIn(cmd.Context(), cmd)
+}
+
+// openCatalogIn is openCatalog for work that has a context of its own.
+func openCatalogIn(ctx context.Context, cmd *cobra.Command) (*catalogdb.Catalog, error) {
 	classifier := catalogdb.Classifier{Version: classify.Version, Tool: classify.Tool, Grade: classify.Grade}
-	return catalogdb.Open(cmd.Context(), databaseLocation(cmd), classifier)
+	return catalogdb.Open(ctx, databaseLocation(cmd), classifier)
 }
 
 // openExistingCatalog is openCatalog for a command that would find nothing to do in a new database.

@@ -36,6 +36,7 @@ type standalone struct {
 	remote  *transport.Remote         // nil for a local server
 
 	recordsRemotely bool // its records go over the network
+	consoleGrace    time.Duration
 
 	own     ownfiles.Installation // where Toolward's own files are
 	state   *statedb.Store
@@ -52,6 +53,7 @@ var gatewayParts = []gatewayPart{consoleLinkPart, headerVariablesPart, loginPart
 
 type gatewayFlags struct {
 	policy, grant, agent string
+	enrolment            string
 	observe, notify      bool
 	retention            time.Duration
 	upstream             upstreamFlags
@@ -95,6 +97,7 @@ func (f *gatewayFlags) declare(flags *pflag.FlagSet, config *gateway.Config) {
 	flags.StringVar(&config.Server, "name", "", "the server's `name` in counters and the log (default: from its command or URL)")
 	flags.StringVar(&f.grant, "grant", localGrant, "the caller's `name` in counters and the log")
 	flags.StringVar(&f.agent, "agent", "", "the `name` of the memory that this gateway shares with the agent's other gateways (default: the grant's)")
+	flags.StringVar(&f.enrolment, "enrolment", "", "the `file` of this machine's enrolment in a console, as \"protect --console\" writes it")
 	flags.BoolVar(&f.observe, "observe", false, "log what the policy would deny, and let it through")
 	flags.BoolVar(&config.Elicit, "elicit", false, "let a person approve any call in their own client (default: only those that a rule on effects asks about)")
 	flags.BoolVar(&f.notify, "notify", true, "over stdio, raise a desktop notification when a call waits for approval outside the client")
@@ -153,7 +156,11 @@ func (s *standalone) assemble(ctx context.Context, f *gatewayFlags, args []strin
 			return err
 		}
 	}
-	if s.config.Authenticate == nil {
+	if f.enrolment != "" {
+		if err := s.followEnrolment(ctx, f); err != nil {
+			return err
+		}
+	} else if s.config.Authenticate == nil {
 		if err := s.usePolicyFile(f); err != nil {
 			return err
 		}

@@ -19,7 +19,7 @@ func consoleLinkPart(flags *pflag.FlagSet) func(context.Context, *standalone) er
 	flags.StringVar(&options.Token, "console-token", "", "the `token` of a grant at that console; better given in the environment")
 	flags.Var((*span)(&options.Grace), "console-grace", "how long to keep the last policy while the console is out of reach")
 	return func(ctx context.Context, s *standalone) error {
-		if options.URL == "" {
+		if s.consoleGrace = options.Grace; options.URL == "" {
 			return nil
 		}
 		for _, name := range []string{"policy", "name", "grant", "observe", "elicit"} {

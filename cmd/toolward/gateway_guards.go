@@ -25,7 +25,7 @@ func (s *standalone) guardFiles(f *gatewayFlags) {
 	}
 	s.config.Home, s.config.Bases = view.Home, view.Bases
 	s.own = ownfiles.Installation{
-		Machine: machine, Database: databaseLocation(s.cmd), Policies: []string{f.policy}, Keys: []string{s.cmd.Flag("tls-key").Value.String()},
+		Machine: machine, Database: databaseLocation(s.cmd), Policies: []string{f.policy}, Keys: []string{s.cmd.Flag("tls-key").Value.String(), f.enrolment},
 	}
 	s.config.OwnFiles = &ownfiles.Guard{View: view, Installation: s.own}
 }

@@ -26,6 +26,7 @@ type protectFlags struct {
 	sandbox                            sandboxFlags
 	only                               []string
 	policyDir, program                 string
+	console, machine                   string
 	undo, observe, native, yes, dryRun bool
 }
 
@@ -37,9 +38,11 @@ func newProtectCommand() *cobra.Command {
 		Long: `Put a gateway and a policy in front of your clients' MCP servers.
 
 It writes a recommended policy for each server, shows how the
-config would change, asks, and keeps a backup. --undo restores the original entries.`,
+config would change, asks, and keeps a backup. --undo restores the original entries.
+With --console it also enrols the machine in your organization, after one sign-in.`,
 		Example: `  toolward protect --crawl
   toolward protect ~/.cursor/mcp.json --only github --observe
+  toolward protect --console https://tools.example.com
   toolward protect --undo`,
 		RunE: f.run,
 	}
@@ -57,11 +60,17 @@ config would change, asks, and keeps a backup. --undo restores the original entr
 	flags.StringVar(&f.recommend.dailyCap, "daily-cap", "", "with supervised: the `amount` that a server's Financial tools may move in a day")
 	flags.StringVar(&f.policyDir, "policy-dir", "", "`folder` for the policies (default: in your configuration directory)")
 	flags.StringVar(&f.program, "program", "", "the `command` by which clients start Toolward (default: this program's path)")
+	flags.StringVar(&f.console, "console", "", "enrol this machine in the console at this `URL`")
+	flags.StringVar(&f.machine, "machine", "", "with --console: this machine's `name` on the fleet page (default: its host name)")
 	return cmd
 }
 
 func (f *protectFlags) run(cmd *cobra.Command, args []string) error {
 	options, err := f.options(cmd, args)
+	if err != nil {
+		return err
+	}
+	enrolment, err := f.enrolment()
 	if err != nil {
 		return err
 	}
@@ -76,9 +85,13 @@ func (f *protectFlags) run(cmd *cobra.Command, args []string) error {
 	if f.undo {
 		// A client may start its gateways without the variable that moves the data folder.
 		usualData := filepath.Join(options.Machine.Home, ".local", "share", "toolward")
-		return f.carryOut(cmd, newAsker(cmd), files, options, func(file *clientconfig.File) (*protect.Plan, error) {
+		err := f.carryOut(cmd, newAsker(cmd), files, options, func(file *clientconfig.File) (*protect.Plan, error) {
 			return protect.Undo(file, f.chosen, options.Records, usualData)
 		})
+		if enrolment != nil && !f.dryRun {
+			err = errors.Join(err, f.leave(cmd, enrolment))
+		}
+		return err
 	}
 	s, err := f.begin(cmd, options.Machine)
 	if err != nil {
@@ -95,7 +108,14 @@ func (f *protectFlags) run(cmd *cobra.Command, args []string) error {
 	} else if s.live {
 		noteSignIns(cmd.Context(), servers, options.Machine)
 	}
-	return f.carryOut(cmd, s.ask, files, options, func(file *clientconfig.File) (*protect.Plan, error) {
+	if enrolment != nil {
+		return f.protectEnrolled(s, enrolment, files, servers, options)
+	}
+	return f.protectAll(s, files, servers, options)
+}
+
+func (f *protectFlags) protectAll(s *survey, files []*clientconfig.File, servers []*scan.Server, options protect.Options) error {
+	return f.carryOut(s.cmd, s.ask, files, options, func(file *clientconfig.File) (*protect.Plan, error) {
 		return protect.Protect(file, slices.DeleteFunc(slices.Clone(servers), func(s *scan.Server) bool { return s.File != file }), options)
 	})
 }
@@ -119,6 +139,8 @@ func (f *protectFlags) options(cmd *cobra.Command, args []string) (o protect.Opt
 	switch {
 	case f.undo && (f.observe || f.native || f.sandbox.enabled), f.native && (f.observe || f.sandbox.enabled):
 		return o, usageErrorf("--undo and --native go with neither each other, --observe nor --sandbox")
+	case f.native && f.console != "":
+		return o, usageErrorf("--native writes nothing, and so cannot enrol this machine; leave out --console")
 	case slices.Contains(args, "-") && !f.native:
 		return o, usageErrorf("standard input cannot be rewritten; name a file")
 	case f.sandbox.enabled && f.live:

@@ -42,6 +42,7 @@ Every flag can also be set in the environment: --npm-registry is TOOLWARD_NPM_RE
 			newPolicyTestCommand(), newPolicyCheckCommand(), newPolicySchemaCommand(), newPolicyImportCommand(),
 			newPolicyExplainCommand(), newPolicyForgetCommand(), newPolicyLearnCommand(), newPolicyMergeCommand(), newPolicyRecommendCommand(), newPolicyUpdateCommand(),
 		),
+		newGroup("fleet", "See and ask about this machine's servers in your organization", newFleetStatusCommand(), newFleetRequestCommand()),
 		newGroup("admin", "Manage an installation",
 			newAdoptKeyCommand(), newAdminBackupCommand(), newAdminRestoreCommand(), newCopyCommand(), newKeysCommand(),
 			newMessagesCommand(), newOverrideCommand(), newAdminReviewCommand(), newServersCommand(),

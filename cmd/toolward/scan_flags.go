@@ -17,6 +17,7 @@ import (
 	"github.com/toolward/toolward/crawler/source"
 	"github.com/toolward/toolward/db/catalogdb"
 	"github.com/toolward/toolward/internal/client/clientconfig"
+	"github.com/toolward/toolward/internal/client/enrol"
 	"github.com/toolward/toolward/internal/client/launch"
 	"github.com/toolward/toolward/internal/client/scan"
 	"github.com/toolward/toolward/internal/text/plain"
@@ -82,7 +83,8 @@ func (f surveyFlags) begin(cmd *cobra.Command, machine clientconfig.Machine) (s 
 	if s.store, err = openCatalog(cmd); err != nil {
 		return nil, err
 	}
-	s.scanner = scan.Scanner{Catalog: s.store, Machine: &machine, Recorded: protectRecords().Wrote, Extract: extractSource}
+	enrolment, _ := enrol.Open(enrolmentPath()) // without one, no enrolled gateway's policy is known
+	s.scanner = scan.Scanner{Catalog: s.store, Machine: &machine, Recorded: protectRecords().Wrote, Extract: extractSource, Governed: governed(enrolment)}
 	if f.hosted.URL != "" {
 		f.hosted.Client = &http.Client{Timeout: s.options.Timeout}
 		s.scanner.Catalog = scan.Either{First: f.hosted, Second: s.store}

@@ -27,6 +27,8 @@ var (
 		`UPDATE main.grants SET revoked = $1 WHERE revoked = 0 AND id NOT IN (SELECT id FROM later.grants)`,
 		`UPDATE main.grants SET hash = l.hash FROM later.grants l WHERE l.id = grants.id AND l.hash <> grants.hash`,
 		`DELETE FROM main.tokens WHERE purpose <> '` + string(team.ForKeyCheck) + `' AND hash NOT IN (SELECT hash FROM later.tokens)`,
+		`DELETE FROM main.machine_reports WHERE machine NOT IN (SELECT id FROM main.tokens)`,
+		`DELETE FROM main.machine_servers WHERE machine NOT IN (SELECT id FROM main.tokens)`,
 		`UPDATE main.tokens SET barred = l.barred FROM later.tokens l WHERE l.hash = tokens.hash AND l.barred <> tokens.barred`,
 		`DELETE FROM main.account_grants WHERE (server, user_id, hash) NOT IN (SELECT server, user_id, hash FROM later.account_grants)
 			OR (server, user_id) NOT IN (SELECT server, user_id FROM main.server_accounts WHERE id IN (SELECT id FROM later.server_accounts))`,
@@ -81,9 +83,11 @@ func CarryRevocations(ctx context.Context, later, restored string) (ended int, e
 		} else if !continues {
 			return errors.New("it is older than the backup, or belongs to another installation")
 		}
-		var grouped bool
-		if err := cmp.Or(run(impliedRevocations), d.QueryRowContext(ctx, hasGroups).Scan(&grouped)); err != nil || !grouped {
+		var grouped, listed bool
+		if err := cmp.Or(run(impliedRevocations), d.QueryRowContext(ctx, hasGroups).Scan(&grouped), d.QueryRowContext(ctx, hasList).Scan(&listed)); err != nil || !grouped {
 			return err
+		} else if listed {
+			return cmp.Or(run(laterGroups), run(laterList))
 		}
 		return run(laterGroups)
 	})

@@ -17,6 +17,7 @@ var organizationSections = []section{
 	{"Servers", "/servers", team.Viewer},
 	{"Accounts", "/accounts", team.Viewer},
 	{"Approvals", "/approvals", team.Manager},
+	{"Fleet", "/fleet", team.Viewer},
 
 	{"Members", "/members", team.Viewer},
 	{"Groups", "/groups", team.Viewer},

@@ -17,7 +17,8 @@ const (
 
 // A Gateway is a "toolward gateway" that an entry starts its server through.
 type Gateway struct {
-	Policy    string `json:"policy,omitempty"` // a path
+	Policy    string `json:"policy,omitempty"`    // a path
+	Enrolment string `json:"enrolment,omitempty"` // a path; with it, a console may put another policy in that one's place
 	Observe   bool   `json:"observe"`
 	Sandboxed bool   `json:"sandboxed"`
 	Name      string `json:"-"` // the server's, in counters and the log
@@ -42,6 +43,7 @@ func Unwrap(e clientconfig.Entry) (clientconfig.Entry, *Gateway) {
 	}
 	s := gatewaySettings{g.Flags, e.Env}
 	g.Policy, g.Observe, g.Sandboxed = s.value("policy"), s.on("observe"), s.on("sandbox")
+	g.Enrolment = s.value("enrolment")
 	g.Name, g.Memory = s.value("name"), cmp.Or(s.value("agent"), s.value("grant"), "local")+" in "+s.value("db")
 	e.URL, e.Transport, e.BearerVariable = s.value("upstream"), s.value("upstream-transport"), s.value("bearer-env")
 	e.Headers, e.HeaderVariables = s.pairs("header", ":"), s.pairs("header-env", "=")

@@ -32,7 +32,7 @@ func (o Origin) Verify(written clientconfig.Entry) error {
 	e, _ := x.Entry(written) // what only the client knows stays as it is written
 	_, claimed := Unwrap(written)
 	inner, g := Unwrap(e)
-	if g == nil || len(g.Flags) != len(claimed.Flags) || g.Observe && !claimed.Observe || g.Policy != x.Text(claimed.Policy) {
+	if g == nil || len(g.Flags) != len(claimed.Flags) || g.Observe && !claimed.Observe || g.Policy != x.Text(claimed.Policy) || g.Enrolment != claimed.Enrolment {
 		return errors.New("a variable or its envFile changes the gateway's settings")
 	} else if written.EnvFile != "" && strings.Contains(x.Text(written.EnvFile), "${") {
 		return errors.New("its envFile, which could change the gateway's settings, cannot be found")

@@ -17,8 +17,16 @@ import (
 
 const startOver = `run "toolward protect --undo", and then protect it again`
 
-// switchMode turns --observe on or off for an entry that is already protected.
+// switchMode brings an entry that is already protected into line with the options.
 func (p *Plan) switchMode(step *Step, s *scan.Server, o Options) error {
+	if err := p.switchObserve(step, s, o); err != nil || o.Enrolment == "" || s.Gateway.Enrolment == o.Enrolment || !p.journal.covers(s.Entry) {
+		return err
+	}
+	return p.enrol(step, s, o)
+}
+
+// switchObserve turns --observe on or off.
+func (p *Plan) switchObserve(step *Step, s *scan.Server, o Options) error {
 	e := s.Entry
 	r := p.journal.recordOf(e, s.Gateway)
 	switch {

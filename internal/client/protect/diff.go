@@ -79,7 +79,7 @@ func shownArgv(e clientconfig.Entry, folders []string) []string {
 	for i, arg := range e.Argv {
 		name := target.Package.Identifier
 		switch flag := option.FindString(arg); {
-		case g != nil && i < command && (i == 0 || slices.Contains([]string{"--policy", "--name", "--agent", "--db"}, e.Argv[i-1])):
+		case g != nil && i < command && (i == 0 || slices.Contains([]string{"--policy", "--name", "--agent", "--db", "--enrolment"}, e.Argv[i-1])):
 		case i == command && !strings.ContainsAny(arg, "=") && !launch.OneLine(inner.Argv):
 		case harmless.MatchString(arg), slices.Contains(folders, arg), flag == arg:
 		case name != "" && slices.Contains([]string{"", "@", "==", ":"}, strings.TrimSuffix(strings.TrimPrefix(arg, name), target.Package.Version)):

@@ -30,6 +30,9 @@ type Options struct {
 	Sandbox func(s *scan.Server, variables, folders []string) (flags, notes []string, err error)
 	// SignedIn reports whether the user has a saved sign-in to an address.
 	SignedIn func(address string) bool
+	// Enrolment, if set, is the file that ties the gateways to a console. Standing, if set, says what that means for a server.
+	Enrolment string
+	Standing  func(*scan.Server) []string
 }
 
 // shape names the options that shape a policy. It is empty for the baseline with no other option.
@@ -75,6 +78,8 @@ func Protect(file *clientconfig.File, servers []*scan.Server, o Options) (*Plan,
 		}
 		if err != nil {
 			step = Step{Name: s.Name, Refusal: err.Error()}
+		} else if o.Standing != nil && step.Diff != "" {
+			step.Notes = append(step.Notes, o.Standing(s)...)
 		}
 		p.Steps = append(p.Steps, step)
 	}
@@ -183,6 +188,9 @@ func gatewayFlags(s *scan.Server, draft *Policy, o Options) (flags, notes []stri
 	flags = append(flags, "--policy", draft.Path, "--name", logName(s.Name))
 	if s.Client != clientconfig.Other {
 		flags = append(flags, "--agent", string(s.Client))
+	}
+	if o.Enrolment != "" {
+		flags = append(flags, "--enrolment", o.Enrolment)
 	}
 	if o.DB != "" {
 		flags = append(flags, "--db", o.DB)

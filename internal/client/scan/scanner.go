@@ -28,6 +28,8 @@ type Scanner struct {
 	Extract Extractor
 	// Recorded, if set, reports whether the user's own "protect" wrote an entry's command.
 	Recorded func(*clientconfig.File, clientconfig.Entry) bool
+	// Governed reports whether an enrolled gateway may take its policy from a console. If it is nil, any may.
+	Governed func(*Server) bool
 }
 
 // Servers returns the entries of the files, each looked up in the catalog.
@@ -154,6 +156,9 @@ func (sc Scanner) Report(files []*clientconfig.File, servers []*Server, now time
 // enforced returns the policy that a server's gateway holds it to, or nil if there is none that can be read.
 func (sc Scanner) enforced(s *Server) *Blocker {
 	if s.Gateway == nil || s.Gateway.Observe || s.Gateway.Policy == "" {
+		return nil
+	} else if s.Gateway.Enrolment != "" && (sc.Governed == nil || sc.Governed(s)) {
+		s.Notes = append(s.Notes, "Its gateway takes its policy from a console, so what that blocks is not known here.")
 		return nil
 	}
 	p, err := policy.Load(clientconfig.ReadSmall(s.Path(*sc.Machine, s.Gateway.Policy), policy.MaxSize+1))

@@ -39,6 +39,9 @@ type cache struct {
 	routes   sync.Map // from the first of a token's passes to its *gateway.Routes
 	policies sync.Map // from a policyKey to its *policy.Policy
 	members  sync.Map // from a memberKey to its *entitlement
+
+	machines  sync.Map // from a machine's token's SHA-256 to its enrolled
+	standings sync.Map // from an organization's id to its team.Standing
 }
 
 type policyKey struct{ server, name string }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"net/url"
 	"strings"
 	"sync"
@@ -34,16 +33,16 @@ var errUnreachable = errors.New("the console is out of reach")
 // Options say which console to work with.
 type Options struct {
 	URL, Token string
-	Grace      time.Duration
-	State      *statedb.Store // this machine's
-	Log        *slog.Logger
+	// With an enrolled machine's token, Machine is its id, and ServerID names the server.
+	Machine, ServerID string
+	Grace             time.Duration
+	State             *statedb.Store // this machine's
+	Log               *slog.Logger
 }
 
 // A Link is a gateway's connection to its console. It is an audit.Ledger, an audit.Approvals and a review.Store.
 type Link struct {
 	Options
-	client     *http.Client
-	machine    string
 	termsStore *ledgerdb.Outbox // the token's, for its terms
 	outbox     *ledgerdb.Outbox // the grant's, so that a new token sends what the old one could not
 	terms      atomic.Pointer[confirmedTerms]
@@ -64,12 +63,13 @@ type Link struct {
 // Connect gets the grant's terms from the console or, if that is out of reach, from the last time that it was not.
 func Connect(ctx context.Context, o Options) (*Link, error) {
 	o.URL = strings.TrimSuffix(strings.TrimRight(o.URL, "/"), "/console")
-	l := &Link{Options: o, termsStore: o.State.Outbox(vault.Hash(o.URL + " " + o.Token))}
-	l.client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	l := &Link{Options: o, termsStore: o.State.Outbox(vault.Hash(o.URL + " " + o.Token + o.ServerID))}
 	l.terms.Store(new(confirmedTerms))
 	var err error
-	if l.machine, err = o.State.Machine(ctx, o.URL); err != nil {
-		return nil, fmt.Errorf("read this machine's id: %w", err)
+	if l.Machine == "" {
+		if l.Machine, err = o.State.Machine(ctx, o.URL); err != nil {
+			return nil, fmt.Errorf("read this machine's id: %w", err)
+		}
 	}
 	_, err = l.renew(ctx)
 	if errors.Is(err, errUnreachable) {

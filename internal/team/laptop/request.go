@@ -14,27 +14,56 @@ import (
 	"github.com/toolward/toolward/policy"
 )
 
-// post makes one request. Only a failure of the network or of the console is errUnreachable: a refusal never is.
-func (l *Link) post(ctx context.Context, path string, in, out any) error {
+// client follows no redirect, which would take a token elsewhere.
+var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+// Post sends JSON to one of a console's routes, and reads the answer into out unless that is nil.
+// The error for a token that is refused is [gateway.ErrUnauthenticated].
+func Post(ctx context.Context, address, token string, in, out any) error {
+	ctx, stop := context.WithTimeout(ctx, requestTimeout)
+	defer stop()
+	request, err := newRequest(ctx, address, token, in)
+	if err != nil {
+		return err
+	}
+	status, reply, err := exchange(request)
+	if err != nil {
+		return err
+	}
+	return readReply(status, reply, out)
+}
+
+func newRequest(ctx context.Context, address, token string, in any) (*http.Request, error) {
 	var body bytes.Buffer
 	encoder := json.NewEncoder(&body)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(in); err != nil {
-		return err
+		return nil, err
 	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, &body)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Authorization", "Bearer "+token)
+	request.Header.Set("Content-Type", "application/json")
+	return request, nil
+}
+
+// post makes one request. Only a failure of the network or of the console is errUnreachable: a refusal never is.
+func (l *Link) post(ctx context.Context, path string, in, out any) error {
 	timeout := requestTimeout
 	if path == PathAwait {
 		timeout += AwaitPeriod
 	}
 	bounded, stop := context.WithTimeout(ctx, timeout)
 	defer stop()
-	request, err := http.NewRequestWithContext(bounded, http.MethodPost, l.URL+Prefix+path, &body)
+	request, err := newRequest(bounded, l.URL+Prefix+path, l.Token, in)
 	if err != nil {
 		return err
+	} else if l.ServerID != "" {
+		request.Header.Set(ServerHeader, l.ServerID)
 	}
-	request.Header.Set("Authorization", "Bearer "+l.Token)
-	request.Header.Set("Content-Type", "application/json")
-	status, reply, err := l.exchange(request)
+	status, reply, err := exchange(request)
 	if err == nil && status >= http.StatusInternalServerError {
 		err = fmt.Errorf("status %d", status)
 	}
@@ -49,8 +78,8 @@ func (l *Link) post(ctx context.Context, path string, in, out any) error {
 	return readReply(status, reply, out)
 }
 
-func (l *Link) exchange(request *http.Request) (status int, body []byte, err error) {
-	response, err := l.client.Do(request)
+func exchange(request *http.Request) (status int, body []byte, err error) {
+	response, err := client.Do(request)
 	if err != nil {
 		return 0, nil, err
 	}

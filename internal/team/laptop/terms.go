@@ -30,7 +30,7 @@ type confirmedTerms struct {
 // renew asks the console for the terms, and reports whether they differ.
 func (l *Link) renew(ctx context.Context) (differs bool, err error) {
 	old, next := l.terms.Load(), &confirmedTerms{confirmed: time.Now().Round(0)}
-	err = l.post(ctx, PathTerms, TermsRequest{old.PolicyDigest, l.machine}, &next.Terms)
+	err = l.post(ctx, PathTerms, TermsRequest{old.PolicyDigest, l.Machine}, &next.Terms)
 	if errors.Is(err, gateway.ErrUnauthenticated) {
 		return !old.revoked, errors.Join(err, l.revoke(ctx))
 	} else if err != nil {

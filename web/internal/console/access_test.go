@@ -19,12 +19,14 @@ var intended = map[access]string{
 		POST/orgs POST/sign-out GET/shown/:shown POST/shown/:shown/done`,
 	viewer: `GET/O/accounts GET/S/account POST/S/account/key POST/S/account/login POST/S/account/disconnect POST/S/account/grants/:grant
 		GET/O GET/O/servers GET/S GET/S/builder POST/S/builder GET/S/policies GET/S/policies/:policy GET/S/policies/:policy/policy.json
-		GET/S/grants GET/O/activity GET/O/log GET/O/log.csv GET/O/log.jsonl GET/O/changes GET/O/members GET/O/members/:id GET/O/groups GET/O/groups/:group GET/O/memory POST/O/memory/clear`,
+		GET/S/grants GET/O/activity GET/O/log GET/O/log.csv GET/O/log.jsonl GET/O/changes GET/O/members GET/O/members/:id GET/O/groups GET/O/groups/:group GET/O/memory POST/O/memory/clear
+		GET/O/fleet POST/O/fleet/:id/remove GET/O/approved POST/O/approved/ask`,
 	manager: `POST/S/refresh POST/S/accept POST/S/dismiss POST/S/policies PUT/S/policies/:policy/policy.json POST/S/policies/:policy/rollback
 		POST/S/policies/:policy/delete POST/S/grants/:grant POST/O/groups/:group/servers/:server GET/O/approvals POST/O/approvals/:id`,
 	admin: `POST/S/accounts
 		POST/O/groups POST/O/groups/:group/members POST/O/groups/:group/servers POST/O/groups/:group POST/O/groups/:group/move
 		POST/O/groups/:group/delete POST/O/groups/:group/members/remove POST/O/groups/:group/servers/:server/remove
+		POST/O/approved POST/O/approved/remove POST/O/approved/settings
 		POST/O/servers GET/S/settings POST/S/settings POST/S/credentials POST/S/login POST/S/logout POST/S/delete POST/S/grants
 		POST/S/grants/:grant/rotate POST/S/grants/:grant/revoke POST/O/members/:id POST/O/members/:id/remove POST/O/invitations
 		POST/O/invitations/:id/revoke POST/O/approvers POST/O/webhook POST/O/webhook/test`,

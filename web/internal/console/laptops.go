@@ -19,7 +19,6 @@ import (
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/guard/review"
 	"github.com/toolward/toolward/internal/mcp/jsonrpc"
-	"github.com/toolward/toolward/internal/ops/service"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/team/hosted"
 	"github.com/toolward/toolward/internal/team/laptop"
@@ -43,6 +42,7 @@ type laptopRequest struct {
 }
 
 func (c *console) mountLaptops(e *echo.Echo) {
+	c.mountEnrolment(e)
 	forLaptops(e, c, laptop.PathTerms, laptopRequest.terms)
 	forLaptops(e, c, laptop.PathTools, laptopRequest.noteTools)
 	forLaptops(e, c, laptop.PathAccepted, laptopRequest.accepted)
@@ -59,7 +59,7 @@ func (c *console) mountLaptops(e *echo.Echo) {
 func forLaptops[In, Out any](e *echo.Echo, c *console, path string, do func(laptopRequest, In) (Out, error)) {
 	e.POST(laptop.Prefix+path, func(e echo.Context) error {
 		request := e.Request()
-		pass, err := c.Hub.Identify(request.Context(), service.BearerToken(request))
+		pass, err := c.laptopPass(request)
 		if errors.Is(err, gateway.ErrUnauthenticated) {
 			return echo.NewHTTPError(http.StatusUnauthorized, team.Sentence(err.Error()))
 		} else if err != nil {

@@ -132,6 +132,14 @@ func routes() []route {
 		action(groupPage+"/servers/:server", manager, groupPage, changeAssignment),
 		action(groupPage+"/servers/:server/remove", admin, groupPage, unassignServer),
 
+		page(fleetPage, viewer, listMachines, screens.Machines),
+		action(fleetPage+"/:id/remove", viewer, fleetPage, removeMachine),
+		page(approvedPage, viewer, listApproved, screens.Approved),
+		action(approvedPage+"/ask", viewer, approvedPage, askFor),
+		action(approvedPage, admin, approvedPage, answerFor),
+		action(approvedPage+"/remove", admin, approvedPage, unlist),
+		action(approvedPage+"/settings", admin, approvedPage, setBlocking),
+
 		page(keysPage, operator, listKeys, screens.Keys),
 		actionOnce(keysPage, operator, keysPage, issueKey, screens.Secret),
 		action(keysPage+"/:id/revoke", operator, keysPage, revokeKey),
