@@ -1,6 +1,7 @@
 package console
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -70,4 +71,36 @@ func TestOneEndpointServesWhatAPersonsGroupsGive(t *testing.T) {
 	contains(t, call(t, anns, "wiki__list_notes"), "error: ")
 	contains(t, call(t, bobs, "notes__list_notes"), "ran list_notes")
 	contains(t, boss.send(http.MethodPost, string(team.AllServers), "{}").header.Get("WWW-Authenticate"), "oauth-protected-resource/mcp")
+}
+
+func TestOneEndpointLeadsEachPersonToTheirOwnAccount(t *testing.T) {
+	for _, stateless := range []bool{false, true} {
+		t.Run(fmt.Sprint("stateless ", stateless), func(t *testing.T) {
+			k := newKeyed(t, stateless)
+			k.post(200, "/orgs/acme/groups/"+team.Everyone+"/servers", "server", "notes", "policy", "main")
+			ann, annUser := k.member("ann", team.Viewer)
+			bob, bobUser := k.member("bob", team.Viewer)
+			anns, bobs := ann.everyServer(), bob.everyServer()
+			awaitTools(t, anns, "notes__whoami")
+			contains(t, call(t, anns, "notes__whoami"), ownPage+"?for="+annUser.ID)
+			ann.connectKey("key-of-ann")
+			contains(t, call(t, anns, "notes__whoami"), "you are Bearer key-of-ann")
+			contains(t, call(t, bobs, "notes__whoami"), ownPage+"?for="+bobUser.ID)
+			bob.connectKey("key-of-bob")
+			contains(t, call(t, bobs, "notes__whoami"), "you are Bearer key-of-bob")
+			contains(t, call(t, anns, "notes__whoami"), "you are Bearer key-of-ann")
+
+			// Nobody has had an account with which to list this one's tools.
+			const vault = "/orgs/acme/servers/vault"
+			k.post(200, "/orgs/acme/servers", "name", "vault", "url", k.other)
+			k.post(200, vault+"/accounts", "account", "key", "header", "Authorization", "prefix", "Bearer")
+			k.post(200, vault+"/policies", "name", "main", "text", `{"version":"1","default":"deny","tools":{"whoami":{}}}`)
+			k.post(200, "/orgs/acme/groups/"+team.Everyone+"/servers", "server", "vault", "policy", "main")
+			awaitTools(t, anns, "notes__whoami vault__connect_account")
+			contains(t, call(t, anns, "vault__connect_account"), vault+"/account")
+			ann.post(200, vault+"/account/key", "keys", map[string]string{"Authorization": "key-to-the-vault"})
+			awaitTools(t, anns, "notes__whoami vault__whoami")
+			contains(t, call(t, anns, "vault__whoami"), "you are Bearer key-to-the-vault")
+		})
+	}
 }
