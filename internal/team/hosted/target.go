@@ -7,19 +7,8 @@ import (
 	"github.com/toolward/toolward/gateway"
 )
 
-// A targetKey is equal for passes that may share a target, and changes when a target has to be made anew.
-// It stays when a person connects or disconnects their account, which the target follows by itself.
-type targetKey struct {
-	gatewayKey
-	settings
-}
-
-func (p *Pass) targetKey() targetKey {
-	return targetKey{gatewayKeyOf(p.Grant, p.Server), settingsOf(p.Server)}
-}
-
 // targetFor says how a pass's server is reached. It does not contact the server. The target serves only passes
-// with the same [Pass.targetKey]. Call release once its connections are closed.
+// with the same gatewayKey and settings. Call release once its connections are closed.
 func (h *Hub) targetFor(_ context.Context, pass *Pass) (target gateway.Target, release func(), err error) {
 	s := pass.Server
 	access, err := h.Access(s)
