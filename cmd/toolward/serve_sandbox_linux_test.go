@@ -69,7 +69,11 @@ func (f *gatewayFleet) grantAll(id string) (token string) {
 // wantLocalAnswer starts the site, calls a server through it, and stops it.
 func (f *gatewayFleet) wantLocalAnswer(id, want string) {
 	f.Helper()
-	token := f.grantAll(id)
+	f.wantAnswerTo(f.grantAll(id), id, want)
+}
+
+func (f *gatewayFleet) wantAnswerTo(token, id, want string) {
+	f.Helper()
 	process, site := f.serve()
 	var session, got string
 	for _, request := range []string{

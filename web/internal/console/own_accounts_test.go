@@ -18,6 +18,7 @@ import (
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/team/hosted"
 	"github.com/toolward/toolward/internal/testenv/oauthtest"
+	"github.com/toolward/toolward/internal/testenv/signintest"
 	"github.com/toolward/toolward/internal/testenv/wait"
 )
 
@@ -363,4 +364,51 @@ func TestTheConsolePublishesClientDocuments(t *testing.T) {
 		}
 	}
 	contains(t, boss.send(http.MethodGet, "/console/oauth/login.json", "").body, `"client_id":"`+boss.URL+`/console/oauth/login.json"`, `"native"`, `"http://127.0.0.1/callback"`)
+}
+
+func TestASignedInMemberUsesTheirOwnAccountAtBothAddresses(t *testing.T) {
+	for _, stateless := range []bool{false, true} {
+		t.Run(fmt.Sprint("stateless ", stateless), func(t *testing.T) {
+			k := newKeyed(t, stateless)
+			k.post(200, "/orgs/acme/servers", "name", "fresh", "url", k.other)
+			k.post(200, "/orgs/acme/servers/fresh/accounts", "account", "key", "header", "Authorization", "prefix", "Bearer")
+			for _, server := range []string{"notes", "fresh"} {
+				k.post(200, "/orgs/acme/servers/"+server+"/policies", "name", "open", "text", allowAll)
+				k.post(200, "/orgs/acme/groups/"+team.Everyone+"/servers", "server", server, "policy", "open")
+			}
+			ann, annUser := k.member("ann", team.Viewer)
+			bob, _ := k.member("bob", team.Viewer)
+			open := func(p person, path string) *mcp.ClientSession {
+				return connect(t, k.URL+path, signintest.AccessToken(t, k.URL, p.token, team.Resource(path), ""))
+			}
+			anns, bobs, direct := open(ann, "/mcp"), open(bob, "/mcp"), open(ann, hosted.Prefix+k.id)
+			named := func(server, tool string) string {
+				listed, err := anns.ListTools(t.Context(), nil)
+				must(t, err)
+				for _, item := range listed.Tools {
+					if strings.HasPrefix(item.Name, server) && strings.HasSuffix(item.Name, tool) {
+						return item.Name
+					}
+				}
+				return ""
+			}
+			who := named("notes", "whoami")
+			contains(t, call(t, anns, who), ownPage+"?for="+annUser.ID)
+			contains(t, call(t, direct, "whoami"), ownPage+"?for="+annUser.ID)
+			contains(t, call(t, anns, named("fresh", "connect_account")), "/servers/fresh/account")
+			ann.connectKey("key-of-ann")
+			contains(t, call(t, anns, who), "key-of-ann")
+			contains(t, call(t, direct, "whoami"), "key-of-ann")
+			contains(t, call(t, bobs, who), "you have not connected one")
+			bob.connectKey("key-of-bob")
+			contains(t, call(t, bobs, who), "key-of-bob")
+			contains(t, call(t, anns, who), "key-of-ann")
+
+			ann.post(200, "/orgs/acme/servers/fresh/account/key", "keys", map[string]string{"Authorization": "key-for-fresh"})
+			wait.Until(t, "the other server's tools appear", func() bool { return named("fresh", "whoami") != "" })
+			contains(t, call(t, anns, named("fresh", "whoami")), "key-for-fresh")
+			ann.post(200, ownPage+"/disconnect")
+			contains(t, call(t, anns, who), "you have not connected one")
+		})
+	}
 }
