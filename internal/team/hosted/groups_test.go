@@ -3,10 +3,12 @@ package hosted
 import (
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/toolward/toolward/db/teamdb"
 	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/team"
+	"github.com/toolward/toolward/internal/testenv/wait"
 )
 
 func TestAMembersPassesFollowTheirGroups(t *testing.T) {
@@ -39,4 +41,28 @@ func TestAMembersPassesFollowTheirGroups(t *testing.T) {
 	if _, err = f.hub.memberPasses(ctx, "acme", bob.ID); !errors.Is(err, gateway.ErrUnauthenticated) {
 		t.Errorf("after removal: %v", err)
 	}
+}
+
+func TestCachedPassesEndWithTheProvidersWord(t *testing.T) {
+	f := newFixture(t)
+	ctx, bob := t.Context(), team.User{Email: "bob@example.com", Subject: "bob"}
+	claim := team.Claim{Groups: []string{"staff"}, Complete: true, Expires: time.Now().Add(time.Hour)}
+	var token string
+	f.change(func(teams *teamdb.Store) (err error) {
+		token, err = teams.IssueGrant(ctx, &team.Grant{Server: f.server.ID, Name: "bobs", Policy: "open", Holder: bob.Email})
+		return errors.Join(err, teams.AddUser(ctx, &bob), teams.Admit(ctx, "acme", bob.ID), teams.SetClaim(ctx, "acme", bob.ID, claim),
+			teams.AddGroup(ctx, "acme", team.Group{Name: "staff", ProviderGroup: "staff", Admits: true}))
+	})
+	refusals := func() (byGroups, byGrant error) {
+		_, byGroups = f.hub.memberPasses(ctx, "acme", bob.ID)
+		_, byGrant = f.hub.Identify(ctx, token)
+		return byGroups, byGrant
+	}
+	f.must(errors.Join(refusals()))
+	claim.Expires = time.Now().Add(time.Second)
+	f.change(func(teams *teamdb.Store) error { return teams.SetClaim(ctx, "acme", bob.ID, claim) })
+	wait.Until(t, "both are refused, with no further change", func() bool {
+		byGroups, byGrant := refusals()
+		return errors.Is(byGroups, gateway.ErrUnauthenticated) && errors.Is(byGrant, gateway.ErrUnauthenticated)
+	})
 }

@@ -119,7 +119,11 @@ func explainTool(doc *policy.Document, runner *policycheck.Runner, name string) 
 		why = append(why, "Paths must be within the policy's roots.")
 	}
 	if d := runner.Decide(policycheck.Case{Tool: name, Arguments: []byte("{}")}); len(d.Causes) > 0 {
-		why = append(why, "For a call with no arguments: "+d.Message)
+		verdict := "needs approval"
+		if d.Outcome == policy.Deny {
+			verdict = "is denied"
+		}
+		why = append(why, "A call with no arguments "+verdict+", since it would "+policy.Describe(d.Causes)+".")
 	} else if len(doc.Effects) > 0 {
 		why = append(why, "Rules on effects judge each call by what it would do.")
 	}

@@ -120,6 +120,7 @@ func TestAMembersCallsShareTheMemoryOfTheirGrants(t *testing.T) {
 	boss, ann, endpoint := groupedSite(t)
 	boss.post(200, notes+"/policies", "name", "guard", "profile", "guarded")
 	boss.post(200, groups+"/readers/servers/notes", "policy", "guard")
+	contains(t, ann.get(annsPage), "A call with no arguments needs approval, since it would destroy data")
 	session := connect(t, endpoint, signintest.AccessToken(t, ann.URL, ann.token, team.Resource(strings.TrimPrefix(endpoint, ann.URL)), ""))
 	contains(t, call(t, session, "list_notes"), "ran list_notes")
 	wait.Until(t, "the result is remembered", func() bool { return strings.Contains(ann.get("/orgs/acme/memory"), "list_notes") })
