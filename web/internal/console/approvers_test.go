@@ -10,6 +10,7 @@ import (
 
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
+	"github.com/toolward/toolward/internal/testenv/signintest"
 	"github.com/toolward/toolward/internal/testenv/wait"
 	screens "github.com/toolward/toolward/templates/console"
 )
@@ -28,6 +29,18 @@ func (p person) hold(session *mcp.ClientSession) (w screens.Waiting, path string
 	return queue.Approvals[0], "/orgs/acme/approvals/" + queue.Approvals[0].ID, result
 }
 
+// signInToNotes gives the operator the server notes through a group, and connects with their own sign-in.
+func (p person) signInToNotes() *mcp.ClientSession {
+	p.post(200, notes+"/policies", "name", "open", "text", askBeforeDeleting)
+	server, err := p.state.Teams().ServerByName(p.t.Context(), "acme", "notes")
+	must(p.t, err)
+	user, err := p.state.Teams().UserByEmail(p.t.Context(), "operator@example.com")
+	must(p.t, err)
+	resource := team.ServerResource(server.ID)
+	signInFixture{site: p.site, resource: resource}.giveNotes("staff", user)
+	return connect(p.t, p.URL+string(resource), signintest.AccessToken(p.t, p.URL, p.token, resource, ""))
+}
+
 func TestSomeoneElseHasToApprove(t *testing.T) {
 	_, handler := notesServer()
 	upstream := serve(t, handler)
@@ -36,6 +49,10 @@ func TestSomeoneElseHasToApprove(t *testing.T) {
 			boss.post(200, "/orgs/acme/servers", "name", "notes", "kind", "remote", "url", upstream)
 			grant := boss.grant("main", askBeforeDeleting)
 			return connect(boss.t, grant.field("url"), grant.field("token"))
+		},
+		"signed in": func(boss person) *mcp.ClientSession {
+			boss.post(200, "/orgs/acme/servers", "name", "notes", "kind", "remote", "url", upstream)
+			return boss.signInToNotes()
 		},
 		"laptop": func(boss person) *mcp.ClientSession {
 			boss.post(200, "/orgs/acme/servers", "name", "notes", "kind", "laptop")
