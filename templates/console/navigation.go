@@ -14,6 +14,7 @@ type section struct {
 
 // organizationSections are shown in this order: what a member uses, what is managed, and what has happened.
 var organizationSections = []section{
+	{"Connect", "/connect", team.Viewer},
 	{"Servers", "/servers", team.Viewer},
 	{"Accounts", "/accounts", team.Viewer},
 	{"Approvals", "/approvals", team.Manager},

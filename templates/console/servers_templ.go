@@ -48,7 +48,7 @@ func Servers(f Frame, fleet Fleet) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templates.Heading("Servers", "Register a server, give it a policy, and issue a grant to each person or agent.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = templates.Heading("Servers", "Register a server, give it a policy, and give it to a group. An unattended agent gets a grant.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

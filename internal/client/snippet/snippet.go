@@ -67,14 +67,21 @@ func Local(name string, argv []string, env map[string]string) []Config {
 }
 
 // Remote returns each client's entry for a Streamable HTTP server that takes a bearer token.
+// Without a token, the client signs in.
 func Remote(name, url, token string) []Config {
 	var configs []Config
 	bearer := "Bearer " + token
 	for _, c := range clients {
-		e, note := entry{URL: url, Headers: map[string]string{"Authorization": bearer}}, ""
+		e, note := entry{URL: url}, ""
+		if token != "" {
+			e.Headers = map[string]string{"Authorization": bearer}
+		}
 		switch {
 		case c.localOnly:
-			e = entry{Command: "npx", Args: []string{"-y", bridge, url, "--header", "Authorization:${AUTHORIZATION}"}, Env: map[string]string{"AUTHORIZATION": bearer}}
+			e = entry{Command: "npx", Args: []string{"-y", bridge, url}}
+			if token != "" {
+				e.Args, e.Env = append(e.Args, "--header", "Authorization:${AUTHORIZATION}"), map[string]string{"AUTHORIZATION": bearer}
+			}
 			note = "This file can only start local programs, so mcp-remote carries the connection. It needs Node.js."
 		case c.serverURL:
 			e.URL, e.ServerURL = "", url

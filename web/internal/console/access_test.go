@@ -19,7 +19,7 @@ var intended = map[access]string{
 		POST/orgs POST/sign-out GET/shown/:shown POST/shown/:shown/done`,
 	viewer: `GET/O/accounts GET/S/account POST/S/account/key POST/S/account/login POST/S/account/disconnect POST/S/account/grants/:grant
 		GET/O GET/O/servers GET/S GET/S/builder POST/S/builder GET/S/policies GET/S/policies/:policy GET/S/policies/:policy/policy.json
-		GET/S/grants GET/O/activity GET/O/log GET/O/log.csv GET/O/log.jsonl GET/O/changes GET/O/members GET/O/members/:id GET/O/groups GET/O/groups/:group GET/O/memory POST/O/memory/clear
+		GET/S/grants GET/O/connect GET/O/activity GET/O/log GET/O/log.csv GET/O/log.jsonl GET/O/changes GET/O/members GET/O/members/:id GET/O/groups GET/O/groups/:group GET/O/memory POST/O/memory/clear
 		GET/O/fleet POST/O/fleet/:id/remove GET/O/approved POST/O/approved/ask`,
 	manager: `POST/S/refresh POST/S/accept POST/S/dismiss POST/S/policies PUT/S/policies/:policy/policy.json POST/S/policies/:policy/rollback
 		POST/S/policies/:policy/delete POST/S/grants/:grant POST/O/groups/:group/servers/:server GET/O/approvals POST/O/approvals/:id`,

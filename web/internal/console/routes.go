@@ -102,6 +102,7 @@ func routes() []route {
 
 		page(approvalsPage, manager, inbox, screens.Inbox),
 		action(approvalsPage+"/:id", manager, approvalsPage, answerApproval),
+		page(orgPage+"/connect", viewer, directions, screens.Connect),
 		page(orgPage+"/activity", viewer, activity, screens.Activity),
 		page(orgPage+"/log", viewer, showLog, screens.Log),
 		download(orgPage+"/log.csv", viewer, exportCSV),
