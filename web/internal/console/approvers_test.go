@@ -20,7 +20,9 @@ const askBeforeDeleting = `{"version":"1","default":"deny","tools":{"delete_note
 // hold makes a call that needs approval, and returns it as p's inbox has it, with its route and its result to come.
 func (p person) hold(session *mcp.ClientSession) (w screens.Waiting, path string, result chan string) {
 	result = make(chan string, 1)
-	go func() { result <- call(p.t, session, "delete_notes") }()
+	tools, err := session.ListTools(p.t.Context(), nil) // the policy leaves one, whose name depends on the address
+	must(p.t, err)
+	go func() { result <- call(p.t, session, tools.Tools[0].Name) }()
 	var queue screens.Queue
 	wait.Until(p.t, "the call waits", func() bool {
 		must(p.t, json.Unmarshal([]byte(p.get("/orgs/acme/approvals")), &queue))
@@ -29,16 +31,15 @@ func (p person) hold(session *mcp.ClientSession) (w screens.Waiting, path string
 	return queue.Approvals[0], "/orgs/acme/approvals/" + queue.Approvals[0].ID, result
 }
 
-// signInToNotes gives the operator the server notes through a group, and connects with their own sign-in.
-func (p person) signInToNotes() *mcp.ClientSession {
+// notesByGroup gives the operator the server notes through a group, and returns its id.
+func (p person) notesByGroup() string {
 	p.post(200, notes+"/policies", "name", "open", "text", askBeforeDeleting)
 	server, err := p.state.Teams().ServerByName(p.t.Context(), "acme", "notes")
 	must(p.t, err)
 	user, err := p.state.Teams().UserByEmail(p.t.Context(), "operator@example.com")
 	must(p.t, err)
-	resource := team.ServerResource(server.ID)
-	signInFixture{site: p.site, resource: resource}.giveNotes("staff", user)
-	return connect(p.t, p.URL+string(resource), signintest.AccessToken(p.t, p.URL, p.token, resource, ""))
+	signInFixture{site: p.site, resource: team.ServerResource(server.ID)}.giveNotes("staff", user)
+	return server.ID
 }
 
 func TestSomeoneElseHasToApprove(t *testing.T) {
@@ -52,7 +53,14 @@ func TestSomeoneElseHasToApprove(t *testing.T) {
 		},
 		"signed in": func(boss person) *mcp.ClientSession {
 			boss.post(200, "/orgs/acme/servers", "name", "notes", "kind", "remote", "url", upstream)
-			return boss.signInToNotes()
+			boss.notesByGroup()
+			return connect(boss.t, boss.URL+string(team.AllServers), signintest.AccessToken(boss.t, boss.URL, boss.token, team.AllServers, ""))
+		},
+		"enrolled laptop": func(boss person) *mcp.ClientSession {
+			boss.post(200, "/orgs/acme/servers", "name", "notes", "kind", "laptop")
+			m, enrolled := boss.newMachine(), boss.enrolMachine("desk")
+			m.options.Machine, m.options.ServerID = enrolled.Machine, boss.notesByGroup()
+			return m.start(enrolled.Token)
 		},
 		"laptop": func(boss person) *mcp.ClientSession {
 			boss.post(200, "/orgs/acme/servers", "name", "notes", "kind", "laptop")
