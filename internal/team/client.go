@@ -45,12 +45,12 @@ const (
 // ServerResource is the resource of one server.
 func ServerResource(id string) Resource { return AllServers + "/" + Resource(id) }
 
-var resourceForm = regexp.MustCompile(`^(` + string(AllServers) + `(/[\w-]{1,64})?|` + string(Enrolment) + `)$`)
+var resourceForm = regexp.MustCompile(`^(` + string(AllServers) + `(/[\w-]+)?|` + string(Enrolment) + `)$`)
 
 // ParseResource reads a resource's path. It does not tell whether a server exists.
 func ParseResource(path string) (Resource, bool) {
 	path = strings.TrimSuffix(path, "/")
-	return Resource(path), resourceForm.MatchString(path)
+	return Resource(path), len(path) <= 100 && resourceForm.MatchString(path)
 }
 
 // Server returns the id of the one server that the resource is, if it is one.

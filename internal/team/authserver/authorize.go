@@ -3,7 +3,6 @@ package authserver
 import (
 	"context"
 	"net/url"
-	"regexp"
 
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 	"github.com/zitadel/oidc/v3/pkg/op"
@@ -15,7 +14,8 @@ import (
 // maxQuery leaves room for the request to be carried, encoded once more, through a sign-in.
 const maxQuery = 8 << 10
 
-var challengeForm = regexp.MustCompile(`^[\w-]{43}$`)
+// challengeLength is that of a SHA-256 hash in base64.
+const challengeLength = 43
 
 // A Request is a client's request for a person's consent. Its client is known, and has registered its redirect URI.
 type Request struct {
@@ -53,7 +53,7 @@ func (s *Server) Read(ctx context.Context, issuer, rawQuery string) (*Request, e
 		r.Problem = &oidc.Error{ErrorType: "unsupported_response_type", Description: "The response_type must be code."}
 	case query.Get("response_mode") != "" && query.Get("response_mode") != string(oidc.ResponseModeQuery):
 		r.Problem = oidc.ErrInvalidRequest().WithDescription("The response_mode must be query.")
-	case query.Get("code_challenge_method") != string(oidc.CodeChallengeMethodS256) || !challengeForm.MatchString(r.challenge):
+	case query.Get("code_challenge_method") != string(oidc.CodeChallengeMethodS256) || len(r.challenge) != challengeLength || !unreserved.MatchString(r.challenge):
 		r.Problem = oidc.ErrInvalidRequest().WithDescription("PKCE is required: send a code_challenge with the method S256.")
 	case !known:
 		r.Problem = oidc.ErrInvalidTarget().WithDescription("The resource must be an address of this gateway, such as %s%s.", issuer, team.AllServers)

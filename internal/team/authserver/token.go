@@ -18,7 +18,8 @@ import (
 	"github.com/toolward/toolward/internal/vault"
 )
 
-var verifierForm = regexp.MustCompile(`^[\w.~-]{43,128}$`)
+// unreserved is the alphabet of PKCE.
+var unreserved = regexp.MustCompile(`^[\w.~-]+$`)
 
 // ServeTokens answers a POST to [TokenPath] or [RevokePath]. The caller limits the rate.
 func (s *Server) ServeTokens(w http.ResponseWriter, r *http.Request, issuer string) {
@@ -68,7 +69,7 @@ func (e endpoints) CodeExchange(ctx context.Context, r *op.ClientRequest[oidc.Ac
 	// This comes before the check for a second use, so that someone who has only seen the code cannot end the connection.
 	if err := op.AuthorizeCodeChallenge(r.Data.CodeVerifier, &oidc.CodeChallenge{Challenge: c.Challenge, Method: oidc.CodeChallengeMethodS256}); err != nil {
 		return nil, err
-	} else if !verifierForm.MatchString(r.Data.CodeVerifier) {
+	} else if v := r.Data.CodeVerifier; len(v) < 43 || len(v) > 128 || !unreserved.MatchString(v) {
 		return nil, oidc.ErrInvalidGrant().WithDescription("The code_verifier must have 43 to 128 letters, digits or -._~ signs.")
 	}
 	return e.issue(ctx, c, r.Form, "")

@@ -180,6 +180,7 @@ func TestTheGoSDKSignsInAndCallsATool(t *testing.T) {
 func TestACodeWorksOnceAndOnlyAsItWasAskedFor(t *testing.T) {
 	f := newSignInFixture(t, Options{})
 	c, other := f.register("Editor", clientCallback, "https://editor.example.com/back"), f.register("Other", clientCallback)
+	c.exchange(c.code("code_challenge", oauth2.S256ChallengeFromVerifier("short")), "code_verifier", "short").is(t, 400, "invalid_grant")
 	code := c.code()
 	c.exchange(code, "code_verifier", oauth2.GenerateVerifier()).is(t, 400, "invalid_grant")
 	c.exchange(code, "code_verifier", oauth2.S256ChallengeFromVerifier(c.verifier)).is(t, 400, "invalid_grant")
