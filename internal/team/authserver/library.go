@@ -27,7 +27,7 @@ func (libraryClient) DevMode() bool                        { return false }
 func (libraryClient) IsScopeAllowed(string) bool           { return false }
 func (libraryClient) IDTokenUserinfoClaimsAssertion() bool { return false }
 
-func (libraryClient) RestrictAdditionalIdTokenScopes() func([]string) []string     { return noScopes } //nolint:revive,staticcheck // the library's spelling
+func (libraryClient) RestrictAdditionalIdTokenScopes() func([]string) []string     { return noScopes } //nolint:revive // the library's spelling
 func (libraryClient) RestrictAdditionalAccessTokenScopes() func([]string) []string { return noScopes }
 
 func noScopes([]string) []string { return nil }
