@@ -155,7 +155,7 @@ func reportAndShow(cmd *cobra.Command, e *enrol.Enrolment, learnt []*scan.Server
 			fmt.Fprintln(out, plain.Line(fmt.Sprintf("Your request for %s was %s: %s", l.Identifier, l.Status, l.Note)))
 		}
 	}
-	if slices.ContainsFunc(v.Servers, func(s team.Installed) bool { return standing.Of(s.Identifier).Status != team.Approved }) {
+	if slices.ContainsFunc(v.Servers, func(s team.Installed) bool { return standing.Status(s) != team.Approved }) {
 		fmt.Fprintln(out, standing.Consequence(), `"toolward fleet request NAME" asks for one.`)
 	}
 	fmt.Fprintln(out, "The report that was sent is in", plain.Line(e.SentPath()))
@@ -169,7 +169,7 @@ func printInventory(out io.Writer, v team.Inventory, standing *team.Standing) {
 	for _, s := range v.Servers {
 		protection := s.Protection.Phrase()
 		if standing != nil {
-			protection = standing.Protection(s).Phrase() + ", " + strings.ToLower(standing.Of(s.Identifier).Status.Phrase())
+			protection = standing.Protection(s).Phrase() + ", " + strings.ToLower(standing.Status(s).Phrase())
 		}
 		var findings []string
 		for _, f := range s.Findings {

@@ -52,7 +52,7 @@ func (f *protectFlags) protectEnrolled(s *survey, e *enrol.Enrolment, files []*c
 	if err := f.join(s, e, servers); err != nil {
 		return err
 	}
-	o.Enrolment = e.Path
+	o.Enrolment, o.Hosted = e.Path, e.Hosts
 	if standing, err := e.Standing(); err == nil {
 		o.Standing = func(s *scan.Server) []string { return standingNotes(standing, enrol.Identifier(s, o.Machine)) }
 	}

@@ -100,12 +100,12 @@ func (t *Store) SaveInventory(ctx context.Context, machine string, v team.Invent
 	})
 }
 
-// Uses returns the servers that are not disabled on the machines of an organization, or of one user there, the commonest first.
+// Uses returns the servers that are neither disabled nor hosted on the machines of an organization, or of one user there, the commonest first.
 func (t *Store) Uses(ctx context.Context, organization, user string, limit int) ([]team.Use, error) {
 	return db.Collect(ctx, t.q, func(row db.Scanner) (u team.Use, err error) {
 		err = row.Scan(&u.Identifier, &u.Machines, &u.Unprotected, &u.WorstGrade)
 		return u, err
 	}, `SELECT s.identifier, count(DISTINCT s.machine), count(DISTINCT CASE WHEN s.protection <> $3 THEN s.machine END), max(s.grade)
-		FROM machine_servers s JOIN tokens k ON k.id = s.machine WHERE k.organization = $1 AND ($2 = '' OR k.user_id = $2) AND s.protection <> $4
-		GROUP BY s.identifier ORDER BY 2 DESC, 1 LIMIT $5`, organization, user, string(team.LocalPolicy), string(team.Disabled), limit)
+		FROM machine_servers s JOIN tokens k ON k.id = s.machine WHERE k.organization = $1 AND ($2 = '' OR k.user_id = $2) AND s.protection NOT IN ($4, $6)
+		GROUP BY s.identifier ORDER BY 2 DESC, 1 LIMIT $5`, organization, user, string(team.LocalPolicy), string(team.Disabled), limit, string(team.Hosted))
 }

@@ -67,12 +67,13 @@ type FindingInBrief struct {
 // Protection says what stands between a client and its server.
 type Protection string
 
-// The protections. A machine reports one of the first four, and [Standing.Protection] gives the others.
+// The protections. A machine reports one of the first five, and [Standing.Protection] gives the others.
 const (
 	Unprotected Protection = "none"
 	Disabled    Protection = "disabled"
 	Observed    Protection = "observed"
 	LocalPolicy Protection = "local"
+	Hosted      Protection = "hosted" // it is the console's own gateway
 	Managed     Protection = "managed"
 	Blocked     Protection = "blocked"
 )
@@ -81,7 +82,7 @@ const (
 func (p Protection) Phrase() string {
 	return map[Protection]string{
 		Unprotected: "Not protected", Disabled: "Disabled", Observed: "Only observed",
-		LocalPolicy: "Local policy", Managed: "Organization's policy", Blocked: "Blocked",
+		LocalPolicy: "Local policy", Hosted: "Hosted gateway", Managed: "Organization's policy", Blocked: "Blocked",
 	}[p]
 }
 
@@ -141,7 +142,7 @@ func (s Installed) valid() bool {
 	id, err := ParseIdentifier(s.Identifier)
 	return err == nil && id == s.Identifier && isLabel(s.Name, MaxLabel) && isLabel(s.Client, MaxLabel) && isLabel(s.Version, MaxLabel) &&
 		(s.Grade == "" || len(s.Grade) == 1 && s.Grade >= "A" && s.Grade <= "F") &&
-		slices.Contains([]Protection{Unprotected, Disabled, Observed, LocalPolicy}, s.Protection) &&
+		slices.Contains([]Protection{Unprotected, Disabled, Observed, LocalPolicy, Hosted}, s.Protection) &&
 		len(s.Findings) <= MaxFindings && !slices.ContainsFunc(s.Findings, func(f FindingInBrief) bool {
 		return !ruleName.MatchString(f.Rule) || !ruleName.MatchString(string(f.Severity))
 	})

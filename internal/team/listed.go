@@ -51,6 +51,14 @@ func (s Standing) Of(identifier string) Listed {
 	return Listed{Identifier: identifier, Status: Unlisted}
 }
 
+// Status returns where a machine's server stands. The console's own gateway needs no approval.
+func (s Standing) Status(server Installed) ListStatus {
+	if server.Protection == Hosted {
+		return Approved
+	}
+	return s.Of(server.Identifier).Status
+}
+
 // Blocks reports whether an enrolled gateway must refuse to run a server.
 func (s Standing) Blocks(identifier string) bool {
 	return s.BlockUnapproved && s.Of(identifier).Status != Approved

@@ -55,7 +55,7 @@ func (p ApprovedList) with(statuses ...team.ListStatus) []team.Listed {
 }
 
 func (p ApprovedList) policyOptions() []templates.Option {
-	all := options("", "A local policy on each machine")
+	all := options("", "Each machine's own")
 	for _, name := range p.LaptopServers {
 		all = append(all, options(name, "The policies of "+name)...)
 	}
@@ -76,7 +76,7 @@ func (f Frame) fleetTabs(current string) []templates.Link {
 var (
 	protectionTones = map[team.Protection]templates.Tone{
 		team.Unprotected: templates.Danger, team.Observed: templates.Warning, team.Disabled: templates.Neutral,
-		team.LocalPolicy: templates.Info, team.Managed: templates.Good, team.Blocked: templates.Caution,
+		team.LocalPolicy: templates.Info, team.Managed: templates.Good, team.Hosted: templates.Good, team.Blocked: templates.Caution,
 	}
 	listTones = map[team.ListStatus]templates.Tone{
 		team.Approved: templates.Good, team.Asked: templates.Caution, team.Declined: templates.Danger, team.Unlisted: templates.Warning,

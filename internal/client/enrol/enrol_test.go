@@ -157,6 +157,17 @@ func TestTheFileIsPrivateAndADamagedOneIsNoEnrolment(t *testing.T) {
 	}
 }
 
+func TestOnlyTheConsolesOwnGatewayIsHosted(t *testing.T) {
+	d := newDesk(t, `{"mcpServers":{"all":{"url":"https://example.com/mcp"},"one":{"url":"https://example.com/mcp/a1b2c3d4e5f6g7h8"},
+		"beside":{"url":"https://example.com/mcp-other"},"elsewhere":{"url":"https://example.com.example.org/mcp"}}}`)
+	d.Console = "https://example.com"
+	for i, s := range d.Inventory(d.scan(t), d.machine).Servers {
+		if hosted := s.Protection == team.Hosted; hosted != (i < 2) || hosted != (team.Standing{}.Status(s) == team.Approved) {
+			t.Errorf("got %+v", s)
+		}
+	}
+}
+
 func TestParseConsole(t *testing.T) {
 	for text, want := range map[string]string{
 		" https://Tools.example.com/ ":                      "https://tools.example.com",

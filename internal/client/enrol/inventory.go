@@ -52,7 +52,7 @@ func (e *Enrolment) Inventory(r *scan.Report, m clientconfig.Machine) team.Inven
 	for _, s := range servers {
 		installed := team.Installed{
 			Identifier: Identifier(s, m), Name: nameOf(s), Client: s.Client.Title(), Version: versionOf(s, m), Grade: s.Grade,
-			Protection: protection(s), Enrolled: s.Gateway != nil && s.Gateway.Enrolment == e.Path, Findings: []team.FindingInBrief{},
+			Protection: e.protection(s), Enrolled: s.Gateway != nil && s.Gateway.Enrolment == e.Path, Findings: []team.FindingInBrief{},
 		}
 		for _, f := range s.Findings { // worst first
 			brief := team.FindingInBrief{Rule: string(f.Rule), Severity: f.Severity}
@@ -65,10 +65,17 @@ func (e *Enrolment) Inventory(r *scan.Report, m clientconfig.Machine) team.Inven
 	return v
 }
 
-func protection(s *scan.Server) team.Protection {
+// Hosts reports whether a server is the console's own gateway, which needs no other in front of it.
+func (e *Enrolment) Hosts(s *scan.Server) bool {
+	return strings.HasPrefix(s.Target.URL+"/", e.Console+string(team.AllServers)+"/")
+}
+
+func (e *Enrolment) protection(s *scan.Server) team.Protection {
 	switch {
 	case s.Disabled:
 		return team.Disabled
+	case e.Hosts(s):
+		return team.Hosted
 	case s.Gateway == nil:
 		return team.Unprotected
 	case s.Gateway.Observe:

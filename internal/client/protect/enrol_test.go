@@ -34,6 +34,15 @@ func TestProtectedEntriesAreEnrolledInEveryFormat(t *testing.T) {
 	}
 }
 
+func TestTheHostedGatewayGetsNoOtherInFront(t *testing.T) {
+	f := newFixture(t)
+	f.Enrolment, f.Hosted = "/data/enrolment.json", func(s *scan.Server) bool { return s.Name == "team" }
+	l := scantest.Config(t, f.Machine, "mcp.json", `{"mcpServers": {"team": {"url": "https://example.com/mcp"}, "a": {`+local+`}}}`).Location
+	if e := f.apply(f.plan(l), 1).Entries[0]; e.URL == "" {
+		t.Errorf("it became %+v", e)
+	}
+}
+
 func TestAScanCountsNoLocalPolicyThatAConsoleMayReplace(t *testing.T) {
 	f := newFixture(t)
 	f.Enrolment = "/data/enrolment.json"

@@ -33,6 +33,8 @@ type Options struct {
 	// Enrolment, if set, is the file that ties the gateways to a console. Standing, if set, says what that means for a server.
 	Enrolment string
 	Standing  func(*scan.Server) []string
+	// Hosted, if set, reports whether a server is that console's own gateway.
+	Hosted func(*scan.Server) bool
 }
 
 // shape names the options that shape a policy. It is empty for the baseline with no other option.
@@ -61,6 +63,8 @@ func Protect(file *clientconfig.File, servers []*scan.Server, o Options) (*Plan,
 		switch {
 		case s.Disabled:
 			step.Notes, err = []string{"It is disabled, and stays as it is."}, nil
+		case o.Hosted != nil && o.Hosted(s):
+			step.Notes, err = []string{"It is your organization's hosted gateway, and stays as it is."}, nil
 		case s.Entry.Managed:
 			err = errors.New("its client starts it from an extension, which no edit here would change; turn the extension off, and add the server to the client's config")
 		case s.Gateway != nil:

@@ -46,7 +46,7 @@ func listMachines(r *request) (out screens.MachineList, err error) {
 		shown := screens.ShownMachine{Machine: m}
 		for _, s := range m.Servers {
 			s.Protection = standing.Protection(s)
-			shown.Servers = append(shown.Servers, screens.ShownServer{Installed: s, Status: standing.Of(s.Identifier).Status})
+			shown.Servers = append(shown.Servers, screens.ShownServer{Installed: s, Status: standing.Status(s)})
 		}
 		out.Machines = append(out.Machines, shown)
 	}
