@@ -54,7 +54,7 @@ func newDesk(t *testing.T, config string) desk {
 	console := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		d.bodies <- string(body)
-		io.WriteString(w, "{}")
+		_, _ = io.WriteString(w, "{}")
 	}))
 	t.Cleanup(console.Close)
 	d.Enrolment = &Enrolment{Console: console.URL, Path: filepath.Join(home, "enrolment.json"), Enrolled: laptop.Enrolled{Token: "twm_test"}}
