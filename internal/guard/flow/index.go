@@ -10,7 +10,7 @@ import (
 const segmentHashes = 16 << 10
 
 // A segment is some sources in a row. Its Bloom filter rules them all out for nearly every hash that they lack,
-// so a source needs no order or index of its own. It grows while it is read.
+// and then, by the hash's mark for each, all but the one that holds it. So a source needs no order or index of its own. It grows while it is read.
 type segment struct {
 	bits    []atomic.Uint64
 	hashes  int
@@ -31,10 +31,12 @@ func (g *segment) mayHold(h uint64) bool {
 // with puts a source in the segment, or in a new one if that is full or nil, and returns which. One goroutine at a time may call it.
 func (g *segment) with(s *Source) *segment {
 	if g == nil || g.hashes+len(s.Hashes) > segmentHashes {
-		g = &segment{bits: make([]atomic.Uint64, max(segmentHashes, len(s.Hashes))/2)}
+		g = &segment{bits: make([]atomic.Uint64, max(segmentHashes, len(s.Hashes)))}
 	}
 	for _, h := range s.Hashes {
 		word, bits := g.probe(h)
+		word.Or(bits)
+		word, bits = g.probe(mark(h, g.sources))
 		word.Or(bits)
 	}
 	s.segment, s.before = g, g.sources
@@ -42,9 +44,12 @@ func (g *segment) with(s *Source) *segment {
 	return g
 }
 
+// mark is what stands in the filter for a hash of the segment's nth source.
+func mark(h uint32, n int) uint32 { return h + uint32(n+1)*0x9E3779B1 }
+
 // has reports whether the source holds a hash.
 func (s *Source) has(h uint64) bool {
-	return s.segment != nil && s.segment.mayHold(h) && slices.Contains(s.Hashes, uint32(h))
+	return s.segment != nil && s.segment.mayHold(uint64(mark(uint32(h), s.before))) && slices.Contains(s.Hashes, uint32(h))
 }
 
 // holding yields the sources that hold a hash, latest first.
@@ -53,7 +58,7 @@ func (m Memory) holding(h uint64) iter.Seq[*Source] {
 		for i := len(m.Sources) - 1; i >= 0; i-- {
 			if s := m.Sources[i]; !s.segment.mayHold(h) {
 				i = m.segmentStart(i)
-			} else if slices.Contains(s.Hashes, uint32(h)) && !yield(s) {
+			} else if s.has(h) && !yield(s) {
 				return
 			}
 		}
