@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
-	"strconv"
 
 	"github.com/toolward/toolward/db"
 	"github.com/toolward/toolward/internal/guard/flow"
@@ -42,13 +41,10 @@ func (s *Ledger) AddSources(ctx context.Context, agent flow.Agent, sources []*fl
 			return err
 		}
 		if gone.Before != 0 {
-			spared := []byte(",")
-			for _, serial := range gone.Spared {
-				spared = append(strconv.AppendInt(spared, serial, 10), ',')
-			}
-			if _, err := tx.Exec(ctx, `DELETE FROM agent_memory WHERE organization = $1 AND agent = $2 AND serial < $3
-				AND replace($4, ',' || CAST(serial AS TEXT) || ',', '') = $4`, organization, name, gone.Before, string(spared)); err != nil {
-				return err
+			for _, gap := range append(gone.Gaps, flow.Gap{Before: gone.Before}) {
+				if _, err := tx.Exec(ctx, "DELETE FROM agent_memory WHERE organization = $1 AND agent = $2 AND serial > $3 AND serial < $4", organization, name, gap.After, gap.Before); err != nil {
+					return err
+				}
 			}
 		}
 		// A serial is at least the time, so that it still rises after all of an agent's rows have gone.

@@ -27,7 +27,7 @@ func TestTrimmingAMemoryKeepsWhatIsSpared(t *testing.T) {
 		}
 		add(other, flow.Trim{}, "x")
 		s := add(one, flow.Trim{}, "a", "b", "c", "d", "e", "f")
-		add(one, flow.Trim{Before: s[5].Serial, Spared: []int64{s[1].Serial, s[3].Serial}}, "g")
+		add(one, flow.Trim{Before: s[1].Serial, Gaps: []flow.Gap{{After: s[1].Serial, Before: s[3].Serial}, {After: s[3].Serial, Before: s[5].Serial}}}, "g")
 		f.equal("with two spared", left(one), "bdfg")
 		add(one, flow.Trim{Before: s[5].Serial}, "h")
 		f.equal("with none", left(one), "fgh")

@@ -106,6 +106,8 @@ type Source struct {
 
 	segment *segment
 	before  int // how many sources of its segment come before it
+	// followedByGap says that the store has yet to hear that sources after this spared one have gone. Only its shelf uses it.
+	followedByGap bool
 }
 
 func (s *Source) at(place string) bool { return slices.Contains(s.Places, place) }

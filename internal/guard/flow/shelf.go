@@ -77,6 +77,7 @@ func (f *shelf) trim(now time.Time) (gone int) {
 		}
 		if next := f.sources[f.spared]; next.routine() {
 			f.sources, f.hashes, f.routine = slices.Delete(f.sources, f.spared, f.spared+1), f.hashes-next.size(), f.routine-1
+			f.sources[f.spared-1].followedByGap = true
 			gone++
 		} else {
 			f.sources[f.spared] = new(*next)
@@ -101,20 +102,29 @@ func (f *shelf) dropFirst() {
 	}
 }
 
-// A Trim tells a store which sources have gone: those whose serials are below Before, other than Spared. The zero value is none.
+// A Trim tells a store which sources have gone: those whose serials are below Before, or in one of the Gaps. The zero value is none.
 type Trim struct {
 	Before int64
-	Spared []int64
+	Gaps   []Gap
 }
 
-// gone returns which sources are not on the shelf, of all up to the latest.
+// A Gap is the serials between those of two sources that are kept.
+type Gap struct{ After, Before int64 }
+
+// gone returns which sources are not on the shelf, of all up to the latest. It gives each gap once.
 func (f *shelf) gone(latest int64) Trim {
 	trim := Trim{Before: latest + 1}
-	if len(f.sources) > f.spared {
-		trim.Before = f.sources[f.spared].Serial
+	if len(f.sources) > 0 {
+		trim.Before = f.sources[0].Serial
 	}
-	for _, s := range f.sources[:f.spared] {
-		trim.Spared = append(trim.Spared, s.Serial)
+	for i, s := range f.sources[:f.spared] {
+		gap := Gap{s.Serial, latest + 1}
+		if i+1 < len(f.sources) {
+			gap.Before = f.sources[i+1].Serial
+		}
+		if s.followedByGap {
+			trim.Gaps, s.followedByGap = append(trim.Gaps, gap), false
+		}
 	}
 	return trim
 }
