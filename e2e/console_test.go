@@ -3,9 +3,11 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -74,6 +76,38 @@ func (u consoleUser) look(name string) {
 		u.seen[name] = true
 		u.audit("console-" + name)
 	}
+}
+
+// A consoleScript uses the console's JSON routes, which must succeed.
+type consoleScript struct {
+	t          *testing.T
+	url, token string
+}
+
+func (c consoleScript) do(method, path string, body []byte) []byte {
+	c.t.Helper()
+	request := must(http.NewRequestWithContext(c.t.Context(), method, c.url+"/api/console"+path, bytes.NewReader(body)))
+	request.Header.Set("Authorization", "Bearer "+c.token)
+	response := must(http.DefaultClient.Do(request))
+	defer response.Body.Close()
+	if body = must(io.ReadAll(response.Body)); response.StatusCode != http.StatusOK {
+		c.t.Fatalf("%s %s: %s: %s", method, path, response.Status, body)
+	}
+	return body
+}
+
+func (c consoleScript) post(path string, pairs ...string) (answer struct {
+	Token string
+	User  struct{ ID string }
+},
+) {
+	c.t.Helper()
+	fields := map[string]string{}
+	for i := 0; i < len(pairs); i += 2 {
+		fields[pairs[i]] = pairs[i+1]
+	}
+	must(0, json.Unmarshal(c.do(http.MethodPost, path, must(json.Marshal(fields))), &answer))
+	return answer
 }
 
 type grantToken string

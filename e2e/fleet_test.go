@@ -5,7 +5,6 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -28,16 +27,15 @@ import (
 
 // A watchedConsole is a console behind a proxy that keeps all that is sent to it by anything but a browser.
 type watchedConsole struct {
-	t          *testing.T
-	url, admin string
-	down       atomic.Bool
-	mu         sync.Mutex
-	sent       bytes.Buffer
+	consoleScript
+	down atomic.Bool
+	mu   sync.Mutex
+	sent bytes.Buffer
 }
 
 func newWatchedConsole(t *testing.T) *watchedConsole {
 	front := httptest.NewUnstartedServer(nil)
-	c := &watchedConsole{t: t, url: "http://" + front.Listener.Addr().String()}
+	c := &watchedConsole{consoleScript: consoleScript{t: t, url: "http://" + front.Listener.Addr().String()}}
 	site, process := e2etest.Install(t).Serve("--public-url", c.url)
 	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(site)))
 	front.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -55,34 +53,8 @@ func newWatchedConsole(t *testing.T) *watchedConsole {
 	front.Start()
 	t.Cleanup(front.Close)
 	setup := process.Await(`/console/setup\?token=(\w+)`)[1]
-	c.admin = c.post("/setup", "token", setup, "name", "Boss", "email", "boss@example.com", "password", "correct horse battery", "organization", "Acme").Token
+	c.token = c.post("/setup", "token", setup, "name", "Boss", "email", "boss@example.com", "password", "correct horse battery", "organization", "Acme").Token
 	return c
-}
-
-func (c *watchedConsole) do(method, path string, body []byte) []byte {
-	c.t.Helper()
-	request := must(http.NewRequestWithContext(c.t.Context(), method, c.url+"/api/console"+path, bytes.NewReader(body)))
-	request.Header.Set("Authorization", "Bearer "+c.admin)
-	response := must(http.DefaultClient.Do(request))
-	defer response.Body.Close()
-	if body = must(io.ReadAll(response.Body)); response.StatusCode != http.StatusOK {
-		c.t.Fatalf("%s %s: %s: %s", method, path, response.Status, body)
-	}
-	return body
-}
-
-func (c *watchedConsole) post(path string, pairs ...string) (answer struct {
-	Token string
-	User  struct{ ID string }
-},
-) {
-	c.t.Helper()
-	fields := map[string]string{}
-	for i := 0; i < len(pairs); i += 2 {
-		fields[pairs[i]] = pairs[i+1]
-	}
-	must(0, json.Unmarshal(c.do(http.MethodPost, path, must(json.Marshal(fields))), &answer))
-	return answer
 }
 
 // fleet returns a line for each server of each machine.
@@ -179,7 +151,9 @@ func TestALaptopFromEnrolmentToRemoval(t *testing.T) {
 	withWiki := strings.Replace(enrolled, "\r\n  }\r\n}", "\r\n"+added+"\r\n  }\r\n}", 1)
 	must(0, os.WriteFile(config, []byte(withWiki), 0o600))
 	files, memory := startEntry(t, config, 0, home), startEntry(t, config, 1, home)
-	wait.Until(t, "a gateway reports", func() bool { return strings.Contains(c.fleet(), "https://wiki.example.com/mcp  ungraded none unlisted") })
+	wait.Until(t, "a gateway reports", func() bool {
+		return strings.Contains(c.fleet(), "https://wiki.example.com/mcp  ungraded none unlisted")
+	})
 	expectAll(t, c.fleet(), memoryID+" 2026.8.31 graded")
 	expectCall(t, files, "read_text_file", `{"path":`+document.Quote(filepath.Join(notes, "a.txt"))+`}`, false, "inside")
 	expectCall(t, files, "read_text_file", `{"path":`+document.Quote(notes+".txt")+`}`, true, "args.path")

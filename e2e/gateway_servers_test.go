@@ -26,6 +26,11 @@ func officialPeers(t *testing.T) string {
 		"@modelcontextprotocol/server-filesystem@2026.8.31", "@modelcontextprotocol/sdk@1.32.3"), "node_modules")
 }
 
+// localPeers returns the node_modules folder with the official servers that keep things on disk.
+func localPeers(t *testing.T) string {
+	return filepath.Join(e2etest.NPM(t, "@modelcontextprotocol/server-filesystem@2026.8.31", "@modelcontextprotocol/server-memory@2026.8.31"), "node_modules")
+}
+
 func officialServer(modules, name string, args ...string) []string {
 	return append([]string{"--", "node", filepath.Join(modules, "@modelcontextprotocol", name, "dist", "index.js")}, args...)
 }

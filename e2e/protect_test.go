@@ -62,7 +62,7 @@ func startEntryWith(t *testing.T, options *mcp.ClientOptions, config string, ind
 
 // officialConfig lists the real filesystem and memory servers, as a Windows editor would save it.
 func officialConfig(t *testing.T) (config, notes string) {
-	modules := filepath.Join(e2etest.NPM(t, "@modelcontextprotocol/server-filesystem@2026.8.31", "@modelcontextprotocol/server-memory@2026.8.31"), "node_modules")
+	modules := localPeers(t)
 	notes = filepath.Join(must(filepath.EvalSymlinks(t.TempDir())), "My Notes")
 	must(0, os.Mkdir(notes, 0o755))
 	must(0, os.WriteFile(filepath.Join(notes, "a.txt"), []byte("inside"), 0o644))

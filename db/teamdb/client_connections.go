@@ -101,7 +101,7 @@ func (t *Store) RenewConnection(ctx context.Context, c team.Connection, refreshT
 	}
 	now := t.now()
 	left := min(team.ConnectionIdle, c.Created.Add(team.ConnectionLifetime).Sub(now))
-	tokens := ClientTokens{Access: team.ForAccess.NewSecret(), Refresh: family + "." + rand.Text(), Lifetime: min(team.AccessLifetime, left)}
+	tokens := ClientTokens{Access: c.NewAccessToken(), Refresh: family + "." + rand.Text(), Lifetime: min(team.AccessLifetime, left)}
 	return tokens, t.writeSynced(ctx, func(tx *Store) error {
 		err := tx.touch(ctx, ErrSpent, "UPDATE client_connections SET family = $3, refresh = $4, renewed = $5, expires = $6 WHERE id = $1 AND refresh = $2",
 			c.ID, spent, vault.Hash(family), vault.Hash(tokens.Refresh), db.MillisOf(now), db.MillisOf(now.Add(left)))

@@ -1,5 +1,5 @@
-// Signs in with the official TypeScript client, which is given only an address. Then it calls the first tool for each line of its input.
-// The line "expire" first spoils the access token, so that the client has to refresh it.
+// Signs in with the official TypeScript client, which is given only an address. Then it answers each line of its input in one session.
+// A line is a label, and then "list", "expire" (which spoils the access token, so that the client has to refresh it), or a tool and its arguments.
 // Usage: node signin-client.cjs URL
 const http = require("node:http");
 const readline = require("node:readline");
@@ -44,14 +44,15 @@ async function main(address) {
   await first.finishAuth(await code);
   const client = new Client({ name: "e2e", version: "1" });
   await client.connect(transport());
-  const { tools } = await client.listTools();
+  const run = async (name, ...json) => {
+    if (name === "expire") kept.tokens.access_token += "X";
+    if (name === "expire" || name === "list") return (await client.listTools()).tools.map((tool) => tool.name).join(" ");
+    return (await client.callTool({ name, arguments: JSON.parse(json.join(" ")) })).content[0].text;
+  };
   for await (const line of readline.createInterface({ input: process.stdin })) {
-    if (line === "expire") kept.tokens.access_token += "X";
-    const outcome = await client.callTool({ name: tools[0].name, arguments: {} }).then(
-      (result) => result.content[0].text,
-      (error) => (error instanceof UnauthorizedError ? "must sign in" : String(error)),
-    );
-    console.log(`${line}: ${outcome}`);
+    const [label, ...words] = line.split(" ");
+    const outcome = await run(...words).catch((error) => (error instanceof UnauthorizedError ? "must sign in" : String(error)));
+    console.log(`${label}: ${outcome.replaceAll("\n", " ")}`);
   }
 }
 

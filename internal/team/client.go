@@ -1,6 +1,7 @@
 package team
 
 import (
+	"crypto/rand"
 	"regexp"
 	"strings"
 	"time"
@@ -73,3 +74,7 @@ type Connection struct {
 	User      string `json:"-"` // an id
 	Challenge string `json:"-"` // of PKCE
 }
+
+// NewAccessToken returns a secret that starts with the connection's id, so that a load balancer can
+// keep a client at one replica while its tokens change. The id admits nobody.
+func (c Connection) NewAccessToken() string { return string(ForAccess) + "_" + c.ID + rand.Text() }

@@ -171,6 +171,22 @@ func TestAClientWithASecretMustShowItAndNoSecretIsStored(t *testing.T) {
 	}
 }
 
+func TestABalancerCanTellAConnectionByTheStartOfItsTokens(t *testing.T) {
+	f := newFixture(t, nil)
+	client := f.register("none").ID
+	first, other := f.post("", TokenPath, f.allow(client)), f.post("", TokenPath, f.allow(client))
+	renewed := f.post("", TokenPath, refreshForm(client, first))
+	start := func(a answer) string { return ("Bearer " + a.Access)[:27] } // as docs/scaling.md says
+	if start(first) != start(renewed) || start(first) == start(other) || first.Access == renewed.Access {
+		t.Errorf("one connection has %s and %s, and another %s", first.Access, renewed.Access, other.Access)
+	}
+	for _, guess := range []string{first.Access[:20], first.Access[:20] + other.Access[20:]} {
+		if _, _, err := f.Teams.ConnectionByAccessToken(t.Context(), guess); !errors.Is(err, db.ErrNotFound) {
+			t.Errorf("%s: %v", guess, err)
+		}
+	}
+}
+
 func TestEverythingExpiresAndIsPruned(t *testing.T) {
 	f := newFixture(t, nil)
 	client, unused := f.register("none").ID, f.register("none").ID
