@@ -180,11 +180,11 @@ func TestConsoleJourney(t *testing.T) {
 	u.open(invitation)
 	u.look("join")
 	u.fill("#field-name", "New", "#field-password", "another long password")
-	u.press("main .primary", "hosted")
+	u.press("main .primary", "one address")
 	u.open(strings.TrimSpace(in.Run("admin", "users", "reset", "new@example.com", "--public-url", site)))
 	u.look("reset")
 	u.fill("#field-password", "a third long password")
-	u.press("main .primary", "hosted")
+	u.press("main .primary", "one address")
 	if log := process.Output(); strings.Contains(log, token) || strings.Contains(log, second) || strings.Contains(log, "level=ERROR") {
 		t.Errorf("the log holds a token or an error:\n%s", log)
 	}

@@ -47,6 +47,7 @@ func (t *Store) SetAccount(ctx context.Context, a team.Account) error {
 	err := t.touch(ctx, db.ErrNotFound, "UPDATE server_accounts SET id = $3, secret = $4, created = $5, lease = 0 WHERE server = $1 AND user_id = $2",
 		a.Server, a.User, a.ID, a.Secret, t.stamp())
 	if !errors.Is(err, db.ErrNotFound) {
+		t.endsAccess() // by the account that this one replaces
 		return err
 	}
 	organization, err := db.Column[string](t.q.QueryRow(ctx,
@@ -63,12 +64,17 @@ func (t *Store) SetAccount(ctx context.Context, a team.Account) error {
 
 // DeleteAccount forgets a user's account at a server.
 func (t *Store) DeleteAccount(ctx context.Context, server, user string) error {
+	t.endsAccess()
 	return t.exec(ctx, "DELETE FROM server_accounts WHERE server = $1 AND user_id = $2", server, user)
 }
 
 // DeleteAccounts forgets everyone's accounts at a server.
 func (t *Store) DeleteAccounts(ctx context.Context, server string) error {
-	return t.exec(ctx, "DELETE FROM server_accounts WHERE server = $1", server)
+	ended, err := db.Changed(t.q.Exec(ctx, "DELETE FROM server_accounts WHERE server = $1", server))
+	if ended {
+		t.endsAccess()
+	}
+	return err
 }
 
 // RenewAccount stores refreshed tokens. It cannot undo a disconnection, or a new connection, that came in between.
@@ -103,5 +109,6 @@ func (t *Store) AllowGrant(ctx context.Context, a team.Account, grant string, al
 	} else if allowed {
 		return t.exec(ctx, "INSERT INTO account_grants (server, user_id, hash) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", a.Server, a.User, hash)
 	}
+	t.endsAccess()
 	return t.exec(ctx, "DELETE FROM account_grants WHERE server = $1 AND user_id = $2 AND hash = $3", a.Server, a.User, hash)
 }

@@ -10,6 +10,9 @@ import (
 
 var groupsOfTeam = capacity{500, "SELECT count(*) FROM team_groups WHERE organization = $1 AND name <> '" + team.Everyone + "'", "An organization may have %s groups. Delete one first."}
 
+// contested finds a server that two groups have. One of them overrules the other, and so can take access away.
+const contested = "SELECT 1 FROM group_servers a JOIN group_servers b ON b.server = a.server AND b.group_name <> a.group_name WHERE a.organization = $1"
+
 // Groups returns an organization's groups in their order, which ends with [team.Everyone], each with its servers by name.
 func (t *Store) Groups(ctx context.Context, organization string) ([]team.Group, error) {
 	type line struct {
@@ -50,11 +53,13 @@ func (t *Store) AddGroup(ctx context.Context, organization string, g team.Group)
 
 // UpdateGroup stores how a group follows the provider.
 func (t *Store) UpdateGroup(ctx context.Context, organization string, g team.Group) error {
+	t.endsAccess()
 	return t.touch(ctx, db.ErrNotFound, "UPDATE team_groups SET provider_group = $3, admits = $4 WHERE organization = $1 AND name = $2", organization, g.Name, g.ProviderGroup, g.Admits)
 }
 
 // OrderGroups puts all of an organization's groups in the order given.
 func (t *Store) OrderGroups(ctx context.Context, organization string, groups []team.Group) (err error) {
+	err = t.endsAccessIf(ctx, contested, organization)
 	for i := 0; i < len(groups) && err == nil; i++ {
 		err = t.exec(ctx, "UPDATE team_groups SET position = $3 WHERE organization = $1 AND name = $2 AND position <> $3", organization, groups[i].Name, i+1)
 	}
@@ -71,6 +76,8 @@ func (t *Store) DeleteGroup(ctx context.Context, organization, name string) erro
 func (t *Store) Assign(ctx context.Context, organization string, a team.Assignment) error {
 	if err := t.exec(ctx, "INSERT INTO team_groups (organization, name, position, provider_group, admits) VALUES ($1, $2, 0, '', FALSE) ON CONFLICT DO NOTHING", organization, team.Everyone); err != nil {
 		return err
+	} else if err := t.endsAccessIf(ctx, "SELECT 1 FROM group_servers WHERE server = $1", a.ServerID); err != nil {
+		return err
 	}
 	return t.exec(ctx, `INSERT INTO group_servers (organization, group_name, server, policy, observe) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (organization, group_name, server) DO UPDATE SET policy = excluded.policy, observe = excluded.observe`, organization, a.Group, a.ServerID, a.Policy, a.Observe)
@@ -84,6 +91,9 @@ func (t *Store) Unassign(ctx context.Context, organization, group, server string
 
 // AddToGroup puts a member of the organization in one of its groups.
 func (t *Store) AddToGroup(ctx context.Context, organization, group, user string) error {
+	if err := t.endsAccessIf(ctx, contested+" AND a.group_name = $2", organization, group); err != nil {
+		return err
+	}
 	return t.touch(ctx, team.ErrTaken, "INSERT INTO group_members (organization, group_name, user_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", organization, group, user)
 }
 

@@ -25,7 +25,7 @@ func scanMachine(row db.Scanner) (m team.Machine, err error) {
 	return m, err
 }
 
-// Enrol stores a member's machine, and returns it with its token, which cannot be had again. [Store.DeleteToken] ends it.
+// Enrol stores a member's machine, and returns it with its token, which cannot be had again. [Store.RemoveMachine] ends it.
 func (t *Store) Enrol(ctx context.Context, organization, user, name string) (m team.Machine, token string, err error) {
 	if err := t.checkCapacity(ctx, machinesOfUser, user); err != nil {
 		return m, "", err
@@ -35,6 +35,12 @@ func (t *Store) Enrol(ctx context.Context, organization, user, name string) (m t
 	}
 	m, err = t.MachineByToken(ctx, token)
 	return m, token, err
+}
+
+// RemoveMachine ends a machine's token, and deletes its report. Call it within [Store.Change].
+func (t *Store) RemoveMachine(ctx context.Context, id string) error {
+	t.endsAccess()
+	return t.DeleteToken(ctx, id)
 }
 
 // MachineByToken returns the machine that has a token, without its servers.

@@ -47,6 +47,7 @@ func (t *Store) DeleteServer(ctx context.Context, id string) error {
 	if err := t.exec(ctx, "DELETE FROM seen_definitions WHERE "+definitionsOfServer, id); err != nil {
 		return err
 	}
+	t.endsAccess()
 	return t.touch(ctx, db.ErrNotFound, "DELETE FROM team_servers WHERE id = $1", id)
 }
 

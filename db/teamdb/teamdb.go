@@ -33,6 +33,15 @@ func (t *Store) endsAccess() {
 	}
 }
 
+// endsAccessIf is endsAccess if a query finds a row.
+func (t *Store) endsAccessIf(ctx context.Context, query string, args ...any) error {
+	found, err := db.Column[bool](t.q.QueryRow(ctx, "SELECT EXISTS ("+query+")", args...))
+	if found {
+		t.endsAccess()
+	}
+	return err
+}
+
 // New returns the store in an open state database, with its clock.
 func New(d *db.DB, now func() time.Time) *Store { return &Store{db: d, q: d, now: now} }
 

@@ -56,6 +56,8 @@ func (t *Store) SetPassword(ctx context.Context, user, hash string) error {
 	}
 	if err := t.endConnections(ctx, "user_id = $1", user); err != nil {
 		return err
+	} else if err := t.endsAccessIf(ctx, "SELECT 1 FROM tokens k WHERE user_id = $1 AND "+isMachine, user); err != nil {
+		return err
 	}
 	return errors.Join(t.DeleteTokens(ctx, team.ForSession, user), t.DeleteTokens(ctx, team.ForScripts, user), t.DeleteTokens(ctx, team.ForReset, user),
 		t.DeleteTokens(ctx, team.ForMachine, user))

@@ -539,7 +539,7 @@ func Server(f Frame, o Overview) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if !o.HasPolicy || !o.HasGrant {
+			if f.can(team.Manager) && (!o.HasPolicy || !o.HasGrant) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 37, "<ol class=\"journey\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -552,7 +552,7 @@ func Server(f Frame, o Overview) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = stage(o.HasGrant, "Point a client at it", "Issue a grant", f.server("/grants")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = stage(o.HasGrant, "Let people use it", "Give it to a group", f.org("/groups")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -10,10 +10,18 @@ import (
 	screens "github.com/toolward/toolward/templates/console"
 )
 
+// startPage is where a member begins. A viewer sets nothing up, and has come to connect.
+func startPage(organization string, role team.Role) string {
+	if role == team.Viewer {
+		return pagePrefix + "/orgs/" + organization + "/connect"
+	}
+	return pagePrefix + "/orgs/" + organization + "/servers"
+}
+
 // home takes someone with one organization straight to it.
 func home(r *request) (screens.Profile, error) {
 	if len(r.memberships) == 1 && !r.json {
-		return screens.Profile{}, r.Redirect(http.StatusSeeOther, pagePrefix+"/orgs/"+r.memberships[0].ID+"/servers")
+		return screens.Profile{}, r.Redirect(http.StatusSeeOther, startPage(r.memberships[0].ID, r.memberships[0].Role))
 	}
 	return account(r)
 }
@@ -111,6 +119,6 @@ func createOrganization(r *request, in struct {
 		event.Organization = org.ID
 		return err
 	})
-	r.next = pagePrefix + "/orgs/" + org.ID + "/servers"
+	r.next = startPage(org.ID, team.Admin)
 	return org, err
 }

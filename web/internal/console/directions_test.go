@@ -2,6 +2,7 @@ package console
 
 import (
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -19,5 +20,27 @@ func TestAViewerIsToldHowToConnectWithoutAToken(t *testing.T) {
 		if strings.Contains(page, unwanted) {
 			t.Errorf("the page has %q", unwanted)
 		}
+	}
+}
+
+func TestEachRoleIsLedToItsNextStep(t *testing.T) {
+	s := newSite(t, Options{})
+	boss := s.setUp()
+	viewer, _ := s.member("viewer", team.Viewer)
+	contains(t, boss.browse(http.MethodGet, "", nil).header.Get("Location"), "/acme/servers")
+	contains(t, viewer.browse(http.MethodGet, "", nil).header.Get("Location"), "/acme/connect")
+	invitation := boss.post(200, "/orgs/acme/invitations", "email", "new@example.com", "role", "viewer").field("token")
+	joined := person{s, "unknown"}.browse(http.MethodPost, "/join", url.Values{"token": {invitation}, "name": {"New"}, "password": {password}})
+	contains(t, joined.header.Get("Location"), "/acme/connect")
+	boss.post(200, "/orgs/acme/servers", "name", "notes", "kind", "laptop")
+	boss.post(200, notes+"/policies", "name", "main", "text", allowAll)
+	const step = `href="/console/orgs/acme/groups">Give it to a group`
+	asked := func(p person) bool { return strings.Contains(p.browse(http.MethodGet, notes, nil).body, step) }
+	if !asked(boss) || asked(viewer) {
+		t.Errorf("asked to give the server to a group: the admin %v, the viewer %v", asked(boss), asked(viewer))
+	}
+	contains(t, boss.browse(http.MethodGet, notes+"/policies/main", nil).body, step)
+	if boss.post(200, groups+"/everyone/servers", "server", "notes", "policy", "main"); asked(boss) {
+		t.Error("the step stays once a group has the server")
 	}
 }

@@ -1,13 +1,17 @@
 package console
 
 import (
+	"errors"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/toolward/toolward/gateway"
 	"github.com/toolward/toolward/internal/audit"
 	"github.com/toolward/toolward/internal/team"
 	"github.com/toolward/toolward/internal/team/laptop"
+	"github.com/toolward/toolward/internal/testenv/signintest"
 )
 
 // ask has a laptop's grant wait for approval for a day, and returns the stored request.
@@ -113,4 +117,67 @@ func TestTokensStayOutOfAnOrganizationThatRemovedTheirUser(t *testing.T) {
 		}
 	}
 	contains(t, mint(back).get("/orgs/acme/members"), user.Email)
+}
+
+func TestWhatTakesAServerAwayHoldsAtOnceOnAnotherReplica(t *testing.T) {
+	const closed, annsAddress = groups + "/closed", "ann@example.com"
+	type step struct {
+		byAnn  bool
+		path   string
+		fields []any
+	}
+	join := step{path: closed + "/members", fields: []any{"email", annsAddress}}
+	shut := step{path: closed + "/servers", fields: []any{"server", "notes", "policy", ""}}
+	first := step{path: closed + "/move", fields: []any{"position", 1}}
+	for name, steps := range map[string][]step{ // the last of which ends her access
+		"joining a group":     {shut, first, join},
+		"overruling a group":  {join, first, shut},
+		"ordering groups":     {join, shut, first},
+		"a group's policy":    {{path: groups + "/open/servers/notes", fields: []any{"policy", ""}}},
+		"deleting the server": {{path: notes + "/delete", fields: []any{"confirm", "notes"}}},
+		"another header":      {{path: notes + "/accounts", fields: []any{"account", "key", "header", "X-Other"}}},
+		"disconnecting":       {{true, ownPage + "/disconnect", nil}},
+		"another key":         {{true, ownPage + "/key", []any{"keys", map[string]string{"Authorization": "key-2"}}}},
+		"withdrawing a grant": {{true, ownPage + "/grants/ann", []any{"allow", false}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			k := newKeyed(t, true)
+			ann, _, token := k.holder("ann")
+			ann.connectKey("key-of-ann")
+			k.post(200, groups, "name", "open")
+			k.post(200, groups, "name", "closed")
+			k.post(200, groups+"/open/members", "email", annsAddress)
+			k.post(200, groups+"/open/servers", "server", "notes", "policy", "main")
+			if !strings.Contains(name, "grant") {
+				token = signintest.AccessToken(t, k.URL, ann.token, team.AllServers, "")
+			}
+			session := connect(t, k.second.URL+string(team.AllServers), token)
+			for _, s := range steps {
+				must(t, k.second.hub.Sync(t.Context()))
+				contains(t, call(t, session, "notes__whoami"), "key-of-ann")
+				map[bool]person{true: ann, false: k.person}[s.byAnn].post(200, s.path, s.fields...)
+			}
+			if got := call(t, session, "notes__whoami"); strings.Contains(got, "key-of-ann") {
+				t.Errorf("the next call gave %q", got)
+			}
+		})
+	}
+}
+
+func TestAnEndedMachineIsRefusedAtOnceOnAnotherReplica(t *testing.T) {
+	boss := newSite(t, Options{}).setUp()
+	second := openSite(t, boss.location, Options{})
+	for _, end := range []func(machine string){
+		func(machine string) { boss.post(200, acmeFleet+"/"+machine+"/remove") },
+		func(string) { boss.post(200, "/account/password", "current", password, "password", password+"!") },
+	} {
+		m := boss.enrolMachine("desk")
+		must(t, second.hub.Sync(t.Context()))
+		_, err := second.hub.Machine(t.Context(), m.Token)
+		must(t, err)
+		end(m.Machine)
+		if _, err := second.hub.Machine(t.Context(), m.Token); !errors.Is(err, gateway.ErrUnauthenticated) {
+			t.Errorf("the other replica gave %v", err)
+		}
+	}
 }

@@ -42,6 +42,8 @@ func TestAPersonsPageFollowsTheOrderOfGroups(t *testing.T) {
 	contains(t, ann.get(annsPage), `"overruled":[{"group":"readers"`, `"access":"asks"`, `"access":"allowed"`)
 	boss.post(200, groups+"/writers/servers/notes", "observe", true)
 	contains(t, ann.browse(http.MethodGet, annsPage, nil).body, "only observes")
+	boss.browse(http.MethodPost, groups+"/writers/servers/notes", url.Values{"policy": {"writers"}}) // with the box cleared
+	contains(t, ann.get(annsPage), `"policy":"writers","observe":false`)
 	boss.post(200, groups+"/writers/servers/notes", "policy", "")
 	contains(t, ann.get(annsPage), `"tools":[]`)
 	boss.post(200, groups+"/writers/members/remove", "email", "ann@example.com")

@@ -143,7 +143,7 @@ func (v machineRequest) leave(none) (none, error) {
 
 func (c *console) endMachine(ctx context.Context, m team.Machine, actor string) error {
 	event := &team.Event{Organization: m.Organization, Actor: actor, Action: "machine.remove", Summary: fmt.Sprintf("Removed the machine %s of %s.", m.Name, m.Owner)}
-	err := c.teams.Change(ctx, event, func(t *teamdb.Store) error { return t.DeleteToken(ctx, m.ID) })
+	err := c.teams.Change(ctx, event, func(t *teamdb.Store) error { return t.RemoveMachine(ctx, m.ID) })
 	_ = c.Hub.Sync(ctx) // as in enrolMachine
 	return err
 }

@@ -143,7 +143,7 @@ func join(r *request, in newAccount) (session, error) {
 	}
 	// An invitation to one organization does not lift the bars of others.
 	barred := slices.DeleteFunc(slices.Clone(r.token.Barred), func(id string) bool { return id == invitation.Organization || user.ID != r.user.ID })
-	return r.startSession(user, pagePrefix+"/orgs/"+invitation.Organization+"/servers", barred...)
+	return r.startSession(user, startPage(invitation.Organization, invitation.Role), barred...)
 }
 
 // accept spends an invitation on a user, who is added if they have no id yet.
