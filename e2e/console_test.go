@@ -88,7 +88,7 @@ func (c consoleScript) do(method, path string, body []byte) []byte {
 	c.t.Helper()
 	request := must(http.NewRequestWithContext(c.t.Context(), method, c.url+"/api/console"+path, bytes.NewReader(body)))
 	request.Header.Set("Authorization", "Bearer "+c.token)
-	response := must(http.DefaultClient.Do(request))
+	response := must(http.DefaultClient.Do(request)) //nolint:bodyclose // it is, but the linter does not see through must
 	defer response.Body.Close()
 	if body = must(io.ReadAll(response.Body)); response.StatusCode != http.StatusOK {
 		c.t.Fatalf("%s %s: %s: %s", method, path, response.Status, body)

@@ -131,7 +131,7 @@ func (s script) do(method, path, body string) (reply consoleReply) {
 	s.t.Helper()
 	request := must(http.NewRequestWithContext(s.t.Context(), method, s.site+"/api/console"+path, strings.NewReader(body)))
 	request.Header.Set("Authorization", "Bearer "+s.token)
-	response := must(http.DefaultClient.Do(request))
+	response := must(http.DefaultClient.Do(request)) //nolint:bodyclose // it is, but the linter does not see through must
 	defer response.Body.Close()
 	if text := must(io.ReadAll(response.Body)); response.StatusCode != http.StatusOK || json.Unmarshal(text, &reply) != nil {
 		s.t.Fatalf("%s %s: %s: %s", method, path, response.Status, text)
