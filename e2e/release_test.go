@@ -13,8 +13,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/toolward/toolward/crawler/source"
 	"github.com/toolward/toolward/e2e/internal/e2etest"
 	"github.com/toolward/toolward/internal/testenv/corpus"
+	"github.com/toolward/toolward/internal/testenv/crawltest"
 )
 
 func outputOf(t *testing.T, cmd *exec.Cmd) string {
@@ -37,10 +39,14 @@ func crawlsAndServes(t *testing.T, binary, version string) {
 	if got := outputOf(t, command("--version")); !strings.Contains(got, version) {
 		t.Errorf("it says %q, want %s", got, version)
 	}
-	outputOf(t, command("crawl"))
+	web, starter := crawltest.New(t), source.StarterPackages()
+	for _, p := range starter {
+		web.PublishNPM(p.Identifier, p.Version, crawltest.Source("delete_entities"), nil)
+	}
+	outputOf(t, command("crawl", "--npm-registry", crawltest.URLs(web.URL).NPM))
 	site := e2etest.Start(t, command("serve", "--listen", "127.0.0.1:0")).Await(`Serving the catalog at (\S+)\n`)[1]
 	for path, want := range map[string]string{
-		"/api/v1/stats": `"servers":10,`, "/static/site.css": ".masthead", "/readyz": "ok", "/metrics": version,
+		"/api/v1/stats": fmt.Sprintf(`"servers":%d,`, len(starter)), "/static/site.css": ".masthead", "/readyz": "ok", "/metrics": version,
 		"/tools/" + lookUp(t, site, "@modelcontextprotocol/server-memory").Slug: "delete_entities",
 	} {
 		if !strings.Contains(string(download(t, site+path)), want) {

@@ -84,7 +84,7 @@ func TestWhatIsShownIsWhatIsEnforced(t *testing.T) {
 	if text := u.text("main"); strings.Contains(strings.ToLower(text), "in force") {
 		t.Errorf("with no grant, the page says:\n%s", text)
 	}
-	u.press("#reach a", "Issue a grant")
+	u.press(`#reach a[href$="/grants"]`, "Issue a grant")
 	u.fill("#field-name", "agent")
 	u.press(".issue .primary", "Paste into the client")
 	u.visit("/console/orgs/acme/servers/notes/builder?new")
