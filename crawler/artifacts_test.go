@@ -140,7 +140,7 @@ func TestAnImageIsReadAgainOnlyWhenItsTagMoves(t *testing.T) {
 	r.expect(r.crawl(id), crawldb.Done, "1 read")
 	got := r.record(id)
 	equal(t, "tools", toolNames(got), "delete_note")
-	equal(t, "warnings", len(got.Facts.Warnings), 0)
+	equal(t, "warnings", len(got.Warnings), 0)
 	r.expect(r.crawl(id+":absent"), crawldb.Failed, "1 failed", "404")
 }
 
