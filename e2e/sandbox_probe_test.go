@@ -65,6 +65,9 @@ func TestSandboxStopsGreedyPackages(t *testing.T) {
 			!strings.Contains(err.Error(), "allocation failed") && !strings.Contains(err.Error(), "status 137") {
 			t.Errorf("1.5 GiB: got %v, want the server ended for its memory", err)
 		}
+		if os.Remove("oom") == nil {
+			t.Error("the engine left a file in the current folder")
+		}
 		if _, err := probeFrom(t, backend, tinySpec(registry, "asleep"), 2*time.Second); !strings.Contains(fmt.Sprint(err), "within 2s") {
 			t.Errorf("no answer: got %v", err)
 		}

@@ -84,7 +84,8 @@ func (c container) Prepare(s Spec) (Launch, error) {
 	}
 	command := commandInside(s.Command, mounts)
 	args = slices.Concat(args, []string{"--entrypoint=" + command[0], c.image}, command[1:])
-	return Launch{Command: args, Env: append(os.Environ(), s.passed()...), remove: func() { c.remove(label) }}, nil
+	// Podman leaves a file named "oom" where it was started when a container runs out of memory.
+	return Launch{Command: args, Env: append(os.Environ(), s.passed()...), dir: os.TempDir(), remove: func() { c.remove(label) }}, nil
 }
 
 // engineArgs choose the user, and turn off Podman's extra writable folders and its copying of proxy settings.

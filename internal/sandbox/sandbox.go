@@ -69,13 +69,14 @@ func (l Limits) cpuSeconds() int64 { return int64((l.CPU + time.Second - 1) / ti
 type Launch struct {
 	Command []string
 	Env     []string // the whole environment to start it with; never nil
+	dir     string   // where the command starts, if not here
 	remove  func()
 }
 
 // Cmd returns the launch as a command that has not been started.
 func (l Launch) Cmd(ctx context.Context) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, l.Command[0], l.Command[1:]...)
-	cmd.Env = l.Env
+	cmd.Env, cmd.Dir = l.Env, l.dir
 	cmd.WaitDelay = 5 * time.Second
 	return cmd
 }
