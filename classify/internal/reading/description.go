@@ -22,7 +22,7 @@ var (
 	gerundIntroductions = set("for support allow enable including include like by handle")
 	// auxiliaries are verbs that hand over to another: "use this to delete".
 	auxiliaries = set("enable call provide run")
-	examples    = set("including like such")
+	examples    = set("including like")
 	// advice begins a sentence that is about other tools, or about when to call this one.
 	advice = set("use call see prefer try if for to after before first then always you when note unlike")
 )
@@ -81,7 +81,7 @@ func (r *Reading) readDescription() {
 		}
 	}
 	for start := r.Lead; start < len(words); start = sentenceEnd(words, start) {
-		if !advice[words[start].Key] || start+1 < len(words) && words[start+1].Key == "this" {
+		if !advice[words[start].Key] || start+1 < len(words) && words[start+1].Key == this {
 			r.Later = append(r.Later, r.verbs(start, sentenceEnd(words, start))...)
 		}
 	}
@@ -142,7 +142,7 @@ func isVerb(sentence []lexicon.Word, i int, afterMain bool) bool {
 		if next.Gap == lexicon.Joined && !w.Foreign && (w.Strength < lexicon.Firm || i > 0) {
 			return false // part of an identifier or a compound
 		}
-		if w.Key == "use" || auxiliaries[w.Key] && (next.Key == "this" || next.Key == "you" || next.Key == "to" || next.Gerund) {
+		if w.Key == "use" || auxiliaries[w.Key] && (next.Key == this || next.Key == "you" || next.Key == "to" || next.Gerund) {
 			return false
 		}
 	}

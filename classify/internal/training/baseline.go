@@ -23,7 +23,7 @@ func baseline(samples []Sample, foldOf map[string]int) []catalog.Category {
 	answers := make([]catalog.Category, len(samples))
 	for fold := range folds {
 		held := func(r row) bool { return foldOf[r.family] == fold }
-		weights := learner{epochs: 10}.descend(balanced(slices.DeleteFunc(slices.Clone(rows), held)), len(x.features))
+		weights := learner{runs: 1, epochs: 10}.descend(balanced(slices.DeleteFunc(slices.Clone(rows), held)), len(x.features))
 		for i, r := range rows {
 			if held(r) {
 				answers[i] = likeliest(score(weights, r.terms))

@@ -17,6 +17,7 @@ const (
 
 // A learner fits logistic regressions, one over the categories and one for each flag, by AdaGrad.
 type learner struct {
+	runs    int // that are averaged, since the luck of one run's order and dropout moves the figures
 	epochs  int
 	dropout float64 // the share of features hidden at each step, so that no one is relied on
 	margin  float64 // by which the right answer must lead before a row stops teaching
@@ -30,8 +31,20 @@ type vector [model.Outputs]float32
 // descend returns weights for each of the features, which are zero for those outside the rows' vocabulary.
 func (l learner) descend(rows []row, features int) []vector {
 	words, terms := narrow(rows, vocabulary(rows, features))
-	weights, squares := make([]vector, len(words)), make([]vector, len(words))
-	random := rand.NewPCG(1, 1)
+	all := make([]vector, features)
+	for run := range uint64(l.runs) {
+		for i, weights := range l.run(rows, terms, len(words), rand.NewPCG(1, run)) {
+			for output, w := range weights {
+				all[words[i]][output] += w / float32(l.runs)
+			}
+		}
+	}
+	return all
+}
+
+// run descends once from zero.
+func (l learner) run(rows []row, terms [][]term, words int, random rand.Source) []vector {
+	weights, squares := make([]vector, words), make([]vector, words)
 	var kept []term
 	for epoch := range l.epochs {
 		rate := learningRate * (1 - 0.9*float64(epoch)/float64(l.epochs))
@@ -49,11 +62,7 @@ func (l learner) descend(rows []row, features int) []vector {
 			}
 		}
 	}
-	all := make([]vector, features)
-	for i, feature := range words {
-		all[feature] = weights[i]
-	}
-	return all
+	return weights
 }
 
 // thin hides some of the terms, but never the bias, and strengthens the rest to make up for them.

@@ -16,7 +16,7 @@ const (
 	innerFolds    = 3
 )
 
-var standard = learner{epochs: 10, dropout: 0.45, margin: 1.5}
+var standard = learner{runs: 4, epochs: 10, dropout: 0.45, margin: 1.5}
 
 type term struct {
 	feature int32

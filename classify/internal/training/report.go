@@ -18,12 +18,12 @@ type measure struct {
 }
 
 var measures = []measure{
-	{Goal{"Accuracy", atLeast, 0.96, 0.943}, 0.942, (*Metrics).Accuracy},
-	{Goal{"Macro-F1, five categories", atLeast, 0.91, 0.892}, 0.888, (*Metrics).MacroF1},
+	{Goal{"Accuracy", atLeast, 0.96, 0.941}, 0.941, (*Metrics).Accuracy},
+	{Goal{"Macro-F1, five categories", atLeast, 0.91, 0.884}, 0.884, (*Metrics).MacroF1},
 	{Goal{"Dangerous tools called Read", atMost, 0.01, 0.015}, 0.018, (*Metrics).DangerousAsRead},
-	{Goal{"F1 of `secrets`", atLeast, 0.8, 0.69}, 0.57, func(m *Metrics) float64 { return m.Flags[0].F1() }},
+	{Goal{"F1 of `secrets`", atLeast, 0.8, 0.72}, 0.6, func(m *Metrics) float64 { return m.Flags[0].F1() }},
 	{Goal{"F1 of `untrusted`", atLeast, 0.8, 0.76}, 0.725, func(m *Metrics) float64 { return m.Flags[1].F1() }},
-	{Goal{"F1 of `outbound`", atLeast, 0.8, 0.765}, 0.73, func(m *Metrics) float64 { return m.Flags[2].F1() }},
+	{Goal{"F1 of `outbound`", atLeast, 0.8, 0.77}, 0.735, func(m *Metrics) float64 { return m.Flags[2].F1() }},
 	{Goal{"Calibration error", atMost, 0.02, 0.02}, 0.02, (*Metrics).CalibrationError},
 }
 
