@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/classify"
 	"github.com/toolward/toolward/internal/client/clientconfig"
 	"github.com/toolward/toolward/internal/index/codecheck"
 	"github.com/toolward/toolward/internal/mcp/probe"
@@ -57,14 +56,10 @@ func (l Live) ask(ctx context.Context, s *Server) {
 		s.notScanned(Failed, explainFailure(err, s, redactor))
 		return
 	}
-	entries := make([]catalog.Entry, len(result.Snapshot.Tools))
-	for i, a := range classify.Tools(result.Snapshot.Tools) {
-		entries[i] = catalog.Entry{Tool: result.Snapshot.Tools[i], Assessment: a}
-	}
 	// A running server does not show its code, so what the catalog read of it still counts.
 	code, version := codecheck.CodeOf(s.Entries)
-	entries = codecheck.Apply(entries, code, version)
-	seen := result.Snapshot.Sighting
+	seen := *result.Snapshot
+	seen.Code = code
 	seen.Version = redactor.Replace(result.Version)
 	if !s.Target.Bridged() && s.Target.Pinned() {
 		seen.Version = s.Target.Package.Version
@@ -72,10 +67,8 @@ func (l Live) ask(ctx context.Context, s *Server) {
 	for i, note := range seen.Notes {
 		seen.Notes[i] = redactor.Replace(note)
 	}
-	texts := classify.Texts(result.Snapshot.Texts)
-	s.assessed(entries, seen, classify.GradeTexts(classify.Grade(entries, seen.Complete), texts).WithAdvisories(s.record.Advisories).Grade)
 	s.redactor = redactor
-	s.setTexts(texts)
+	s.judge(seen, version)
 }
 
 func (l Live) probe(ctx context.Context, e clientconfig.Entry, x *clientconfig.Expander) (probe.Result, error) {

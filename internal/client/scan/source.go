@@ -5,9 +5,7 @@ import (
 	"strings"
 
 	"github.com/toolward/toolward/catalog"
-	"github.com/toolward/toolward/classify"
 	"github.com/toolward/toolward/internal/client/launch"
-	"github.com/toolward/toolward/internal/index/codecheck"
 )
 
 // An Extractor finds the tools in source on this machine without running it. If there are none, notes say why.
@@ -24,17 +22,10 @@ func (sc Scanner) readSource(ctx context.Context, s *Server) {
 		s.notScanned(Unknown, strings.TrimSuffix("its source was read, and gave no tools. "+strings.Join(notes, " "), "."))
 		return
 	}
-	entries := make([]catalog.Entry, len(found.Tools))
-	for i, a := range classify.Tools(found.Tools) {
-		entries[i] = catalog.Entry{Tool: found.Tools[i], Assessment: a}
-	}
-	entries = codecheck.Apply(entries, found.Code, "")
 	if found.Version = s.Target.Package.Version; source.Presumed {
 		found.Complete, found.Notes = false, append([]string{"Its command is not installed here, so the project's own command of that name was read."}, found.Notes...)
 	}
-	texts := classify.Texts(found.Texts)
-	s.assessed(entries, found.Sighting, classify.GradeTexts(classify.Grade(entries, found.Complete), texts).WithAdvisories(s.record.Advisories).Grade)
-	s.setTexts(texts)
+	s.judge(*found, "")
 }
 
 // doubtOthers keeps a list of tools from counting as whole if the launch runs more than that server.
