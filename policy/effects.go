@@ -123,11 +123,7 @@ func (p *Policy) effectRuleName(i int) string {
 
 // Describe puts effects into words that follow "would", as in `destroy data (delete orders)`. It names up to three subjects of each kind.
 func Describe(effects []catalog.Effect) string {
-	// A leak's chain already says where its destination came from.
-	all := effects
-	effects = slices.DeleteFunc(slices.Clone(all), func(e catalog.Effect) bool {
-		return e.Kind == catalog.Steered && slices.ContainsFunc(all, func(leak catalog.Effect) bool { return leak.Kind == catalog.Leaks && leak.Subject == e.Subject })
-	})
+	effects = effect.WithoutRepeats(effects)
 	var phrases []string
 	for _, kind := range slices.Backward(catalog.EveryEffect()) {
 		var subjects []string

@@ -94,10 +94,8 @@ func (t *Trace) Secrets() []string { return slices.Concat(t.Revealed, t.secrets)
 // Chain says what the call follows from: the causes of its effects, or else the last outsiders' text and private data.
 func (t *Trace) Chain() string {
 	var parts []string
-	for _, e := range t.found {
-		// A leak's chain already says where its destination came from.
-		repeats := e.Kind == catalog.Steered && slices.ContainsFunc(t.found, func(leak catalog.Effect) bool { return leak.Kind == catalog.Leaks && leak.Subject == e.Subject })
-		if !repeats && len(parts) < 3 {
+	for _, e := range effect.WithoutRepeats(t.found) {
+		if len(parts) < 3 {
 			parts = append(parts, e.Chain)
 		}
 	}
