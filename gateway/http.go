@@ -14,8 +14,6 @@ import (
 	"github.com/toolward/toolward/internal/ops/service"
 )
 
-var legacyRevisions = []string{"2024-11-05", "2025-03-26", "2025-06-18", transport.LatestLegacy}
-
 // ServeHTTP serves Streamable HTTP, of both eras, at whatever path it is mounted on.
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !g.checkSite(w, r) {
@@ -87,7 +85,7 @@ func (g *Gateway) findSession(w http.ResponseWriter, from origin, id string) *se
 		httpError(w, http.StatusNotFound, "there is no such session; initialize again")
 		return nil
 	}
-	if v := from.header.Get(transport.HeaderVersion); v != "" && !slices.Contains(legacyRevisions, v) && v != s.agreed().version {
+	if v := from.header.Get(transport.HeaderVersion); v != "" && !slices.Contains(transport.LegacyRevisions, v) && v != s.agreed().version {
 		httpError(w, http.StatusBadRequest, "the protocol version is not supported")
 		return nil
 	}

@@ -12,7 +12,7 @@ import (
 const connectTool = "connect_account"
 
 func (r *Route) lacksAccount(err error) bool {
-	return r.Connect != "" && (codeOf(err) == CodeAccountNeeded || codeOf(err) == codeOpenURL)
+	return r.Connect != "" && (codeOf(err) == CodeAccountNeeded || codeOf(err) == jsonrpc.CodeOpenURL)
 }
 
 // placeholder has only the route's words, since those of an error may be the server's, and have had no review.

@@ -20,8 +20,6 @@ const (
 	parkedPrefix = "toolward-input-"
 	// codeNoResource is the legacy error for a resource that does not exist.
 	codeNoResource = -32002
-	// codeOpenURL is the legacy error for a request that needs the person to open a link first.
-	codeOpenURL = -32042
 )
 
 // modernParams adds what a legacy client said once, in its handshake.

@@ -64,17 +64,15 @@ func (r *routing) checkRevision(c *call) *jsonrpc.Error {
 
 func supportedRevisions() []byte {
 	quoted := [][]byte{rawjson.Quote(transport.Modern)}
-	for _, revision := range slices.Backward(legacyRevisions) {
+	for _, revision := range slices.Backward(transport.LegacyRevisions) {
 		quoted = append(quoted, rawjson.Quote(revision))
 	}
 	return rawjson.Array(quoted)
 }
 
 func (r *routing) initialize(c *call) {
-	revision, _ := rawjson.String(rawjson.Get(c.Params, "protocolVersion"))
-	if !slices.Contains(legacyRevisions, revision) {
-		revision = transport.LatestLegacy
-	}
+	asked, _ := rawjson.String(rawjson.Get(c.Params, "protocolVersion"))
+	revision := transport.AgreeOn(asked)
 	// The client's own tasks are kept from servers, or each could list and read those of the others.
 	of := client{revision, rawjson.Without(rawjson.Get(c.Params, "capabilities"), "tasks"), rawjson.Get(c.Params, "clientInfo")}
 	r.mu.Lock()

@@ -121,7 +121,7 @@ func (r *relay) deliver(c *call, response []byte) {
 		return
 	}
 	result, err := readResponse(response)
-	if codeOf(err) == codeOpenURL && c.era == transport.ModernEra {
+	if codeOf(err) == jsonrpc.CodeOpenURL && c.era == transport.ModernEra {
 		r.askToOpen(c, rpcError(err))
 		return
 	} else if err != nil {

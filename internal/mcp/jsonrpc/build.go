@@ -18,6 +18,7 @@ const (
 	CodeHeaderMismatch     = -32020
 	CodeMissingCapability  = -32021
 	CodeUnsupportedVersion = -32022
+	CodeOpenURL            = -32042 // legacy: the person must open a link first
 )
 
 // An Error is the error member of a response.

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"encoding/base64"
+	"slices"
 	"strings"
 )
 
@@ -10,6 +11,17 @@ const (
 	LatestLegacy = "2025-11-25" // the last that opens with initialize
 	Modern       = "2026-07-28" // the first without sessions
 )
+
+// LegacyRevisions are those that open with initialize, the oldest first.
+var LegacyRevisions = []string{"2024-11-05", "2025-03-26", "2025-06-18", LatestLegacy}
+
+// AgreeOn returns the revision with which to answer an initialize that asks for one.
+func AgreeOn(asked string) string {
+	if slices.Contains(LegacyRevisions, asked) {
+		return asked
+	}
+	return LatestLegacy
+}
 
 // An Era is a group of revisions that work alike.
 type Era int

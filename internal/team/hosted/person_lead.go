@@ -20,8 +20,6 @@ import (
 const (
 	methodInitialize = "initialize"
 
-	codeOpenURL = -32042 // revision 2025-11-25: the request needs a URL-mode elicitation first
-
 	leadKey = "toolward_account"
 	// leadPrefix begins the request state of a lead. The rest is the account that was of no use, if there was one.
 	leadPrefix = "toolward-account-"
@@ -66,10 +64,7 @@ func (c *personalConn) standIn(ctx context.Context, m *transport.Outgoing, s sta
 	switch m.Method {
 	case methodInitialize:
 		version, _ := rawjson.String(rawjson.Get(m.Data, "params", "protocolVersion"))
-		if !slices.Contains([]string{"2024-11-05", "2025-03-26", "2025-06-18"}, version) {
-			version = transport.LatestLegacy
-		}
-		result = fmt.Appendf(nil, `{"protocolVersion":%q,"capabilities":{"tools":{}},"serverInfo":{"name":%s,"version":"0"}}`, version, rawjson.Quote(c.server.Name))
+		result = fmt.Appendf(nil, `{"protocolVersion":%q,"capabilities":{"tools":{}},"serverInfo":{"name":%s,"version":"0"}}`, transport.AgreeOn(version), rawjson.Quote(c.server.Name))
 	case "ping", "logging/setLevel":
 		result = []byte("{}")
 	case "tools/list":
@@ -133,7 +128,7 @@ func (c *personalConn) leadTo(m *transport.Outgoing, s standing, led bool) *tran
 		}
 		elicitation = rawjson.Set(elicitation, "elicitationId", rawjson.Quote(c.lead))
 		c.state.Unlock()
-		return &transport.OwnAnswer{Failure: &jsonrpc.Error{Code: codeOpenURL, Message: text, Data: fmt.Appendf(nil, `{"elicitations":[%s]}`, elicitation)}}
+		return &transport.OwnAnswer{Failure: &jsonrpc.Error{Code: jsonrpc.CodeOpenURL, Message: text, Data: fmt.Appendf(nil, `{"elicitations":[%s]}`, elicitation)}}
 	case elicitation != nil && slices.Contains([]string{"tools/call", "prompts/get", "resources/read"}, m.Method):
 		return &transport.OwnAnswer{Result: fmt.Appendf(nil, `{"resultType":"input_required","requestState":%q,"inputRequests":{%q:{"method":"elicitation/create","params":%s}}}`,
 			leadPrefix+s.account, leadKey, elicitation)}
