@@ -93,7 +93,7 @@ func (c *console) askForServer(ctx context.Context, organization, person string,
 		return l, err
 	}
 	event := &team.Event{Organization: organization, Actor: person, Action: "list.ask", Summary: fmt.Sprintf("Asked for the server %s.", id)}
-	err = c.teams.Change(ctx, event, func(t *teamdb.Store) (err error) {
+	err = c.commit(ctx, event, func(t *teamdb.Store) (err error) {
 		if l, err = t.Listed(ctx, organization, id); err != nil || l.Status == team.Approved || l.Status == team.Asked {
 			return cmp.Or(err, errListed)
 		}
@@ -103,7 +103,6 @@ func (c *console) askForServer(ctx context.Context, organization, person string,
 	if errors.Is(err, errListed) {
 		return l, nil
 	} else if err == nil {
-		_ = c.Hub.Sync(ctx) // failing that it catches up by itself
 		c.Hub.AnnounceRequest(organization, l)
 	}
 	return l, err

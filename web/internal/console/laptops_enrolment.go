@@ -101,7 +101,7 @@ func (c *console) enrolMachine(ctx context.Context, organization, user, accessTo
 		return out, err
 	}
 	event := &team.Event{Organization: organization, Action: "machine.enrol", Summary: fmt.Sprintf("Enrolled the machine %s.", name)}
-	err = c.teams.Change(ctx, event, func(t *teamdb.Store) error {
+	err = c.commit(ctx, event, func(t *teamdb.Store) error {
 		signIn, _, err := t.ConnectionByAccessToken(ctx, accessToken)
 		if errors.Is(err, db.ErrNotFound) {
 			return gateway.ErrUnauthenticated
@@ -114,7 +114,6 @@ func (c *console) enrolMachine(ctx context.Context, organization, user, accessTo
 		event.Actor, out = m.Owner, laptop.Enrolled{Machine: m.ID, Organization: organization, Person: m.Owner, Token: token}
 		return err
 	})
-	_ = c.Hub.Sync(ctx) // failing that it catches up, or stops accepting tokens, within a second
 	return out, err
 }
 
@@ -143,7 +142,5 @@ func (v machineRequest) leave(none) (none, error) {
 
 func (c *console) endMachine(ctx context.Context, m team.Machine, actor string) error {
 	event := &team.Event{Organization: m.Organization, Actor: actor, Action: "machine.remove", Summary: fmt.Sprintf("Removed the machine %s of %s.", m.Name, m.Owner)}
-	err := c.teams.Change(ctx, event, func(t *teamdb.Store) error { return t.RemoveMachine(ctx, m.ID) })
-	_ = c.Hub.Sync(ctx) // as in enrolMachine
-	return err
+	return c.commit(ctx, event, func(t *teamdb.Store) error { return t.RemoveMachine(ctx, m.ID) })
 }

@@ -87,10 +87,15 @@ func (r *request) record(event *team.Event, f func(*teamdb.Store) error) error {
 	if f == nil {
 		f = func(*teamdb.Store) error { return nil }
 	}
-	if err := r.teams.Change(r.ctx, event, f); err != nil {
+	return r.commit(r.ctx, event, f)
+}
+
+// commit stores a change, and has this process's gateways follow it at once.
+func (c *console) commit(ctx context.Context, event *team.Event, f func(*teamdb.Store) error) error {
+	if err := c.teams.Change(ctx, event, f); err != nil {
 		return err
 	}
-	_ = r.Hub.Sync(r.ctx) // failing that it catches up, or stops accepting tokens, within a second
+	_ = c.Hub.Sync(ctx) // failing that it catches up, or stops accepting tokens, within a second
 	return nil
 }
 
