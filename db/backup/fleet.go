@@ -2,10 +2,7 @@ package backup
 
 import "github.com/toolward/toolward/internal/team"
 
-const (
-	hasList    = `SELECT EXISTS (SELECT 1 FROM later.sqlite_master WHERE name = 'listed_servers')`
-	isApproved = `status = '` + string(team.Approved) + `'`
-)
+const isApproved = `status = '` + string(team.Approved) + `'`
 
 // laterList keeps the approvals of servers that have been withdrawn, and the choice to block the others.
 var laterList = []string{

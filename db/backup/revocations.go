@@ -83,13 +83,11 @@ func CarryRevocations(ctx context.Context, later, restored string) (ended int, e
 		} else if !continues {
 			return errors.New("it is older than the backup, or belongs to another installation")
 		}
-		var grouped, listed bool
-		if err := cmp.Or(run(impliedRevocations), d.QueryRowContext(ctx, hasGroups).Scan(&grouped), d.QueryRowContext(ctx, hasList).Scan(&listed)); err != nil || !grouped {
+		var grouped bool
+		if err := cmp.Or(run(impliedRevocations), d.QueryRowContext(ctx, hasGroups).Scan(&grouped)); err != nil || !grouped {
 			return err
-		} else if listed {
-			return cmp.Or(run(laterGroups), run(laterList))
 		}
-		return run(laterGroups)
+		return cmp.Or(run(laterGroups), run(laterList))
 	})
 	if err != nil {
 		return ended, fmt.Errorf("the state that was replaced cannot tell which they are: %w", err)

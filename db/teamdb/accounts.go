@@ -70,11 +70,7 @@ func (t *Store) DeleteAccount(ctx context.Context, server, user string) error {
 
 // DeleteAccounts forgets everyone's accounts at a server.
 func (t *Store) DeleteAccounts(ctx context.Context, server string) error {
-	ended, err := db.Changed(t.q.Exec(ctx, "DELETE FROM server_accounts WHERE server = $1", server))
-	if ended {
-		t.endsAccess()
-	}
-	return err
+	return t.deleteAccess(ctx, "DELETE FROM server_accounts WHERE server = $1", server)
 }
 
 // RenewAccount stores refreshed tokens. It cannot undo a disconnection, or a new connection, that came in between.

@@ -124,9 +124,5 @@ func (t *Store) EndConnection(ctx context.Context, id string) error {
 }
 
 func (t *Store) endConnections(ctx context.Context, condition string, args ...any) error {
-	ended, err := db.Changed(t.q.Exec(ctx, "DELETE FROM client_connections WHERE "+condition, args...))
-	if ended {
-		t.endsAccess()
-	}
-	return err
+	return t.deleteAccess(ctx, "DELETE FROM client_connections WHERE "+condition, args...)
 }

@@ -33,6 +33,15 @@ func (t *Store) endsAccess() {
 	}
 }
 
+// deleteAccess runs a statement, and is endsAccess if that changes a row.
+func (t *Store) deleteAccess(ctx context.Context, statement string, args ...any) error {
+	ended, err := db.Changed(t.q.Exec(ctx, statement, args...))
+	if ended {
+		t.endsAccess()
+	}
+	return err
+}
+
 // endsAccessIf is endsAccess if a query finds a row.
 func (t *Store) endsAccessIf(ctx context.Context, query string, args ...any) error {
 	found, err := db.Column[bool](t.q.QueryRow(ctx, "SELECT EXISTS ("+query+")", args...))
