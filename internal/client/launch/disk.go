@@ -324,7 +324,7 @@ func (r *reader) find(command string) string {
 var (
 	shebang = regexp.MustCompile(`^#! *(?:\S*/env +(?:-S +)?)?(\S+)`)
 	// entryImport finds what the script that pip or uv writes for a command calls.
-	entryImport = regexp.MustCompile(`(?ms)^from ([\w.]+) import (\w+)$.{0,300}sys\.argv\[0\].{0,300}sys\.exit\(`)
+	entryImport = lazy(`(?ms)^from ([\w.]+) import (\w+)$.{0,300}sys\.argv\[0\].{0,300}sys\.exit\(`)
 )
 
 // readProgram reads a command that is the server itself.
@@ -351,7 +351,7 @@ func (r *reader) readProgram(argv []string) {
 	if m == nil || r.readInstalled(realFile(file)) {
 		return
 	}
-	switch name, entry := programName(m[1]), entryImport.FindStringSubmatch(text); {
+	switch name, entry := programName(m[1]), entryImport().FindStringSubmatch(text); {
 	case name == "python" && entry != nil:
 		r.readModule(entry[1], entry[2], m[1])
 	case strings.HasSuffix(name, "sh"):

@@ -233,7 +233,7 @@ var registryVariables = map[string][]string{
 // readBridge finds the server that a bridge leads to.
 func (r *reader) readBridge() {
 	if i := slices.Index(r.Args, "run"); r.Package.Identifier == "@smithery/cli" && i >= 0 {
-		if _, rest := smithery.options(r.Args[i+1:]); len(rest) > 0 && smitheryName.MatchString(rest[0]) && !clientconfig.IsToken(rest[0]) {
+		if _, rest := smithery.options(r.Args[i+1:]); len(rest) > 0 && smitheryName().MatchString(rest[0]) && !clientconfig.IsToken(rest[0]) {
 			r.Listing = "smithery:" + rest[0]
 			return
 		}
@@ -253,7 +253,7 @@ func (r *reader) readBridge() {
 
 var (
 	smithery     = newGrammar(`--(verbose|debug|playground|no-open)`, `--(key|profile|config|client)`)
-	smitheryName = regexp.MustCompile(`^(@?[\w.-]{1,64}/[\w.-]{1,100}|[a-z][a-z0-9-]{0,30})$`)
+	smitheryName = lazy(`^(@?[\w.-]{1,64}/[\w.-]{1,100}|[a-z][a-z0-9-]{0,30})$`)
 	// otherAddress matches a bridge's options whose value is not the server.
 	otherAddress = regexp.MustCompile(`(?i)^--[\w-]*(resource|issuer|token|auth|proxy|base|origin|cors)`)
 )

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/toolward/toolward/catalog"
 )
@@ -36,10 +37,15 @@ func (r *reader) readLauncher(argv []string) bool {
 }
 
 // A grammar tells a launcher's options that take a value from those that take none.
-type grammar struct{ switches, valued *regexp.Regexp }
+type grammar struct{ switches, valued func() *regexp.Regexp }
 
 func newGrammar(switches, valued string) grammar {
-	return grammar{regexp.MustCompile("^(" + switches + ")$"), regexp.MustCompile("^(" + valued + ")$")}
+	return grammar{lazy("^(" + switches + ")$"), lazy("^(" + valued + ")$")}
+}
+
+// lazy compiles a pattern when it is first needed. Every command starts with this package, and a launch needs few of its patterns.
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 // options reads the leading options. After one that it does not know, it returns no rest:
@@ -51,8 +57,8 @@ func (g grammar) options(args []string) (given map[string][]string, rest []strin
 		if args = args[1:]; name == "--" {
 			break
 		}
-		if !joined && !g.switches.MatchString(name) {
-			if !g.valued.MatchString(name) || len(args) == 0 {
+		if !joined && !g.switches().MatchString(name) {
+			if !g.valued().MatchString(name) || len(args) == 0 {
 				return given, nil
 			}
 			value, args = args[0], args[1:]

@@ -20,8 +20,8 @@ var (
 	variableUser = regexp.MustCompile(`://([A-Za-z][\w-]*:)?\$?\{(env:|input:)?[\w-]+\}@`)
 	scpAddress   = regexp.MustCompile(`^(?:git\+)?(?:ssh://)?git@([\w.-]+):([A-Za-z])`)
 	forges       = strings.NewReplacer("github:", "git+https://github.com/", "gitlab:", "git+https://gitlab.com/", "bitbucket:", "git+https://bitbucket.org/")
-	reference    = regexp.MustCompile(`^[\w./^~:-]{0,100}$`)
-	placeName    = regexp.MustCompile(`^[\w.~/:@-]{1,300}$`)
+	reference    = lazy(`^[\w./^~:-]{0,100}$`)
+	placeName    = lazy(`^[\w.~/:@-]{1,300}$`)
 )
 
 // repository reads a package that is given by the address of a Git repository or of a file.
@@ -47,7 +47,7 @@ func repository(spec string) catalog.Package {
 		_, address, _ := strings.Cut(clientconfig.PublicURL(spec), "://")
 		p = catalog.Package{Registry: "url", Identifier: strings.ReplaceAll(address, clientconfig.Mask, "-"), Version: fragment.Get("sha256")}
 	}
-	if !placeName.MatchString(p.Identifier) || !reference.MatchString(p.Version) {
+	if !placeName().MatchString(p.Identifier) || !reference().MatchString(p.Version) {
 		return catalog.Package{}
 	}
 	return p

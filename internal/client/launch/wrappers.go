@@ -8,14 +8,11 @@ import (
 
 // A wrapper is a program that prepares for another command, and then runs it.
 type wrapper struct {
-	verbs    string // the subcommands under which it does so, if it needs one
-	grammar  grammar
-	operands int    // that come before the command
-	folder   string // the options that name a working folder
+	verbs    string  // the subcommands under which it does so, if it needs one
+	grammar  grammar // with none, its command follows "--"
+	operands int     // that come before the command
+	folder   string  // the options that name a working folder
 }
-
-// dashed is the grammar of a wrapper whose command follows "--".
-var dashed = grammar{}
 
 var wrappers = map[string]wrapper{
 	"env":       {grammar: newGrammar(`-|-i|--ignore-environment`, `-[uC]|--(unset|chdir)`), folder: "-C --chdir"},
@@ -81,7 +78,7 @@ func (r *reader) readWrapper(argv []string) bool {
 }
 
 func (r *reader) unwrap(w wrapper, args []string) {
-	if w.grammar == dashed {
+	if w.grammar.switches == nil {
 		if dash := slices.Index(args, "--"); dash >= 0 && (w.verbs == "" || slices.Contains(strings.Fields(w.verbs), args[0])) {
 			r.through(args[dash+1:])
 		}
